@@ -1,0 +1,37 @@
+/* Circular doubly linked lists. A list is its own sentinel; a link in no list has next == NULL. */
+#ifndef LG_LIST_H
+#define LG_LIST_H
+
+#include "loopglass.h"
+
+static inline void lg_list_init(lg_link *list) { list->next = list->previous = list; }
+
+static inline bool lg_list_empty(const lg_link *list) { return list->next == list; }
+
+static inline void lg_list_push(lg_link *list, lg_link *link) {
+  link->next = list;
+  link->previous = list->previous;
+  list->previous->next = link;
+  list->previous = link;
+}
+
+static inline void lg_list_remove(lg_link *link) {
+  link->previous->next = link->next;
+  link->next->previous = link->previous;
+  link->next = NULL;
+}
+
+/* Moves all of `from` to the end of `to`. */
+static inline void lg_list_splice(lg_link *to, lg_link *from) {
+  if (lg_list_empty(from)) return;
+  from->next->previous = to->previous;
+  to->previous->next = from->next;
+  from->previous->next = to;
+  to->previous = from->previous;
+  lg_list_init(from);
+}
+
+#define LG_LIST_EACH(link, list) \
+  for (lg_link * (link) = (list)->next; (link) != (list); (link) = (link)->next)
+
+#endif

@@ -1,0 +1,112 @@
+/* Jobs. A timer is a job in its caller's memory; every other job comes from the loop's slab.
+ * A list owns its jobs. For a timer that means one reference to its owner. */
+#ifndef LG_JOB_H
+#define LG_JOB_H
+
+#include "core/loop.h"
+
+enum {
+  /* The two lowest bits of a reaction's flags are its lg_handles. */
+  LG_JOB_THROWN = 4,   /* its input is an error */
+  LG_JOB_HIDDEN = 8,   /* the host's own business: not a step, and in no snapshot */
+  LG_JOB_UNREF = 16,   /* timers only, like the next two */
+  LG_JOB_CLEARED = 32,
+  LG_JOB_RUNNING = 64,
+};
+
+/* A due time for jobs that are ready at once. */
+#define LG_READY (-1)
+
+static inline bool lg_job_is_timer(const lg_job *job) {
+  return job->role >= LG_ROLE_TIMEOUT && job->role <= LG_ROLE_ONCE;
+}
+
+static inline lg_job *lg_job_first(const lg_link *list) {
+  return lg_list_empty(list) ? NULL : (lg_job *)list->next;
+}
+
+static inline lg_job *lg_job_pop(lg_link *list) {
+  lg_job *job = lg_job_first(list);
+  if (job) lg_list_remove(&job->link);
+  return job;
+}
+
+static inline void lg_callback_release(const lg_loop *loop, const lg_callback *callback) {
+  lg_release(loop, callback->data);
+  lg_release(loop, callback->args);
+  lg_release(loop, callback->context);
+  lg_release(loop, callback->label);
+}
+
+lg_callback lg_callback_copy(const lg_loop *loop, const lg_callback *callback);
+int lg_callback_visit(const lg_callback *callback, lg_visitor visit, void *state);
+void lg_result_release(const lg_loop *loop, lg_result result);
+
+static inline uint32_t lg_describe(lg_loop *loop, const lg_callback *callback) {
+  return loop->recorder.on ? loop->binding.describe(loop, callback) : 0;
+}
+
+/* Takes the callback, even when it returns NULL. */
+static inline lg_job *lg_job_at(lg_loop *loop, uint32_t site, lg_role role,
+                                const lg_callback *callback) {
+  lg_job *job = lg_slab_take(&loop->jobs, sizeof *job);
+  if (!job) {
+    lg_callback_release(loop, callback);
+    return NULL;
+  }
+  job->callback = *callback;
+  job->input = NULL;
+  job->promise = NULL;
+  job->id = LG_NO_ID;
+  job->site = site;
+  job->group = 0;
+  job->role = (uint8_t)role;
+  job->queue = job->flags = job->host_state = 0;
+  return job;
+}
+
+/* As lg_job_at, for a job that the user's code is scheduling now. */
+static inline lg_job *lg_job_new(lg_loop *loop, lg_role role, const lg_callback *callback) {
+  return lg_job_at(loop, lg_describe(loop, callback), role, callback);
+}
+
+/* For a job in no list: releases what its list held. */
+void lg_job_free(lg_loop *loop, lg_job *job);
+int lg_job_visit(const lg_job *job, lg_visitor visit, void *state);
+
+/* Adds the job to a list, where it shows in `queue` once due_ns has come. */
+static inline void lg_job_place(lg_loop *loop, lg_job *job, lg_link *list, lg_queue queue,
+                                int64_t due_ns) {
+  job->queue = (uint8_t)queue;
+  lg_list_push(list, &job->link);
+  loop->touched = true;
+  if (loop->recorder.on) lg_record_scheduled(loop, job, due_ns);
+}
+
+static inline void lg_job_enqueue(lg_loop *loop, lg_job *job, lg_list_name list, lg_queue queue) {
+  lg_job_place(loop, job, &loop->lists[list], queue, LG_READY);
+}
+
+/* Shows the job as I/O in flight, until lg_job_ready or lg_job_cancel. */
+static inline void lg_job_wait(lg_loop *loop, lg_job *job) {
+  lg_job_place(loop, job, &loop->lists[LG_LIST_WAITING], LG_QUEUE_WAITING, LG_NEVER);
+}
+
+/* Queues a new job, or moves a waiting one. */
+void lg_job_ready(lg_loop *loop, lg_job *job, lg_list_name list, lg_queue queue);
+/* Takes the job out of its list. The caller now holds what the list held. */
+void lg_job_withdraw(lg_loop *loop, lg_job *job);
+void lg_job_cancel(lg_loop *loop, lg_job *job);
+void lg_jobs_cancel(lg_loop *loop, lg_link *list);
+
+/* The rank of a job inside its queue. */
+static inline uint32_t lg_job_group(const lg_job *job) {
+  return job->role == LG_ROLE_GATHER ? 0 : job->group;
+}
+
+/* Checks the caller and queues a plain call. */
+int lg_enqueue_call(lg_loop *loop, const lg_callback *callback, lg_list_name list, lg_queue queue);
+/* Releases the callback of a call that is being refused, and returns the code. */
+int lg_refuse(const lg_loop *loop, const lg_callback *callback, int code);
+
+#endif

@@ -1,0 +1,104 @@
+/* The loop's state, shared by the layers inside the library. */
+#ifndef LG_LOOP_H
+#define LG_LOOP_H
+
+#include <errno.h>
+#include <pthread.h>
+
+#include "base/list.h"
+#include "base/slab.h"
+#include "core/timer_lists.h"
+#include "io/mailbox.h"
+#include "loopglass.h"
+#include "record/chooser.h"
+#include "record/clock.h"
+#include "record/recorder.h"
+
+/* Every job that the loop holds is in one of these lists or in a timer list, so closing,
+ * garbage collection and lg_loop_entries need no help from hosts or back ends. Lists that
+ * show as one queue stand in the order in which they run. */
+typedef enum lg_list_name {
+  LG_LIST_SCRIPT,
+  LG_LIST_EMITTING, /* listeners of the loop event being emitted */
+  LG_LIST_TICKS,
+  LG_LIST_MICROTASKS,
+  LG_LIST_IO,
+  LG_LIST_CHECKING, /* this check phase's snapshot of the immediates */
+  LG_LIST_IMMEDIATES,
+  LG_LIST_CLOSING, /* this close phase's snapshot */
+  LG_LIST_CLOSES,
+  LG_LIST_WAITING, /* I/O in flight */
+  LG_LIST_VISIBLE_COUNT,
+  LG_LIST_REJECTED = LG_LIST_VISIBLE_COUNT, /* rejected with no handler, not yet reported */
+  LG_LIST_REPORTING,                        /* the batch of those being reported */
+  LG_LIST_HANDLED_LATE,
+  LG_LIST_LISTENERS, /* one for each lg_loop_event */
+  LG_LIST_COUNT = LG_LIST_LISTENERS + LG_LOOP_EVENT_COUNT,
+} lg_list_name;
+
+struct lg_loop {
+  lg_binding binding;
+  void *data;
+  const struct lg_host *host;
+  void *host_state;
+  struct lg_io *io;
+
+  pthread_t thread;
+  unsigned fork_count;
+  bool closed, running;
+
+  lg_link lists[LG_LIST_COUNT];
+  lg_timer_lists timers;
+  lg_slab jobs;
+  lg_mailbox mailbox;
+  size_t holds; /* ref'd timers, immediates and I/O, and lg_loop_hold */
+
+  lg_clock clock;
+  lg_chooser chooser;
+  lg_recorder recorder;
+
+  /* The host sets these as it hands out a job. */
+  lg_phase phase;
+  lg_reason reason;
+  bool by_chance;
+
+  lg_job *current; /* the running job, which is in no list */
+  lg_limits limits;
+  uint64_t steps;
+  bool polled;      /* in this call of lg_loop_run */
+  bool spun;        /* the last turn did not sleep */
+  bool touched;     /* something was scheduled since lg_loop_run last returned */
+  int pending_stop; /* makes lg_loop_run return after this callback; 0 for none */
+  bool failed;
+  void *error;
+
+  lg_promise *promises_to_free;
+  bool freeing_promises;
+};
+
+extern unsigned lg_fork_count;
+
+static inline int lg_check_caller(const lg_loop *loop) {
+  if (loop->fork_count != lg_fork_count) return LG_EFORKED;
+  return pthread_equal(loop->thread, pthread_self()) ? 0 : LG_ETHREAD;
+}
+
+static inline int lg_check(const lg_loop *loop) {
+  return loop->closed ? LG_ECLOSED : lg_check_caller(loop);
+}
+
+/* Releasing a value, and every binding call that allocates, may run any code, which may use the
+ * loop. So they come before or after a change to the loop's state, never in the middle. */
+static inline void lg_release(const lg_loop *loop, void *value) {
+  if (value) loop->binding.release(value);
+}
+
+static inline void *lg_retain(const lg_loop *loop, void *value) {
+  if (value) loop->binding.retain(value);
+  return value;
+}
+
+/* The binding of a C program. */
+extern const lg_binding lg_plain_binding;
+
+#endif
