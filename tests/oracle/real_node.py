@@ -1,0 +1,98 @@
+"""Runs JavaScript on real Node 26."""
+
+import functools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).parent
+NODE_MAJOR = 26
+# A forked copy has none of V8's helper threads, so V8 must not hand them work. The garbage
+# collector does so whatever the flags say; with this much room it never runs.
+NODE_FLAGS = ["--single-threaded", "--min-semi-space-size=64", "--no-warnings"]
+PROGRAMS_PER_NODE = 1000
+
+
+class Result(NamedTuple):
+    """What a program printed, and the exit status: 0 unless an error ended it."""
+
+    output: list
+    status: int
+
+
+@functools.cache
+def find_node():
+    """Node 26, from $LOOPGLASS_NODE or the place where CI installs it. None if there is none."""
+    node = Path(os.environ.get("LOOPGLASS_NODE") or Path.home() / ".cache/loopglass/node/bin/node")
+    if sys.platform != "linux" or not node.exists():
+        return None
+    version = subprocess.check_output([node, "--version"], text=True)
+    return node if version.startswith(f"v{NODE_MAJOR}.") else None
+
+
+@functools.cache
+def _library_folder():
+    folder = tempfile.TemporaryDirectory(prefix="loopglass-oracle-")
+    compiler = os.environ.get("CC", "cc").split()
+    flags = ["-shared", "-fPIC", "-O1", "-o", "virtual_clock.so"]
+    subprocess.run(
+        [*compiler, *flags, HERE / "virtual_clock.c", "-ldl"], cwd=folder.name, check=True
+    )
+    return folder
+
+
+def _start_node(sources, virtual_clock, fork):
+    """Standard output, and the status of the process that was started."""
+    node = find_node()
+    if node is None:
+        raise RuntimeError(f"this needs Linux, and $LOOPGLASS_NODE set to a Node {NODE_MAJOR}")
+    library = Path(_library_folder().name) / "virtual_clock.so"
+    options = {"count": len(sources), "virtualClock": virtual_clock, "fork": fork}
+    # Output goes to a file: a pipe's reader would wake for every line.
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as output:
+        for number, source in enumerate(sources):
+            Path(folder, f"{number}.js").write_text(source, encoding="utf-8")
+        finished = subprocess.run(
+            [node, *NODE_FLAGS, HERE / "node_runner.cjs", json.dumps(options)],
+            cwd=folder,
+            stdout=output,
+            stderr=subprocess.DEVNULL,
+            env={"LD_PRELOAD": str(library)},
+        )
+        output.seek(0)
+        return output.read(), finished.returncode
+
+
+def run_on_node(sources, virtual_clock=True):
+    """A Result for each source, run in a forked copy of one Node process."""
+    sources = list(sources)
+    batches = range(0, len(sources), PROGRAMS_PER_NODE)
+    return [
+        result
+        for first in batches
+        for result in _run_forked(sources[first : first + PROGRAMS_PER_NODE], virtual_clock)
+    ]
+
+
+def _run_forked(sources, virtual_clock):
+    printed, status = _start_node(sources, virtual_clock, fork=True)
+    results, lines = [], []
+    for line in printed.split("\n"):
+        if line.startswith("\f"):
+            results.append(Result(lines, int(line)))
+            lines = []
+        else:
+            lines.append(line)
+    if status != 0 or len(results) != len(sources):
+        raise RuntimeError(f"Node ran {len(results)} of {len(sources)} programs, status {status}")
+    return results
+
+
+def run_on_new_node(source, virtual_clock=True):
+    """The Result of one source in a newly started Node. Slow: it is the check on forking."""
+    printed, status = _start_node([source], virtual_clock, fork=False)
+    return Result(printed.splitlines(), status)
