@@ -59,6 +59,7 @@ def _start_node(sources, virtual_clock, fork):
         finished = subprocess.run(
             [node, *NODE_FLAGS, HERE / "node_runner.cjs", json.dumps(options)],
             cwd=folder,
+            check=False,
             stdout=output,
             stderr=subprocess.DEVNULL,
             env={"LD_PRELOAD": str(library)},
