@@ -7,8 +7,8 @@
  * Ownership. Values are opaque pointers. With no lg_binding the core never looks at them. With
  *            one, it counts references: an lg_callback or lg_result passed to the core is given
  *            to it, even when the call fails, and a callback only borrows its input.
- * Lifetimes. A timer must stay where it is until it has fired or been cleared, or its loop is
- *            closed. Release every promise before lg_loop_free. */
+ * Lifetimes. A timer must stay where it is until its callback starts for the last time, it is
+ *            cleared, or its loop is closed. Release every promise before lg_loop_free. */
 #ifndef LOOPGLASS_H
 #define LOOPGLASS_H
 

@@ -7,11 +7,11 @@
 
 enum {
   /* The two lowest bits of a reaction's flags are its lg_handles. */
-  LG_JOB_THROWN = 4,   /* its input is an error */
-  LG_JOB_HIDDEN = 8,   /* the host's own business: not a step, and in no snapshot */
-  LG_JOB_UNREF = 16,   /* timers only, like the next two */
+  LG_JOB_THROWN = 4, /* its input is an error */
+  LG_JOB_HIDDEN = 8, /* the host's own business: not a step, and in no snapshot */
+  LG_JOB_UNREF = 16,
   LG_JOB_CLEARED = 32,
-  LG_JOB_RUNNING = 64,
+  LG_JOB_RESTORES_ERROR = 64,
 };
 
 /* A due time for jobs that are ready at once. */
@@ -54,6 +54,7 @@ static inline lg_job *lg_job_at(lg_loop *loop, uint32_t site, lg_role role,
     lg_callback_release(loop, callback);
     return NULL;
   }
+  job->link.next = NULL;
   job->callback = *callback;
   job->input = NULL;
   job->promise = NULL;
@@ -61,7 +62,8 @@ static inline lg_job *lg_job_at(lg_loop *loop, uint32_t site, lg_role role,
   job->site = site;
   job->group = 0;
   job->role = (uint8_t)role;
-  job->queue = job->flags = job->host_state = 0;
+  job->queue = job->flags = 0;
+  job->host_state = loop->inherited;
   return job;
 }
 

@@ -51,7 +51,8 @@ struct lg_loop {
   lg_timer_lists timers;
   lg_slab jobs;
   lg_mailbox mailbox;
-  size_t holds; /* ref'd timers, immediates and I/O, and lg_loop_hold */
+  size_t holds;      /* ref'd timers, immediates and I/O, and lg_loop_hold */
+  size_t once_holds; /* those of them that are LG_ROLE_ONCE */
 
   lg_clock clock;
   lg_chooser chooser;
@@ -61,8 +62,11 @@ struct lg_loop {
   lg_phase phase;
   lg_reason reason;
   bool by_chance;
+  uint8_t inherited; /* becomes the host_state of each new job */
 
   lg_job *current; /* the running job, which is in no list */
+  lg_job stand_in; /* is current in place of a timer whose memory may go away */
+  lg_loop_event emitting;
   lg_limits limits;
   uint64_t steps;
   bool polled;      /* in this call of lg_loop_run */

@@ -19,8 +19,8 @@ typedef struct lg_host {
   uint32_t (*coerce_delay)(double delay_ms);
   /* Puts a timer that is in no list into one, with lg_timer_place. */
   int (*start_timer)(lg_loop *loop, lg_timer *timer);
-  /* A timer, pending or not, is being cleared. It has already left its list. */
-  void (*timer_cleared)(lg_loop *loop, lg_timer *timer);
+  /* A timer is being cleared and has left its list. `was_live`: it was pending or running. */
+  void (*timer_cleared)(lg_loop *loop, lg_timer *timer, bool was_live);
   /* Queues a completion or a message from another thread, with lg_job_ready. */
   void (*deliver)(lg_loop *loop, lg_job *job);
 } lg_host;

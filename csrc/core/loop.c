@@ -1,0 +1,135 @@
+/* Making, closing and freeing a loop. */
+#include "core/loop.h"
+
+#include <string.h>
+
+#include "host/host.h"
+#include "io/io.h"
+
+unsigned lg_fork_count;
+
+static void count_fork(void) { lg_fork_count++; }
+
+static void watch_forks(void) { pthread_atfork(NULL, NULL, count_fork); }
+
+static const lg_host *host_of(lg_host_kind kind) {
+  return kind == LG_HOST_NODE ? &lg_node_host : NULL;
+}
+
+int lg_loop_new(lg_loop **made, const lg_options *options) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  static const lg_options defaults;
+  pthread_once(&once, watch_forks);
+  if (!options) options = &defaults;
+  const lg_host *host = host_of(options->host);
+  *made = NULL;
+  if (!host) return -EINVAL;
+  lg_loop *loop = calloc(1, sizeof *loop + host->state_size);
+  if (!loop) return -ENOMEM;
+
+  loop->binding = options->binding ? *options->binding : lg_plain_binding;
+  loop->data = options->data;
+  loop->host = host;
+  loop->host_state = loop + 1;
+  loop->thread = pthread_self();
+  loop->fork_count = lg_fork_count;
+  for (int i = 0; i < LG_LIST_COUNT; i++) lg_list_init(&loop->lists[i]);
+  loop->timers.pass_ms = LG_NO_PASS;
+  lg_mailbox_init(&loop->mailbox);
+  loop->recorder = (lg_recorder){.on = options->record,
+                                 .max_events = options->max_events ? options->max_events : LG_NO_ID,
+                                 .running = LG_NO_ID};
+  loop->clock = (lg_clock){.is_virtual = options->virtual_clock, .origin_ns = lg_system_ns()};
+
+  int status = lg_io_open(loop, options);
+  if (status) {
+    lg_loop_free(loop);
+    return status;
+  }
+  *made = loop;
+  return 0;
+}
+
+void lg_loop_abandon(lg_loop *loop) {
+  loop->closed = true;
+  lg_io_close(loop);
+  lg_mailbox_close(loop);
+  for (int i = 0; i < LG_LIST_COUNT; i++) lg_jobs_cancel(loop, &loop->lists[i]);
+  for (size_t i = 0; i < loop->timers.heap.count; i++) {
+    lg_jobs_cancel(loop, &((lg_timer_list *)loop->timers.heap.nodes[i])->timers);
+  }
+  lg_release(loop, lg_loop_take_error(loop));
+}
+
+int lg_loop_close(lg_loop *loop) {
+  if (loop->closed) return 0;
+  int status = lg_check_caller(loop);
+  if (status == LG_ETHREAD) return status;
+  if (loop->running) return LG_ERUNNING;
+  lg_loop_abandon(loop);
+  return 0;
+}
+
+void lg_loop_free(lg_loop *loop) {
+  if (!loop) return;
+  lg_loop_abandon(loop);
+  lg_timer_lists_destroy(&loop->timers);
+  lg_slab_destroy(&loop->jobs);
+  lg_chooser_destroy(&loop->chooser);
+  lg_recorder_destroy(&loop->recorder);
+  free(loop);
+}
+
+static int visit_list(const lg_link *list, lg_visitor visit, void *state) {
+  LG_LIST_EACH(link, list) {
+    int stop = lg_job_visit((lg_job *)link, visit, state);
+    if (stop) return stop;
+  }
+  return 0;
+}
+
+int lg_loop_visit(lg_loop *loop, lg_visitor visit, void *state) {
+  int stop = loop->error ? visit(loop->error, state) : 0;
+  for (int i = 0; !stop && i < LG_LIST_COUNT; i++) stop = visit_list(&loop->lists[i], visit, state);
+  for (size_t i = 0; !stop && i < loop->timers.heap.count; i++) {
+    stop = visit_list(&((lg_timer_list *)loop->timers.heap.nodes[i])->timers, visit, state);
+  }
+  if (!stop) stop = lg_mailbox_visit(&loop->mailbox, visit, state);
+  return stop ? stop : lg_io_visit(loop, visit, state);
+}
+
+int lg_loop_hold(lg_loop *loop, bool hold) {
+  int status = lg_check(loop);
+  if (status) return status;
+  if (!hold && !loop->holds) return -EINVAL;
+  loop->holds = hold ? loop->holds + 1 : loop->holds - 1;
+  loop->touched |= hold;
+  return 0;
+}
+
+int lg_loop_check(const lg_loop *loop) { return lg_check(loop); }
+
+void *lg_loop_data(const lg_loop *loop) { return loop->data; }
+
+lg_phase lg_loop_phase(const lg_loop *loop) { return loop->phase; }
+
+uint64_t lg_loop_steps(const lg_loop *loop) { return loop->steps; }
+
+const char *lg_strerror(int code) {
+  switch (code) {
+    case LG_ECLOSED:
+      return "the loop is closed";
+    case LG_ERUNNING:
+      return "the loop is running: this can't be done from inside one of its callbacks";
+    case LG_ETHREAD:
+      return "the loop belongs to the thread that made it";
+    case LG_EFORKED:
+      return "the loop belongs to the parent process: make a new one after a fork";
+    case LG_EHOST:
+      return "this belongs to the other host";
+    case LG_EFOREIGN:
+      return "the promise belongs to another loop";
+    default:
+      return strerror(-code); /* NOLINT(concurrency-mt-unsafe): constant for known codes */
+  }
+}

@@ -1,0 +1,47 @@
+/* The one place where a loop sleeps, or its virtual clock jumps. */
+#include "core/scheduler.h"
+#include "io/io.h"
+
+/* What a turn that doesn't sleep costs on the virtual clock, so that polling for a timer ends. */
+enum { TURN_COST_NS = 1000 };
+
+static bool stop_with(int *stop, int reason) {
+  *stop = reason;
+  return false;
+}
+
+/* The cost falls due in the next such turn, which keeps the times of short programs whole. */
+static bool charge_turn(lg_loop *loop, int64_t before_ns) {
+  lg_clock *clock = &loop->clock;
+  bool spun = clock->now_ns == before_ns;
+  if (spun && loop->spun) {
+    if (clock->now_ns + TURN_COST_NS > loop->limits.deadline_ns) return false;
+    clock->now_ns += TURN_COST_NS;
+  }
+  loop->spun = spun;
+  return true;
+}
+
+bool lg_wait(lg_loop *loop, int64_t until_ns, int *stop) {
+  int64_t deadline_ns = loop->limits.deadline_ns;
+  bool is_virtual = loop->clock.is_virtual;
+  int64_t now_ns =
+      until_ns || deadline_ns != LG_NEVER ? lg_clock_now(&loop->clock) : loop->clock.now_ns;
+  if (now_ns > deadline_ns && loop->polled) return stop_with(stop, LG_STOP_DEADLINE);
+  loop->polled = true;
+
+  bool sleeps = until_ns > now_ns && !atomic_load(&loop->mailbox.has_letters);
+  if (until_ns > deadline_ns) until_ns = deadline_ns;
+  if (until_ns > LG_MAX_TIME_NS && until_ns != LG_NEVER) return stop_with(stop, -EOVERFLOW);
+  loop->touched = false;
+  int status = lg_io_poll(loop, sleeps && until_ns > now_ns ? until_ns : 0);
+  if (status >= 0) status = lg_mailbox_deliver(loop);
+  if (status < 0) return stop_with(stop, status);
+
+  if (sleeps && loop->binding.interrupted(loop)) return stop_with(stop, LG_STOP_INTERRUPTED);
+  if (sleeps && !loop->touched) {
+    if (now_ns >= deadline_ns) return stop_with(stop, LG_STOP_DEADLINE);
+    if (is_virtual && until_ns == LG_NEVER && loop->holds) return stop_with(stop, LG_STOP_DONE);
+  }
+  return !is_virtual || charge_turn(loop, now_ns) || stop_with(stop, LG_STOP_DEADLINE);
+}

@@ -1,0 +1,136 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "host/host.h"
+
+typedef struct letter {
+  lg_link link;
+  lg_callback callback;
+} letter;
+
+void lg_mailbox_init(lg_mailbox *mailbox) {
+  *mailbox = (lg_mailbox){
+      .lock = PTHREAD_MUTEX_INITIALIZER, .read_fd = -1, .write_fd = -1, .forward_fd = -1};
+  lg_list_init(&mailbox->letters);
+}
+
+int lg_mailbox_fd(lg_mailbox *mailbox) {
+  if (mailbox->read_fd >= 0) return mailbox->read_fd;
+  int ends[2];
+  if (pipe(ends)) return -errno;
+  for (int i = 0; i < 2; i++) {
+    fcntl(ends[i], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[i], F_SETFL, O_NONBLOCK);
+  }
+  pthread_mutex_lock(&mailbox->lock);
+  mailbox->read_fd = ends[0];
+  mailbox->write_fd = ends[1];
+  pthread_mutex_unlock(&mailbox->lock);
+  return ends[0];
+}
+
+/* A full pipe is no failure: its reader is awake already. */
+static void write_byte(int fd, char byte) {
+  while (write(fd, &byte, 1) < 0 && errno == EINTR) continue;
+}
+
+void lg_mailbox_drain_fd(lg_mailbox *mailbox) {
+  char bytes[64];
+  for (ssize_t count = sizeof bytes; count == sizeof bytes;) {
+    count = read(mailbox->read_fd, bytes, sizeof bytes);
+    for (ssize_t i = 0; i < count; i++) {
+      if (bytes[i] && mailbox->forward_fd >= 0) write_byte(mailbox->forward_fd, bytes[i]);
+    }
+  }
+}
+
+int lg_loop_wake_fd(lg_loop *loop) {
+  int status = lg_check(loop);
+  if (!status) status = lg_mailbox_fd(&loop->mailbox);
+  return status < 0 ? status : loop->mailbox.write_fd;
+}
+
+void lg_loop_forward_wakes(lg_loop *loop, int fd) {
+  lg_mailbox *mailbox = &loop->mailbox;
+  if (mailbox->forward_fd >= 0 && mailbox->read_fd >= 0 && !lg_check(loop)) {
+    lg_mailbox_drain_fd(mailbox);
+  }
+  mailbox->forward_fd = fd;
+}
+
+int lg_post(lg_loop *loop, lg_callback callback) {
+  if (loop->fork_count != lg_fork_count) return lg_refuse(loop, &callback, LG_EFORKED);
+  letter *posted = malloc(sizeof *posted);
+  if (!posted) return lg_refuse(loop, &callback, -ENOMEM);
+  posted->callback = callback;
+  lg_mailbox *mailbox = &loop->mailbox;
+  pthread_mutex_lock(&mailbox->lock);
+  bool closed = mailbox->closed;
+  if (!closed) {
+    lg_list_push(&mailbox->letters, &posted->link);
+    bool was_awake = atomic_exchange(&mailbox->has_letters, true);
+    if (!was_awake && mailbox->write_fd >= 0) write_byte(mailbox->write_fd, 0);
+  }
+  pthread_mutex_unlock(&mailbox->lock);
+  if (!closed) return 0;
+  free(posted);
+  return lg_refuse(loop, &callback, LG_ECLOSED);
+}
+
+static void take_letters(lg_mailbox *mailbox, lg_link *letters) {
+  lg_list_init(letters);
+  lg_list_splice(letters, &mailbox->letters);
+  atomic_store(&mailbox->has_letters, false);
+}
+
+int lg_mailbox_deliver(lg_loop *loop) {
+  lg_mailbox *mailbox = &loop->mailbox;
+  if (!atomic_load(&mailbox->has_letters)) return 0;
+  lg_link letters;
+  pthread_mutex_lock(&mailbox->lock);
+  take_letters(mailbox, &letters);
+  pthread_mutex_unlock(&mailbox->lock);
+  int status = 0;
+  for (lg_link *link = letters.next; link != &letters;) {
+    letter *posted = (letter *)link;
+    link = link->next;
+    lg_job *job = lg_job_new(loop, LG_ROLE_CALL, &posted->callback);
+    free(posted);
+    if (!job) {
+      status = -ENOMEM;
+      continue;
+    }
+    loop->host->deliver(loop, job);
+  }
+  return status;
+}
+
+int lg_mailbox_visit(lg_mailbox *mailbox, lg_visitor visit, void *state) {
+  LG_LIST_EACH(link, &mailbox->letters) {
+    int stop = lg_callback_visit(&((letter *)link)->callback, visit, state);
+    if (stop) return stop;
+  }
+  return 0;
+}
+
+void lg_mailbox_close(lg_loop *loop) {
+  lg_mailbox *mailbox = &loop->mailbox;
+  /* In a forked child, the thread that holds the lock may not exist. */
+  bool shared = loop->fork_count == lg_fork_count;
+  lg_link letters;
+  if (shared) pthread_mutex_lock(&mailbox->lock);
+  mailbox->closed = true;
+  take_letters(mailbox, &letters);
+  if (mailbox->read_fd >= 0) {
+    close(mailbox->read_fd);
+    close(mailbox->write_fd);
+    mailbox->read_fd = mailbox->write_fd = -1;
+  }
+  if (shared) pthread_mutex_unlock(&mailbox->lock);
+  for (lg_link *link = letters.next; link != &letters;) {
+    letter *posted = (letter *)link;
+    link = link->next;
+    lg_callback_release(loop, &posted->callback);
+    free(posted);
+  }
+}

@@ -1,0 +1,34 @@
+/* The one source of time: the system's monotonic clock, or a counter. */
+#ifndef LG_CLOCK_H
+#define LG_CLOCK_H
+
+#include <time.h>
+
+#include "loopglass.h"
+
+#define LG_NS_PER_SECOND INT64_C(1000000000)
+#define LG_MAX_TIME_NS (LG_MAX_TIME_MS * LG_NS_PER_MS)
+
+typedef struct lg_clock {
+  bool is_virtual;
+  int64_t origin_ns;
+  int64_t now_ns; /* on the real clock, the latest reading */
+} lg_clock;
+
+static inline int64_t lg_system_ns(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * LG_NS_PER_SECOND + time.tv_nsec;
+}
+
+static inline int64_t lg_clock_now(lg_clock *clock) {
+  if (!clock->is_virtual) clock->now_ns = lg_system_ns() - clock->origin_ns;
+  return clock->now_ns;
+}
+
+/* A reading that decides an order. Virtual time may slip before it, if the plan allows. */
+int64_t lg_clock_read(lg_loop *loop);
+/* Real clock only, and only for less than a millisecond: nothing can wake it. */
+void lg_clock_sleep_until(lg_loop *loop, int64_t until_ns);
+
+#endif
