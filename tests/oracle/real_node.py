@@ -62,7 +62,7 @@ def _start_node(sources, virtual_clock, fork):
             check=False,
             stdout=output,
             stderr=subprocess.DEVNULL,
-            env={"LD_PRELOAD": str(library)},
+            env={"LD_PRELOAD": str(library), "UV_THREADPOOL_SIZE": "1" if virtual_clock else "4"},
         )
         output.seek(0)
         return output.read(), finished.returncode

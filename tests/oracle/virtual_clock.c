@@ -26,10 +26,26 @@ enum {
   NS_PER_MS = 1000000,
   NS_PER_S = 1000000000,
   PROGRAM_LIMIT_S = 30,
+  REQUEST_WORDS = 64,
   KERNEL_SIGSET_BYTES = 8,
 };
 
 static const char ORDER_PREFIX[] = "/loopglass-oracle/";
+
+// The little that is needed of Node's own libuv, so that building this needs no headers.
+typedef struct {
+  void *data;
+  unsigned active_handles;
+  void *handles[2];
+  unsigned active_requests;
+} uv_loop_head;
+
+uv_loop_head *uv_default_loop(void);
+uv_loop_head *uv_loop_new(void);
+int uv_backend_fd(const uv_loop_head *loop);
+int uv_loop_fork(uv_loop_head *loop);
+int uv_queue_work(uv_loop_head *loop, void *request, void (*work)(void *), void *done);
+int uv_run(uv_loop_head *loop, int mode);
 
 // Only the thread that gave the order sees the counter.
 static _Thread_local bool is_virtual;
@@ -50,11 +66,23 @@ static int wait_for_events(int epoll, struct epoll_event *events, int capacity, 
                       KERNEL_SIGSET_BYTES);
 }
 
+static void do_nothing(void *request) { (void)request; }
+
+// File operations take no time. The pool has one thread, so a job of our own comes after them all.
+static void wait_for_pool(void) {
+  static uv_loop_head *own_loop;
+  static void *request[REQUEST_WORDS];
+  if (!own_loop) own_loop = uv_loop_new();
+  if (uv_queue_work(own_loop, (void *)request, do_nothing, NULL) != 0) abort();
+  uv_run(own_loop, 0);
+}
+
 int epoll_pwait(int epoll, struct epoll_event *events, int capacity, int timeout_ms,
                 const sigset_t *mask) {
-  if (!is_virtual || timeout_ms < 0) {
+  if (!is_virtual || timeout_ms < 0 || epoll != uv_backend_fd(uv_default_loop())) {
     return wait_for_events(epoll, events, capacity, timeout_ms, mask);
   }
+  if (uv_default_loop()->active_requests) wait_for_pool();
   int ready = wait_for_events(epoll, events, capacity, 0, mask);
   if (ready == 0 && timeout_ms > 0) {
     now_ns = (now_ns / NS_PER_MS + timeout_ms) * NS_PER_MS;
@@ -97,9 +125,7 @@ int pthread_mutex_destroy(pthread_mutex_t *mutex) {
 static bool fork_node(void) {
   pid_t copy = fork();
   if (copy == 0) {
-    void *(*default_loop)(void) = dlsym(RTLD_DEFAULT, "uv_default_loop");
-    int (*renew_loop)(void *) = dlsym(RTLD_DEFAULT, "uv_loop_fork");
-    if (renew_loop(default_loop()) != 0) abort();
+    if (uv_loop_fork(uv_default_loop()) != 0) abort();
     is_copy = true;
     alarm(PROGRAM_LIMIT_S);
     return true;
