@@ -340,6 +340,10 @@ typedef enum lg_role {
   LG_ROLE_THENABLE, /* calls a thenable's `then` */
   LG_ROLE_GATHER,   /* counts one input of a combinator */
   LG_ROLE_RESTORE,  /* brings back the outcome from before a `finally` */
+  LG_ROLE_TASK,     /* a posted task, whose result resolves a promise */
+  LG_ROLE_YIELD,    /* fulfils the promise of a yield */
+  LG_ROLE_MESSAGE,  /* arrives at a port */
+  LG_ROLE_INPUT,    /* comes from the user */
 } lg_role;
 
 /* The rule that made a step the next one. */
@@ -359,6 +363,16 @@ typedef enum lg_reason {
   LG_REASON_REJECTION_HANDLED,
   LG_REASON_BEFORE_EXIT,
   LG_REASON_EXIT,
+  LG_REASON_MESSAGE,           /* Node serves ports in order of creation, an inbox at a time */
+  LG_REASON_TASK_OLDEST,       /* no waiting task is older, or has a higher priority */
+  LG_REASON_TASK_PRIORITY,     /* it goes before the waiting tasks of lower priority */
+  LG_REASON_CONTINUATION,      /* a yield goes before the tasks of its own priority */
+  LG_REASON_INPUT,             /* the user's input goes before every other task */
+  LG_REASON_SAME_TASK,         /* the task goes on with its next listener, after a checkpoint */
+  LG_REASON_FRAME,             /* a frame runs the callbacks requested before it began */
+  LG_REASON_FRAME_AFTER_INPUT, /* the frame that answers an input goes before waiting tasks */
+  LG_REASON_FRAME_OVERDUE,     /* so does a frame when there was none for 100 ms */
+  LG_REASON_IDLE,              /* no task is waiting */
 } lg_reason;
 
 lg_phase lg_loop_phase(const lg_loop *loop);
@@ -406,6 +420,9 @@ typedef enum lg_event_kind {
   LG_EVENT_TIMER_PASS, /* detail: the pass's clock reading in ms, or -1 when it is over */
   LG_EVENT_CHOICE,     /* code: lg_choice_kind; group: how many options; detail: the one taken */
   LG_EVENT_MARK,       /* id: the BEGIN of the running step; the rest is lg_record_mark's */
+  /* A frame is on the screen. detail: when it began; group: frames dropped just before it;
+   * site: the microseconds that drawing took, after its callbacks; id: its first event */
+  LG_EVENT_FRAME,
 } lg_event_kind;
 
 typedef struct lg_event {
@@ -435,7 +452,9 @@ int lg_replay_entries(const lg_event *events, uint32_t count, int64_t now_ns, lg
 /* ---- Chance ---- */
 
 typedef enum lg_choice_kind {
-  LG_CHOICE_SLIP, /* 1: a millisecond slips by before a clock reading */
+  LG_CHOICE_SLIP,  /* 1: a millisecond slips by before a clock reading */
+  LG_CHOICE_FRAME, /* 1: the display's beat comes now if it wasn't due, and later if it was */
+  LG_CHOICE_INPUT, /* 1: an input that is due this very moment comes just after the next task */
 } lg_choice_kind;
 
 typedef struct lg_choice {
