@@ -1,0 +1,172 @@
+// Lays the run out as lanes of bars, along an axis that goes from 0 to 1.
+
+import { formatMs, formatNumber } from "./dom.js";
+import {
+  callName,
+  calls,
+  firstIndex,
+  jobs,
+  labelOf,
+  lastMoment,
+  messages,
+  model,
+  moments,
+  queueOf,
+  spans,
+  stays,
+  strings,
+} from "./model.js";
+
+const MAX_QUEUE_ROWS = 3;
+const MAX_WAITING_ROWS = 4;
+const MAX_WATERFALL_ROWS = 8;
+const MAX_CALL_ROWS = 6;
+
+// While one loop blocks, the moments of others go by: a place must agree with its time.
+function momentNear(moment, time) {
+  if (!(moments.time[Math.ceil(moment)] < time)) return moment;
+  return firstIndex(lastMoment + 1, (other) => moments.time[other] >= time);
+}
+
+// On the virtual clock most code takes no time, so by default each moment gets some width too.
+export function makeAxis(toScale) {
+  const start = moments.time[0];
+  const duration = Math.max(0, moments.time[lastMoment] - start);
+  const timeShare = duration <= 0 ? 0 : toScale ? 1 : Math.min(0.45, duration / 25);
+  const place = (moment, time) =>
+    ((1 - timeShare) * momentNear(Math.max(0, moment), time)) / (lastMoment + 1) +
+    (timeShare && (timeShare * Math.max(0, time - start)) / duration);
+  return { place, start, duration, toScale: timeShare === 1 };
+}
+
+function makeLanes(loop) {
+  const lane = (name, maxRows, queue = "") => [name, { name, queue, maxRows, bars: [], rows: 1 }];
+  return new Map([
+    lane("script", 1),
+    ...loop.queues.map((queue) => lane(queue, MAX_QUEUE_ROWS, queue)),
+    lane("timers set", MAX_WAITING_ROWS),
+    lane("I/O in flight", MAX_WATERFALL_ROWS),
+    ...[...new Set(spans.lane)].map((name) => lane(strings[name], 2)),
+    lane("calls", MAX_CALL_ROWS),
+  ]);
+}
+
+// Gives each bar the row that has been free longest, which draws overlapping waits as a staircase.
+function packRows(lane, alwaysStagger) {
+  const ends = [];
+  for (const bar of lane.bars.sort((a, b) => a.left - b.left)) {
+    const earliest = ends.indexOf(Math.min(...ends));
+    const isFree = earliest >= 0 && ends[earliest] <= bar.left && !alwaysStagger;
+    bar.row = isFree || ends.length === lane.maxRows ? earliest : ends.length;
+    ends[bar.row] = Math.max(ends[bar.row] ?? 0, bar.right);
+  }
+  lane.rows = ends.length;
+}
+
+// A bar runs from `left` to `right`. A job's bar is queued up to `start`, and running after it.
+function addJobBars(loops, place) {
+  const bars = jobs.label.map((_, job) => {
+    if (jobs.first[job] < 0) return undefined;
+    const start = place(jobs.first[job] + 0.5, jobs.started_at[job]);
+    const right = place(jobs.last[job] + 1, jobs.ended_at[job]);
+    return { style: "running", job, left: start, start, right };
+  });
+  const waits = [];
+  stays.job.forEach((job, stay) => {
+    const left = place(stays.first[stay] + 0.25, stays.since[stay]);
+    const right = Math.max(left, place(stays.last[stay] + 0.5, stays.until[stay]));
+    if (strings[stays.queue[stay]] === "waiting") {
+      const bar = { style: "waiting", job, stay, left, right };
+      waits[job] = bar;
+      loops[jobs.loop[job]]
+        .get(stays.due[stay] < 0 ? "I/O in flight" : "timers set")
+        .bars.push(bar);
+      return;
+    }
+    bars[job] ??= { style: "queued", job, left, start: right, right };
+    bars[job].left = Math.min(bars[job].left, left);
+    bars[job].stay = stay;
+  });
+  for (const bar of bars) {
+    if (!bar) continue;
+    const lanes = loops[jobs.loop[bar.job]];
+    (lanes.get(queueOf(bar.job)) ?? lanes.get("script")).bars.push(bar);
+  }
+  return { bars, waits };
+}
+
+function addSpanBars(loops, place) {
+  spans.lane.forEach((name, span) => {
+    const left = place(spans.first[span] + 0.5, spans.since[span]);
+    const right = Math.max(left, place(spans.last[span] + 1, spans.until[span]));
+    loops[spans.loop[span]].get(strings[name]).bars.push({ style: "span", span, left, right });
+  });
+}
+
+function addCallBars(loops, place) {
+  calls.job.forEach((job, call) => {
+    const lane = loops[jobs.loop[job]].get("calls");
+    const left = place(calls.first[call], calls.since[call]);
+    const right = place(calls.last[call] + 1, calls.until[call]);
+    lane.bars.push({ style: "call", job, call, left, right, row: calls.depth[call] });
+    lane.rows = Math.max(lane.rows, calls.depth[call] + 1);
+  });
+}
+
+export function layOut({ place }) {
+  const loops = model.loops.map(makeLanes);
+  const { bars, waits } = addJobBars(loops, place);
+  addSpanBars(loops, place);
+  addCallBars(loops, place);
+  const lanes = loops.flatMap((byName, loop) => {
+    const used = [...byName.values()].filter((lane) => lane.bars.length);
+    if (loops.length > 1 && used.length) used[0].heading = model.loops[loop].name;
+    return used;
+  });
+  for (const lane of lanes) {
+    if (lane.name !== "calls") packRows(lane, lane.name === "I/O in flight");
+    const lefts = [];
+    for (const bar of lane.bars.toReversed()) {
+      bar.lane = lane;
+      bar.nextLeft = lefts[bar.row];
+      lefts[bar.row] = bar.left;
+    }
+  }
+  const arrows = messages.sender.map((sender, message) => ({
+    from: bars[sender],
+    to: bars[messages.receiver[message]],
+    at: place(messages.moment[message] + 0.5, messages.sent_at[message]),
+  }));
+  return { lanes, bars, waits, arrows };
+}
+
+export function barText(bar) {
+  if (bar.style === "span") return strings[spans.label[bar.span]];
+  return bar.style === "call" ? callName(bar.call) : labelOf(bar.job);
+}
+
+export function barMoment(bar) {
+  if (bar.style === "span") return spans.first[bar.span];
+  if (bar.style === "call") return calls.first[bar.call];
+  return bar.style === "running" ? jobs.first[bar.job] : stays.first[bar.stay];
+}
+
+export function describeBar(bar) {
+  const period = (verb, since, until) =>
+    `${verb} ${formatMs(until - since)}, from ${formatMs(since)}`;
+  const { job, stay, span, call } = bar;
+  const lines = [barText(bar)];
+  if (span !== undefined) lines.push(period("lasted", spans.since[span], spans.until[span]));
+  if (call !== undefined) lines.push(period("took", calls.since[call], calls.until[call]));
+  if (stay !== undefined) {
+    const verb = bar.style === "waiting" ? "waited" : "queued for";
+    lines.push(period(verb, stays.since[stay], stays.until[stay]));
+  }
+  if (bar.style === "running") {
+    lines[0] += ` (step ${formatNumber(jobs.step[job])})`;
+    lines.push(period("ran for", jobs.started_at[job], jobs.ended_at[job]));
+    if (jobs.parent[job] >= 0) lines.push(`scheduled by ${labelOf(jobs.parent[job])}`);
+    lines.push(strings[jobs.why[job]], strings[jobs.badge[job]]);
+  }
+  return lines.join("\n").trim();
+}

@@ -1,0 +1,83 @@
+// Questions about the view model, whose tables are described in ../rows.py.
+
+export const model = JSON.parse(document.getElementById("model").textContent);
+export const { jobs, stays, moments, calls, crowds, output, spans, messages, strings } = model;
+
+// Times travel as microseconds and are used as milliseconds.
+for (const table of [jobs, stays, moments, calls, spans, messages]) {
+  for (const name of [
+    "time",
+    "clock",
+    "started_at",
+    "ended_at",
+    "due",
+    "since",
+    "until",
+    "sent_at",
+  ]) {
+    if (table[name]) table[name] = Float64Array.from(table[name]).map((time) => time / 1000);
+  }
+}
+
+export const PICK = 0;
+export const RUN = 1;
+export const SLEEP = 2;
+export const END = 3;
+export const lastMoment = moments.kind.length - 1;
+
+// Functions with no name are told apart by their line.
+const named = (name, line) =>
+  line > 0 ? name.replace(/^<(lambda|anonymous)>/, `λ:${line}`) : name;
+export const labelOf = (job) => named(strings[jobs.label[job]], jobs.line[job]);
+export const callName = (call) => named(strings[calls.name[call]], moments.line[calls.first[call]]);
+
+export const queueOf = (job) => (job < 0 ? "" : strings[jobs.queue[job]]);
+
+// The first index below `length` that passes `test`, which must be false and then true.
+export function firstIndex(length, test) {
+  let low = 0;
+  let high = length;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (test(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+// Queue name -> its size and its first `limit` stays. The table is already in run order.
+export function queuesAt(moment, limit) {
+  const found = new Map();
+  for (const table of [stays, crowds]) {
+    const { first, last, loop, queue } = table;
+    let entry;
+    for (let row = 0; row < first.length; row++) {
+      if (first[row] > moment || last[row] < moment || loop[row] !== moments.loop[moment]) continue;
+      if (entry?.queue !== queue[row]) {
+        entry = found.get(strings[queue[row]]) ?? { queue: queue[row], size: 0, head: [] };
+        found.set(strings[queue[row]], entry);
+      }
+      if (table === crowds) entry.size += crowds.size[row];
+      else if (entry.size++ < limit) entry.head.push(row);
+    }
+  }
+  return found;
+}
+
+// The calls in progress, innermost first, each with the line that it has reached.
+export function stackAt(moment) {
+  const frames = [];
+  let line = moments.line[moment];
+  for (let call = moments.call[moment]; call >= 0; call = calls.parent[call]) {
+    frames.push({ name: callName(call), source: calls.source[call], line });
+    line = calls.caller_line[call];
+  }
+  return frames;
+}
+
+// The nearest moment in `direction` (1 or -1) at which the loop picks a step.
+export function neighbouringPick(moment, direction) {
+  let at = moment + direction;
+  while (at > 0 && at < lastMoment && moments.kind[at] !== PICK) at += direction;
+  return at;
+}

@@ -1,0 +1,159 @@
+// Paints lanes, the ruler and links on a canvas. `view` says where things go; see timeline.js.
+
+import { element, formatMs, queueColour } from "./dom.js";
+import { barText } from "./lanes.js";
+import { firstIndex, jobs, lastMoment, moments, queueOf, spans, strings } from "./model.js";
+
+// A canvas cannot read CSS variables, so each colour is resolved once through an element.
+export function makePalette() {
+  const known = new Map();
+  return (name) => {
+    if (!known.has(name)) {
+      const probe = document.body.appendChild(element("i"));
+      probe.style.color = queueColour(name);
+      known.set(name, getComputedStyle(probe).color);
+      probe.remove();
+    }
+    return known.get(name);
+  };
+}
+
+function fill(pen, colour, alpha, ...box) {
+  pen.globalAlpha = alpha;
+  pen.fillStyle = colour;
+  pen.fillRect(...box);
+  pen.globalAlpha = 1;
+}
+
+function write(pen, colour, text, x, y, width) {
+  const characters = [...text];
+  const fits = Math.floor((characters.length * width) / pen.measureText(text).width);
+  if (fits < Math.min(3, characters.length)) return;
+  pen.fillStyle = colour;
+  pen.fillText(
+    fits < characters.length ? `${characters.slice(0, fits - 1).join("")}…` : text,
+    x,
+    y,
+  );
+}
+
+function paintBar(pen, view, bar, left, right) {
+  const { colour } = view;
+  const spanHue = spans.is_warning[bar.span] ? "danger" : "other";
+  const hue = colour(bar.style === "span" ? spanHue : queueOf(bar.job));
+  const gap = bar.lane.rowHeight > 6 ? 1 : 0;
+  const top = view.top(bar) + gap;
+  const height = bar.lane.rowHeight - 2 * gap;
+  const start = Math.max(left, Math.min(right, view.x(bar.start ?? bar.left)));
+  if (start > left) fill(pen, hue, 0.55, left, top + height * 0.36, start - left, height * 0.28);
+  if (bar.style === "queued") return;
+  const width = Math.max(1.5, right - start - 1);
+  const isWaiting = bar.style === "waiting";
+  if (width < 5) {
+    fill(pen, hue, isWaiting ? 0.4 : 1, start, top, width, height);
+    return;
+  }
+  fill(pen, colour("panel"), 1, start, top, width, height);
+  fill(pen, hue, { waiting: 0.08, running: 0.5 }[bar.style] ?? 0.25, start, top, width, height);
+  if (bar.style !== "call") {
+    const isFlagged = bar.style === "running" && strings[jobs.badge[bar.job]];
+    pen.strokeStyle = isFlagged ? colour("danger") : hue;
+    pen.setLineDash(isWaiting ? [3, 2] : []);
+    pen.strokeRect(start + 0.5, top + 0.5, width - 1, height - 1);
+  }
+  if (height < view.rem * 0.8) return;
+  const text = barText(bar);
+  const roomAfter = Math.min(view.width, view.x(bar.nextLeft ?? 2)) - right - 6;
+  const goesAfter = roomAfter > width && pen.measureText(text).width > width - 5;
+  const [x, room] = goesAfter ? [right + 2, roomAfter] : [start + 3, width - 5];
+  write(pen, colour("ink"), text, x, top + height / 2 + 0.5, room);
+}
+
+function paintLane(pen, view, lane) {
+  const { colour, rem, width, gutter } = view;
+  fill(pen, colour("rule"), 0.6, 0, lane.top - 2, width, 1);
+  if (lane.heading) {
+    fill(pen, colour("rule"), 0.6, 0, lane.top - 2 - rem * 1.3, width, rem * 1.3);
+    write(pen, colour("ink"), lane.heading, rem * 0.6, lane.top - 2 - rem * 0.6, width);
+  }
+  const name = colour(lane.queue || lane.name === "script" ? "ink" : "soft");
+  write(pen, name, lane.name, rem * 0.6, lane.top + view.rowHeight / 2, gutter);
+  // A bar that adds no pixel to its row is skipped, so that the width bounds the painting.
+  const painted = new Map();
+  for (const bar of lane.bars) {
+    const left = Math.max(gutter, view.x(bar.left));
+    const right = Math.min(width, view.x(bar.right));
+    if (right < gutter || left > width) continue;
+    const row = Math.round(view.top(bar));
+    if (Math.abs(right - painted.get(row)) < 1) continue;
+    painted.set(row, right);
+    paintBar(pen, view, bar, left, right);
+  }
+}
+
+function* evenTicks(view) {
+  const { start, duration, place } = view.axis;
+  const rough = ((view.to - view.from) * duration * view.rem * 7) / (view.width - view.gutter);
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const gap = Math.max(0.001, power * [1, 2, 5, 10].find((factor) => factor * power >= rough));
+  const first = Math.ceil((start + view.from * duration) / gap);
+  for (let tick = first; tick * gap <= start + view.to * duration; tick++) {
+    yield [view.x(place(0, tick * gap)), tick * gap];
+  }
+}
+
+// Off scale, even ticks would mislead: each tick is a moment at which the clock has moved.
+function* momentTicks(view) {
+  const x = (moment) => view.x(view.axis.place(moment, moments.time[moment]));
+  let free = view.gutter - 1;
+  let previous = "";
+  for (;;) {
+    const isNew = (moment) => x(moment) >= free && formatMs(moments.time[moment]) !== previous;
+    const moment = firstIndex(lastMoment + 1, isNew);
+    if (moment > lastMoment || x(moment) > view.width) return;
+    yield [x(moment), moments.time[moment]];
+    previous = formatMs(moments.time[moment]);
+    free = x(moment) + view.rem * (1 + previous.length * 0.55);
+  }
+}
+
+export function paintLanes(pen, view) {
+  const { colour, rem, width, height } = view;
+  pen.font = `${rem * 0.88}px ${getComputedStyle(document.body).fontFamily}`;
+  pen.textBaseline = "middle";
+  for (const [x, time] of view.axis.toScale ? evenTicks(view) : momentTicks(view)) {
+    fill(pen, colour("rule"), 1, Math.round(x), 0, 1, height);
+    const text = formatMs(time);
+    if (x + 4 + pen.measureText(text).width > width) continue;
+    write(pen, colour("soft"), text, x + 4, rem * 0.6, width);
+  }
+  for (const lane of view.lanes) paintLane(pen, view, lane);
+}
+
+// An arrow from the place `at` on one bar to the place `target` on another.
+export function paintArrow(pen, view, colour, from, at, to, target) {
+  const [x0, x1] = [view.x(at), view.x(target)];
+  if (x1 < view.gutter || x0 > view.width) return;
+  const direction = Math.sign(view.top(to) - view.top(from));
+  const y0 = view.top(from) + (from.lane.rowHeight * (1 + direction * 0.9)) / 2;
+  const y1 = view.top(to) + to.lane.rowHeight / 2;
+  pen.save();
+  pen.beginPath();
+  pen.rect(view.gutter - 8, 0, view.width, view.height);
+  pen.clip();
+  pen.setLineDash([]);
+  pen.strokeStyle = pen.fillStyle = view.colour(colour);
+  pen.lineWidth = 1.25;
+  const bend = Math.min(x0, x1 - 12);
+  pen.stroke(new Path2D(`M${x0} ${y0}Q${bend} ${y1} ${x1 - 4} ${y1}`));
+  pen.fill(new Path2D(`M${x1} ${y1}l-6 -3.5v7z`));
+  pen.restore();
+}
+
+export function paintCursor(pen, view, place) {
+  const x = Math.max(view.gutter - 1, view.x(place));
+  fill(pen, view.colour("panel"), 0.2, x, 0, Math.max(0, view.width - x), view.height);
+  if (x < view.gutter) return;
+  fill(pen, view.colour("accent"), 1, x - 1, view.rem * 1.1, 2, view.height);
+  pen.fill(new Path2D(`M${x} ${view.rem * 1.5}l-5 -6h10z`));
+}
