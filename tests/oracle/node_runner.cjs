@@ -1,6 +1,6 @@
 // Runs 0.js, 1.js and so on, each as the main script of a process of its own.
 // Needs virtual_clock.c preloaded; real_node.py starts it.
-const fs = require('fs');
+const fs = require("node:fs");
 
 const { count, virtualClock, fork } = JSON.parse(process.argv[2]);
 const order = (name) => fs.existsSync(`/loopglass-oracle/${name}`);
@@ -11,11 +11,11 @@ console.log = (line) => void fs.writeSync(1, `${line}\n`);
 performance.now();
 
 for (let number = 0; number < count; number++) {
-  if (fork && !order('fork')) continue;
-  const program = new Function('require', fs.readFileSync(`${number}.js`, 'utf8'));
+  if (fork && !order("fork")) continue;
+  const program = new Function("require", fs.readFileSync(`${number}.js`, "utf8"));
   if (virtualClock) {
     globalThis.advanceClock = (ms) => order(`block/${ms}`);
-    order('start');
+    order("start");
   }
   program(require);
   break;
