@@ -1,0 +1,48 @@
+# Each target sets up what it needs in .venv. All that they ask for is Python and a C compiler.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+C_FILES = $(shell git ls-files --cached --others --exclude-standard '*.c' '*.h')
+C_SOURCES := $(shell find csrc python/native -name '*.[ch]')
+PYTHON_HEADERS = $(shell $(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')
+
+.PHONY: build demo test lint format bench clean
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+
+.venv/package: pyproject.toml setup.py $(C_SOURCES) | $(BIN)/uv
+	$(INSTALL) --reinstall-package loopglass --editable .
+	@touch $@
+
+.venv/group-%: pyproject.toml | $(BIN)/uv
+	$(INSTALL) --requirement pyproject.toml --all-extras --group $*
+	@touch $@
+
+build: .venv/package .venv/group-test
+
+demo: .venv/package
+	$(BIN)/loopglass examples/demo.py
+
+test: build
+	$(BIN)/pytest --numprocesses auto --dist loadgroup --quiet
+
+lint: build .venv/group-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
+	echo $(filter %.c,$(C_FILES)) | xargs -n 4 -P 4 sh -c '$(BIN)/clang-tidy --quiet "$$@" -- \
+	  -std=c11 -D_GNU_SOURCE -Wall -Wextra -Icsrc -isystem $(PYTHON_HEADERS)' clang-tidy
+
+format: .venv/group-lint
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+	$(BIN)/clang-format -i $(C_FILES)
+
+bench: build .venv/group-bench
+	$(BIN)/python -m benchmarks $(ONLY)
+
+clean:
+	rm -rf .venv build dist python/*.egg-info python/loopglass/include python/loopglass/*.so

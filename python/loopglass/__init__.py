@@ -1,0 +1,67 @@
+"""The JavaScript event loop as a C library that you can see into.
+
+A program is a function of the loop:
+
+    def main(loop):
+        loop.set_timeout(lambda: print("timeout"), 0)
+        loop.Promise.resolve().then(lambda _: print("promise"))
+        print("script")
+
+`run(main)` uses the real clock and real I/O. `simulate(main)` uses a virtual clock and returns a
+`Trace` of every step.
+"""
+
+from ._core import Promise, Timer
+from .errors import AggregateError, HostError, LoopError, ProgramError, Rejection, Runaway
+from .loop import Loop
+from .running import run, simulate
+
+TYPE_CHECKING = False  # importing `typing` alone would double the time to import loopglass
+if TYPE_CHECKING:
+    from .settlement import Settlement
+    from .trace.entries import Entry, Queues
+    from .trace.steps import Step
+    from .trace.trace import Trace
+
+__version__ = "0.1.0"
+__all__ = [
+    "AggregateError",
+    "Entry",
+    "HostError",
+    "Loop",
+    "LoopError",
+    "ProgramError",
+    "Promise",
+    "Queues",
+    "Rejection",
+    "Runaway",
+    "Settlement",
+    "Step",
+    "Timer",
+    "Trace",
+    "run",
+    "simulate",
+]
+
+# Imported at first use: name -> module.
+_LAZY = {
+    "Entry": ".trace.entries",
+    "Queues": ".trace.entries",
+    "Settlement": ".settlement",
+    "Step": ".trace.steps",
+    "Trace": ".trace.trace",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(_LAZY[name], __name__), name)
+        return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

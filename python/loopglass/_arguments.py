@@ -1,0 +1,32 @@
+"""Checks of arguments that several calls share."""
+
+from __future__ import annotations
+
+from ._core import lib
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+    from typing import Any
+
+
+def one_of(name: str, value: object, options: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
+
+
+def duration_ns(name: str, ms: Any) -> int:
+    """Nanoseconds, from a user's milliseconds."""
+    if not hasattr(ms, "__float__"):
+        raise TypeError(f"{name} needs a number of milliseconds, not {ms!r}")
+    if not 0 <= ms <= lib.LG_MAX_TIME_MS:
+        raise ValueError(f"{name} must be from 0 to {lib.LG_MAX_TIME_MS:,} ms, not {ms!r}")
+    return round(float(ms) * 1_000_000)
+
+
+def count(name: str, value: Any, most: int) -> int:
+    if not hasattr(value, "__index__"):
+        raise TypeError(f"{name} needs a whole number, not {value!r}")
+    if not 1 <= value <= most:
+        raise ValueError(f"{name} must be from 1 to {most:,}, not {value!r}")
+    return int(value)

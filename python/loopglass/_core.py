@@ -1,0 +1,60 @@
+"""The C API, and the passing of Python objects through it as opaque pointers."""
+
+from __future__ import annotations
+
+from . import _native
+from ._hooks import error_for
+from ._native import ffi, lib
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+__all__ = [
+    "LoopBase",
+    "Promise",
+    "Timer",
+    "borrow",
+    "call_trimmed",
+    "check",
+    "enum_names",
+    "ffi",
+    "give",
+    "lib",
+    "take",
+]
+
+
+def check(status: int, function: str | None = None) -> int:
+    """Returns a status that is no error, and raises the exception of one that is."""
+    if status < 0:
+        raise error_for(status, function)
+    return status
+
+
+def give(value: object) -> Any:
+    """A `void *` that owns a reference to the value."""
+    return lib.lgpy_retain(id(value))
+
+
+def borrow(pointer: Any) -> Any:
+    """The object behind a `void *`; None for NULL."""
+    return _native.object_at(int(ffi.cast("uintptr_t", pointer)))
+
+
+def take(pointer: Any) -> Any:
+    """As borrow, and drops the pointer's reference."""
+    value = borrow(pointer)
+    lib.lgpy_release(pointer)
+    return value
+
+
+def enum_names(enum: str) -> tuple[str, ...]:
+    """The names of a C enum by number, as Python spells them: LG_QUEUE_IO is "io"."""
+    elements = ffi.typeof(enum).elements
+    return tuple(elements[number].split("_", 2)[2].lower() for number in range(len(elements)))
+
+
+check(lib.lgpy_install())
+
+from ._native import LoopBase, Promise, Timer, call_trimmed  # noqa: E402 (just installed)

@@ -1,0 +1,105 @@
+"""What the C part of the binding calls for its rare cases: errors and odd names."""
+
+from __future__ import annotations
+
+import errno
+import os
+import sys
+
+from . import _native
+from ._native import ffi, lib
+from .errors import AggregateError, HostError, LoopError, Rejection
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Coroutine
+    from typing import Any
+
+    from .settlement import Settlement
+
+# A step's location is the nearest line outside this folder.
+PACKAGE_PATH = os.path.dirname(__file__) + os.sep
+
+_NO_ASYNCIO = (
+    "asyncio's objects can't be awaited on a loopglass loop: "
+    "use loop.sleep(), loop.spawn() and loop.Promise"
+)
+_ADVICE = {
+    lib.LG_ETHREAD: ": from other threads, use loop.call_threadsafe()",
+    lib.LG_EFOREIGN: ", so this one would never see it settle",
+}
+
+
+def error_for(status: int, function: str | None = None) -> Exception:
+    if status == -errno.ENOMEM:
+        return MemoryError("loopglass is out of memory")
+    if status == -errno.EOVERFLOW:
+        return OverflowError(f"the clock can't go past {lib.LG_MAX_TIME_MS:,} ms")
+    if status == lib.LG_EHOST:
+        return HostError(
+            f"{function or 'this'} belongs to the other host: "
+            "choose one with host='node' or host='browser'"
+        )
+    message = ffi.string(lib.lg_strerror(status)).decode()
+    if status in ffi.typeof("lg_error").elements:
+        return LoopError(message + _ADVICE.get(status, ""))
+    return OSError(-status, message)
+
+
+def not_callable(function: str, given: object) -> TypeError:
+    from reprlib import repr as short
+
+    return TypeError(
+        f"{function}() needs a function, but got {short(given)}. "
+        f"Pass the function itself, as in {function}(f), and not the result of calling f()"
+    )
+
+
+def exception_of(reason: object) -> BaseException:
+    """What to raise for a reason. Python would take a StopIteration for the end of the await."""
+    if isinstance(reason, BaseException) and not isinstance(reason, StopIteration):
+        return reason
+    return Rejection(reason)
+
+
+def reason_of(error: Exception) -> object:
+    if isinstance(error, Rejection):
+        return error.reason
+    if type(error) is RuntimeError and error.args == ("no running event loop",):
+        error.args = (f"no running event loop. {_NO_ASYNCIO}",)
+    return error
+
+
+def refuse_await(coroutine: Coroutine[Any, Any, Any], yielded: object) -> tuple[bool, object]:
+    """Raises an error at the await. Gives whether the coroutine then returned, and with what."""
+    foreign = isinstance(yielded, _native.Promise)
+    error = error_for(lib.LG_EFOREIGN) if foreign else TypeError(_NO_ASYNCIO)
+    try:
+        return False, coroutine.throw(error)
+    except StopIteration as stop:
+        return True, stop.value
+
+
+def name_of(function: object) -> str:
+    while not isinstance(getattr(function, "__name__", None), str):
+        if type(function).__name__ != "partial":
+            return sys.intern(type(function).__name__)
+        function = function.func  # type: ignore[attr-defined]
+    return sys.intern(str(function.__name__))  # type: ignore[attr-defined]
+
+
+def settlements(pairs: list[object]) -> list[Settlement]:
+    from .settlement import Settlement
+
+    return [
+        Settlement("rejected", None, outcome) if rejected else Settlement("fulfilled", outcome)
+        for outcome, rejected in zip(pairs[::2], pairs[1::2], strict=True)
+    ]
+
+
+def aggregate_error(reasons: list[object]) -> AggregateError:
+    return AggregateError(reasons)
+
+
+def cycle_error(_: object) -> TypeError:
+    return TypeError("a promise can't be resolved with itself")

@@ -1,0 +1,93 @@
+"""Captures what a recorded loop prints. Other threads' prints pass through."""
+
+from __future__ import annotations
+
+import sys
+from _thread import allocate_lock, get_ident
+
+from ._core import lib
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+# The code of the LG_EVENT_MARK for a printed line. Its site is the line's index.
+OUTPUT_MARK = 0
+
+
+class _Router:
+    """Stands in for sys.stdout while any thread is capturing."""
+
+    def __init__(self) -> None:
+        self.stream: Any = None
+        self.captures: dict[int, Output] = {}
+
+    def write(self, text: str) -> int:
+        capture = self.captures.get(get_ident())
+        if capture:
+            capture.write(text)
+        if (not capture or capture.echo) and self.stream is not None:
+            self.stream.write(text)
+        return len(text)
+
+    def writelines(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self.write(line)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+
+def _stdout() -> Any:
+    return sys.stdout
+
+
+_lock = allocate_lock()
+# Never freed: before Python 3.12, print() in another thread uses sys.stdout without a reference.
+_idle_routers: list[_Router] = []
+
+
+class Output:
+    """One loop's printed lines. While entered, it gets this thread's prints."""
+
+    def __init__(self, core: Any) -> None:
+        self.echo = True
+        self._core = core
+        self._lines: list[str] = []
+        self._unfinished: list[str] = []
+
+    @property
+    def lines(self) -> list[str]:
+        return [*self._lines, "".join(self._unfinished)] if self._unfinished else self._lines[:]
+
+    def write(self, text: str) -> None:
+        *ends, rest = str.split(text, "\n")
+        for end in ends:
+            lib.lg_record_mark(self._core, OUTPUT_MARK, len(self._lines), 0)
+            self._lines.append("".join(self._unfinished) + end)
+            self._unfinished.clear()
+        if rest:
+            self._unfinished.append(rest)
+
+    def __enter__(self) -> None:
+        with _lock:
+            router = _stdout()
+            if not isinstance(router, _Router):
+                stream, router = router, _idle_routers.pop() if _idle_routers else _Router()
+                router.stream = stream
+                sys.stdout = router
+            self._router = router
+            self._outer = router.captures.get(get_ident())
+            router.captures[get_ident()] = self
+
+    def __exit__(self, *_: object) -> None:
+        with _lock:
+            router = self._router
+            if self._outer:
+                router.captures[get_ident()] = self._outer
+            else:
+                del router.captures[get_ident()]
+            if not router.captures and router is _stdout():
+                sys.stdout = router.stream
+                _idle_routers.append(router)

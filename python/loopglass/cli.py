@@ -1,0 +1,112 @@
+"""The `loopglass` command."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shlex
+import sys
+import traceback
+from typing import TYPE_CHECKING, Any
+
+from . import __version__
+from ._hooks import PACKAGE_PATH
+from .errors import ProgramError
+from .loop import Loop
+from .program_files import NotAProgram, load_program
+from .running import DEFAULT_MAX_STEPS, Program, record, simulate
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from .trace.trace import Trace
+
+_INTERRUPTED = 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="loopglass",
+        description="Simulates the main(loop) of a file, and prints its output and its steps.",
+    )
+    add = parser.add_argument
+    add("file", nargs="?", metavar="FILE", help="a Python file that defines main(loop)")
+    add("--host", choices=("node", "browser"), default="node", help="whose order to follow")
+    add("--real", action="store_true", help="use the real clock and real I/O")
+    add("--until", type=float, metavar="MS", help="stop after this many milliseconds")
+    add("--max-steps", type=int, metavar="N", help="give up on a simulation after N callbacks")
+    add("--quiet", "-q", action="store_true", help="print only the program's own output")
+    add("--cflags", action="store_true", help="print a C compiler's flags for loopglass.h")
+    add("--libs", action="store_true", help="print a linker's flags for libloopglass")
+    add("--version", action="version", version=f"loopglass {__version__}")
+    return parser
+
+
+def _build_flags(cflags: bool, libs: bool) -> str:
+    package = os.path.dirname(PACKAGE_PATH)
+    compiling = [f"-I{os.path.join(package, 'include')}"] if cflags else []
+    linking = [f"-L{package}", "-lloopglass", f"-Wl,-rpath,{package}"] if libs else []
+    return shlex.join(compiling + linking)
+
+
+def _trace(program: Callable[[Loop], Any], options: argparse.Namespace) -> Trace:
+    if options.real:
+        with Loop(options.host, trace=True) as loop:
+            return record(Program(program, loop), options.until)
+    max_steps = DEFAULT_MAX_STEPS if options.max_steps is None else options.max_steps
+    return simulate(program, host=options.host, until=options.until, max_steps=max_steps)
+
+
+def _show(trace: Trace, options: argparse.Namespace) -> None:
+    # On the real clock the output has been printed as it came.
+    if trace.output and not options.real:
+        print(*trace.output, sep="\n")
+    if not options.quiet:
+        print(f"\n{trace}" if trace.output else trace)
+    sys.stdout.flush()
+
+
+def _print_error(error: BaseException) -> None:
+    """Prints a traceback that starts in the user's code."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_code.co_filename.startswith(PACKAGE_PATH):
+        frames = frames.tb_next
+    traceback.print_exception(type(error), error, frames)
+
+
+def _run_file(options: argparse.Namespace) -> int:
+    program = load_program(options.file)
+    try:
+        _show(_trace(program, options), options)
+    except ProgramError as error:
+        _show(error.trace, options)
+        for cause in error.trace.errors or [error.__cause__ or error]:
+            _print_error(cause)
+        return 1
+    except (KeyboardInterrupt, SystemExit) as interrupt:
+        if trace := getattr(interrupt, "trace", None):
+            _show(trace, options)
+        raise
+    return 0
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = _parser()
+    options = parser.parse_args(arguments)
+    if options.cflags or options.libs:
+        print(_build_flags(options.cflags, options.libs))
+        return 0
+    if options.file is None:
+        parser.error("which FILE should it run?")
+    try:
+        return _run_file(options)
+    except NotAProgram as error:
+        parser.exit(2, f"loopglass: {error}\n")
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except Exception as error:
+        _print_error(error)
+        return 1

@@ -1,0 +1,62 @@
+"""Says why a program would never end."""
+
+from __future__ import annotations
+
+import linecache
+from collections import Counter
+from types import CoroutineType
+from typing import TYPE_CHECKING, Any
+
+from .trace.live import trace_of
+from .trace.sites import Location
+
+if TYPE_CHECKING:
+    from .loop import Loop
+
+_STEPS_LOOKED_AT = 1000
+_STARVED_NAMED = 3
+
+
+def _named(label: str, location: Location | None) -> str:
+    return f"{label} ({location})" if location else label
+
+
+def endless(loop: Loop, max_steps: int) -> str:
+    recent = trace_of(loop).steps[-_STEPS_LOOKED_AT:]
+    counts = Counter((step.label, step.location, step.queue) for step in recent)
+    label, location, queue = counts.most_common(1)[0][0]
+    message = (
+        f"the program was still going after {max_steps:,} steps: "
+        f"{_named(label, location)} keeps being queued again, in the {queue} queue"
+    )
+    running = {(step.label, step.location) for step in recent[len(recent) // 2 :]}
+    waiting = [
+        (entry.label, entry.location) for entries in loop.queues().values() for entry in entries
+    ]
+    starved = [_named(*entry) for entry in dict.fromkeys(waiting) if entry not in running]
+    if queue not in ("microtask", "next_tick"):
+        return f"{message}. To stop it pass until=, and to let it go on raise max_steps="
+    if not starved:
+        return f"{message}, so no other task could ever run"
+    more = len(starved) - _STARVED_NAMED
+    return f"{message}. It starves {', '.join(starved[:_STARVED_NAMED])}" + (
+        f" and {more:,} more" if more > 0 else ""
+    )
+
+
+def stuck(main: CoroutineType[Any, Any, Any]) -> str:
+    inner = main
+    while isinstance(inner.cr_await, CoroutineType):
+        inner = inner.cr_await
+    frame = inner.cr_frame
+    if frame is None:
+        return f"{main.__name__} can never finish: nothing will settle the promise that it returned"
+    promise = getattr(inner.cr_await, "promise", inner.cr_await)
+    visible = {**frame.f_globals, **frame.f_locals}
+    name = next((f"`{name}`" for name, value in visible.items() if value is promise), "a promise")
+    location = Location(frame.f_code.co_filename, frame.f_lineno)
+    line = linecache.getline(*location).strip()
+    return (
+        f"{main.__name__} can never finish: at {location} it waits on {name}, "
+        "which nothing is left to settle" + (f"\n    {line}" if line else "")
+    )

@@ -1,0 +1,47 @@
+"""The exceptions that loopglass raises."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .trace.trace import Trace
+
+
+class LoopError(RuntimeError):
+    """The loop can't do this now: it is closed, running, or another thread's or process's."""
+
+
+class HostError(LoopError, AttributeError):
+    """The name belongs to the other host, as `next_tick` does to Node and `document` to a page."""
+
+
+class Rejection(Exception):
+    """Carries a rejection's `reason` that is no exception.
+
+    Awaiting such a promise raises it, and `raise Rejection(x)` is JavaScript's `throw x`.
+    """
+
+    def __init__(self, reason: object = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+class AggregateError(Exception):
+    """Every input of Promise.any was rejected. `errors` has their reasons, in order."""
+
+    def __init__(self, errors: list[object]) -> None:
+        super().__init__(errors)
+        self.errors = errors
+
+    def __str__(self) -> str:
+        return "All promises were rejected"
+
+
+class ProgramError(Exception):
+    """A simulation stopped early. `__cause__` is why, and `trace` has the steps up to there."""
+
+    trace: Trace
+
+
+class Runaway(ProgramError):
+    """The program would never end: it is past `max_steps`, or `main` awaits what can't happen."""

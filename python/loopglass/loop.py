@@ -1,0 +1,258 @@
+"""The loop: making it, running it and looking inside. Scheduling calls come from LoopBase."""
+
+from __future__ import annotations
+
+from . import _arguments, _signals
+from ._core import LoopBase, call_trimmed, check, enum_names, ffi, lib, take
+from ._hooks import exception_of, name_of, not_callable
+from ._output import Output
+from .errors import LoopError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Coroutine
+    from typing import Any, Literal, ParamSpec, TypeVar
+
+    from ._native import Label, Promise
+    from .trace.entries import Entry, Queues
+    from .trace.trace import Trace
+
+    _P = ParamSpec("_P")
+    _T = TypeVar("_T")
+
+_HOSTS = {"node": lib.LG_HOST_NODE, "browser": lib.LG_HOST_BROWSER}
+_EVENTS = {
+    "uncaught_exception": lib.LG_UNCAUGHT_EXCEPTION,
+    "unhandled_rejection": lib.LG_UNHANDLED_REJECTION,
+    "rejection_handled": lib.LG_REJECTION_HANDLED,
+    "before_exit": lib.LG_BEFORE_EXIT,
+    "exit": lib.LG_EXIT,
+}
+_PHASES = enum_names("lg_phase")
+# An event is 32 bytes, and a step about three events.
+_DEFAULT_MAX_EVENTS = {"real": 4_000_000, "virtual": 16_000_000}
+
+
+class Loop(LoopBase):
+    """An event loop. It plays the part of JavaScript's global object; times are milliseconds.
+
+    host: "node" or "browser", whose order to follow.
+    clock: "real", or "virtual", which jumps whenever the loop would sleep.
+    trace: record every step, for `loop.trace`. Recording stops after `max_events`.
+
+    A loop belongs to the thread that made it. Use it in a `with` block, or call close().
+    """
+
+    def __init__(
+        self,
+        host: Literal["node", "browser"] = "node",
+        clock: Literal["real", "virtual"] = "real",
+        trace: bool = False,
+        *,
+        max_events: int | None = None,
+    ) -> None:
+        _arguments.one_of("host", host, _HOSTS)
+        _arguments.one_of("clock", clock, _DEFAULT_MAX_EVENTS)
+        options = ffi.new("lg_options *")
+        options.host = _HOSTS[host]
+        options.virtual_clock = clock == "virtual"
+        options.record = bool(trace)
+        options.max_events = (
+            _DEFAULT_MAX_EVENTS[clock]
+            if max_events is None
+            else _arguments.count("max_events", max_events, lib.LG_NO_ID)
+        )
+        core = ffi.new("lg_loop **")
+        check(lib.lgpy_open(id(self), options, core))
+        self._c = core[0]
+        self.host = host
+        self.clock = clock
+        self._output = Output(self._c) if trace else None
+        self._errors: list[BaseException] = []
+        self._listeners: list[tuple[str, object, object]] = []
+        self._running = False
+
+    def __enter__(self) -> Loop:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        state = "closed" if self.closed else f"in the {self.phase} phase"
+        return f"<Loop {self.host}, {self.clock} clock at {self.now:g} ms, {state}>"
+
+    # ---- Running ----
+
+    def run(self) -> None:
+        """Runs until nothing keeps the loop alive.
+
+        Raises an exception or rejection that no listener heard. The queues stay as they were,
+        and another call goes on from there.
+        """
+        self._run(lib.LG_NEVER)
+
+    def advance(self, ms: float) -> None:
+        """Runs for that long. Work that is due at the very end still runs."""
+        self._run(lib.lg_now_ns(self._c) + _arguments.duration_ns("advance()", ms), stay=True)
+
+    def step(self) -> Entry | None:
+        """Runs exactly one callback and returns its entry; None once there is nothing left."""
+        from .trace.live import entries_of
+
+        ran = ffi.new("lg_entries *")
+        try:
+            self._drive(lib.lg_loop_step, ran)
+            return next(iter(entries_of(self, ran)), None)
+        finally:
+            lib.lg_entries_free(self._c, ran)
+
+    def block(self, ms: float) -> None:
+        """Synchronous work: moves the virtual clock, or spins on the real one."""
+        _arguments.duration_ns("block()", ms)
+        status = lib.lg_block(self._c, float(ms))
+        self._raise_interrupt()
+        check(status)
+
+    def close(self) -> None:
+        """Drops all pending work and releases everything. `now` and `trace` stay readable."""
+        check(lib.lg_loop_close(self._c))
+        self._listeners.clear()
+        del self.Promise
+
+    def keep_alive(self) -> Callable[[], None]:
+        """Keeps run() from returning, as while another thread works, until the result is called."""
+        check(lib.lg_loop_hold(self._c, True))
+        held = True
+
+        def release() -> None:
+            nonlocal held
+            if held and not self.closed:
+                check(lib.lg_loop_hold(self._c, False))
+            held = False
+
+        return release
+
+    def async_function(
+        self, function: Callable[_P, Coroutine[Any, Any, _T]]
+    ) -> Callable[_P, Promise[_T]]:
+        """Makes an `async def` behave like JavaScript's: a call starts it and gives a promise."""
+        from functools import wraps
+
+        if not callable(function):
+            raise not_callable("async_function", function)
+
+        @wraps(function)
+        def start(*args: _P.args, **keywords: _P.kwargs) -> Promise[_T]:
+            return self.spawn(function(*args, **keywords))
+
+        return start
+
+    # ---- The loop's own events ----
+
+    def on(self, event: str, fn: Callable[..., object], *, label: Label = None) -> None:
+        """Listens to the loop. A listener may leave out parameters that it doesn't need.
+
+        "uncaught_exception": fn(error)
+        "unhandled_rejection": fn(reason, promise)
+        "rejection_handled": fn(promise)
+        "before_exit" and "exit", on Node only: fn(code)
+        """
+        _arguments.one_of("the event", event, _EVENTS)
+        if not callable(fn):
+            raise not_callable("on", fn)
+
+        def listener(*heard: Any) -> object:
+            if event == "unhandled_rejection":
+                return call_trimmed(fn, heard[0].reason, heard[0])
+            return call_trimmed(fn, *(heard or [int(lib.lg_loop_failed(self._c))]))
+
+        callback = self._callback(listener, label=label or name_of(fn))
+        check(lib.lg_loop_on(self._c, _EVENTS[event], callback), f"the {event!r} event")
+        self._listeners.append((event, fn, listener))
+
+    def off(self, event: str, fn: Callable[..., object]) -> None:
+        """Removes the newest such listener, if there is one."""
+        _arguments.one_of("the event", event, _EVENTS)
+        for known in reversed(self._listeners):
+            if known[:2] == (event, fn):
+                check(lib.lg_loop_off(self._c, _EVENTS[event], ffi.cast("void *", id(known[2]))))
+                self._listeners.remove(known)
+                return
+
+    # ---- Looking inside ----
+
+    @property
+    def closed(self) -> bool:
+        """Whether close() has been called."""
+        return bool(lib.lg_loop_check(self._c) == lib.LG_ECLOSED)
+
+    @property
+    def phase(self) -> str:
+        """The phase of the running callback, or of the last one."""
+        phase: int = lib.lg_loop_phase(self._c)
+        return _PHASES[phase]
+
+    def queues(self) -> Queues:
+        """A snapshot: each queue's name, with its entries in the order in which they will run."""
+        from .trace.live import queues_of
+
+        return queues_of(self)
+
+    @property
+    def trace(self) -> Trace | None:
+        """The steps so far; None unless the loop was made with trace=True."""
+        from .trace.live import trace_of
+
+        return trace_of(self) if self._output else None
+
+    # ---- For the rest of the package ----
+
+    def _callback(
+        self, fn: Callable[..., object], args: tuple[object, ...] = (), label: Label = None
+    ) -> Any:
+        """An lg_callback, to be given to the core."""
+        if not isinstance(label, str | tuple | None):
+            raise TypeError(f"a label must be a string, not {label!r}")
+        callback = lib.lgpy_callback(id(self), id(fn), id(args), id(label))
+        if not callback.fn:
+            raise MemoryError
+        return callback
+
+    def _report(self, reason: object) -> None:
+        if self._output:
+            self._errors.append(exception_of(reason))
+
+    def _raise_interrupt(self) -> None:
+        if (interrupt := self._taken_interrupt) is not None:
+            raise interrupt
+
+    def _run(self, deadline_ns: int, max_steps: int = 0, stay: bool = False) -> int:
+        """Returns an lg_stop."""
+        return self._drive(lib.lg_loop_run, ffi.new("lg_limits *", (deadline_ns, max_steps, stay)))
+
+    def _drive(self, run: Callable[[Any, Any], int], argument: Any) -> int:
+        """All callbacks run below this frame; python/native/sites.c knows it by name."""
+        check(lib.lg_loop_check(self._c))
+        if self._running:
+            raise LoopError(
+                "the loop is already running: a callback can't call run(), step() or advance()"
+            )
+        earlier_fd = None
+        try:
+            self._running = True
+            if self.clock == "real":
+                earlier_fd = _signals.watch(self._c)
+            if self._output:
+                with self._output:
+                    stop = run(self._c, argument)
+            else:
+                stop = run(self._c, argument)
+        finally:
+            self._running = False
+            if earlier_fd is not None:
+                _signals.unwatch(self._c, earlier_fd)
+            self._raise_interrupt()
+        if stop == lib.LG_STOP_FAILED:
+            raise exception_of(take(lib.lg_loop_take_error(self._c)))
+        return check(stop)

@@ -1,0 +1,124 @@
+"""Running a program, a function of the loop, from start to end."""
+
+from __future__ import annotations
+
+from types import CoroutineType
+
+from . import _arguments
+from ._core import Promise, check, lib
+from ._hooks import exception_of, not_callable
+from .errors import ProgramError, Runaway
+from .loop import Loop
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, Literal
+
+    from ._native import Label
+    from .trace.trace import Trace
+
+DEFAULT_MAX_STEPS = 1_000_000
+
+
+class Program:
+    """One run of `main`, as the first task of a loop."""
+
+    def __init__(self, main: Callable[[Loop], object], loop: Loop) -> None:
+        self.loop = loop
+        self._main = main
+        self._coroutine: CoroutineType[Any, Any, Any] | None = None
+        self._result: Any = None
+        code = getattr(main, "__code__", None)
+        label: Label = ("script", code.co_filename, code.co_firstlineno) if code else "script"
+        check(lib.lg_loop_script(loop._c, loop._callback(self._start, label=label)))
+
+    def _start(self) -> None:
+        self._result = self._main(self.loop)
+        if isinstance(self._result, CoroutineType):
+            self._coroutine = self._result
+            self._result = self.loop.spawn(self._coroutine)
+
+    def run(self, until: float | None, max_steps: int = 0) -> None:
+        deadline_ns = lib.LG_NEVER if until is None else _arguments.duration_ns("until", until)
+        # One step more, to tell a program of exactly max_steps from a longer one.
+        stop = self.loop._run(deadline_ns, max_steps and max_steps + 1)
+        if stop == lib.LG_STOP_STEPS:
+            from .diagnosis import endless
+
+            raise Runaway(endless(self.loop, max_steps))
+        if stop == lib.LG_STOP_DONE and self._coroutine and self._result.state == "pending":
+            from .diagnosis import stuck
+
+            raise Runaway(stuck(self._coroutine))
+
+    def result(self) -> Any:
+        """What main gave, awaited; None if that is still pending."""
+        if not isinstance(self._result, Promise):
+            return self._result
+        if self._result.state == "rejected":
+            raise exception_of(self._result.reason)
+        return self._result.value if self._result.state == "fulfilled" else None
+
+
+def run(
+    main: Callable[[Loop], Any],
+    *,
+    host: Literal["node", "browser"] = "node",
+    until: float | None = None,
+    **options: Any,
+) -> Any:
+    """Runs main(loop) on the real clock with real I/O, and returns its (awaited) result.
+
+    until: stop after this many milliseconds. Other keywords go to `Loop`.
+    """
+    if not callable(main):
+        raise not_callable("run", main)
+    with Loop(host, **options) as loop:
+        program = Program(main, loop)
+        program.run(until)
+        return program.result()
+
+
+def simulate(
+    main: Callable[[Loop], Any],
+    *,
+    host: Literal["node", "browser"] = "node",
+    until: float | None = None,
+    max_steps: int = DEFAULT_MAX_STEPS,
+    **options: Any,
+) -> Trace:
+    """Runs main(loop) on a virtual clock with simulated I/O, and returns the Trace.
+
+    until: stop after this many virtual milliseconds. Other keywords go to `Loop`.
+
+    Raises ProgramError if the program fails, and Runaway if it is still going after `max_steps`
+    callbacks. Both have the `trace` so far, and so has a KeyboardInterrupt.
+    """
+    if not callable(main):
+        raise not_callable("simulate", main)
+    max_steps = _arguments.count("max_steps", max_steps, lib.LG_NO_ID)
+    with Loop(host, "virtual", trace=True, **options) as loop:
+        assert loop._output
+        loop._output.echo = False
+        return record(Program(main, loop), until, max_steps)
+
+
+def record(program: Program, until: float | None, max_steps: int = 0) -> Trace:
+    """Runs a program on a recording loop. Whatever stops it early carries the trace."""
+    from .trace.live import trace_of
+
+    if until is not None:
+        _arguments.duration_ns("until", until)
+    try:
+        program.run(until, max_steps)
+    except BaseException as cause:
+        trace = trace_of(program.loop)
+        is_own = isinstance(cause, Runaway) and not trace.errors
+        if is_own or not isinstance(cause, Exception):
+            cause.trace = trace  # type: ignore[attr-defined]
+            raise
+        error = ProgramError(f"the program stopped with {type(cause).__name__}: {cause}")
+        error.trace = trace
+        raise error from cause
+    return trace_of(program.loop)

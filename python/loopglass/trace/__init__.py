@@ -1,0 +1,1 @@
+"""What a loop recorded, and views of it. Nothing here decides an order."""

@@ -1,0 +1,67 @@
+"""Snapshots of the queues."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from .._core import lib
+from .events import NS_PER_MS, QUEUES, ROLES
+from .sites import Location, Site
+from .table import printable
+
+HOST_QUEUES = {
+    "node": ("next_tick", "microtask", "timer", "io", "immediate", "close", "waiting"),
+    "browser": ("microtask", "task", "animation_frame", "idle", "waiting"),
+}
+_LABELS_SHOWN = 8
+
+
+class Entry(NamedTuple):
+    """A callback in a queue.
+
+    role: what it does, such as "call", "timeout", "fulfilled" (a `then` handler) or "await".
+    due_at: when a timer is due, in milliseconds; otherwise None.
+    location: the line that queued it, on a loop that records.
+    """
+
+    label: str
+    queue: str
+    role: str
+    due_at: float | None
+    location: Location | None
+
+
+def entry_from(item: Any, site: Site) -> Entry:
+    """From an lg_entry."""
+    role = ROLES[item.role]
+    due_at = item.due_ns / NS_PER_MS if 0 <= item.due_ns < lib.LG_NEVER else None
+    return Entry(site.label(role), QUEUES[item.queue], role, due_at, site.location)
+
+
+class Queues(dict[str, list[Entry]]):
+    """Each queue's name, with its entries in the order in which they will run.
+
+    "waiting" holds timers that are not yet due, and I/O in flight.
+    """
+
+    @classmethod
+    def of(cls, host: str, entries: Iterable[Entry]) -> Queues:
+        queues = cls((name, []) for name in HOST_QUEUES[host])
+        for entry in entries:
+            queues.setdefault(entry.queue, []).append(entry)
+        return queues
+
+    def __repr__(self) -> str:
+        width = max(map(len, self), default=0)
+        return "\n".join(f"{name:<{width}}  {_summary(entries)}" for name, entries in self.items())
+
+
+def _summary(entries: list[Entry]) -> str:
+    labels = [
+        printable(entry.label) + ("" if entry.due_at is None else f" (due at {entry.due_at:g} ms)")
+        for entry in entries[:_LABELS_SHOWN]
+    ]
+    if len(entries) > _LABELS_SHOWN:
+        labels.append(f"and {len(entries) - _LABELS_SHOWN:,} more")
+    return ", ".join(labels) or "-"

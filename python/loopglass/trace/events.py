@@ -1,0 +1,56 @@
+"""The core's stream of fixed-size events."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from .._core import enum_names, ffi
+
+QUEUES = enum_names("lg_queue")
+PHASES = enum_names("lg_phase")
+ROLES = enum_names("lg_role")
+REASONS = enum_names("lg_reason")
+NS_PER_MS = 1_000_000
+
+
+class Event(NamedTuple):
+    """An lg_event: loopglass.h says what each kind keeps in which field."""
+
+    time_ns: int
+    detail: int
+    id: int
+    group: int
+    site: int
+    kind: int
+    queue: int
+    code: int
+    reason: int
+
+
+LAYOUT = struct.Struct("=qqIIIBBBB")
+_KIND_OFFSET = ffi.offsetof("lg_event", "kind")
+
+
+class Events:
+    """Unpacks an event only when it is asked for."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+
+    def __len__(self) -> int:
+        return len(self.data) // LAYOUT.size
+
+    def __getitem__(self, index: int) -> Event:
+        return Event._make(LAYOUT.unpack_from(self.data, index * LAYOUT.size))
+
+    @cached_property
+    def kinds(self) -> bytes:
+        return self.data[_KIND_OFFSET :: LAYOUT.size]
+
+    def indices(self, kind: int) -> Iterator[int]:
+        index = -1
+        while (index := self.kinds.find(kind, index + 1)) >= 0:
+            yield index

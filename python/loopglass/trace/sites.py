@@ -1,0 +1,62 @@
+"""A site is a callback's name together with the line that queued it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from .._native import RawSite
+
+# These steps run none of the user's code, so a handler's name would mislead.
+_ROLE_LABELS = {"pass": "pass through", "adopt": "adopt promise", "restore": "after finally"}
+
+
+class Location(NamedTuple):
+    """A line of source."""
+
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{os.path.basename(self.file)}:{self.line}"
+
+
+class Site(NamedTuple):
+    name: str | None = None
+    rejection_name: str | None = None
+    location: Location | None = None
+
+    def label(self, role: str) -> str:
+        if role in _ROLE_LABELS:
+            return _ROLE_LABELS[role]
+        name = self.rejection_name if role == "rejected" and self.rejection_name else self.name
+        return role if name is None else name
+
+
+def site_from(raw: RawSite) -> Site:
+    name, rejection_name, code, instruction = raw
+    if isinstance(name, tuple):
+        return Site(name[0], None, Location(*name[1:]) if name[1] else None)
+    if code is None:
+        return Site(name, rejection_name)
+    lines = (line for start, end, line in code.co_lines() if start <= instruction < end)
+    line = next(lines, None) or code.co_firstlineno
+    return Site(name, rejection_name, Location(code.co_filename, line))
+
+
+class Sites:
+    """Sites by the number that events give them. 0 is no site."""
+
+    def __init__(self, rows: Sequence[RawSite]) -> None:
+        self._rows = rows
+        self._known = {0: Site()}
+
+    def __len__(self) -> int:
+        return len(self._rows) + 1
+
+    def __getitem__(self, number: int) -> Site:
+        if number not in self._known:
+            self._known[number] = site_from(self._rows[number - 1])
+        return self._known[number]

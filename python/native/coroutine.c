@@ -1,0 +1,148 @@
+/* Runs a coroutine as JavaScript runs an async function. `await promise` yields the promise, and
+ * the coroutine goes on in that promise's reaction. */
+#include "native.h"
+
+typedef struct awaiter {
+  PyObject_HEAD
+  lgpy_promise *promise;
+  bool yielded;
+} awaiter;
+
+PyObject *lgpy_awaiter_new(PyObject *promise) {
+  awaiter *self = PyObject_GC_New(awaiter, &lgpy_awaiter_type);
+  if (!self) return NULL;
+  self->promise = (lgpy_promise *)Py_NewRef(promise);
+  self->yielded = false;
+  PyObject_GC_Track(self);
+  return (PyObject *)self;
+}
+
+static PySendResult send(awaiter *self, PyObject *unused, PyObject **result) {
+  const lg_promise *promise = &self->promise->core;
+  *result = NULL;
+  if (!self->yielded) {
+    self->yielded = true;
+    *result = Py_NewRef((PyObject *)self->promise);
+    return PYGEN_NEXT;
+  }
+  if (promise->state == LG_FULFILLED) {
+    *result = Py_NewRef(lgpy_object(promise->value));
+    return PYGEN_RETURN;
+  }
+  if (promise->state == LG_REJECTED) {
+    lgpy_raise_reason(lgpy_object(promise->value));
+  } else {
+    PyErr_SetString(PyExc_RuntimeError,
+                    "this coroutine was resumed before the promise that it awaits had settled: "
+                    "start it once, with loop.spawn()");
+  }
+  return PYGEN_ERROR;
+}
+
+static PyObject *next(awaiter *self) {
+  PyObject *result = NULL;
+  if (send(self, NULL, &result) != PYGEN_RETURN) return result;
+  if (result != Py_None) lgpy_raise(PyObject_CallOneArg(PyExc_StopIteration, result));
+  Py_DECREF(result);
+  return NULL;
+}
+
+static int traverse(awaiter *self, visitproc visit, void *arg) {
+  Py_VISIT(self->promise);
+  return 0;
+}
+
+static void dealloc(awaiter *self) {
+  PyObject_GC_UnTrack(self);
+  Py_DECREF(self->promise);
+  PyObject_GC_Del(self);
+}
+
+static PyObject *get_promise(awaiter *self, void *unused) {
+  return Py_NewRef((PyObject *)self->promise);
+}
+
+static PyGetSetDef attributes[] = {{"promise", (getter)get_promise, NULL, NULL, NULL}, {0}};
+
+PyTypeObject lgpy_awaiter_type = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "loopglass.Awaiter",
+    .tp_basicsize = sizeof(awaiter),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
+    .tp_traverse = (traverseproc)traverse,
+    .tp_dealloc = (destructor)dealloc,
+    .tp_as_async = &(PyAsyncMethods){.am_send = (sendfunc)send},
+    .tp_iter = PyObject_SelfIter,
+    .tp_iternext = (iternextfunc)next,
+    .tp_getset = attributes,
+};
+
+/* A running coroutine is a callback: data is the coroutine and args its promise. It shares a
+ * snapshot until it sets a variable; from then on the context is its own, so that a token made
+ * before an `await` can be reset after it. */
+static lg_result resume_in_snapshot(lg_loop *core, const lg_callback *self, lg_result input);
+static lg_result resume_in_own_context(lg_loop *core, const lg_callback *self, lg_result input);
+
+static bool is_awaitable(const lgpy_loop *loop, PyObject *yielded) {
+  return Py_IS_TYPE(yielded, &lgpy_promise_type) &&
+         ((lgpy_promise *)yielded)->core.loop == loop->core;
+}
+
+/* Raises a clear error at the `await`. Gives what the coroutine does next. */
+static PySendResult refuse(PyObject *coroutine, PyObject **yielded) {
+  PyObject *outcome = lgpy_hook("refuse_await", "(ON)", coroutine, *yielded);
+  *yielded = outcome ? Py_NewRef(PyTuple_GET_ITEM(outcome, 1)) : NULL;
+  if (!outcome) return PYGEN_ERROR;
+  bool returned = PyTuple_GET_ITEM(outcome, 0) == Py_True;
+  Py_DECREF(outcome);
+  return returned ? PYGEN_RETURN : PYGEN_NEXT;
+}
+
+/* Runs to the next `await` or the end, inside `context`. False with an exception raised. */
+static bool advance(lgpy_loop *loop, const lg_callback *task, PyObject *context) {
+  PyObject *result = NULL;
+  PySendResult sent = PyIter_Send(task->data, Py_None, &result);
+  while (sent == PYGEN_NEXT && !is_awaitable(loop, result)) sent = refuse(task->data, &result);
+  if (sent != PYGEN_NEXT) return lgpy_resolve(task->args, 0, lgpy_resolution(loop, result));
+
+  bool owns = context == task->context || lgpy_context_changed(context, task->context);
+  lg_callback rest = {owns ? resume_in_own_context : resume_in_snapshot,
+                      Py_NewRef((PyObject *)task->data), Py_NewRef((PyObject *)task->args),
+                      Py_NewRef(owns ? context : (PyObject *)task->context),
+                      Py_XNewRef((PyObject *)task->label)};
+  int status = lg_promise_await(&((lgpy_promise *)result)->core, rest);
+  Py_DECREF(result);
+  if (status) lgpy_raise_status(status, NULL);
+  return !status;
+}
+
+static bool advance_in_snapshot(lgpy_loop *loop, const lg_callback *task) {
+  PyObject *context = lgpy_context_enter(loop, task->context);
+  if (!context) return false;
+  bool advanced = advance(loop, task, context);
+  lgpy_context_leave(loop, context);
+  return advanced;
+}
+
+static lg_result resume_in_snapshot(lg_loop *core, const lg_callback *self, lg_result input) {
+  lgpy_loop *loop = lgpy_loop_of(core);
+  return advance_in_snapshot(loop, self) ? LG_OK(NULL) : lgpy_catch(loop);
+}
+
+static lg_result resume_in_own_context(lg_loop *core, const lg_callback *self, lg_result input) {
+  lgpy_loop *loop = lgpy_loop_of(core);
+  if (PyContext_Enter(self->context)) return lgpy_catch(loop);
+  bool advanced = advance(loop, self, self->context);
+  return PyContext_Exit(self->context) || !advanced ? lgpy_catch(loop) : LG_OK(NULL);
+}
+
+PyObject *lgpy_spawn(lgpy_loop *loop, PyObject *coroutine, PyObject *label) {
+  int status = lg_loop_check(loop->core);
+  if (status) return lgpy_raise_status(status, NULL);
+  PyObject *snapshot = lgpy_context_snapshot(loop);
+  lgpy_promise *promise = snapshot ? lgpy_promise_new(loop) : NULL;
+  lg_callback task = {NULL, coroutine, promise, snapshot, label};
+  if (promise && !advance_in_snapshot(loop, &task)) Py_CLEAR(promise);
+  Py_XDECREF(snapshot);
+  return (PyObject *)promise;
+}

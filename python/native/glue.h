@@ -1,0 +1,17 @@
+/* What the CPython part offers through CFFI. An object is passed as its id(). */
+#ifndef LGPY_GLUE_H
+#define LGPY_GLUE_H
+
+#include "loopglass.h"
+
+/* Adds the types to loopglass._native. */
+int lgpy_install(void);
+int lgpy_open(uintptr_t loop, lg_options *options, lg_loop **core);
+/* Calls function(*args), followed by the job's input if it has one. Its fn is NULL on failure. */
+lg_callback lgpy_callback(uintptr_t loop, uintptr_t function, uintptr_t args, uintptr_t label);
+/* A new reference to (name, rejection handler's name), or NULL. */
+void *lgpy_names(lg_loop *core, const lg_callback *callback);
+void *lgpy_retain(uintptr_t object);
+void lgpy_release(void *object);
+
+#endif

@@ -1,0 +1,102 @@
+/* LoopBase: the object that owns an lg_loop. loopglass.Loop adds all that is not hot. */
+#include "native.h"
+
+int lgpy_open(uintptr_t loop, lg_options *options, lg_loop **core) {
+  lgpy_loop *self = (lgpy_loop *)loop;
+  if (self->core) return -EALREADY;
+  if (!self->sites.list && !(self->sites.list = PyList_New(0))) {
+    PyErr_Clear();
+    return -ENOMEM;
+  }
+  options->binding = &lgpy_binding;
+  options->data = self;
+  int status = lg_loop_new(&self->core, options);
+  *core = self->core;
+  return status;
+}
+
+bool lgpy_is_open(const lgpy_loop *loop) {
+  return loop->core || PyErr_Format(PyExc_RuntimeError, "Loop.__init__ has not been called");
+}
+
+static int traverse(lgpy_loop *self, visitproc visit, void *arg) {
+  Py_VISIT(self->interrupt);
+  Py_VISIT(self->factory);
+  Py_VISIT(self->snapshot);
+  Py_VISIT(self->spare_context);
+  Py_VISIT(self->sites.list);
+  return self->core ? lg_loop_visit(self->core, (lg_visitor)visit, arg) : 0;
+}
+
+/* The core itself lasts until dealloc, because promises and timers point into it. */
+static int clear(lgpy_loop *self) {
+  if (self->core) lg_loop_abandon(self->core);
+  Py_CLEAR(self->interrupt);
+  Py_CLEAR(self->factory);
+  Py_CLEAR(self->snapshot);
+  Py_CLEAR(self->spare_context);
+  return 0;
+}
+
+static void dealloc(lgpy_loop *self) {
+  PyObject_GC_UnTrack(self);
+  clear(self);
+  lg_loop_free(self->core);
+  lgpy_sites_clear(&self->sites);
+  Py_TYPE(self)->tp_free(self);
+}
+
+static PyObject *get_now(lgpy_loop *self, void *unused) {
+  if (!lgpy_is_open(self)) return NULL;
+  return PyFloat_FromDouble((double)lg_now_ns(self->core) / (double)LG_NS_PER_MS);
+}
+
+static PyObject *get_factory(lgpy_loop *self, void *unused) {
+  if (self->factory) return Py_NewRef(self->factory);
+  PyObject *factory = lgpy_is_open(self) ? lgpy_factory_new(self) : NULL;
+  Py_XSETREF(self->factory, Py_XNewRef(factory));
+  return factory;
+}
+
+/* With this cycle gone, a closed loop is freed at once, not by the collector. */
+static int drop_factory(lgpy_loop *self, PyObject *value, void *unused) {
+  if (value) {
+    PyErr_SetString(PyExc_AttributeError, "loop.Promise can't be replaced");
+    return -1;
+  }
+  Py_CLEAR(self->factory);
+  return 0;
+}
+
+static PyObject *get_sites(lgpy_loop *self, void *unused) {
+  return lgpy_is_open(self) ? Py_NewRef(self->sites.list) : NULL;
+}
+
+static PyObject *take_interrupt(lgpy_loop *self, void *unused) {
+  PyObject *interrupt = self->interrupt;
+  self->interrupt = NULL;
+  return interrupt ? interrupt : Py_NewRef(Py_None);
+}
+
+static PyGetSetDef attributes[] = {
+    {"now", (getter)get_now, NULL, "Milliseconds since the loop was made.", NULL},
+    {"Promise", (getter)get_factory, (setter)drop_factory,
+     "Promise(executor), and .resolve, .reject, .all, .all_settled, .any, .race, .with_resolvers.",
+     NULL},
+    {"_taken_interrupt", (getter)take_interrupt, NULL, NULL, NULL},
+    {"_sites", (getter)get_sites, NULL, NULL, NULL},
+    {0},
+};
+
+PyTypeObject lgpy_loop_type = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "loopglass.LoopBase",
+    .tp_basicsize = sizeof(lgpy_loop),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_BASETYPE,
+    .tp_new = PyType_GenericNew,
+    .tp_traverse = (traverseproc)traverse,
+    .tp_clear = (inquiry)clear,
+    .tp_dealloc = (destructor)dealloc,
+    .tp_methods = lgpy_scheduling_methods,
+    .tp_getset = attributes,
+};

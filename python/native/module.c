@@ -1,0 +1,63 @@
+/* Adds this folder's types and functions to the module that CFFI makes. */
+#include "native.h"
+
+lgpy_strings lgpy_text;
+static PyObject *hooks;
+
+PyObject *lgpy_hook(const char *name, const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  PyObject *args = Py_VaBuildValue(format, values);
+  va_end(values);
+  PyObject *hook = args ? PyObject_GetAttrString(hooks, name) : NULL;
+  PyObject *result = hook ? PyObject_CallObject(hook, args) : NULL;
+  Py_XDECREF(hook);
+  Py_XDECREF(args);
+  return result;
+}
+
+void *lgpy_retain(uintptr_t object) { return Py_NewRef((PyObject *)object); }
+
+void lgpy_release(void *object) { Py_XDECREF((PyObject *)object); }
+
+static PyObject *object_at(PyObject *module, PyObject *address) {
+  void *object = PyLong_AsVoidPtr(address);
+  return PyErr_Occurred() ? NULL : Py_NewRef(lgpy_object(object));
+}
+
+static PyObject *call_trimmed(PyObject *module, PyObject *const *args, Py_ssize_t count) {
+  if (!count) return PyErr_Format(PyExc_TypeError, "call_trimmed() needs a function");
+  return lgpy_call_trimmed(args[0], args + 1, count - 1);
+}
+
+static PyMethodDef functions[] = {
+    {"object_at", object_at, METH_O, NULL},
+    {"call_trimmed", LGPY_METHOD(call_trimmed), METH_FASTCALL,
+     "Calls function(*args), less the arguments that it has no parameters for."},
+    {0},
+};
+
+static bool intern(PyObject **string, const char *text) {
+  return (*string = PyUnicode_InternFromString(text)) != NULL;
+}
+
+static bool install(PyObject *module) {
+  PyTypeObject *types[] = {&lgpy_loop_type,    &lgpy_timer_type,    &lgpy_promise_type,
+                           &lgpy_factory_type, &lgpy_resolver_type, &lgpy_awaiter_type};
+  for (size_t i = 0; i < Py_ARRAY_LENGTH(types); i++) {
+    if (PyModule_AddType(module, types[i])) return false;
+  }
+  hooks = PyImport_ImportModule("loopglass._hooks");
+  lgpy_text.package_path = hooks ? PyObject_GetAttrString(hooks, "PACKAGE_PATH") : NULL;
+  return lgpy_text.package_path && !PyModule_AddFunctions(module, functions) &&
+         intern(&lgpy_text.then, "then") && intern(&lgpy_text.label, "label") &&
+         intern(&lgpy_text.resolve, "resolve") && intern(&lgpy_text.reject, "reject") &&
+         intern(&lgpy_text.sleep, "sleep") && intern(&lgpy_text.drive, "_drive") && intern(&lgpy_text.cr_frame, "cr_frame") && intern(&lgpy_text.cr_await, "cr_await");
+}
+
+int lgpy_install(void) {
+  PyObject *module = PyImport_AddModule("loopglass._native");
+  if (module && install(module)) return 0;
+  PyErr_WriteUnraisable(NULL);
+  return -ENOMEM;
+}

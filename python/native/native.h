@@ -1,0 +1,136 @@
+/* The part of the binding that runs once per callback, and so uses CPython's API and not CFFI.
+ * It converts and calls; the core decides every order. Each core value is a PyObject. */
+#ifndef LGPY_NATIVE_H
+#define LGPY_NATIVE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "glue.h"
+
+typedef struct lgpy_site_table {
+  struct lgpy_site *slots;
+  size_t capacity;
+  PyObject *list; /* of (name, rejection handler's name, code, instruction) */
+} lgpy_site_table;
+
+typedef struct lgpy_loop {
+  PyObject_HEAD
+  lg_loop *core;
+  PyThreadState *waiting_thread;
+  PyObject *interrupt; /* an exception that has to leave run() */
+  PyObject *factory;   /* loop.Promise */
+  PyObject *snapshot, *snapshot_variables, *spare_context;
+  lgpy_site_table sites;
+} lgpy_loop;
+
+typedef struct lgpy_timer {
+  PyObject_HEAD
+  lgpy_loop *loop;
+  lg_timer core;
+} lgpy_timer;
+
+typedef struct lgpy_promise {
+  PyObject_HEAD
+  lg_promise core; /* holds a reference to its loop's lgpy_loop */
+  PyObject *weak_references;
+} lgpy_promise;
+
+extern PyTypeObject lgpy_loop_type, lgpy_timer_type, lgpy_promise_type, lgpy_factory_type,
+    lgpy_resolver_type, lgpy_awaiter_type;
+
+#define LGPY_METHOD(function) ((PyCFunction)(void (*)(void))(function))
+#define LGPY_KEYWORDS (METH_FASTCALL | METH_KEYWORDS)
+
+static inline lgpy_loop *lgpy_loop_of(const lg_loop *core) { return lg_loop_data(core); }
+
+static inline PyObject *lgpy_object(void *value) { return value ? value : Py_None; }
+
+/* ---- module.c ---- */
+
+/* Calls a function of loopglass._hooks, with arguments as for Py_BuildValue. */
+PyObject *lgpy_hook(const char *name, const char *format, ...);
+
+typedef struct lgpy_strings {
+  PyObject *then, *label, *resolve, *reject, *sleep, *drive, *cr_frame, *cr_await, *package_path;
+} lgpy_strings;
+extern lgpy_strings lgpy_text;
+
+/* ---- errors.c ---- */
+
+/* Raises the exception, or leaves the one that kept it from being made. Takes it. Gives NULL. */
+PyObject *lgpy_raise(PyObject *exception);
+PyObject *lgpy_raise_status(int status, const char *function);
+/* Gives `object`, or releases it and raises the status. */
+PyObject *lgpy_unless_failed(void *object, int status, const char *function);
+/* Raises a rejection's reason. */
+void lgpy_raise_reason(PyObject *reason);
+/* Keeps the raised exception for run() to raise. */
+void lgpy_interrupt(lgpy_loop *loop);
+/* The raised exception as an LG_THROW, or as an LG_ABORT if it is one like KeyboardInterrupt. */
+lg_result lgpy_catch(lgpy_loop *loop);
+/* Undoes an LG_ABORT where there is a Python caller to raise it in. Gives NULL. */
+PyObject *lgpy_raise_interrupt(lgpy_loop *loop);
+
+/* ---- context.c ---- */
+
+/* The caller's context variables, in a context that is never entered. */
+PyObject *lgpy_context_snapshot(lgpy_loop *loop);
+/* Enters and returns a context with the snapshot's variables. */
+PyObject *lgpy_context_enter(lgpy_loop *loop, PyObject *snapshot);
+void lgpy_context_leave(lgpy_loop *loop, PyObject *context);
+bool lgpy_context_changed(PyObject *context, PyObject *snapshot);
+
+/* ---- callback.c ---- */
+
+/* The arguments of a scheduling call. */
+typedef struct lgpy_call {
+  const char *name;
+  PyObject *const *args;
+  Py_ssize_t count;
+  PyObject *keywords;
+} lgpy_call;
+
+/* Reads label=, and the one other keyword that the call may have. Both are borrowed. */
+bool lgpy_read_keywords(const lgpy_call *call, PyObject **label, const char *other_name,
+                        PyObject **other);
+bool lgpy_check_callable(const char *name, PyObject *function);
+/* A callback for the call's first argument, with the arguments from `first_extra` on. */
+bool lgpy_bind(lgpy_loop *loop, const lgpy_call *call, Py_ssize_t first_extra, PyObject *label,
+               lg_callback *callback);
+/* As JavaScript does, leaves out the arguments that a plain function has no parameters for. */
+PyObject *lgpy_call_trimmed(PyObject *function, PyObject *const *args, Py_ssize_t count);
+/* Takes the result of a call, which may be NULL, and starts it if it is a coroutine. */
+lg_result lgpy_finish_call(lgpy_loop *loop, PyObject *result);
+
+/* ---- binding.c ---- */
+
+extern const lg_binding lgpy_binding;
+/* Takes a value, or NULL for the raised exception, and says how it resolves a promise. */
+lg_result lgpy_resolution(lgpy_loop *loop, PyObject *value);
+
+/* ---- sites.c ---- */
+
+uint32_t lgpy_describe(lg_loop *core, const lg_callback *callback);
+void lgpy_sites_clear(lgpy_site_table *sites);
+
+/* ---- The types ---- */
+
+extern PyMethodDef lgpy_scheduling_methods[];
+/* False, with an exception raised, for a loop that __init__ has not opened. */
+bool lgpy_is_open(const lgpy_loop *loop);
+lgpy_timer *lgpy_timer_new(lgpy_loop *loop);
+lgpy_promise *lgpy_promise_new(lgpy_loop *loop);
+/* Resolves the promise for a Python caller. Takes the result. */
+bool lgpy_resolve(lgpy_promise *promise, uint32_t turn, lg_result result);
+/* The callback of `then`: data is for a value, args for a reason. */
+lg_result lgpy_run_handler(lg_loop *core, const lg_callback *self, lg_result input);
+bool lgpy_make_resolvers(lgpy_promise *promise, PyObject *resolvers[2]);
+PyObject *lgpy_resolver_name(PyObject *resolver);
+/* Calls function(resolve, reject). */
+lg_result lgpy_call_executor(lgpy_promise *promise, PyObject *function);
+PyObject *lgpy_factory_new(lgpy_loop *loop);
+PyObject *lgpy_awaiter_new(PyObject *promise);
+PyObject *lgpy_spawn(lgpy_loop *loop, PyObject *coroutine, PyObject *label);
+
+#endif

@@ -1,0 +1,162 @@
+/* The loop's scheduling methods. */
+#include "native.h"
+
+typedef int (*enqueuer)(lg_loop *, lg_callback);
+typedef int (*timer_starter)(lg_loop *, lg_timer *, double, lg_callback);
+
+static inline PyObject *enqueue(lgpy_loop *self, const lgpy_call *call, enqueuer add) {
+  PyObject *label = NULL;
+  lg_callback callback;
+  if (call->keywords && !lgpy_read_keywords(call, &label, NULL, NULL)) return NULL;
+  if (!lgpy_bind(self, call, 1, label, &callback)) return NULL;
+  int status = add(self->core, callback);
+  return status ? lgpy_raise_status(status, call->name) : Py_NewRef(Py_None);
+}
+
+static PyObject *queue_microtask(lgpy_loop *self, PyObject *const *args, Py_ssize_t count,
+                                 PyObject *keywords) {
+  return enqueue(self, &(lgpy_call){"queue_microtask", args, count, keywords}, lg_queue_microtask);
+}
+
+static PyObject *next_tick(lgpy_loop *self, PyObject *const *args, Py_ssize_t count,
+                           PyObject *keywords) {
+  return enqueue(self, &(lgpy_call){"next_tick", args, count, keywords}, lg_next_tick);
+}
+
+static PyObject *call_threadsafe(lgpy_loop *self, PyObject *const *args, Py_ssize_t count,
+                                 PyObject *keywords) {
+  return enqueue(self, &(lgpy_call){"call_threadsafe", args, count, keywords}, lg_post);
+}
+
+static bool read_delay(const char *name, PyObject *delay, double *delay_ms) {
+  if (!delay) return true;
+  *delay_ms = PyLong_CheckExact(delay) ? PyLong_AsDouble(delay) : PyFloat_AsDouble(delay);
+  if (*delay_ms != -1 || !PyErr_Occurred()) return true;
+  if (!PyErr_ExceptionMatches(PyExc_TypeError)) return false;
+  PyErr_Clear();
+  return PyErr_Format(PyExc_TypeError, "%s() needs a number of milliseconds as its delay, not %R",
+                      name, delay);
+}
+
+static PyObject *start_timer(lgpy_loop *self, const lgpy_call *call, timer_starter start) {
+  PyObject *label = NULL;
+  PyObject *delay = call->count > 1 ? call->args[1] : NULL;
+  double delay_ms = 0;
+  lg_callback callback;
+  if (call->keywords && !lgpy_read_keywords(call, &label, "delay", &delay)) return NULL;
+  if (call->count && !lgpy_check_callable(call->name, call->args[0])) return NULL;
+  if (!lgpy_is_open(self) || !read_delay(call->name, delay, &delay_ms)) return NULL;
+  lgpy_timer *timer = lgpy_timer_new(self);
+  if (timer && !lgpy_bind(self, call, 2, label, &callback)) Py_CLEAR(timer);
+  if (!timer) return NULL;
+  return lgpy_unless_failed(timer, start(self->core, &timer->core, delay_ms, callback), call->name);
+}
+
+static PyObject *set_timeout(lgpy_loop *self, PyObject *const *args, Py_ssize_t count,
+                             PyObject *keywords) {
+  return start_timer(self, &(lgpy_call){"set_timeout", args, count, keywords}, lg_set_timeout);
+}
+
+static PyObject *set_interval(lgpy_loop *self, PyObject *const *args, Py_ssize_t count,
+                              PyObject *keywords) {
+  return start_timer(self, &(lgpy_call){"set_interval", args, count, keywords}, lg_set_interval);
+}
+
+static PyObject *set_immediate(lgpy_loop *self, PyObject *const *args, Py_ssize_t count,
+                               PyObject *keywords) {
+  lgpy_call call = {"set_immediate", args, count, keywords};
+  PyObject *label = NULL;
+  lg_callback callback;
+  if (!lgpy_is_open(self)) return NULL;
+  if (keywords && !lgpy_read_keywords(&call, &label, NULL, NULL)) return NULL;
+  lgpy_timer *timer = lgpy_timer_new(self);
+  if (timer && !lgpy_bind(self, &call, 1, label, &callback)) Py_CLEAR(timer);
+  if (!timer) return NULL;
+  return lgpy_unless_failed(timer, lg_set_immediate(self->core, &timer->core, callback), call.name);
+}
+
+static PyObject *clear_timer(lgpy_loop *self, PyObject *handle) {
+  if (handle == Py_None) Py_RETURN_NONE;
+  if (!Py_IS_TYPE(handle, &lgpy_timer_type)) {
+    return PyErr_Format(PyExc_TypeError,
+                        "to clear a timer, pass the handle that setting it returned, not %R",
+                        handle);
+  }
+  lgpy_timer *timer = (lgpy_timer *)handle;
+  if (timer->loop != self) return PyErr_Format(PyExc_ValueError, "the timer is another loop's");
+  int status = lg_timer_clear(self->core, &timer->core);
+  return status ? lgpy_raise_status(status, NULL) : Py_NewRef(Py_None);
+}
+
+static lg_result wake(lg_loop *core, const lg_callback *self, lg_result input) {
+  lgpy_loop *loop = lgpy_loop_of(core);
+  lg_result value = lgpy_resolution(loop, Py_NewRef(lgpy_object(self->args)));
+  return lgpy_resolve(self->data, 0, value) ? LG_OK(NULL) : lgpy_catch(loop);
+}
+
+static PyObject *sleep_(lgpy_loop *self, PyObject *const *args, Py_ssize_t count,
+                        PyObject *keywords) {
+  lgpy_call call = {"sleep", args, count, keywords};
+  PyObject *label = NULL;
+  PyObject *value = count > 1 ? args[1] : NULL;
+  double delay_ms = 0;
+  if (count > 2) return PyErr_Format(PyExc_TypeError, "sleep() takes a delay and one value");
+  if (!lgpy_is_open(self) || !lgpy_read_keywords(&call, &label, "value", &value)) return NULL;
+  if (!read_delay(call.name, count ? args[0] : NULL, &delay_ms)) return NULL;
+  lgpy_timer *timer = lgpy_timer_new(self);
+  PyObject *promise = timer ? (PyObject *)lgpy_promise_new(self) : NULL;
+  int status = 0;
+  if (promise) {
+    lg_callback callback = {wake, Py_NewRef(promise), Py_XNewRef(value), NULL,
+                            Py_NewRef(label ? label : lgpy_text.sleep)};
+    status = lg_set_timeout(self->core, &timer->core, delay_ms, callback);
+  }
+  Py_XDECREF(timer);
+  return lgpy_unless_failed(promise, status, call.name);
+}
+
+static PyObject *spawn(lgpy_loop *self, PyObject *const *args, Py_ssize_t count,
+                       PyObject *keywords) {
+  lgpy_call call = {"spawn", args, count, keywords};
+  PyObject *label = NULL;
+  if (!lgpy_is_open(self) || !lgpy_read_keywords(&call, &label, NULL, NULL)) return NULL;
+  if (count == 1 && PyCoro_CheckExact(args[0])) return lgpy_spawn(self, args[0], label);
+  return PyErr_Format(PyExc_TypeError,
+                      "spawn() needs one coroutine, as in spawn(work()) where work is an "
+                      "`async def`, but got %R",
+                      count ? args[0] : Py_None);
+}
+
+PyMethodDef lgpy_scheduling_methods[] = {
+    {"queue_microtask", LGPY_METHOD(queue_microtask), LGPY_KEYWORDS,
+     "queue_microtask($self, fn, /, *args, label=None)\n--\n\n"
+     "Calls fn(*args) once the running callback is over, before any timer or I/O."},
+    {"next_tick", LGPY_METHOD(next_tick), LGPY_KEYWORDS,
+     "next_tick($self, fn, /, *args, label=None)\n--\n\n"
+     "Node's process.nextTick: like a microtask, but its queue is emptied first."},
+    {"call_threadsafe", LGPY_METHOD(call_threadsafe), LGPY_KEYWORDS,
+     "call_threadsafe($self, fn, /, *args, label=None)\n--\n\n"
+     "From any thread: wakes the loop and calls fn(*args) there, as I/O. See keep_alive()."},
+    {"set_timeout", LGPY_METHOD(set_timeout), LGPY_KEYWORDS,
+     "set_timeout($self, fn, /, delay=0, *args, label=None)\n--\n\n"
+     "Calls fn(*args) after at least `delay` milliseconds. Returns a Timer."},
+    {"set_interval", LGPY_METHOD(set_interval), LGPY_KEYWORDS,
+     "set_interval($self, fn, /, delay=0, *args, label=None)\n--\n\n"
+     "Calls fn(*args) every `delay` milliseconds until cleared. Returns a Timer."},
+    {"set_immediate", LGPY_METHOD(set_immediate), LGPY_KEYWORDS,
+     "set_immediate($self, fn, /, *args, label=None)\n--\n\n"
+     "Node only: calls fn(*args) in the check phase, just after I/O. Returns a Timer."},
+    {"clear_timeout", LGPY_METHOD(clear_timer), METH_O,
+     "clear_timeout($self, timer, /)\n--\n\nCancels it. Harmless on None or a timer that is done."},
+    {"clear_interval", LGPY_METHOD(clear_timer), METH_O,
+     "clear_interval($self, timer, /)\n--\n\nStops the interval, even from its own callback."},
+    {"clear_immediate", LGPY_METHOD(clear_timer), METH_O,
+     "clear_immediate($self, timer, /)\n--\n\nCancels the immediate."},
+    {"sleep", LGPY_METHOD(sleep_), LGPY_KEYWORDS,
+     "sleep($self, ms=0, /, value=None, *, label=None)\n--\n\n"
+     "A promise that a timer resolves with `value` after `ms` milliseconds."},
+    {"spawn", LGPY_METHOD(spawn), LGPY_KEYWORDS,
+     "spawn($self, coroutine, /, *, label=None)\n--\n\n"
+     "Runs the coroutine now, up to its first `await`, and returns a promise of its result."},
+    {0},
+};

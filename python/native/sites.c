@@ -1,0 +1,140 @@
+/* While recording, numbers each distinct pair of a callback's name and the line that queued it. */
+#include "native.h"
+
+#include <frameobject.h>
+
+#if PY_VERSION_HEX < 0x030B0000
+static int PyFrame_GetLasti(PyFrameObject *frame) { return frame->f_lasti * 2; }
+#endif
+
+enum { FIRST_CAPACITY = 32 };
+
+/* In the table, its objects are borrowed from the list. */
+typedef struct lgpy_site {
+  PyObject *name, *rejection_name, *code;
+  int instruction;
+  uint32_t number; /* its index in the list plus one; 0 in an empty slot */
+} lgpy_site;
+
+static PyObject *name_of(PyObject *function) {
+  if (!function) return Py_NewRef(Py_None);
+  if (PyMethod_Check(function)) function = PyMethod_GET_FUNCTION(function);
+  if (PyFunction_Check(function)) return Py_NewRef(((PyFunctionObject *)function)->func_name);
+  if (PyCoro_CheckExact(function)) return Py_NewRef(((PyCoroObject *)function)->cr_name);
+  if (PyCFunction_Check(function)) {
+    return PyUnicode_InternFromString(((PyCFunctionObject *)function)->m_ml->ml_name);
+  }
+  if (Py_IS_TYPE(function, &lgpy_resolver_type)) return lgpy_resolver_name(function);
+  return lgpy_hook("name_of", "(O)", function);
+}
+
+static bool find_names(const lg_callback *callback, lgpy_site *site) {
+  bool has_two = callback->fn == lgpy_run_handler && !callback->label;
+  site->name = callback->label ? Py_NewRef((PyObject *)callback->label) : name_of(callback->data);
+  if (site->name) site->rejection_name = name_of(has_two ? callback->args : NULL);
+  return site->rejection_name != NULL;
+}
+
+void *lgpy_names(lg_loop *core, const lg_callback *callback) {
+  lgpy_site site = {0};
+  PyObject *names =
+      find_names(callback, &site) ? PyTuple_Pack(2, site.name, site.rejection_name) : NULL;
+  Py_XDECREF(site.name);
+  Py_XDECREF(site.rejection_name);
+  if (!names) lgpy_interrupt(lgpy_loop_of(core));
+  return names;
+}
+
+/* Takes the frame's place, unless it is loopglass's own. False if the search should go on. */
+static bool take_place(PyFrameObject *frame, lgpy_site *site) {
+  PyCodeObject *code = PyFrame_GetCode(frame);
+  if (!PyUnicode_Tailmatch(code->co_filename, lgpy_text.package_path, 0, PY_SSIZE_T_MAX, -1)) {
+    Py_XSETREF(site->code, (PyObject *)code);
+    site->instruction = PyFrame_GetLasti(frame);
+    return true;
+  }
+  /* What lies beyond the loop's own frame called run(), and queued nothing. */
+  bool is_loop = code->co_name == lgpy_text.drive;
+  Py_DECREF(code);
+  return is_loop;
+}
+
+static void find_caller(lgpy_site *site) {
+  PyFrameObject *frame = PyEval_GetFrame();
+  Py_XINCREF(frame);
+  while (frame && !take_place(frame, site)) Py_SETREF(frame, PyFrame_GetBack(frame));
+  Py_XDECREF(frame);
+}
+
+/* The innermost `await` of a suspended coroutine. */
+static void find_await(PyObject *outermost, lgpy_site *site) {
+  PyObject *coroutine = Py_NewRef(outermost);
+  while (coroutine && PyCoro_CheckExact(coroutine)) {
+    PyObject *frame = PyObject_GetAttr(coroutine, lgpy_text.cr_frame);
+    if (frame && PyFrame_Check(frame)) take_place((PyFrameObject *)frame, site);
+    Py_SETREF(coroutine, frame ? PyObject_GetAttr(coroutine, lgpy_text.cr_await) : NULL);
+    Py_XDECREF(frame);
+  }
+  Py_XDECREF(coroutine);
+}
+
+static lgpy_site *slot_for(const lgpy_site_table *sites, const lgpy_site *site) {
+  uint64_t hash = (uintptr_t)site->name + (uintptr_t)site->code + (uint64_t)site->instruction;
+  for (hash = (hash * UINT64_C(0x9e3779b97f4a7c15)) >> 32;; hash++) {
+    lgpy_site *slot = &sites->slots[hash & (sites->capacity - 1)];
+    if (!slot->number || (slot->name == site->name && slot->code == site->code &&
+                          slot->instruction == site->instruction &&
+                          slot->rejection_name == site->rejection_name)) {
+      return slot;
+    }
+  }
+}
+
+static bool make_room(lgpy_site_table *sites) {
+  if (2 * (size_t)PyList_GET_SIZE(sites->list) < sites->capacity) return true;
+  lgpy_site_table larger = {.capacity = sites->capacity ? 2 * sites->capacity : FIRST_CAPACITY,
+                            .list = sites->list};
+  larger.slots = PyMem_Calloc(larger.capacity, sizeof *larger.slots);
+  if (!larger.slots) return PyErr_NoMemory();
+  for (size_t i = 0; i < sites->capacity; i++) {
+    if (sites->slots[i].number) *slot_for(&larger, &sites->slots[i]) = sites->slots[i];
+  }
+  PyMem_Free(sites->slots);
+  *sites = larger;
+  return true;
+}
+
+static uint32_t number_of(lgpy_site_table *sites, lgpy_site site) {
+  if (sites->capacity && (site.number = slot_for(sites, &site)->number)) return site.number;
+  PyObject *row = Py_BuildValue("OOOi", site.name, site.rejection_name, lgpy_object(site.code),
+                                site.instruction);
+  if (row && make_room(sites) && !PyList_Append(sites->list, row)) {
+    site.number = (uint32_t)PyList_GET_SIZE(sites->list);
+    *slot_for(sites, &site) = site;
+  }
+  Py_XDECREF(row);
+  return site.number;
+}
+
+uint32_t lgpy_describe(lg_loop *core, const lg_callback *callback) {
+  lgpy_loop *loop = lgpy_loop_of(core);
+  lgpy_site site = {0};
+  if (find_names(callback, &site) && !PyTuple_CheckExact(site.name)) {
+    if (callback->data && PyCoro_CheckExact((PyObject *)callback->data)) {
+      find_await(callback->data, &site);
+    } else {
+      find_caller(&site);
+    }
+  }
+  uint32_t number = PyErr_Occurred() ? 0 : number_of(&loop->sites, site);
+  if (!number) lgpy_interrupt(loop);
+  Py_XDECREF(site.name);
+  Py_XDECREF(site.rejection_name);
+  Py_XDECREF(site.code);
+  return number;
+}
+
+void lgpy_sites_clear(lgpy_site_table *sites) {
+  PyMem_Free(sites->slots);
+  Py_CLEAR(sites->list);
+}

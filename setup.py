@@ -1,0 +1,82 @@
+"""Builds libloopglass, which holds no Python, and the CFFI module that links to it."""
+
+import os
+import runpy
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+MACOS = sys.platform == "darwin"
+LIBRARY = "libloopglass.dylib" if MACOS else "libloopglass.so"
+FLAGS = ["-fvisibility=hidden", *([] if MACOS else ["-fno-plt", "-fno-semantic-interposition"])]
+
+
+def files(folder, pattern):
+    return sorted(str(path) for path in Path(folder).rglob(pattern))
+
+
+core = Extension(
+    "loopglass.libloopglass",
+    files("csrc", "*.c"),
+    depends=files("csrc", "*.h"),
+    include_dirs=["csrc"],
+    define_macros=[("_DARWIN_C_SOURCE" if MACOS else "_GNU_SOURCE", None)],
+    extra_compile_args=["-std=c11", "-pthread", *FLAGS],
+    extra_link_args=["-pthread", f"-Wl,-install_name,@rpath/{LIBRARY}"]
+    if MACOS
+    else ["-pthread", f"-Wl,-soname,{LIBRARY}", "-Wl,-Bsymbolic-functions"],
+)
+native = Extension(
+    "loopglass._native",
+    files("python/native", "*.c"),
+    depends=[*files("python/native", "*.h"), "csrc/loopglass.h", *files("csrc/loopglass", "*.h")],
+    include_dirs=["csrc", "python/native"],
+    define_macros=[("_CFFI_NO_LIMITED_API", None)],
+    libraries=["loopglass"],
+    extra_compile_args=FLAGS,
+    extra_link_args=["-Wl,-rpath," + ("@loader_path" if MACOS else "$ORIGIN")],
+)
+
+
+class Build(build_ext):
+    def get_ext_filename(self, fullname):
+        path = Path(super().get_ext_filename(fullname))
+        return str(path.with_name(LIBRARY) if fullname.endswith("libloopglass") else path)
+
+    def build_extensions(self):
+        package = Path(self.get_ext_fullpath(core.name)).parent
+        source = Path(self.build_temp, "_native.c")
+        runpy.run_path("python/native/build.py")["write_source"](source)
+        native.sources.append(str(source))
+        native.library_dirs.append(str(package))
+        self.compile_in_parallel()
+        linker = self.compiler.linker_so
+        # A macOS bundle can't be linked to.
+        self.compiler.linker_so = ["-dynamiclib" if word == "-bundle" else word for word in linker]
+        self.build_extension(core)
+        self.compiler.linker_so = linker
+        self.build_extension(native)
+
+    def compile_in_parallel(self):
+        compile_some = self.compiler.compile
+
+        def compile_all(sources, **options):
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                return list(pool.map(lambda one: compile_some([one], **options)[0], sources))
+
+        self.compiler.compile = compile_all
+
+    def run(self):
+        super().run()
+        include = Path(self.get_ext_fullpath(core.name)).parent / "include"
+        for header in [Path("csrc/loopglass.h"), *Path("csrc/loopglass").glob("*.h")]:
+            target = include / header.relative_to("csrc")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(header, target)
+
+
+setup(ext_modules=[core, native], cmdclass={"build_ext": Build})

@@ -1,0 +1,27 @@
+import os
+import shutil
+
+import pytest
+
+import loopglass as lg
+from tests.oracle.real_node import find_node
+
+TOOLS = {
+    "node": find_node,
+    "chromium": lambda: shutil.which("chromium"),
+    "wrk": lambda: shutil.which("wrk"),
+}
+
+
+def pytest_runtest_setup(item):
+    for name, find in TOOLS.items():
+        if item.get_closest_marker(name) and not find():
+            missing = pytest.fail if os.environ.get("CI") else pytest.skip
+            missing(f"this test needs {name}")
+
+
+@pytest.fixture
+def loop():
+    """A Node loop on the virtual clock."""
+    with lg.Loop(clock="virtual") as loop:
+        yield loop
