@@ -26,7 +26,9 @@ def core_objects(tmp_path_factory):
     return objects
 
 
-@pytest.mark.parametrize("source", sorted((ROOT / "tests/c").glob("test_*.c")), ids=lambda s: s.stem)
+@pytest.mark.parametrize(
+    "source", sorted((ROOT / "tests/c").glob("test_*.c")), ids=lambda s: s.stem
+)
 def test_c_program(source, core_objects, tmp_path):
     subprocess.run([*COMPILE, source, *core_objects, "-o", tmp_path / "test"], check=True)
     result = subprocess.run([tmp_path / "test"], cwd=tmp_path, capture_output=True, text=True)

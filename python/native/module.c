@@ -52,7 +52,8 @@ static bool install(PyObject *module) {
   return lgpy_text.package_path && !PyModule_AddFunctions(module, functions) &&
          intern(&lgpy_text.then, "then") && intern(&lgpy_text.label, "label") &&
          intern(&lgpy_text.resolve, "resolve") && intern(&lgpy_text.reject, "reject") &&
-         intern(&lgpy_text.sleep, "sleep") && intern(&lgpy_text.drive, "_drive") && intern(&lgpy_text.cr_frame, "cr_frame") && intern(&lgpy_text.cr_await, "cr_await");
+         intern(&lgpy_text.sleep, "sleep") && intern(&lgpy_text.drive, "_drive") &&
+         intern(&lgpy_text.cr_frame, "cr_frame") && intern(&lgpy_text.cr_await, "cr_await");
 }
 
 int lgpy_install(void) {

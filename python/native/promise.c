@@ -31,10 +31,10 @@ static int clear(lgpy_promise *self) {
 static void dealloc(lgpy_promise *self) {
   PyObject_GC_UnTrack(self);
   Py_TRASHCAN_BEGIN(self, dealloc)
-  if (self->weak_references) PyObject_ClearWeakRefs((PyObject *)self);
-  clear(self);
-  Py_DECREF(lgpy_loop_of(self->core.loop));
-  PyObject_GC_Del(self);
+    if (self->weak_references) PyObject_ClearWeakRefs((PyObject *)self);
+    clear(self);
+    Py_DECREF(lgpy_loop_of(self->core.loop));
+    PyObject_GC_Del(self);
   Py_TRASHCAN_END
 }
 

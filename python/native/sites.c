@@ -82,9 +82,9 @@ static lgpy_site *slot_for(const lgpy_site_table *sites, const lgpy_site *site) 
   uint64_t hash = (uintptr_t)site->name + (uintptr_t)site->code + (uint64_t)site->instruction;
   for (hash = (hash * UINT64_C(0x9e3779b97f4a7c15)) >> 32;; hash++) {
     lgpy_site *slot = &sites->slots[hash & (sites->capacity - 1)];
-    if (!slot->number || (slot->name == site->name && slot->code == site->code &&
-                          slot->instruction == site->instruction &&
-                          slot->rejection_name == site->rejection_name)) {
+    if (!slot->number ||
+        (slot->name == site->name && slot->code == site->code &&
+         slot->instruction == site->instruction && slot->rejection_name == site->rejection_name)) {
       return slot;
     }
   }

@@ -23,9 +23,9 @@ static int clear(lgpy_timer *self) {
 static void dealloc(lgpy_timer *self) {
   PyObject_GC_UnTrack(self);
   Py_TRASHCAN_BEGIN(self, dealloc)
-  clear(self);
-  Py_DECREF(self->loop);
-  PyObject_GC_Del(self);
+    clear(self);
+    Py_DECREF(self->loop);
+    PyObject_GC_Del(self);
   Py_TRASHCAN_END
 }
 
@@ -56,7 +56,8 @@ static PyObject *get_pending(lgpy_timer *self, void *unused) {
 }
 
 static PyObject *repr(lgpy_timer *self) {
-  return PyUnicode_FromString(lg_timer_is_pending(&self->core) ? "<Timer pending>" : "<Timer done>");
+  return PyUnicode_FromString(lg_timer_is_pending(&self->core) ? "<Timer pending>"
+                                                               : "<Timer done>");
 }
 
 static PyMethodDef methods[] = {
