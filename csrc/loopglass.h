@@ -188,7 +188,10 @@ typedef struct lg_job {
     };
     struct {
       void *owner;
-      int64_t start_ns;
+      union {
+        int64_t start_ns;           /* Node */
+        struct lg_timer_list *list; /* browser */
+      };
     };
   };
   uint32_t id, site;
@@ -387,7 +390,7 @@ typedef struct lg_entry {
   lg_callback callback; /* empty in a replay */
   /* private */
   uint32_t group;
-  int64_t list_expiry_ms;
+  int64_t list_expiry_ms, latest_ns;
   uint64_t list_id, position;
 } lg_entry;
 
@@ -423,6 +426,8 @@ typedef enum lg_event_kind {
   /* A frame is on the screen. detail: when it began; group: frames dropped just before it;
    * site: the microseconds that drawing took, after its callbacks; id: its first event */
   LG_EVENT_FRAME,
+  /* id: the BEGIN of the running step; detail: the beat that it is for; group: ns between beats */
+  LG_EVENT_FRAME_WANTED,
 } lg_event_kind;
 
 typedef struct lg_event {
@@ -475,6 +480,9 @@ typedef struct lg_plan {
 int lg_loop_plan(lg_loop *loop, const lg_plan *plan);
 /* The choices made since lg_loop_plan; valid until the loop is next used. */
 const lg_choice *lg_loop_choices(const lg_loop *loop, size_t *count);
+
+#include "loopglass/browser.h"
+#include "loopglass/ports.h"
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

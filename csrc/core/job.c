@@ -70,7 +70,8 @@ void lg_job_ready(lg_loop *loop, lg_job *job, lg_list_name list, lg_queue queue)
   if (job->id == LG_NO_ID) return;
   lg_record(
       loop,
-      (lg_event){.kind = LG_EVENT_READY, .id = job->id, .queue = job->queue, .group = job->group});
+      (lg_event){
+          .kind = LG_EVENT_READY, .id = job->id, .queue = job->queue, .group = lg_job_group(job)});
 }
 
 void lg_job_withdraw(lg_loop *loop, lg_job *job) {

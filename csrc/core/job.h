@@ -101,8 +101,13 @@ void lg_job_withdraw(lg_loop *loop, lg_job *job);
 void lg_job_cancel(lg_loop *loop, lg_job *job);
 void lg_jobs_cancel(lg_loop *loop, lg_link *list);
 
+/* The rank of a browser's task: its level, and whether it may run LG_LEEWAY_NS after it is due. */
+enum { LG_RANK_LEEWAY = 1, LG_RANK_LEVEL_SHIFT = 1, LG_RANK_MASK = 15 };
+#define LG_LEEWAY_NS (8 * LG_NS_PER_MS)
+
 /* The rank of a job inside its queue. */
 static inline uint32_t lg_job_group(const lg_job *job) {
+  if (job->queue == LG_QUEUE_TASK) return job->host_state & LG_RANK_MASK;
   return job->role == LG_ROLE_GATHER ? 0 : job->group;
 }
 

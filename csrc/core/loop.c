@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "host/host.h"
+#include "host/ports.h"
 #include "io/io.h"
 
 unsigned lg_fork_count;
@@ -13,6 +14,7 @@ static void count_fork(void) { lg_fork_count++; }
 static void watch_forks(void) { pthread_atfork(NULL, NULL, count_fork); }
 
 static const lg_host *host_of(lg_host_kind kind) {
+  if (kind == LG_HOST_BROWSER) return &lg_browser_host;
   return kind == LG_HOST_NODE ? &lg_node_host : NULL;
 }
 
@@ -36,6 +38,8 @@ int lg_loop_new(lg_loop **made, const lg_options *options) {
   for (int i = 0; i < LG_LIST_COUNT; i++) lg_list_init(&loop->lists[i]);
   loop->timers.pass_ms = LG_NO_PASS;
   lg_mailbox_init(&loop->mailbox);
+  lg_ports_init(loop);
+  if (host->init) host->init(loop);
   loop->recorder = (lg_recorder){.on = options->record,
                                  .max_events = options->max_events ? options->max_events : LG_NO_ID,
                                  .running = LG_NO_ID};
@@ -55,8 +59,8 @@ void lg_loop_abandon(lg_loop *loop) {
   lg_io_close(loop);
   lg_mailbox_close(loop);
   for (int i = 0; i < LG_LIST_COUNT; i++) lg_jobs_cancel(loop, &loop->lists[i]);
-  for (size_t i = 0; i < loop->timers.heap.count; i++) {
-    lg_jobs_cancel(loop, &((lg_timer_list *)loop->timers.heap.nodes[i])->timers);
+  for (size_t i = 0; i < lg_timer_lists_count(&loop->timers); i++) {
+    lg_jobs_cancel(loop, &lg_timer_lists_at(&loop->timers, i)->timers);
   }
   lg_release(loop, lg_loop_take_error(loop));
 }
@@ -73,6 +77,7 @@ int lg_loop_close(lg_loop *loop) {
 void lg_loop_free(lg_loop *loop) {
   if (!loop) return;
   lg_loop_abandon(loop);
+  lg_ports_destroy(loop);
   lg_timer_lists_destroy(&loop->timers);
   lg_slab_destroy(&loop->jobs);
   lg_chooser_destroy(&loop->chooser);
@@ -91,8 +96,8 @@ static int visit_list(const lg_link *list, lg_visitor visit, void *state) {
 int lg_loop_visit(lg_loop *loop, lg_visitor visit, void *state) {
   int stop = loop->error ? visit(loop->error, state) : 0;
   for (int i = 0; !stop && i < LG_LIST_COUNT; i++) stop = visit_list(&loop->lists[i], visit, state);
-  for (size_t i = 0; !stop && i < loop->timers.heap.count; i++) {
-    stop = visit_list(&((lg_timer_list *)loop->timers.heap.nodes[i])->timers, visit, state);
+  for (size_t i = 0; !stop && i < lg_timer_lists_count(&loop->timers); i++) {
+    stop = visit_list(&lg_timer_lists_at(&loop->timers, i)->timers, visit, state);
   }
   if (!stop) stop = lg_mailbox_visit(&loop->mailbox, visit, state);
   return stop ? stop : lg_io_visit(loop, visit, state);

@@ -27,14 +27,29 @@ typedef enum lg_list_name {
   LG_LIST_IMMEDIATES,
   LG_LIST_CLOSING, /* this close phase's snapshot */
   LG_LIST_CLOSES,
+  LG_LIST_TASKS, /* one for each browser_level */
+  LG_LIST_LAST_TASKS = LG_LIST_TASKS + 7,
+  LG_LIST_ANIMATING, /* this frame's snapshot */
+  LG_LIST_ANIMATIONS,
+  LG_LIST_IDLING, /* this idle period's snapshot */
+  LG_LIST_IDLE,
   LG_LIST_WAITING, /* I/O in flight */
   LG_LIST_VISIBLE_COUNT,
   LG_LIST_REJECTED = LG_LIST_VISIBLE_COUNT, /* rejected with no handler, not yet reported */
   LG_LIST_REPORTING,                        /* the batch of those being reported */
   LG_LIST_HANDLED_LATE,
-  LG_LIST_LISTENERS, /* one for each lg_loop_event */
+  LG_LIST_PORT_CLOSERS, /* what open ports will call once closed */
+  LG_LIST_LISTENERS,    /* one for each lg_loop_event */
   LG_LIST_COUNT = LG_LIST_LISTENERS + LG_LOOP_EVENT_COUNT,
 } lg_list_name;
+
+/* Every message port is in one of these lists. */
+typedef struct lg_ports {
+  lg_link open, ready, closing, closed;
+  lg_port *serving;
+  size_t batch_left;
+  bool signalled; /* some port was, since the last walk began */
+} lg_ports;
 
 struct lg_loop {
   lg_binding binding;
@@ -51,6 +66,7 @@ struct lg_loop {
   lg_timer_lists timers;
   lg_slab jobs;
   lg_mailbox mailbox;
+  lg_ports ports;
   size_t holds;      /* ref'd timers, immediates and I/O, and lg_loop_hold */
   size_t once_holds; /* those of them that are LG_ROLE_ONCE */
 

@@ -93,6 +93,7 @@ lg_result lg_reaction_run(lg_loop *loop, lg_job *job, lg_result input) {
       break;
     case LG_ROLE_RESTORE:
     case LG_ROLE_PASS:
+    case LG_ROLE_YIELD:
       if (job->role == LG_ROLE_RESTORE && input.kind == LG_VALUE) {
         input.kind = job->flags & LG_JOB_RESTORES_ERROR ? LG_THROW : LG_VALUE;
         input.value = job->callback.data;

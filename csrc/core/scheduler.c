@@ -16,7 +16,7 @@ static lg_result input_of(const lg_job *job) {
 
 static lg_result call(lg_loop *loop, lg_job *job) {
   lg_result input = input_of(job);
-  if (job->role >= LG_ROLE_FULFILLED && job->role != LG_ROLE_AWAIT) {
+  if (job->role >= LG_ROLE_FULFILLED && job->role != LG_ROLE_AWAIT && job->promise) {
     return lg_reaction_run(loop, job, input);
   }
   lg_callback callback = job->callback; /* a timer may be cleared, and freed, as it runs */

@@ -77,7 +77,10 @@ void lg_timer_lists_set_pass(lg_loop *loop, int64_t pass_ms) {
 }
 
 void lg_timer_lists_destroy(lg_timer_lists *lists) {
-  for (size_t i = 0; i < lists->heap.count; i++) lg_slab_give(&lists->memory, lists->heap.nodes[i]);
+  for (size_t i = 0; i < lg_timer_lists_count(lists); i++) {
+    lg_slab_give(&lists->memory, lg_timer_lists_at(lists, i));
+  }
+  lg_heap_destroy(&lists->inputs);
   lg_heap_destroy(&lists->heap);
   lg_slab_destroy(&lists->memory);
   free((void *)lists->buckets);

@@ -9,11 +9,15 @@ typedef struct lg_timer_list {
   lg_heap_node node; /* its key is the list's expiry in ms */
   lg_link timers;
   struct lg_timer_list *next_in_bucket;
-  uint32_t delay_ms;
+  union {
+    uint32_t delay_ms; /* Node */
+    int64_t due_ns;    /* browser, whose keys are in ns too */
+  };
 } lg_timer_list;
 
 typedef struct lg_timer_lists {
   lg_heap heap;
+  lg_heap inputs; /* the browser's user */
   lg_timer_list **buckets;
   size_t bucket_count;
   lg_slab memory;
@@ -30,6 +34,16 @@ static inline int64_t lg_timer_due_ms(const lg_timer *timer) {
 
 static inline lg_timer_list *lg_timer_lists_first(const lg_timer_lists *lists) {
   return (lg_timer_list *)lg_heap_first(&lists->heap);
+}
+
+static inline size_t lg_timer_lists_count(const lg_timer_lists *lists) {
+  return lists->heap.count + lists->inputs.count;
+}
+
+static inline lg_timer_list *lg_timer_lists_at(const lg_timer_lists *lists, size_t index) {
+  size_t timers = lists->heap.count;
+  return (lg_timer_list *)(index < timers ? lists->heap.nodes[index]
+                                          : lists->inputs.nodes[index - timers]);
 }
 
 lg_timer_list *lg_timer_list_find(const lg_timer_lists *lists, uint32_t delay_ms);

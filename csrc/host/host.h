@@ -8,6 +8,7 @@ typedef struct lg_host {
   lg_host_kind kind;
   size_t state_size; /* of loop->host_state, which starts as zeros */
 
+  void (*init)(lg_loop *loop); /* may be NULL */
   /* At the start of lg_loop_run. `touched`: code outside any callback scheduled something. */
   void (*resume)(lg_loop *loop, bool touched);
   /* Takes the next job out of its list and sets the loop's phase and reason. With none to run,
@@ -25,6 +26,6 @@ typedef struct lg_host {
   void (*deliver)(lg_loop *loop, lg_job *job);
 } lg_host;
 
-extern const lg_host lg_node_host;
+extern const lg_host lg_node_host, lg_browser_host;
 
 #endif

@@ -4,6 +4,7 @@
 #include "core/events.h"
 #include "core/scheduler.h"
 #include "core/timer.h"
+#include "host/ports.h"
 
 static bool has(const lg_loop *loop, lg_list_name list) {
   return !lg_list_empty(&loop->lists[list]);
@@ -29,7 +30,8 @@ static lg_job *run_script(lg_loop *loop, node_state *node) {
 
 static bool poll_for_io(lg_loop *loop, node_state *node, int *stop) {
   loop->phase = LG_PHASE_POLL;
-  bool has_work = loop->once_holds || has(loop, LG_LIST_IO) || has(loop, LG_LIST_CLOSES);
+  bool has_work = loop->once_holds || has(loop, LG_LIST_IO) || has(loop, LG_LIST_CLOSES) ||
+                  loop->ports.signalled;
   if (!lg_wait(loop, has_work || !is_alive(loop) ? 0 : lg_node_wake_ns(loop), stop)) return false;
   node->stage = NODE_IO;
   return true;
@@ -38,6 +40,14 @@ static bool poll_for_io(lg_loop *loop, node_state *node, int *stop) {
 static lg_job *run_io(lg_loop *loop, node_state *node) {
   lg_job *job = lg_job_pop(&loop->lists[LG_LIST_IO]);
   if (job) return hand_out(loop, node, job, LG_REASON_IO_READY);
+  node->stage = loop->ports.signalled ? NODE_MESSAGES : NODE_CHECK;
+  if (loop->ports.signalled) lg_node_begin_ports(loop);
+  return NULL;
+}
+
+static lg_job *run_message(lg_loop *loop, node_state *node) {
+  lg_job *job = lg_node_next_message(loop, node->threw);
+  if (job) return hand_out(loop, node, job, LG_REASON_MESSAGE);
   node->stage = NODE_CHECK;
   return NULL;
 }
@@ -90,6 +100,7 @@ static lg_job *run_close(lg_loop *loop, node_state *node) {
   }
   lg_link *newest = loop->lists[LG_LIST_CLOSING].previous;
   lg_list_remove(newest);
+  if (((lg_job *)newest)->role == LG_ROLE_MESSAGE) lg_node_port_closed(loop, (lg_job *)newest);
   return hand_out(loop, node, (lg_job *)newest, LG_REASON_CLOSE);
 }
 
@@ -120,6 +131,8 @@ static lg_job *move(lg_loop *loop, node_state *node) {
       return NULL;
     case NODE_IO:
       return run_io(loop, node);
+    case NODE_MESSAGES:
+      return run_message(loop, node);
     case NODE_CHECK:
       begin_check(loop, node);
       return run_immediate(loop, node);

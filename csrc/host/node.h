@@ -9,6 +9,7 @@ typedef enum node_stage {
   NODE_START,
   NODE_POLL,
   NODE_IO,
+  NODE_MESSAGES,
   NODE_CHECK,
   NODE_IMMEDIATES,
   NODE_CLOSE,

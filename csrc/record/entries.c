@@ -1,7 +1,7 @@
 #include "record/entries.h"
 
 #include "base/array.h"
-#include "core/job.h"
+#include "host/host.h"
 
 int lg_entries_reserve(lg_entries *entries) {
   lg_entry *items =
@@ -34,7 +34,16 @@ static int add_list(lg_loop *loop, lg_entries *entries, const lg_link *list, int
   return 0;
 }
 
+/* The heap keeps no order among lists that are due together, so their ids give it. */
+static int add_browser_list(lg_loop *loop, lg_entries *entries, const lg_timer_list *list) {
+  size_t first = entries->count;
+  int status = add_list(loop, entries, &list->timers, list->due_ns);
+  for (size_t i = first; i < entries->count; i++) entries->items[i].list_id = list->node.id;
+  return status;
+}
+
 static int add_timer_list(lg_loop *loop, lg_entries *entries, const lg_timer_list *list) {
+  if (loop->host->kind == LG_HOST_BROWSER) return add_browser_list(loop, entries, list);
   size_t first = entries->count;
   int status = add_list(loop, entries, &list->timers, LG_READY);
   if (first < entries->count) {
@@ -50,8 +59,8 @@ int lg_loop_entries(lg_loop *loop, lg_entries *entries) {
   for (int i = 0; !status && i < LG_LIST_VISIBLE_COUNT; i++) {
     status = add_list(loop, entries, &loop->lists[i], i == LG_LIST_WAITING ? LG_NEVER : LG_READY);
   }
-  for (size_t i = 0; !status && i < loop->timers.heap.count; i++) {
-    status = add_timer_list(loop, entries, (lg_timer_list *)loop->timers.heap.nodes[i]);
+  for (size_t i = 0; !status && i < lg_timer_lists_count(&loop->timers); i++) {
+    status = add_timer_list(loop, entries, lg_timer_lists_at(&loop->timers, i));
   }
   if (!status) status = lg_entries_order(entries, lg_now_ns(loop), loop->timers.pass_ms);
   if (status) lg_entries_free(loop, entries);

@@ -77,10 +77,13 @@ static int compare_by_turn(const void *left, const void *right) {
   int order = COMPARE(a->queue, b->queue);
   if (order) return order;
   if (a->queue == LG_QUEUE_WAITING) {
-    order = COMPARE(a->due_ns, b->due_ns);
+    order = COMPARE(a->latest_ns, b->latest_ns);
   } else if (a->queue != LG_QUEUE_TIMER) {
     order = COMPARE(a->group, b->group);
   }
+  /* A browser's overdue timer has yet to join its queue. */
+  if (!order && a->queue == LG_QUEUE_TASK) order = COMPARE(a->latest_ns, b->latest_ns);
+  if (!order) order = COMPARE(a->list_id, b->list_id);
   if (order) return order;
   return a->queue == LG_QUEUE_CLOSE ? COMPARE(b->position, a->position)
                                     : COMPARE(a->position, b->position);
@@ -93,6 +96,14 @@ int lg_entries_order(lg_entries *entries, int64_t now_ns, int64_t pass_ms) {
   }
   for (size_t i = 0; i < entries->count; i++) {
     lg_entry *entry = &entries->items[i];
+    entry->latest_ns = entry->due_ns;
+    if (entry->queue == LG_QUEUE_TASK) {
+      bool has_leeway = (entry->group & LG_RANK_LEEWAY) && entry->due_ns < LG_MAX_TIME_NS;
+      if (has_leeway) entry->latest_ns += LG_LEEWAY_NS;
+      entry->group >>= LG_RANK_LEVEL_SHIFT;
+    } else {
+      entry->list_id = 0;
+    }
     if (entry->due_ns > now_ns) entry->queue = LG_QUEUE_WAITING;
   }
   sort(entries, compare_by_turn);

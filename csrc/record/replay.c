@@ -28,7 +28,7 @@ static int follow_jobs(const lg_event *events, uint32_t count, uint32_t *placed,
 }
 
 static int collect(const lg_event *events, uint32_t count, const uint32_t *placed,
-                   lg_entries *entries) {
+                   const uint32_t *firsts, lg_entries *entries) {
   for (uint32_t i = 0; i < count; i++) {
     if (!placed[i]) continue;
     if (lg_entries_reserve(entries)) return -ENOMEM;
@@ -39,9 +39,26 @@ static int collect(const lg_event *events, uint32_t count, const uint32_t *place
                    .id = i,
                    .due_ns = placing == &events[i] ? placing->detail : LG_READY,
                    .group = placing->group,
+                   .list_id = placing == &events[i] ? firsts[i] : 0,
                    .position = placed[i]};
   }
   return 0;
+}
+
+/* For each delayed task of a browser: the event that first scheduled it, plus one. An interval
+ * keeps its place in ties, and each of its rounds is scheduled by the round before. */
+static void find_firsts(const lg_event *events, uint32_t count, uint32_t *firsts) {
+  uint32_t repeating = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    const lg_event *event = &events[i];
+    if (event->kind == LG_EVENT_BEGIN) {
+      repeating = events[event->id].code == LG_ROLE_INTERVAL ? event->id + 1 : 0;
+    }
+    if (event->kind != LG_EVENT_SCHEDULED || event->queue != LG_QUEUE_TASK) continue;
+    bool is_round = repeating && event->code == LG_ROLE_INTERVAL &&
+                    event->site == events[repeating - 1].site && firsts[repeating - 1];
+    if (event->detail != LG_READY) firsts[i] = is_round ? firsts[repeating - 1] : i + 1;
+  }
 }
 
 static lg_entry *first_of_list(lg_entry *timers, size_t count, uint32_t delay_ms) {
@@ -70,11 +87,12 @@ static void key_lists(const lg_event *events, uint32_t count, lg_entries *entrie
 
 int lg_replay_entries(const lg_event *events, uint32_t count, int64_t now_ns, lg_entries *entries) {
   *entries = (lg_entries){0};
-  uint32_t *placed = calloc((size_t)count + 1, sizeof *placed);
+  uint32_t *placed = calloc(2 * (size_t)count + 1, sizeof *placed);
   if (!placed) return -ENOMEM;
   int64_t pass_ms = LG_NO_PASS;
   int status = follow_jobs(events, count, placed, &pass_ms);
-  if (!status) status = collect(events, count, placed, entries);
+  if (!status) find_firsts(events, count, placed + count);
+  if (!status) status = collect(events, count, placed, placed + count, entries);
   free(placed);
   if (!status) {
     key_lists(events, count, entries);

@@ -1,0 +1,132 @@
+/* The browser's task queues, and the calls that fill them. */
+#include "host/browser.h"
+#include "host/ports.h"
+
+void lg_browser_catch_up(lg_loop *loop) {
+  const browser_state *browser = browser_of(loop);
+  if (browser->to_repeat) lg_browser_repeat(loop);
+  if (!lg_list_empty(&loop->lists[LG_LIST_HANDLED_LATE])) lg_browser_queue_handled(loop);
+  if (browser->frames.stage == FRAME_WANTED) lg_browser_watch_display(loop);
+}
+
+void lg_browser_push(lg_loop *loop, lg_job *job, browser_level level) {
+  job->host_state = browser_rank(level);
+  browser_of(loop)->arrivals++;
+  lg_job_ready(loop, job, LG_LIST_TASKS + (int)level, LG_QUEUE_TASK);
+}
+
+lg_job *lg_browser_push_hidden(lg_loop *loop, lg_fn fn) {
+  lg_job *job = lg_job_at(loop, 0, LG_ROLE_CALL, &(lg_callback){.fn = fn});
+  if (!job) {
+    loop->pending_stop = -ENOMEM;
+    return NULL;
+  }
+  job->flags = LG_JOB_HIDDEN;
+  lg_browser_push(loop, job, LEVEL_VISIBLE);
+  return job;
+}
+
+void lg_browser_deliver(lg_loop *loop, lg_job *job) {
+  lg_browser_catch_up(loop);
+  lg_browser_push(loop, job, LEVEL_VISIBLE);
+}
+
+static browser_level level_of(lg_priority priority) {
+  if (priority == LG_USER_VISIBLE) return LEVEL_VISIBLE;
+  return priority == LG_USER_BLOCKING ? LEVEL_BLOCKING : LEVEL_BACKGROUND;
+}
+
+/* Takes the callback, and sets *made only on success. */
+static int make_task(lg_loop *loop, lg_role role, const lg_callback *callback, lg_job **made) {
+  int status = lg_browser_check(loop);
+  if (status) return lg_refuse(loop, callback, status);
+  lg_job *job = lg_job_new(loop, role, callback);
+  if (!job) return -ENOMEM;
+  bool has_promise = role == LG_ROLE_TASK || role == LG_ROLE_YIELD;
+  if (has_promise && !(job->promise = lg_promise_new(loop))) {
+    lg_job_free(loop, job);
+    return -ENOMEM;
+  }
+  *made = job;
+  return 0;
+}
+
+int lg_post_task(lg_loop *loop, lg_priority priority, double delay_ms, lg_callback callback,
+                 lg_promise **promise, lg_job **handle) {
+  if ((unsigned)priority > LG_BACKGROUND || !(delay_ms >= 0 && delay_ms <= LG_MAX_DELAY_MS)) {
+    return lg_refuse(loop, &callback, -EINVAL);
+  }
+  lg_job *job = NULL;
+  int status = make_task(loop, promise ? LG_ROLE_TASK : LG_ROLE_CALL, &callback, &job);
+  if (status) return status;
+  if (delay_ms >= 1) {
+    job->host_state = browser_rank(level_of(priority)) | LG_RANK_LEEWAY;
+    status = lg_browser_delay(loop, job, (int64_t)delay_ms * LG_NS_PER_MS);
+    if (status) return status;
+  } else {
+    lg_browser_catch_up(loop);
+    lg_browser_push(loop, job, level_of(priority));
+  }
+  if (promise) lg_promise_retain(*promise = job->promise);
+  if (handle) *handle = job;
+  return 0;
+}
+
+int lg_yield(lg_loop *loop, lg_callback name, lg_promise **promise) {
+  lg_job *job = NULL;
+  int status = make_task(loop, LG_ROLE_YIELD, &name, &job);
+  if (status) return status;
+  lg_browser_push(loop, job, level_of((lg_priority)loop->inherited) - 1);
+  lg_promise_retain(*promise = job->promise);
+  return 0;
+}
+
+int lg_continue_task(lg_loop *loop, lg_callback callback, bool is_step) {
+  int status = lg_browser_check(loop);
+  if (status) return lg_refuse(loop, &callback, status);
+  lg_job *job =
+      lg_job_at(loop, is_step ? lg_describe(loop, &callback) : 0, LG_ROLE_CALL, &callback);
+  if (!job) return -ENOMEM;
+  job->flags = is_step ? 0 : LG_JOB_HIDDEN;
+  job->host_state = browser_rank(LEVEL_SAME_TASK);
+  lg_job_enqueue(loop, job, LG_LIST_TASKS + LEVEL_SAME_TASK, LG_QUEUE_TASK);
+  return 0;
+}
+
+int lg_task_cancel(lg_loop *loop, lg_job *handle) {
+  if (loop->closed) return 0;
+  int status = lg_browser_check(loop);
+  if (status) return status;
+  if (handle->queue == LG_QUEUE_TASK && (handle->host_state & TIMER_HAS_LIST)) {
+    lg_browser_cancel_delayed(loop, handle);
+  } else {
+    lg_job_cancel(loop, handle);
+  }
+  return 0;
+}
+
+/* A port has one message among the tasks at most. They all share a queue, so they leave it in the
+ * order in which their ports joined `ports.ready`. */
+
+void lg_browser_wake_port(lg_port *port) {
+  lg_loop *loop = port->loop;
+  if (port->signalled || !port->started || !lg_port_has_mail(port)) return;
+  port->signalled = true;
+  lg_list_remove(&port->link);
+  lg_list_push(&loop->ports.ready, &port->link);
+  lg_browser_deliver(loop, port->inbox[port->first]);
+}
+
+void lg_browser_take_message(lg_loop *loop) {
+  lg_port *port = loop->ports.serving = (lg_port *)loop->ports.ready.next;
+  lg_port_pop(port);
+  lg_list_remove(&port->link);
+  lg_list_push(&loop->ports.open, &port->link);
+}
+
+void lg_browser_message_handled(lg_loop *loop) {
+  lg_port *port = loop->ports.serving;
+  loop->ports.serving = NULL;
+  port->signalled = false;
+  lg_browser_wake_port(port);
+}

@@ -1,0 +1,231 @@
+/* What waits for a time in the browser. Jobs that are due together share a timer list, whose key
+ * is the latest time at which they should run. */
+#include <math.h>
+#include <stddef.h>
+
+#include "core/timer.h"
+#include "host/browser.h"
+
+enum {
+  MAX_UNCLAMPED_NESTING = 6,
+  CLAMP_MS = 4,
+  FIRST_DELAY_WITH_LEEWAY_MS = 32,
+  /* Real due times are rounded up to this, so that a burst of timers needs few lists. */
+  REAL_GRAIN_NS = 100000,
+};
+
+/* JavaScript's conversion to a 32-bit integer, which wraps. */
+uint32_t lg_browser_coerce_delay(double delay_ms) {
+  const double wrap = 4294967296.0;
+  const double all_multiples_of_wrap = wrap * wrap * (1 << 20);
+  if (!(fabs(delay_ms) < all_multiples_of_wrap)) return 0;
+  double wraps = (double)(int64_t)(delay_ms / wrap);
+  uint32_t bits = (uint32_t)(int64_t)(delay_ms - wraps * wrap);
+  return bits <= LG_MAX_DELAY_MS ? bits : 0;
+}
+
+static int64_t key_of(const lg_job *job, int64_t due_ns) {
+  return due_ns + (job->host_state & LG_RANK_LEEWAY ? LG_LEEWAY_NS : 0);
+}
+
+static lg_timer_list *add_list(lg_loop *loop, lg_heap *heap, int64_t due_ns, int64_t key) {
+  lg_timer_list *list = lg_slab_take(&loop->timers.memory, sizeof *list);
+  if (!list) return NULL;
+  lg_list_init(&list->timers);
+  list->due_ns = due_ns;
+  list->node.key = key;
+  list->node.id = ++loop->timers.next_id;
+  if (!lg_heap_insert(heap, &list->node)) return list;
+  lg_slab_give(&loop->timers.memory, list);
+  return NULL;
+}
+
+static void remove_list(lg_loop *loop, lg_heap *heap, lg_timer_list *list) {
+  browser_state *browser = browser_of(loop);
+  if (browser->newest_list == list) browser->newest_list = NULL;
+  lg_heap_remove(heap, &list->node);
+  lg_slab_give(&loop->timers.memory, list);
+}
+
+/* An interval keeps a list to itself for life: it holds the grid, and the place in ties. */
+static lg_timer_list *list_for(lg_loop *loop, const lg_job *job, int64_t delay_ns) {
+  browser_state *browser = browser_of(loop);
+  int64_t due_ns = lg_clock_read(loop) + delay_ns;
+  if (!loop->clock.is_virtual) due_ns += REAL_GRAIN_NS - due_ns % REAL_GRAIN_NS;
+  int64_t key = key_of(job, due_ns);
+  bool shares = job->role != LG_ROLE_INTERVAL;
+  lg_timer_list *list = browser->newest_list;
+  if (shares && list && list->due_ns == due_ns && list->node.key == key) return list;
+  list = add_list(loop, &loop->timers.heap, due_ns, key);
+  browser->newest_list = shares ? list : NULL;
+  return list;
+}
+
+/* ---- Timers ---- */
+
+static void leave_list(lg_loop *loop, lg_timer *timer) {
+  browser_state *browser = browser_of(loop);
+  if (browser->to_repeat == timer) browser->to_repeat = NULL;
+  if (!(timer->host_state & TIMER_HAS_LIST)) return;
+  timer->host_state &= (uint8_t)~TIMER_HAS_LIST;
+  if (lg_list_empty(&timer->list->timers)) remove_list(loop, &loop->timers.heap, timer->list);
+}
+
+static unsigned nesting_of(const lg_timer *timer) {
+  return timer->host_state >> TIMER_NESTING_SHIFT;
+}
+
+/* Sets the timer's rank, one level of nesting below `nesting`, and applies the clamp. */
+static void nest(lg_timer *timer, unsigned nesting) {
+  if (nesting <= MAX_UNCLAMPED_NESTING) nesting++;
+  if (nesting > MAX_UNCLAMPED_NESTING && timer->delay_ms < CLAMP_MS) timer->delay_ms = CLAMP_MS;
+  timer->host_state &= TIMER_HAS_LIST;
+  timer->host_state |= (uint8_t)(browser_rank(LEVEL_VISIBLE) | nesting << TIMER_NESTING_SHIFT);
+  if (timer->delay_ms >= FIRST_DELAY_WITH_LEEWAY_MS) timer->host_state |= LG_RANK_LEEWAY;
+}
+
+static int place(lg_loop *loop, lg_timer *timer) {
+  if (!timer->delay_ms) {
+    browser_of(loop)->arrivals++;
+    lg_timer_place(loop, timer, browser_queue(loop, LEVEL_VISIBLE), LG_QUEUE_TASK, LG_READY);
+    return 0;
+  }
+  timer->list = list_for(loop, timer, timer->delay_ms * LG_NS_PER_MS);
+  if (!timer->list) return -ENOMEM;
+  timer->host_state |= TIMER_HAS_LIST;
+  lg_timer_place(loop, timer, &timer->list->timers, LG_QUEUE_TASK, timer->list->due_ns);
+  return 0;
+}
+
+int lg_browser_start_timer(lg_loop *loop, lg_timer *timer) {
+  leave_list(loop, timer);
+  nest(timer, browser_of(loop)->nesting);
+  if (!timer->delay_ms) lg_browser_catch_up(loop);
+  return place(loop, timer);
+}
+
+void lg_browser_timer_cleared(lg_loop *loop, lg_timer *timer, bool was_live) {
+  (void)was_live;
+  leave_list(loop, timer);
+}
+
+void lg_browser_take_timer(lg_loop *loop, lg_timer *timer) {
+  browser_state *browser = browser_of(loop);
+  lg_timer_unlink(loop, timer);
+  browser->nesting = (uint8_t)nesting_of(timer);
+  if (timer->role != LG_ROLE_INTERVAL) return;
+  browser->to_repeat = timer;
+  if (!(timer->host_state & TIMER_HAS_LIST)) return;
+  /* The last beat of its grid: those that were missed are skipped. */
+  int64_t late_ns = lg_clock_now(&loop->clock) - timer->list->due_ns;
+  timer->list->due_ns += late_ns - late_ns % (timer->delay_ms * LG_NS_PER_MS);
+}
+
+/* Chromium arms an interval again before its callback. Doing so before the callback queues
+ * anything gives the same order, and lets the recording show the round as this step's doing. */
+void lg_browser_repeat(lg_loop *loop) {
+  browser_state *browser = browser_of(loop);
+  lg_timer *timer = browser->to_repeat;
+  browser->to_repeat = NULL;
+  nest(timer, nesting_of(timer));
+  if (!(timer->host_state & TIMER_HAS_LIST)) {
+    int status = place(loop, timer);
+    if (status) loop->pending_stop = status;
+    return;
+  }
+  lg_timer_list *list = timer->list;
+  list->due_ns += timer->delay_ms * LG_NS_PER_MS;
+  list->node.key = key_of(timer, list->due_ns);
+  lg_heap_update(&loop->timers.heap, &list->node);
+  lg_timer_place(loop, timer, &list->timers, LG_QUEUE_TASK, list->due_ns);
+}
+
+/* ---- Delayed tasks and input ---- */
+
+static int wait_in(lg_loop *loop, lg_job *job, lg_timer_list *list) {
+  if (!list) {
+    lg_job_free(loop, job);
+    return -ENOMEM;
+  }
+  job->host_state |= TIMER_HAS_LIST;
+  loop->holds++;
+  lg_job_place(loop, job, &list->timers, LG_QUEUE_TASK, list->due_ns);
+  return 0;
+}
+
+int lg_browser_delay(lg_loop *loop, lg_job *job, int64_t delay_ns) {
+  return wait_in(loop, job, list_for(loop, job, delay_ns));
+}
+
+void lg_browser_cancel_delayed(lg_loop *loop, lg_job *job) {
+  lg_link *neighbour = job->link.next;
+  lg_job_withdraw(loop, job);
+  loop->holds--;
+  if (lg_list_empty(neighbour)) {
+    char *list = (char *)neighbour - offsetof(lg_timer_list, timers);
+    remove_list(loop, &loop->timers.heap, (lg_timer_list *)list);
+  }
+  lg_job_free(loop, job);
+}
+
+int lg_user_input(lg_loop *loop, double at_ms, lg_callback callback) {
+  int status = lg_browser_check(loop);
+  if (!status && !(at_ms >= 0 && at_ms <= (double)LG_MAX_TIME_MS)) status = -EINVAL;
+  if (status) return lg_refuse(loop, &callback, status);
+  lg_job *job = lg_job_new(loop, LG_ROLE_INPUT, &callback);
+  if (!job) return -ENOMEM;
+  job->host_state = browser_rank(LEVEL_INPUT);
+  int64_t at_ns = browser_ns(at_ms);
+  return wait_in(loop, job, add_list(loop, &loop->timers.inputs, at_ns, at_ns));
+}
+
+/* ---- Falling due ---- */
+
+/* Only the first list is looked at, as in Chromium. So a job with leeway waits for one without
+ * that is due a little later. */
+static int64_t wake_ns(const lg_heap *heap) {
+  const lg_timer_list *list = (lg_timer_list *)lg_heap_first(heap);
+  return list && list->node.key != LG_NEVER ? list->due_ns : LG_NEVER;
+}
+
+int64_t lg_browser_timer_wake_ns(const lg_loop *loop) { return wake_ns(&loop->timers.heap); }
+
+int64_t lg_browser_input_wake_ns(const lg_loop *loop) { return wake_ns(&loop->timers.inputs); }
+
+static void admit_first(lg_loop *loop, lg_heap *heap) {
+  lg_timer_list *list = (lg_timer_list *)lg_heap_first(heap);
+  bool keeps_list = false;
+  for (lg_job *job; (job = lg_job_first(&list->timers));) {
+    keeps_list = job->role == LG_ROLE_INTERVAL;
+    job->host_state &= (uint8_t)~(keeps_list ? LG_RANK_LEEWAY : LG_RANK_LEEWAY | TIMER_HAS_LIST);
+    loop->holds -= !lg_job_is_timer(job);
+    browser_of(loop)->arrivals++;
+    lg_job_ready(loop, job, LG_LIST_TASKS + (int)browser_level_of(job), LG_QUEUE_TASK);
+  }
+  if (keeps_list) {
+    list->node.key = LG_NEVER;
+    lg_heap_update(heap, &list->node);
+  } else {
+    remove_list(loop, heap, list);
+  }
+}
+
+static void admit_due(lg_loop *loop, int64_t now_ns) {
+  lg_timer_lists *lists = &loop->timers;
+  while (wake_ns(&lists->heap) <= now_ns) admit_first(loop, &lists->heap);
+  while (wake_ns(&lists->inputs) <= now_ns) {
+    browser_of(loop)->input_ns = wake_ns(&lists->inputs);
+    admit_first(loop, &lists->inputs);
+  }
+}
+
+void lg_browser_admit(lg_loop *loop) {
+  int64_t now_ns = lg_clock_now(&loop->clock);
+  admit_due(loop, now_ns);
+  if (!loop->chooser.jitter_ms) return;
+  /* Time is asked to slip only where that would admit something more. */
+  int64_t reach_ns = now_ns + loop->chooser.jitter_ms * LG_NS_PER_MS;
+  if (lg_browser_timer_wake_ns(loop) <= reach_ns || lg_browser_input_wake_ns(loop) <= reach_ns) {
+    admit_due(loop, lg_clock_read(loop));
+  }
+}
