@@ -1,7 +1,9 @@
-# Each target sets up what it needs in .venv. All that they ask for is Python and a C compiler.
+# Each target sets up what it needs in .venv. All that they ask for is Python and a C compiler;
+# lint and format also need npx.
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+BIOME := npx --yes @biomejs/biome@2.6.12
 C_FILES = $(shell git ls-files --cached --others --exclude-standard '*.c' '*.h')
 C_SOURCES := $(shell find csrc python/native -name '*.[ch]')
 PYTHON_HEADERS = $(shell $(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')
@@ -32,6 +34,7 @@ lint: build .venv/group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIOME) check --error-on-warnings
 	$(BIN)/clang-format --dry-run --Werror $(C_FILES)
 	echo $(filter %.c,$(C_FILES)) | xargs -n 4 -P 4 sh -c '$(BIN)/clang-tidy --quiet "$$@" -- \
 	  -std=c11 -D_GNU_SOURCE -Wall -Wextra -Icsrc -isystem $(PYTHON_HEADERS)' clang-tidy
@@ -40,6 +43,7 @@ format: .venv/group-lint
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 	$(BIN)/clang-format -i $(C_FILES)
+	$(BIOME) check --write
 
 bench: build .venv/group-bench
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -63,5 +63,12 @@ if not TYPE_CHECKING:
         return value
 
 
+def load_ipython_extension(shell: object) -> None:
+    """What `%load_ext loopglass` calls: adds the `%%loopglass` cell magic."""
+    from .view.magic import register
+
+    register(shell)
+
+
 def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})

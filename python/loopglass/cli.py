@@ -36,6 +36,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--until", type=float, metavar="MS", help="stop after this many milliseconds")
     add("--max-steps", type=int, metavar="N", help="give up on a simulation after N callbacks")
     add("--quiet", "-q", action="store_true", help="print only the program's own output")
+    add("--html", metavar="OUT", help="also write the step-through player to this file")
     add("--cflags", action="store_true", help="print a C compiler's flags for loopglass.h")
     add("--libs", action="store_true", help="print a linker's flags for libloopglass")
     add("--version", action="version", version=f"loopglass {__version__}")
@@ -64,6 +65,12 @@ def _show(trace: Trace, options: argparse.Namespace) -> None:
     if not options.quiet:
         print(f"\n{trace}" if trace.output else trace)
     sys.stdout.flush()
+    if options.html:
+        try:
+            trace.to_html(options.html)
+        except OSError as error:
+            print(f"loopglass: can't write {options.html}: {error.strerror}", file=sys.stderr)
+            raise SystemExit(2) from None
 
 
 def _print_error(error: BaseException) -> None:

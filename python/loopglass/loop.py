@@ -82,6 +82,11 @@ class Loop(LoopBase):
         state = "closed" if self.closed else f"in the {self.phase} phase"
         return f"<Loop {self.host}, {self.clock} clock at {self.now:g} ms, {state}>"
 
+    def _repr_html_(self) -> str:
+        from .view.tables import loop_table
+
+        return loop_table(self)
+
     # ---- Running ----
 
     def run(self) -> None:

@@ -121,6 +121,8 @@ static PyObject *spawn(lgpy_loop *self, PyObject *const *args, Py_ssize_t count,
   PyObject *label = NULL;
   if (!lgpy_is_open(self) || !lgpy_read_keywords(&call, &label, NULL, NULL)) return NULL;
   if (count == 1 && PyCoro_CheckExact(args[0])) return lgpy_spawn(self, args[0], label);
+  /* The call of an async_function has started already. */
+  if (count == 1 && Py_IS_TYPE(args[0], &lgpy_promise_type)) return Py_NewRef(args[0]);
   return PyErr_Format(PyExc_TypeError,
                       "spawn() needs one coroutine, as in spawn(work()) where work is an "
                       "`async def`, but got %R",

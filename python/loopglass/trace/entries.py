@@ -56,6 +56,11 @@ class Queues(dict[str, list[Entry]]):
         width = max(map(len, self), default=0)
         return "\n".join(f"{name:<{width}}  {_summary(entries)}" for name, entries in self.items())
 
+    def _repr_html_(self) -> str:
+        from ..view.tables import queues_table
+
+        return queues_table(self)
+
 
 def _summary(entries: list[Entry]) -> str:
     labels = [

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from .._core import check, ffi, lib
 from .._output import OUTPUT_MARK
+from ..view.names import TraceViews
 from .entries import Queues, entry_from
 from .events import Events
 from .sites import Sites
@@ -13,7 +14,7 @@ from .steps import Steps
 from .table import table
 
 
-class Trace:
+class Trace(TraceViews):
     """Everything that one run did. `print(trace)` shows it as a table.
 
     output: the printed lines.

@@ -55,7 +55,8 @@ function makeLanes(loop) {
 function packRows(lane, alwaysStagger) {
   const ends = [];
   for (const bar of lane.bars.sort((a, b) => a.left - b.left)) {
-    const earliest = ends.indexOf(Math.min(...ends));
+    let earliest = ends.length - 1;
+    for (let row = earliest - 1; row >= 0; row--) if (ends[row] <= ends[earliest]) earliest = row;
     const isFree = earliest >= 0 && ends[earliest] <= bar.left && !alwaysStagger;
     bar.row = isFree || ends.length === lane.maxRows ? earliest : ends.length;
     ends[bar.row] = Math.max(ends[bar.row] ?? 0, bar.right);
@@ -65,7 +66,7 @@ function packRows(lane, alwaysStagger) {
 
 // A bar runs from `left` to `right`. A job's bar is queued up to `start`, and running after it.
 function addJobBars(loops, place) {
-  const bars = jobs.label.map((_, job) => {
+  const bars = Array.from(jobs.label, (_, job) => {
     if (jobs.first[job] < 0) return undefined;
     const start = place(jobs.first[job] + 0.5, jobs.started_at[job]);
     const right = place(jobs.last[job] + 1, jobs.ended_at[job]);
@@ -132,7 +133,7 @@ export function layOut({ place }) {
       lefts[bar.row] = bar.left;
     }
   }
-  const arrows = messages.sender.map((sender, message) => ({
+  const arrows = Array.from(messages.sender, (sender, message) => ({
     from: bars[sender],
     to: bars[messages.receiver[message]],
     at: place(messages.moment[message] + 0.5, messages.sent_at[message]),

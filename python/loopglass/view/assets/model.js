@@ -1,22 +1,21 @@
 // Questions about the view model, whose tables are described in ../rows.py.
 
 export const model = JSON.parse(document.getElementById("model").textContent);
-export const { jobs, stays, moments, calls, crowds, output, spans, messages, strings } = model;
+export const { jobs, stays, moments, calls, crowds, ranks, output, spans, messages, strings } =
+  model;
 
-// Times travel as microseconds and are used as milliseconds.
-for (const table of [jobs, stays, moments, calls, spans, messages]) {
-  for (const name of [
-    "time",
-    "clock",
-    "started_at",
-    "ended_at",
-    "due",
-    "since",
-    "until",
-    "sent_at",
-  ]) {
-    if (table[name]) table[name] = Float64Array.from(table[name]).map((time) => time / 1000);
+// A column travels as the differences between its values, and times as microseconds.
+const TIMES = ["time", "clock", "started_at", "ended_at", "due", "since", "until", "sent_at"];
+function decode(differences, unit) {
+  const values = new (unit === 1 ? Int32Array : Float64Array)(differences.length);
+  for (let row = 0, sum = 0; row < values.length; row++) {
+    sum += differences[row];
+    values[row] = sum / unit;
   }
+  return values;
+}
+for (const table of [jobs, stays, moments, calls, crowds, ranks, output, spans, messages]) {
+  for (const name in table) table[name] = decode(table[name], TIMES.includes(name) ? 1000 : 1);
 }
 
 export const PICK = 0;
@@ -45,8 +44,17 @@ export function firstIndex(length, test) {
   return low;
 }
 
-// Queue name -> its size and its first `limit` stays. The table is already in run order.
+// Job -> its place, for the queues whose order at this moment is not that of the stays.
+function ranksAt(moment) {
+  const places = new Map();
+  let row = firstIndex(ranks.job.length, (other) => ranks.moment[other] >= moment);
+  for (; ranks.moment[row] === moment; row++) places.set(ranks.job[row], row);
+  return places;
+}
+
+// Queue name -> its size and its first `limit` stays, in the order that the core gave.
 export function queuesAt(moment, limit) {
+  const places = ranksAt(moment);
   const found = new Map();
   for (const table of [stays, crowds]) {
     const { first, last, loop, queue } = table;
@@ -54,12 +62,22 @@ export function queuesAt(moment, limit) {
     for (let row = 0; row < first.length; row++) {
       if (first[row] > moment || last[row] < moment || loop[row] !== moments.loop[moment]) continue;
       if (entry?.queue !== queue[row]) {
-        entry = found.get(strings[queue[row]]) ?? { queue: queue[row], size: 0, head: [] };
+        entry = found.get(strings[queue[row]]) ?? {
+          queue: queue[row],
+          size: 0,
+          head: [],
+          ranked: [],
+        };
         found.set(strings[queue[row]], entry);
       }
       if (table === crowds) entry.size += crowds.size[row];
       else if (entry.size++ < limit) entry.head.push(row);
+      if (table === stays && places.has(stays.job[row])) entry.ranked.push(row);
     }
+  }
+  const placeOf = (stay) => places.get(stays.job[stay]);
+  for (const entry of found.values()) {
+    if (entry.ranked.length) entry.head = entry.ranked.sort((a, b) => placeOf(a) - placeOf(b));
   }
   return found;
 }

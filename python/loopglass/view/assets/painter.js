@@ -85,7 +85,8 @@ function paintLane(pen, view, lane) {
     const right = Math.min(width, view.x(bar.right));
     if (right < gutter || left > width) continue;
     const row = Math.round(view.top(bar));
-    if (Math.abs(right - painted.get(row)) < 1) continue;
+    const added = right - painted.get(row);
+    if (added < 1 && (added > -1 || bar.style === "waiting")) continue;
     painted.set(row, right);
     paintBar(pen, view, bar, left, right);
   }

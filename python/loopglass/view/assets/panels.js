@@ -22,7 +22,7 @@ import { showSource } from "./source.js";
 
 const MAX_FRAMES = 40;
 const MAX_WAITING = 24;
-const MAX_OUTPUT_LINES = 200;
+const MAX_OUTPUT_LINES = 100;
 const FLIGHT_MS = 320;
 
 const usedQueues = new Set([...new Set(jobs.queue)].map((name) => strings[name]));

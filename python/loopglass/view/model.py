@@ -1,0 +1,173 @@
+"""A window on a trace: its tables, and their form in the page, a list for each column."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from operator import attrgetter, sub
+from typing import Any
+
+from .._core import lib
+from ..trace.entries import HOST_QUEUES
+from .merge import Delivery, merge
+from .order import WAITING, arrange_stays, rank_timers, thin_out
+from .recording import Recording
+from .rows import Call, Crowd, Job, Line, Message, Moment, Rank, Span, Stay, Tables
+from .sources import listings
+from .walk import Walk
+
+_PHASES = {
+    "node": ["script", "timers", "pending", "poll", "check", "close", "exit"],
+    "browser": ["script", "task", "render", "idle"],
+}
+_TIME_COLUMNS = {"time", "clock", "started_at", "ended_at", "due", "since", "until", "sent_at"}
+_ROW_TYPES = {
+    "moments": Moment,
+    "jobs": Job,
+    "stays": Stay,
+    "crowds": Crowd,
+    "ranks": Rank,
+    "calls": Call,
+    "output": Line,
+    "spans": Span,
+    "messages": Message,
+}
+
+
+@dataclass
+class Window:
+    """The steps from `start` up to `stop`, and what other loops did meanwhile."""
+
+    loops: list[Recording]
+    tables: Tables
+    notes: list[str]
+    is_at_end: bool
+
+    def source(self, file: str) -> str:
+        return next(filter(None, (loop.source(file) for loop in self.loops)), "")
+
+
+def _add_spans(walk: Walk, recording: Recording, loop: int, max_rows: int) -> None:
+    moments = walk.tables.moments
+    since, until = moments[0].time, moments[-1].time
+
+    def moment_of(event: int) -> int:
+        index = max(0, event - walk.first_event)
+        return (
+            walk.moment_of_event[index] if index < len(walk.moment_of_event) else len(moments) - 1
+        )
+
+    for span in recording.spans():
+        is_inside = span.last_event >= walk.first_event and span.since_ns <= until
+        if is_inside and len(walk.tables.spans) < max_rows:
+            start = moment_of(span.first_event), max(since, span.since_ns)
+            end = moment_of(span.last_event), min(until, span.until_ns)
+            walk.tables.spans.append(Span(loop, span.lane, span.label, span.warning, *start, *end))
+
+
+def _deliveries(recording: Recording, walks: list[Walk]) -> list[Delivery]:
+    found = []
+    for from_loop, from_event, to_loop, to_event in recording.messages():
+        sender, job = walks[from_loop], walks[to_loop].job_of_event.get(to_event)
+        index = from_event - sender.first_event
+        if job is not None and 0 <= index < len(sender.moment_of_event):
+            moment = sender.moment_of_event[index]
+            if moment < len(sender.tables.moments) - 1:
+                sent_at = sender.tables.moments[moment].time
+                found.append(Delivery(from_loop, moment, sent_at, to_loop, job))
+    return found
+
+
+def _steps_meanwhile(worker: Recording, main: Recording, steps: range) -> range:
+    every = range(worker.step_count)
+    start, stop = (
+        bisect_left(every, main.step_time(step), key=worker.step_time) if is_cut else uncut
+        for step, is_cut, uncut in (
+            (steps.start, steps.start > 0, 0),
+            (steps.stop, steps.stop < main.step_count, len(every)),
+        )
+    )
+    return every[start:stop]
+
+
+def open_window(main: Recording, start: int, count: int, max_rows: int) -> Window:
+    """At most `count` steps of each loop, with at most `max_rows` rows of each kind of detail."""
+    loops = [main, *main.workers()]
+    steps = range(main.step_count)[start : start + count]
+    walks, notes = [], []
+    is_at_end = True
+    for loop, recording in enumerate(loops):
+        own = _steps_meanwhile(recording, main, steps)[:count] if loop else steps
+        walk = Walk(recording, loop, *recording.events_of(own), max_rows)
+        arrange_stays(walk.tables)
+        rank_timers(walk, recording)
+        _add_spans(walk, recording, loop, max_rows)
+        walks.append(walk)
+        is_at_end &= own.stop >= recording.step_count
+        if len(own) < recording.step_count:
+            shown = f"steps {own.start:,} to {own.stop - 1:,}" if own else "none"
+            whose = f" in {recording.name}" if loop else ""
+            notes.append(f"Showing {shown} of {recording.step_count:,}{whose}.")
+    if any(walk.is_stack_cut for walk in walks):
+        notes.append(f"Only the first {max_rows:,} lines and calls are shown one by one.")
+    if left_out := sum(walk.lines_left_out for walk in walks):
+        notes.append(f"The last {left_out:,} lines of output are left out.")
+    tables = walks[0].tables
+    if len(walks) > 1:
+        tables = merge([walk.tables for walk in walks], _deliveries(main, walks))
+    thin_out(tables, max_rows)
+    return Window(loops, tables, notes + main.notes, is_at_end)
+
+
+def _columns(
+    rows: Sequence[Any], row_type: Any, strings: dict[str, int], sources: dict[str, int]
+) -> dict[str, list[int]]:
+    columns, never = {}, lib.LG_NEVER
+    for field in fields(row_type):
+        if field.name == "group":
+            continue
+        values = list(map(attrgetter(field.name), rows))
+        if field.name == "source":
+            values = [sources.get(file, -1) for file in values]
+        elif field.type == "str":
+            for text in dict.fromkeys(values):
+                strings.setdefault(text, len(strings))
+            values = list(map(strings.__getitem__, values))
+        elif field.name in _TIME_COLUMNS:
+            values = [-1 if time == never else time // 1000 for time in values]
+        # Differences are short and repeat, so they compress far better than the values.
+        columns[field.name] = list(map(sub, values, [0, *values]))
+    return columns
+
+
+def _about(loop: Recording) -> dict[str, Any]:
+    queues = [name for name in HOST_QUEUES[loop.trace.host] if name != WAITING]
+    return {"name": loop.name, "queues": queues, "phases": _PHASES[loop.trace.host]}
+
+
+def page_model(window: Window, max_rows: int) -> dict[str, Any]:
+    """What assets/model.js reads. Text is an index into `strings`, a file one into `sources`."""
+    main = window.loops[0]
+    shown = listings(window.tables, window.source, max_rows)
+    sources = {file: index for index, file in enumerate(shown)}
+    strings = {"": 0}
+    if not window.is_at_end:
+        ending = "End of this window", "The run goes on: trace.show(start) shows later steps."
+    elif main.stopped_because:
+        ending = "Stopped", main.stopped_because[:1000]
+    else:
+        ending = "Finished", "Nothing is left that keeps the loop alive."
+    model: dict[str, Any] = {
+        name: _columns(getattr(window.tables, name), row_type, strings, sources)
+        for name, row_type in _ROW_TYPES.items()
+    }
+    return model | {
+        "strings": list(strings),
+        "sources": list(shown.values()),
+        "loops": [_about(loop) for loop in window.loops],
+        "host": main.trace.host,
+        "clock": main.trace.clock,
+        "notes": window.notes,
+        "ending": {"headline": ending[0], "sentence": ending[1]},
+    }

@@ -1,0 +1,142 @@
+"""Puts the player and a view model into one self-contained page, or into a notebook's cell."""
+
+from __future__ import annotations
+
+import base64
+import functools
+import gzip
+import html
+import json
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..trace.table import table
+from .model import Window, open_window, page_model
+from .recording import Recording
+from .svg import MAX_PICTURE_STEPS, draw_svg
+
+if TYPE_CHECKING:
+    from ..trace.trace import Trace
+
+MAX_CELL_STEPS = 2_000
+MAX_CELL_ROWS = 20_000
+MAX_CELL_BYTES = 1_500_000
+MAX_CELL_TABLE_ROWS = 100
+MAX_CELL_TEXT = 30_000
+MAX_PAGE_STEPS = 250_000
+MAX_PAGE_ROWS = 500_000
+
+_ASSETS = Path(__file__).with_name("assets")
+# Each module comes after those that it imports.
+_MODULES = ("dom", "model", "source", "panels", "lanes", "painter", "timeline", "player")
+_STYLES = ("player", "panels", "timeline")
+_IMPORT = re.compile(r"^import [^;]*;\n", re.MULTILINE)
+
+_HEAD = (
+    '<!doctype html><html lang="en"><meta charset="utf-8"><title>loopglass trace</title>'
+    '<meta name="viewport" content="width=device-width, initial-scale=1">'
+)
+# A notebook holds one player for each trace, so the page travels compressed.
+_UNPACKER = (
+    "<noscript>The player needs JavaScript.</noscript><script>"
+    "const packed = atob('%s'), bytes = new Uint8Array(packed.length);"
+    "for (let i = 0; i < bytes.length; i++) bytes[i] = packed.charCodeAt(i);"
+    "new Response(new Blob([bytes]).stream()"
+    ".pipeThrough(new DecompressionStream('gzip'))).text()"
+    ".then((page) => { document.open(); document.write(page); document.close(); })"
+    "</script></html>\n"
+)
+# An untrusted notebook drops the iframe, which uncovers the picture and the table.
+_CELL = """\
+<div class="loopglass"><style>
+.loopglass > iframe ~ .loopglass-still {{ display: none }}
+[data-jp-theme-light="true"] .loopglass > iframe {{ color-scheme: light }}
+[data-jp-theme-light="false"] .loopglass > iframe {{ color-scheme: dark }}
+</style><iframe title="Event loop player" sandbox="allow-scripts" allow="fullscreen *" \
+style="width: 100%; height: {height}px; border: 0; border-radius: 8px; resize: vertical" \
+srcdoc="{page}"></iframe><div class="loopglass-still">\
+<img alt="The steps of the run, in order" src="data:image/svg+xml;base64,{picture}">\
+<pre>{table}</pre></div></div>"""
+
+
+@functools.cache
+def _player() -> str:
+    def read(name: str) -> str:
+        return (_ASSETS / name).read_text(encoding="utf-8")
+
+    script = "".join(_IMPORT.sub("", read(f"{name}.js")) for name in _MODULES)
+    style = "".join(read(f"{name}.css") for name in _STYLES)
+    body = read("player.html")
+    return f'<style>{style}</style>{body}<script type="module">{script}</script>'
+
+
+def _page(model: dict[str, Any]) -> str:
+    # With no "<" in it, nothing that a program printed can end the script element.
+    data = json.dumps(model, separators=(",", ":")).replace("<", "\\u003c")
+    page = f'{_HEAD}<script type="application/json" id="model">{data}</script>{_player()}</html>'
+    return _HEAD + _UNPACKER % _base64(gzip.compress(page.encode(), compresslevel=6, mtime=0))
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode("ascii")
+
+
+def _height_px(window: Window, model: dict[str, Any]) -> int:
+    """A sandboxed frame cannot resize itself, so its height is judged from what it holds."""
+    lines = max((source["text"].count("\n") + 1 for source in model["sources"]), default=0)
+    state = min(max(350, 18 * lines + 120), 460)
+    lanes = {(stay.loop, stay.queue) for stay in window.tables.stays}
+    lanes |= {(span.loop, span.lane) for span in window.tables.spans}
+    timeline = min(110 + 30 * len(lanes), 290)
+    return 155 + 45 * bool(model["notes"]) + state + timeline
+
+
+def _steps(recording: Recording, start: int, stop: int | None, limit: int) -> tuple[int, int]:
+    """The first step and how many to show. `start` and `stop` work as in a slice."""
+    steps = range(recording.step_count)[start:stop]
+    if recording.step_count and not steps:
+        raise ValueError(
+            f"start={start} and stop={stop} select none of the {recording.step_count:,} steps"
+        )
+    return steps.start, min(len(steps), limit)
+
+
+def picture(trace: Trace, start: int, stop: int | None) -> str:
+    recording = Recording(trace)
+    limit = MAX_PICTURE_STEPS if stop is None else MAX_CELL_STEPS
+    window = open_window(recording, *_steps(recording, start, stop, limit), MAX_CELL_ROWS)
+    return draw_svg(window, limit)
+
+
+def full_page(trace: Trace, start: int, stop: int | None) -> str:
+    recording = Recording(trace)
+    window = open_window(recording, *_steps(recording, start, stop, MAX_PAGE_STEPS), MAX_PAGE_ROWS)
+    return _page(page_model(window, MAX_PAGE_ROWS))
+
+
+class Player:
+    """A notebook output of bounded size: the player, with a picture and a table behind it."""
+
+    def __init__(self, trace: Trace, start: int, stop: int | None) -> None:
+        self._recording = Recording(trace)
+        self._start, self._count = _steps(self._recording, start, stop, MAX_CELL_STEPS)
+
+    def __repr__(self) -> str:
+        return table(self._recording.trace, MAX_CELL_TABLE_ROWS)
+
+    def _repr_html_(self) -> str:
+        count, max_rows = self._count, MAX_CELL_ROWS
+        while True:
+            window = open_window(self._recording, self._start, count, max_rows)
+            model = page_model(window, max_rows)
+            page = _page(model)
+            if len(page) <= MAX_CELL_BYTES or not max_rows:
+                break
+            count, max_rows = (count + 1) // 2, max_rows // 2
+        return _CELL.format(
+            height=_height_px(window, model),
+            page=html.escape(page),
+            picture=_base64(draw_svg(window, MAX_PICTURE_STEPS).encode()),
+            table=html.escape(repr(self)[:MAX_CELL_TEXT]),
+        )

@@ -1,0 +1,147 @@
+"""The tables that the player and the picture are drawn from.
+
+A *moment* is one position of the player: the loop picks a step, runs a line, sleeps or stops.
+`first` and `last` are moments, both included. Times are nanoseconds, and -1 means "none".
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+PICK, RUN, SLEEP, END = range(4)
+
+
+@dataclass(slots=True)
+class Moment:
+    kind: int
+    loop: int
+    job: int
+    time: int  # when it starts
+    clock: int  # what the clock shows once its line has run
+    call: int = -1  # the innermost call in progress
+    line: int = 0
+
+
+@dataclass(slots=True)
+class Job:
+    """A callback that was scheduled, whether or not it ran."""
+
+    loop: int
+    label: str
+    queue: str
+    parent: int
+    source: str
+    line: int
+    step: int = -1
+    phase: str = ""
+    why: str = ""
+    badge: str = ""
+    first: int = -1
+    last: int = -1
+    started_at: int = -1
+    ended_at: int = -1
+
+
+@dataclass(slots=True)
+class Stay:
+    """A job's time in one queue, or in `waiting`."""
+
+    loop: int
+    job: int
+    queue: str
+    group: int  # the core's rank inside the queue
+    due: int
+    first: int
+    since: int
+    last: int = -1
+    until: int = -1
+
+
+@dataclass(slots=True)
+class Crowd:
+    """Stays that are counted but not named, to keep a page small."""
+
+    loop: int
+    queue: str
+    first: int
+    last: int
+    size: int
+
+
+@dataclass(slots=True)
+class Rank:
+    """A place in a queue at one moment, where that departs from the order of the stays."""
+
+    moment: int
+    job: int
+
+
+@dataclass(slots=True)
+class Call:
+    job: int
+    name: str
+    source: str
+    parent: int
+    caller_line: int
+    depth: int
+    first: int
+    since: int
+    last: int = -1
+    until: int = -1
+
+
+@dataclass(slots=True)
+class Line:
+    """A printed line, or an uncaught error."""
+
+    moment: int
+    text: str
+    is_error: bool = False
+
+
+@dataclass(slots=True)
+class Span:
+    """A stretch of time with a lane of its own, such as a frame or a long task."""
+
+    loop: int
+    lane: str
+    label: str
+    is_warning: bool
+    first: int
+    since: int
+    last: int
+    until: int
+
+
+@dataclass(slots=True)
+class Message:
+    """Sent between loops at `moment`, by the job `sender`; `receiver` delivers it."""
+
+    sender: int
+    receiver: int
+    moment: int
+    sent_at: int
+
+
+@dataclass(slots=True)
+class Tables:
+    moments: list[Moment] = field(default_factory=list)
+    jobs: list[Job] = field(default_factory=list)
+    stays: list[Stay] = field(default_factory=list)  # each queue's are in run order
+    crowds: list[Crowd] = field(default_factory=list)
+    ranks: list[Rank] = field(default_factory=list)  # by moment, then in run order
+    calls: list[Call] = field(default_factory=list)
+    output: list[Line] = field(default_factory=list)
+    spans: list[Span] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
+
+    def renumber_jobs(self, new_number: Callable[[int], int]) -> None:
+        for job in self.jobs:
+            job.parent = new_number(job.parent)
+        for rows in (self.moments, self.stays, self.ranks, self.calls):
+            for row in rows:
+                row.job = new_number(row.job)
+        for message in self.messages:
+            message.sender = new_number(message.sender)
+            message.receiver = new_number(message.receiver)

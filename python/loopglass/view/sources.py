@@ -1,0 +1,65 @@
+"""The parts of a program's files that the player shows."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import PurePath
+from typing import Any
+
+from .rows import Tables
+
+_WHOLE_FILE_LINES = 40
+_MAX_LINE_LENGTH = 300
+_LINE_BREAK = re.compile(r"\r\n?|\n")  # str.splitlines knows more breaks than compilers do
+
+
+def _lines_used(tables: Tables) -> dict[str, set[int]]:
+    used = defaultdict(set)
+    for moment in tables.moments:
+        if moment.call >= 0:
+            used[tables.calls[moment.call].source].add(moment.line)
+    for job in tables.jobs:
+        used[job.source].add(job.line)
+    return used
+
+
+def _excerpt(lines: list[str], used: set[int]) -> range:
+    """All of a short file. Of a long one, the top-level statements around the lines in use."""
+    start, stop = 0, len(lines)
+    if stop > _WHOLE_FILE_LINES:
+        start, stop = max(0, min(*used, stop) - 1), min(max(used), stop)
+        while start > 0 and not lines[start][:1].strip():
+            start -= 1
+        while stop < len(lines) and not lines[stop][:1].strip(" \t)]}"):
+            stop += 1
+    while start < stop and not lines[start].strip():
+        start += 1
+    while start < stop and not lines[stop - 1].strip():
+        stop -= 1
+    return range(start, stop)
+
+
+def listings(
+    tables: Tables, text_of: Callable[[str], str], max_lines: int
+) -> dict[str, dict[str, Any]]:
+    """File -> its listing, for the files that the tables point into."""
+    found = {}
+    for file, used in _lines_used(tables).items():
+        lines = _LINE_BREAK.split(text_of(file).removeprefix("\ufeff"))
+        shown = _excerpt(lines, used)[:max_lines]
+        if not shown:
+            continue
+        max_lines -= len(shown)
+        is_cell = "ipykernel_" in file or file.startswith(("<ipython-", "<loopglass cell"))
+        found[file] = {
+            "name": "" if is_cell else PurePath(file).name,
+            "language": "javascript" if re.search(r"\.[cm]?js>?$", file) else "python",
+            "first_line": shown.start + 1,
+            "text": "\n".join(
+                line if len(line) <= _MAX_LINE_LENGTH else line[:_MAX_LINE_LENGTH] + "…"
+                for line in lines[shown.start : shown.stop]
+            ),
+        }
+    return found

@@ -1,0 +1,53 @@
+"""A live loop and its queues as HTML tables, in the notebook's own colours."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import TYPE_CHECKING
+
+from ..trace.table import printable
+from .colours import colour_of
+
+if TYPE_CHECKING:
+    from ..loop import Loop
+    from ..trace.entries import Entry, Queues
+
+_MAX_ENTRIES = 12
+_CELL = 'style="text-align: left; vertical-align: baseline"'
+
+
+def _chip(entry: Entry) -> str:
+    colour = colour_of(entry.queue)
+    border = "dashed" if entry.queue == "waiting" else "solid"
+    due = "" if entry.due_at is None else f" <small>due {entry.due_at:,.10g} ms</small>"
+    title = f"{entry.role}, from {entry.location}" if entry.location else entry.role
+    return (
+        f'<span title="{escape(printable(title))}" style="display: inline-block; margin: 1px 0; '
+        f"padding: 0 6px; border: 1px {border} {colour}; border-radius: 4px; "
+        f'background-color: {colour}30"><code style="background: none">'
+        f"{escape(printable(entry.label))}</code>{due}</span>"
+    )
+
+
+def _row(name: str, entries: list[Entry]) -> str:
+    chips = [_chip(entry) for entry in entries[:_MAX_ENTRIES]]
+    if len(entries) > _MAX_ENTRIES:
+        chips.append(f"and {len(entries) - _MAX_ENTRIES:,} more")
+    return (
+        f'<tr><th scope="row" {_CELL}>{escape(name)}</th><td>{len(entries):,}</td>'
+        f"<td {_CELL}>{' '.join(chips)}</td></tr>"
+    )
+
+
+def queues_table(queues: Queues, caption: str = "") -> str:
+    return (
+        "<table>"
+        + (caption and f'<caption style="caption-side: top; text-align: left">{caption}</caption>')
+        + f"<thead><tr><th {_CELL}>queue</th><th>size</th><th {_CELL}>in run order</th></tr>"
+        + f"</thead><tbody>{''.join(_row(*queue) for queue in queues.items())}</tbody></table>"
+    )
+
+
+def loop_table(loop: Loop) -> str:
+    caption = escape(repr(loop).strip("<>"))
+    return f"<p>{caption}</p>" if loop.closed else queues_table(loop.queues(), caption)

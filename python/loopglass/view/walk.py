@@ -1,0 +1,189 @@
+"""Turns a stretch of one loop's recorded events into the player's tables."""
+
+from __future__ import annotations
+
+from .._core import lib
+from ..trace.events import PHASES, QUEUES, Event
+from .recording import CALL, ERROR, LINE, OUTPUT, RETURN, Recording, shortened
+from .rows import END, PICK, RUN, SLEEP, Call, Job, Line, Moment, Stay, Tables
+
+# A shorter gap between steps is the cost of a turn, not a sleep.
+_SLEEP_NS = 500_000
+
+
+class Walk:
+    """Follows the events from `first_event` up to `end_event` and fills `tables`.
+
+    A moment shows a line with its effects already applied. Only the first `max_rows` lines of
+    source and of output get rows; the later ones are counted.
+    """
+
+    def __init__(
+        self, recording: Recording, loop: int, first_event: int, end_event: int, max_rows: int
+    ) -> None:
+        self.tables = Tables()
+        self.first_event = first_event
+        self.job_of_event: dict[int, int] = {}  # for SCHEDULED and BEGIN events
+        self.moment_of_event: list[int] = []  # counted from first_event
+        self.lines_left_out = 0
+        self.is_stack_cut = False
+        self._recording, self._loop = recording, loop
+        self._moments, self._jobs = self.tables.moments, self.tables.jobs
+        self._max_rows = self._stack_rows_left = max_rows
+        self._open_stays: dict[int, Stay] = {}
+        self._running = -1
+        self._frames: list[list[int]] = []  # each a call and the line that it has reached
+        self._is_moment_over = True  # the next effect needs a moment of its own
+        self._idle_since: int | None = None
+        self._walk(end_event)
+
+    def _walk(self, end_event: int) -> None:
+        recording = self._recording
+        handlers = {
+            lib.LG_EVENT_SCHEDULED: self._scheduled,
+            lib.LG_EVENT_READY: self._ready,
+            lib.LG_EVENT_CANCELLED: self._cancelled,
+            lib.LG_EVENT_BEGIN: self._begin,
+            lib.LG_EVENT_END: self._end,
+            lib.LG_EVENT_MARK: self._mark,
+        }
+        for index, event in recording.pending_before(self.first_event):
+            handlers[event.kind](index, event)
+        moments, note = self._moments, self.moment_of_event.append
+        for index, event in enumerate(
+            recording.events(self.first_event, end_event), self.first_event
+        ):
+            if handler := handlers.get(event.kind):
+                handler(index, event)
+            elif self._running < 0:
+                self._moment_showing(event)
+            note(len(moments) - (self._running >= 0))
+        now = recording.time_before(end_event)
+        if self._running >= 0:
+            self._finish_step(now)
+        moments.append(Moment(END, self._loop, -1, now, now))
+        for stay in self._open_stays.values():
+            stay.last, stay.until = len(moments) - 1, now
+
+    def _add_moment(self, now: int) -> None:
+        previous = self._moments[-1]
+        previous.clock = now if previous.kind == RUN else previous.clock
+        call, line = self._frames[-1] if self._frames else (-1, 0)
+        self._moments.append(Moment(RUN, self._loop, self._running, now, now, call, line))
+        self._is_moment_over = False
+
+    def _moment_showing(self, event: Event) -> int:
+        """The first moment at which the event has happened."""
+        if self._running >= 0:
+            if self._is_moment_over:
+                self._add_moment(event.time_ns)
+            return len(self._moments) - 1
+        since = self._idle_since
+        if since is not None and event.time_ns - since >= _SLEEP_NS:
+            self._moments.append(Moment(SLEEP, self._loop, -1, since, since))
+            self._idle_since = None
+        return len(self._moments)
+
+    def _enter(self, job: int, event: Event, due: int, moment: int) -> None:
+        queue = QUEUES[event.queue]
+        stay = Stay(self._loop, job, queue, event.group, due, moment, event.time_ns)
+        self._jobs[job].queue = queue
+        self._open_stays[job] = stay
+        self.tables.stays.append(stay)
+
+    def _leave(self, job: int, last: int, now: int) -> None:
+        stay = self._open_stays.pop(job)
+        stay.last, stay.until = last, now
+
+    def _scheduled(self, index: int, event: Event) -> None:
+        label, source, line = self._recording.describe(event.site, event.code)
+        job = self.job_of_event[index] = len(self._jobs)
+        parent = self.job_of_event.get(event.id, -1)
+        self._jobs.append(Job(self._loop, label, "", parent, source, line))
+        self._enter(job, event, event.detail, self._moment_showing(event))
+
+    def _ready(self, _: int, event: Event) -> None:
+        job, moment = self.job_of_event[event.id], self._moment_showing(event)
+        self._leave(job, moment - 1, event.time_ns)
+        self._enter(job, event, -1, moment)
+
+    def _cancelled(self, _: int, event: Event) -> None:
+        self._leave(self.job_of_event[event.id], self._moment_showing(event) - 1, event.time_ns)
+
+    def _begin(self, index: int, event: Event) -> None:
+        moment = self._moment_showing(event)
+        self._running = self.job_of_event[index] = self.job_of_event[event.id]
+        self._leave(self._running, moment, event.time_ns)
+        self._moments.append(Moment(PICK, self._loop, self._running, event.time_ns, event.time_ns))
+        self._is_moment_over = True
+        job = self._jobs[self._running]
+        job.step, job.first, job.started_at = event.site, moment, event.time_ns
+        job.phase, job.why = PHASES[event.code], self._recording.why(event)
+        job.badge = "by chance" if event.group else ""
+
+    def _end(self, _: int, event: Event) -> None:
+        if self._recording.is_slow(event):
+            job = self._jobs[self._running]
+            slow = f"really took {event.detail / 1e6:,.0f} ms"
+            job.badge = f"{job.badge}; {slow}" if job.badge else slow
+        self._finish_step(event.time_ns)
+
+    def _finish_step(self, now: int) -> None:
+        job = self._jobs[self._running]
+        if self._moments[-1].kind == PICK:
+            self._add_moment(job.started_at)
+        while self._frames:
+            self._return(now)
+        self._moments[-1].clock = now
+        job.last, job.ended_at = len(self._moments) - 1, now
+        self._running, self._idle_since = -1, now
+
+    def _mark(self, _: int, event: Event) -> None:
+        if event.code in (OUTPUT, ERROR):
+            self._print(event)
+        elif self._running < 0 or self.is_stack_cut:
+            return
+        elif self._stack_rows_left <= 0:
+            self.is_stack_cut = True
+            while self._frames:
+                self._return(event.time_ns)
+        elif event.code == CALL:
+            self._call(event)
+        elif event.code == LINE and self._frames:
+            self._line(event)
+        elif event.code == RETURN and self._frames:
+            self._return(event.time_ns)
+
+    def _print(self, event: Event) -> None:
+        # What is said between steps, such as an uncaught error, belongs to the step before.
+        is_between = self._running < 0 and self._moments
+        moment = len(self._moments) - 1 if is_between else self._moment_showing(event)
+        if len(self.tables.output) >= self._max_rows:
+            self.lines_left_out += 1
+            return
+        text = shortened(self._recording.text(event))
+        self.tables.output.append(Line(moment, text, event.code == ERROR))
+
+    def _call(self, event: Event) -> None:
+        name, source, line = self._recording.function(event)
+        parent, caller_line = self._frames[-1] if self._frames else (-1, 0)
+        calls, depth, first = self.tables.calls, len(self._frames), len(self._moments)
+        self._frames.append([len(calls), line])
+        calls.append(
+            Call(self._running, name, source, parent, caller_line, depth, first, event.time_ns)
+        )
+        self._is_moment_over = True
+        self._stack_rows_left -= 1
+
+    def _line(self, event: Event) -> None:
+        self._frames[-1][1] = self._recording.line(event)
+        self._add_moment(event.time_ns)
+        self._stack_rows_left -= 1
+
+    def _return(self, now: int) -> None:
+        call = self.tables.calls[self._frames[-1][0]]
+        if call.first == len(self._moments):
+            self._add_moment(call.since)
+        call.last, call.until = len(self._moments) - 1, now
+        self._frames.pop()
+        self._is_moment_over = True
