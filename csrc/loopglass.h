@@ -421,7 +421,7 @@ typedef enum lg_event_kind {
   LG_EVENT_END,        /* id: its BEGIN; detail: real ns that it took; code: lg_result_kind */
   LG_EVENT_TIMER_LIST, /* group: the list's delay; detail: its new expiry in ms */
   LG_EVENT_TIMER_PASS, /* detail: the pass's clock reading in ms, or -1 when it is over */
-  LG_EVENT_CHOICE,     /* code: lg_choice_kind; group: how many options; detail: the one taken */
+  LG_EVENT_CHOICE,     /* code: lg_choice_kind; id: ordinal; group: options; detail: taken */
   LG_EVENT_MARK,       /* id: the BEGIN of the running step; the rest is lg_record_mark's */
   /* A frame is on the screen. detail: when it began; group: frames dropped just before it;
    * site: the microseconds that drawing took, after its callbacks; id: its first event */
@@ -457,24 +457,34 @@ int lg_replay_entries(const lg_event *events, uint32_t count, int64_t now_ns, lg
 /* ---- Chance ---- */
 
 typedef enum lg_choice_kind {
-  LG_CHOICE_SLIP,  /* 1: a millisecond slips by before a clock reading */
+  LG_CHOICE_SLIP,  /* that many milliseconds slip by before a clock reading */
   LG_CHOICE_FRAME, /* 1: the display's beat comes now if it wasn't due, and later if it was */
   LG_CHOICE_INPUT, /* 1: an input that is due this very moment comes just after the next task */
 } lg_choice_kind;
 
-typedef struct lg_choice {
-  uint32_t taken, options;
+#define LG_MAX_JITTER_MS 1000
+
+/* A choice that doesn't take option 0. The ordinal counts the earlier choices of its kind. */
+typedef struct lg_departure {
   lg_choice_kind kind;
-  uint64_t step; /* lg_loop_steps at the time */
+  uint32_t ordinal, taken;
+} lg_departure;
+
+typedef struct lg_choice {
+  lg_choice_kind kind;
+  uint32_t ordinal, taken, options;
+  uint32_t event;   /* how many events had been recorded */
+  uint32_t history; /* a hash of the run so far: the same whenever a replay gets here */
 } lg_choice;
 
 /* Every free choice on the virtual clock takes option 0, unless a plan says otherwise. */
 typedef struct lg_plan {
-  const uint32_t *replay; /* the first choices; copied */
+  const lg_departure *replay; /* in the order in which they come up; copied */
   size_t replay_count;
   bool seeded; /* choose at random once the replay is used up */
   uint64_t seed;
-  uint32_t jitter_ms; /* how much time may slip, in all */
+  uint32_t jitter_ms;      /* how much time may slip, in all */
+  uint32_t expected_slips; /* random slips spread over about this many choices; 0 if unknown */
 } lg_plan;
 
 int lg_loop_plan(lg_loop *loop, const lg_plan *plan);

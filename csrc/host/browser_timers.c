@@ -222,10 +222,8 @@ static void admit_due(lg_loop *loop, int64_t now_ns) {
 void lg_browser_admit(lg_loop *loop) {
   int64_t now_ns = lg_clock_now(&loop->clock);
   admit_due(loop, now_ns);
-  if (!loop->chooser.jitter_ms) return;
-  /* Time is asked to slip only where that would admit something more. */
-  int64_t reach_ns = now_ns + loop->chooser.jitter_ms * LG_NS_PER_MS;
-  if (lg_browser_timer_wake_ns(loop) <= reach_ns || lg_browser_input_wake_ns(loop) <= reach_ns) {
-    admit_due(loop, lg_clock_read(loop));
-  }
+  if (!loop->chooser.planned) return;
+  int64_t timer_ns = lg_browser_timer_wake_ns(loop);
+  int64_t input_ns = lg_browser_input_wake_ns(loop);
+  admit_due(loop, lg_clock_read_for(loop, timer_ns < input_ns ? timer_ns : input_ns));
 }

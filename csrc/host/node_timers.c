@@ -76,7 +76,7 @@ int64_t lg_node_wake_ns(lg_loop *loop) {
 static void begin_phase(lg_loop *loop, node_state *node) {
   node->stage = NODE_TURN_END;
   if (!node->armed) return;
-  read_clock(loop, node);
+  node->reading_ms = lg_clock_read_for(loop, node->wake_ms * LG_NS_PER_MS) / LG_NS_PER_MS;
   if (node->wake_ms > node->reading_ms) {
     node->immediates_raced = node->wake_ms == node->reading_ms + 1 && loop->timers.heap.count &&
                              !lg_list_empty(&loop->lists[LG_LIST_IMMEDIATES]);

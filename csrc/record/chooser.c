@@ -1,3 +1,4 @@
+#include <assert.h>
 #include <string.h>
 
 #include "base/array.h"
@@ -11,18 +12,29 @@ static uint64_t next_random(lg_chooser *chooser) {
   return bits ^ (bits >> 31);
 }
 
-static uint32_t pick(lg_chooser *chooser, uint32_t options) {
-  if (chooser->count < chooser->replay_count) {
-    uint32_t wanted = chooser->replay[chooser->count];
-    /* The caller sees a plan that doesn't fit in lg_loop_choices. */
-    return wanted < options ? wanted : 0;
+/* The option that the replay has for this choice, or 0. */
+static uint32_t replayed(lg_chooser *chooser, lg_choice_kind kind, uint32_t options) {
+  if (chooser->replayed == chooser->replay_count) return 0;
+  const lg_departure *next = &chooser->replay[chooser->replayed];
+  /* The caller sees a plan that doesn't fit in lg_loop_choices. */
+  if (next->kind != kind || next->ordinal != chooser->ordinals[kind] || next->taken >= options) {
+    return 0;
   }
-  return chooser->seeded ? (uint32_t)(next_random(chooser) % options) : 0;
+  chooser->replayed++;
+  return next->taken;
 }
 
-uint32_t lg_choose(lg_loop *loop, lg_choice_kind kind, uint32_t options) {
+static bool is_random(const lg_chooser *chooser) {
+  return chooser->seeded && chooser->replayed == chooser->replay_count;
+}
+
+static uint32_t mixed(uint32_t history, uint64_t value) {
+  uint64_t bits = (history ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+  return (uint32_t)(bits >> 32) + 1;
+}
+
+static uint32_t note(lg_loop *loop, lg_choice_kind kind, uint32_t options, uint32_t taken) {
   lg_chooser *chooser = &loop->chooser;
-  if (options < 2 || !chooser->planned) return 0;
   lg_choice *choices =
       lg_array_reserve(chooser->choices, chooser->count, &chooser->capacity, sizeof *choices);
   if (!choices) {
@@ -30,12 +42,50 @@ uint32_t lg_choose(lg_loop *loop, lg_choice_kind kind, uint32_t options) {
     return 0;
   }
   chooser->choices = choices;
-  uint32_t taken = pick(chooser, options);
-  choices[chooser->count++] = (lg_choice){taken, options, kind, loop->steps};
-  lg_record(loop,
-            (lg_event){
-                .kind = LG_EVENT_CHOICE, .code = (uint8_t)kind, .group = options, .detail = taken});
+  uint32_t ordinal = chooser->ordinals[kind]++;
+  chooser->history = mixed(mixed(chooser->history, options), loop->steps);
+  choices[chooser->count++] =
+      (lg_choice){kind, ordinal, taken, options, loop->recorder.count, chooser->history};
+  lg_record(loop, (lg_event){.kind = LG_EVENT_CHOICE,
+                             .id = ordinal,
+                             .code = (uint8_t)kind,
+                             .group = options,
+                             .detail = taken});
   return taken;
+}
+
+uint32_t lg_choose(lg_loop *loop, lg_choice_kind kind, uint32_t options) {
+  lg_chooser *chooser = &loop->chooser;
+  if (options < 2 || !chooser->planned) return 0;
+  assert((int)kind < LG_MAX_CHOICE_KINDS);
+  uint32_t taken = is_random(chooser) ? (uint32_t)(next_random(chooser) % options)
+                                      : replayed(chooser, kind, options);
+  return note(loop, kind, options, taken);
+}
+
+/* A fair coin would spend all the jitter on the first few readings. So the odds are even over
+ * the readings expected, and fall off with each reading when nobody knows how many there are. */
+static uint32_t random_slip(lg_chooser *chooser) {
+  uint64_t seen = chooser->offered_slips++;
+  uint64_t one_in = seen < chooser->expected_slips ? chooser->expected_slips - seen + 1 : seen + 4;
+  if (next_random(chooser) % one_in >= (chooser->jitter_ms > 1 ? 2 : 1)) return 0;
+  return 1 + (uint32_t)(next_random(chooser) % chooser->jitter_ms);
+}
+
+uint32_t lg_choose_slip(lg_loop *loop, int64_t least_ms) {
+  lg_chooser *chooser = &loop->chooser;
+  bool offered = chooser->jitter_ms && chooser->jitter_ms >= least_ms;
+  uint32_t taken = offered && is_random(chooser)
+                       ? random_slip(chooser)
+                       : replayed(chooser, LG_CHOICE_SLIP, LG_MAX_JITTER_MS + 1);
+  if (!offered && !taken) {
+    /* Every reading counts, so that a schedule means the same under any jitter. */
+    chooser->ordinals[LG_CHOICE_SLIP]++;
+    return 0;
+  }
+  uint32_t most_ms = taken > chooser->jitter_ms ? taken : chooser->jitter_ms;
+  chooser->jitter_ms = most_ms - taken;
+  return note(loop, LG_CHOICE_SLIP, most_ms + 1, taken);
 }
 
 void lg_chooser_destroy(lg_chooser *chooser) {
@@ -47,8 +97,8 @@ void lg_chooser_destroy(lg_chooser *chooser) {
 int lg_loop_plan(lg_loop *loop, const lg_plan *plan) {
   int status = lg_check(loop);
   if (status) return status;
-  if (!loop->clock.is_virtual) return -EINVAL;
-  uint32_t *replay = NULL;
+  if (!loop->clock.is_virtual || plan->jitter_ms > LG_MAX_JITTER_MS) return -EINVAL;
+  lg_departure *replay = NULL;
   if (plan->replay_count) {
     replay = calloc(plan->replay_count, sizeof *replay);
     if (!replay) return -ENOMEM;
@@ -59,6 +109,7 @@ int lg_loop_plan(lg_loop *loop, const lg_plan *plan) {
                                .seeded = plan->seeded,
                                .random_state = plan->seed,
                                .jitter_ms = plan->jitter_ms,
+                               .expected_slips = plan->expected_slips,
                                .replay = replay,
                                .replay_count = plan->replay_count};
   return 0;

@@ -4,18 +4,25 @@
 
 #include "loopglass.h"
 
+enum { LG_MAX_CHOICE_KINDS = 8 };
+
 typedef struct lg_chooser {
   bool planned, seeded;
   uint64_t random_state;
   uint32_t jitter_ms; /* what is left of it */
-  uint32_t *replay;
-  size_t replay_count;
+  uint32_t expected_slips, offered_slips;
+  uint32_t ordinals[LG_MAX_CHOICE_KINDS]; /* of the next choice of each kind */
+  uint32_t history;
+  lg_departure *replay;
+  size_t replay_count, replayed;
   lg_choice *choices;
   size_t count, capacity;
 } lg_chooser;
 
 /* Picks one of `options`. Option 0 must be the plainest: it is taken when there is no plan. */
 uint32_t lg_choose(lg_loop *loop, lg_choice_kind kind, uint32_t options);
+/* How many milliseconds slip by at this clock reading. Less than least_ms would change nothing. */
+uint32_t lg_choose_slip(lg_loop *loop, int64_t least_ms);
 void lg_chooser_destroy(lg_chooser *chooser);
 
 #endif

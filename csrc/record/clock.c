@@ -5,13 +5,16 @@
 
 int64_t lg_now_ns(lg_loop *loop) { return lg_clock_now(&loop->clock); }
 
-int64_t lg_clock_read(lg_loop *loop) {
-  while (loop->chooser.jitter_ms && lg_choose(loop, LG_CHOICE_SLIP, 2)) {
-    loop->chooser.jitter_ms--;
-    loop->clock.now_ns += LG_NS_PER_MS;
+int64_t lg_clock_read_for(lg_loop *loop, int64_t due_ns) {
+  lg_clock *clock = &loop->clock;
+  if (loop->chooser.planned) {
+    int64_t least_ms = (due_ns - clock->now_ns - 1) / LG_NS_PER_MS + 1;
+    clock->now_ns += lg_choose_slip(loop, least_ms) * LG_NS_PER_MS;
   }
-  return lg_clock_now(&loop->clock);
+  return lg_clock_now(clock);
 }
+
+int64_t lg_clock_read(lg_loop *loop) { return lg_clock_read_for(loop, 0); }
 
 void lg_clock_sleep_until(lg_loop *loop, int64_t until_ns) {
   lg_clock *clock = &loop->clock;

@@ -28,6 +28,8 @@ static inline int64_t lg_clock_now(lg_clock *clock) {
 
 /* A reading that decides an order. Virtual time may slip before it, if the plan allows. */
 int64_t lg_clock_read(lg_loop *loop);
+/* One that only asks whether due_ns has come. A slip that falls short of it is left for later. */
+int64_t lg_clock_read_for(lg_loop *loop, int64_t due_ns);
 /* Real clock only, and only for less than a millisecond: nothing can wake it. */
 void lg_clock_sleep_until(lg_loop *loop, int64_t until_ns);
 
