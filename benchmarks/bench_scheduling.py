@@ -5,6 +5,7 @@ import importlib
 import json
 import random
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
 import loopglass as lg
@@ -13,6 +14,8 @@ from . import scheduling_asyncio, scheduling_loopglass
 from .harness import Report, cpu_ns_per_operation, node
 
 COUNT = 200_000
+# rsloop is timed where it is installed: it has wheels for few systems.
+OTHER_LOOPS = [name for name in ("rloop", "rsloop", "asyncio") if find_spec(name)]
 WORK: dict[str, tuple[Any, ...]] = {
     "Microtasks, chain": ("chain", "queue_microtask"),
     "Microtasks, burst": ("burst", "queue_microtask"),
@@ -54,7 +57,7 @@ def beside_uvloop(work: tuple[Any, ...], count: int, rounds: int = 5) -> dict[st
 def run(report: Report) -> None:
     report.table(f"CPU ns per operation, {COUNT:,} operations")
     for title, work in WORK.items():
-        others = {name: on_asyncio(name, *work) for name in ("rloop", "rsloop", "asyncio")}
+        others = {name: on_asyncio(name, *work) for name in OTHER_LOOPS}
         on_node = node("scheduling.cjs", work[0], COUNT, *map(json.dumps, work[1:]))
         figures = beside_uvloop(work, COUNT) | cpu_ns_per_operation(others, COUNT, rounds=2)
         report.row(title, {**figures, "Node": float(on_node) if on_node else None}, "uvloop")

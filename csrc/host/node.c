@@ -112,14 +112,6 @@ static void emit_and_go(lg_loop *loop, node_state *node, lg_loop_event event, no
   lg_emit(loop, event, LG_OK(NULL));
 }
 
-/* After `exit`, microtasks run and ticks don't. */
-static lg_job *run_last_microtask(lg_loop *loop, node_state *node) {
-  lg_job *job = lg_job_pop(&loop->lists[LG_LIST_MICROTASKS]);
-  loop->reason = LG_REASON_MICROTASKS_FIRST;
-  if (!job) node->stage = NODE_DONE;
-  return job;
-}
-
 /* Makes one move that needs no waiting. */
 static lg_job *move(lg_loop *loop, node_state *node) {
   switch (node->stage) {
@@ -155,10 +147,14 @@ static lg_job *move(lg_loop *loop, node_state *node) {
       return NULL;
     case NODE_REVIVE:
       node->stage = NODE_START;
-      if (!is_alive(loop)) emit_and_go(loop, node, LG_EXIT, NODE_EXIT, NODE_EXIT);
+      if (!is_alive(loop)) emit_and_go(loop, node, LG_EXIT, NODE_EXIT_DRAIN, NODE_EXIT);
+      return NULL;
+    case NODE_EXIT_DRAIN:
+      node_drain_then(node, NODE_EXIT, NODE_EXIT);
       return NULL;
     case NODE_EXIT:
-      return run_last_microtask(loop, node);
+      node->stage = NODE_DONE;
+      return NULL;
     default:
       return lg_node_timers(loop, node);
   }
@@ -214,10 +210,8 @@ static void resume(lg_loop *loop, bool touched) {
   touched |= node->died;
   node->died = false;
   if (!touched || node->drain || has(loop, LG_LIST_EMITTING)) return;
-  if (node->stage == NODE_DONE) node->stage = NODE_SCRIPT;
-  if (node->stage != NODE_SCRIPT && node->stage != NODE_EXIT) {
-    node_drain_then(node, node->stage, node->stage);
-  }
+  if (node_is_exiting(node)) node->stage = NODE_SCRIPT;
+  if (node->stage != NODE_SCRIPT) node_drain_then(node, node->stage, node->stage);
 }
 
 static void deliver(lg_loop *loop, lg_job *job) {
@@ -231,6 +225,10 @@ void lg_node_queue_close(lg_loop *loop, lg_job *job) {
 
 int lg_next_tick(lg_loop *loop, lg_callback callback) {
   if (loop->host != &lg_node_host) return lg_refuse(loop, &callback, LG_EHOST);
+  /* Once `exit` has been emitted, Node drops new ticks. */
+  if (loop->running && node_is_exiting(node_of(loop))) {
+    return lg_refuse(loop, &callback, lg_check(loop));
+  }
   return lg_enqueue_call(loop, &callback, LG_LIST_TICKS, LG_QUEUE_NEXT_TICK);
 }
 

@@ -23,6 +23,7 @@ typedef enum node_stage {
   NODE_BEFORE_EXIT,
   NODE_BEFORE_EXIT_DRAIN,
   NODE_REVIVE,
+  NODE_EXIT_DRAIN,
   NODE_EXIT,
   NODE_DONE,
 } node_stage;
@@ -62,6 +63,10 @@ typedef struct node_state {
 } node_state;
 
 static inline node_state *node_of(const lg_loop *loop) { return loop->host_state; }
+
+static inline bool node_is_exiting(const node_state *node) {
+  return node->stage >= NODE_EXIT_DRAIN;
+}
 
 /* Drains the tick and microtask queues before going on with `stage`. */
 static inline void node_drain_then(node_state *node, node_stage stage, node_stage on_throw) {

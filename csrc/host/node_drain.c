@@ -18,7 +18,7 @@ static void queue_empty_immediate(lg_loop *loop) {
 static void die(lg_loop *loop, node_state *node, void *error, bool emit_exit) {
   node->dying = true;
   lg_fail(loop, error);
-  if (emit_exit && node->stage != NODE_EXIT) lg_emit(loop, LG_EXIT, LG_OK(NULL));
+  if (emit_exit && !node_is_exiting(node)) lg_emit(loop, LG_EXIT, LG_OK(NULL));
 }
 
 static void uncaught(lg_loop *loop, node_state *node, void *error) {

@@ -75,6 +75,7 @@ _Promise = Promise
 class LoopBase:
     Promise: PromiseFactory
     _sites: list[RawSite]
+    _unfinished: list[Coroutine[Any, Any, Any]]
     _taken_interrupt: BaseException | None
     @property
     def now(self) -> float: ...

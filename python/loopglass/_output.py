@@ -51,8 +51,8 @@ _idle_routers: list[_Router] = []
 class Output:
     """One loop's printed lines. While entered, it gets this thread's prints."""
 
-    def __init__(self, core: Any) -> None:
-        self.echo = True
+    def __init__(self, core: Any, echo: bool = True) -> None:
+        self.echo = echo
         self._core = core
         self._lines: list[str] = []
         self._unfinished: list[str] = []
@@ -64,7 +64,8 @@ class Output:
     def write(self, text: str) -> None:
         *ends, rest = str.split(text, "\n")
         for end in ends:
-            lib.lg_record_mark(self._core, OUTPUT_MARK, len(self._lines), 0)
+            if self._core:
+                lib.lg_record_mark(self._core, OUTPUT_MARK, len(self._lines), 0)
             self._lines.append("".join(self._unfinished) + end)
             self._unfinished.clear()
         if rest:

@@ -33,6 +33,16 @@ _PHASES = enum_names("lg_phase")
 _DEFAULT_MAX_EVENTS = {"real": 4_000_000, "virtual": 16_000_000}
 
 
+def _discard(coroutines: list[Coroutine[Any, Any, Any]]) -> None:
+    """Lets them clean up. JavaScript would not run that code, so nothing of it is shown."""
+    from contextlib import suppress
+
+    with Output(None, echo=False):
+        for coroutine in coroutines:
+            with suppress(Exception):
+                coroutine.close()
+
+
 class Loop(LoopBase):
     """An event loop. It plays the part of JavaScript's global object; times are milliseconds.
 
@@ -122,6 +132,8 @@ class Loop(LoopBase):
     def close(self) -> None:
         """Drops all pending work and releases everything. `now` and `trace` stay readable."""
         check(lib.lg_loop_close(self._c))
+        if unfinished := self._unfinished:
+            _discard(unfinished)
         self._listeners.clear()
         del self.Promise
 

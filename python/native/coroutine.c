@@ -77,9 +77,9 @@ PyTypeObject lgpy_awaiter_type = {
     .tp_getset = attributes,
 };
 
-/* A running coroutine is a callback: data is the coroutine and args its promise. It shares a
- * snapshot until it sets a variable; from then on the context is its own, so that a token made
- * before an `await` can be reset after it. */
+/* A running coroutine is a callback: data is the coroutine, args its promise, and fn NULL until its
+ * first `await`. It shares a snapshot until it sets a variable; from then on the context is its
+ * own, so that a token made before an `await` can be reset after it. */
 static lg_result resume_in_snapshot(lg_loop *core, const lg_callback *self, lg_result input);
 static lg_result resume_in_own_context(lg_loop *core, const lg_callback *self, lg_result input);
 
@@ -103,7 +103,16 @@ static bool advance(lgpy_loop *loop, const lg_callback *task, PyObject *context)
   PyObject *result = NULL;
   PySendResult sent = PyIter_Send(task->data, Py_None, &result);
   while (sent == PYGEN_NEXT && !is_awaitable(loop, result)) sent = refuse(task->data, &result);
-  if (sent != PYGEN_NEXT) return lgpy_resolve(task->args, 0, lgpy_resolution(loop, result));
+  if (sent != PYGEN_NEXT) {
+    lg_result outcome = lgpy_resolution(loop, result);
+    if (task->fn && loop->unfinished && PyDict_DelItem(loop->unfinished, task->data)) PyErr_Clear();
+    return lgpy_resolve(task->args, 0, outcome);
+  }
+  /* Python runs the `finally` blocks of a coroutine that it frees; JavaScript never does. */
+  if (!task->fn && loop->unfinished && PyDict_SetItem(loop->unfinished, task->data, Py_None)) {
+    Py_DECREF(result);
+    return false;
+  }
 
   bool owns = context == task->context || lgpy_context_changed(context, task->context);
   lg_callback rest = {owns ? resume_in_own_context : resume_in_snapshot,

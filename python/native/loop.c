@@ -4,7 +4,9 @@
 int lgpy_open(uintptr_t loop, lg_options *options, lg_loop **core) {
   lgpy_loop *self = (lgpy_loop *)loop;
   if (self->core) return -EALREADY;
-  if (!self->sites.list && !(self->sites.list = PyList_New(0))) {
+  Py_XSETREF(self->sites.list, PyList_New(0));
+  Py_XSETREF(self->unfinished, options->virtual_clock ? PyDict_New() : NULL);
+  if (PyErr_Occurred()) {
     PyErr_Clear();
     return -ENOMEM;
   }
@@ -22,6 +24,7 @@ bool lgpy_is_open(const lgpy_loop *loop) {
 static int traverse(lgpy_loop *self, visitproc visit, void *arg) {
   Py_VISIT(self->interrupt);
   Py_VISIT(self->factory);
+  Py_VISIT(self->unfinished);
   Py_VISIT(self->snapshot);
   Py_VISIT(self->spare_context);
   Py_VISIT(self->sites.list);
@@ -33,6 +36,7 @@ static int clear(lgpy_loop *self) {
   if (self->core) lg_loop_abandon(self->core);
   Py_CLEAR(self->interrupt);
   Py_CLEAR(self->factory);
+  Py_CLEAR(self->unfinished);
   Py_CLEAR(self->snapshot);
   Py_CLEAR(self->spare_context);
   return 0;
@@ -72,6 +76,10 @@ static PyObject *get_sites(lgpy_loop *self, void *unused) {
   return lgpy_is_open(self) ? Py_NewRef(self->sites.list) : NULL;
 }
 
+static PyObject *get_unfinished(lgpy_loop *self, void *unused) {
+  return self->unfinished ? PyDict_Keys(self->unfinished) : PyList_New(0);
+}
+
 static PyObject *take_interrupt(lgpy_loop *self, void *unused) {
   PyObject *interrupt = self->interrupt;
   self->interrupt = NULL;
@@ -84,6 +92,7 @@ static PyGetSetDef attributes[] = {
      "Promise(executor), and .resolve, .reject, .all, .all_settled, .any, .race, .with_resolvers.",
      NULL},
     {"_taken_interrupt", (getter)take_interrupt, NULL, NULL, NULL},
+    {"_unfinished", (getter)get_unfinished, NULL, NULL, NULL},
     {"_sites", (getter)get_sites, NULL, NULL, NULL},
     {0},
 };

@@ -20,6 +20,8 @@ typedef struct lgpy_loop {
   PyThreadState *waiting_thread;
   PyObject *interrupt; /* an exception that has to leave run() */
   PyObject *factory;   /* loop.Promise */
+  /* On the virtual clock, a dict whose keys are the coroutines that have not finished. */
+  PyObject *unfinished;
   PyObject *snapshot, *snapshot_variables, *spare_context;
   lgpy_site_table sites;
 } lgpy_loop;
