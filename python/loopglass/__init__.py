@@ -12,12 +12,22 @@ A program is a function of the loop:
 """
 
 from ._core import Promise, Timer
-from .errors import AggregateError, HostError, LoopError, ProgramError, Rejection, Runaway
+from .errors import (
+    AbortError,
+    AggregateError,
+    HostError,
+    LoopError,
+    ProgramError,
+    Rejection,
+    Runaway,
+)
 from .loop import Loop
 from .running import run, simulate
 
 TYPE_CHECKING = False  # importing `typing` alone would double the time to import loopglass
 if TYPE_CHECKING:
+    from .abort import AbortController, AbortSignal
+    from .emitter import EventEmitter
     from .settlement import Settlement
     from .trace.entries import Entry, Queues
     from .trace.steps import Step
@@ -25,8 +35,12 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "AbortController",
+    "AbortError",
+    "AbortSignal",
     "AggregateError",
     "Entry",
+    "EventEmitter",
     "HostError",
     "Loop",
     "LoopError",
@@ -45,6 +59,9 @@ __all__ = [
 
 # Imported at first use: name -> module.
 _LAZY = {
+    "AbortController": ".abort",
+    "AbortSignal": ".abort",
+    "EventEmitter": ".emitter",
     "Entry": ".trace.entries",
     "Queues": ".trace.entries",
     "Settlement": ".settlement",

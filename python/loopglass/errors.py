@@ -37,6 +37,10 @@ class AggregateError(Exception):
         return "All promises were rejected"
 
 
+class AbortError(Exception):
+    """The reason of a signal that was aborted without one."""
+
+
 class ProgramError(Exception):
     """A simulation stopped early. `__cause__` is why, and `trace` has the steps up to there."""
 

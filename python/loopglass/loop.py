@@ -7,6 +7,7 @@ from ._core import LoopBase, call_trimmed, check, enum_names, ffi, lib, take
 from ._hooks import exception_of, name_of, not_callable
 from ._output import Output
 from .errors import LoopError
+from .event_names import EventNames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def _discard(coroutines: list[Coroutine[Any, Any, Any]]) -> None:
                 coroutine.close()
 
 
-class Loop(LoopBase):
+class Loop(EventNames, LoopBase):
     """An event loop. It plays the part of JavaScript's global object; times are milliseconds.
 
     host: "node" or "browser", whose order to follow.

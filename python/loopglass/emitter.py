@@ -1,0 +1,181 @@
+"""Node's EventEmitter."""
+
+from __future__ import annotations
+
+import sys
+from types import CoroutineType
+
+from ._core import call_trimmed
+from ._hooks import exception_of, not_callable
+from .errors import LoopError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Hashable
+    from types import FrameType
+    from typing import Any, TypeVar
+
+    from .loop import Loop
+
+    _Listener = Callable[..., object]
+    _Self = TypeVar("_Self", bound="EventEmitter")
+
+
+def running_loop() -> Loop | None:
+    """The loop whose callback is running on this thread."""
+    from .loop import Loop
+
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_code is not Loop._drive.__code__:
+        frame = frame.f_back
+    return frame.f_locals["self"] if frame else None
+
+
+class _Once:
+    """Stands in for a listener that is called at most once, even by nested emits."""
+
+    __slots__ = ("emitter", "event", "fn", "spent")
+
+    def __init__(self, emitter: EventEmitter, event: Hashable, fn: _Listener) -> None:
+        self.emitter, self.event, self.fn, self.spent = emitter, event, fn, False
+
+    def __call__(self, *args: object) -> object:
+        if self.spent:
+            return None
+        self.spent = True
+        self.emitter.off(self.event, self)
+        return call_trimmed(self.fn, *args)
+
+
+def _unwrapped(listener: _Listener) -> _Listener:
+    return listener.fn if isinstance(listener, _Once) else listener
+
+
+class EventEmitter:
+    """Named events with listeners, as in Node. `emit` calls them at once: nothing is queued.
+
+    A listener may leave out parameters that it doesn't need. An `async def` listener is spawned
+    on `loop`, or else on the loop that is running. As in Node, the emitter itself emits
+    "new_listener" before it adds a listener and "remove_listener" after it removes one.
+    """
+
+    __slots__ = ("__weakref__", "_listeners", "_spawner")
+
+    def __init__(self, loop: Loop | None = None) -> None:
+        self._spawner = loop
+        # Tuples, so that an emit under way keeps its snapshot for free.
+        self._listeners: dict[Hashable, tuple[_Listener, ...]] = {}
+
+    def on(self: _Self, event: Hashable, fn: _Listener) -> _Self:
+        """Calls fn with the arguments of each such event, after the earlier listeners."""
+        self._add("on", event, fn)
+        return self
+
+    add_listener = on
+
+    def once(self: _Self, event: Hashable, fn: _Listener) -> _Self:
+        """As on(), for the next such event only."""
+        self._add("once", event, fn, once=True)
+        return self
+
+    def prepend_listener(self: _Self, event: Hashable, fn: _Listener) -> _Self:
+        """As on(), but before the earlier listeners."""
+        self._add("prepend_listener", event, fn, first=True)
+        return self
+
+    def prepend_once_listener(self: _Self, event: Hashable, fn: _Listener) -> _Self:
+        """As once(), but before the earlier listeners."""
+        self._add("prepend_once_listener", event, fn, once=True, first=True)
+        return self
+
+    def off(self: _Self, event: Hashable, fn: _Listener) -> _Self:
+        """Removes the last such listener, if there is one. An emit under way still calls it."""
+        listeners = self._listeners.get(event, ())
+        for index in reversed(range(len(listeners))):
+            known = _unwrapped(listeners[index])
+            if listeners[index] is fn or known == fn:
+                self._keep(event, listeners[:index] + listeners[index + 1 :])
+                if "remove_listener" in self._listeners:
+                    self.emit("remove_listener", event, known)
+                break
+        return self
+
+    remove_listener = off
+
+    def remove_all_listeners(self: _Self, event: Hashable = None) -> _Self:
+        """Removes the listeners of one event, or of all."""
+        events = list(self._listeners) if event is None else [event]
+        for name in sorted(events, key=lambda name: name == "remove_listener"):
+            for listener in reversed(self._listeners.get(name, ())):
+                self.off(name, listener)
+        return self
+
+    def emit(self, event: Hashable, *args: Any) -> bool:
+        """Calls the listeners that the event has now, in order. Gives whether there were any.
+
+        A listener's exception leaves emit() and skips the rest. An "error" that nobody hears
+        is raised.
+        """
+        listeners = self._listeners.get(event)
+        if listeners is None:
+            if event == "error":
+                raise exception_of(args[0] if args else None)
+            return False
+        for listener in listeners:
+            result = call_trimmed(listener, *args)
+            if type(result) is CoroutineType:
+                self._spawn(result)
+        return True
+
+    def listeners(self, event: Hashable) -> list[_Listener]:
+        """The event's listeners, in the order in which they are called."""
+        return [_unwrapped(listener) for listener in self._listeners.get(event, ())]
+
+    def listener_count(self, event: Hashable) -> int:
+        """How many listeners the event has."""
+        return len(self._listeners.get(event, ()))
+
+    def event_names(self) -> list[Hashable]:
+        """The events that have listeners."""
+        return list(self._listeners)
+
+    def _listeners_changed(self, event: Hashable) -> None:
+        """For subclasses, such as a stream that starts to flow with its first "data" listener."""
+
+    def _add(
+        self, call: str, event: Hashable, fn: _Listener, once: bool = False, first: bool = False
+    ) -> None:
+        if not callable(fn):
+            raise not_callable(call, fn)
+        if "new_listener" in self._listeners:
+            self.emit("new_listener", event, fn)
+        added = (_Once(self, event, fn) if once else fn,)
+        known = self._listeners.get(event, ())
+        self._keep(event, added + known if first else known + added)
+
+    def _keep(self, event: Hashable, listeners: tuple[_Listener, ...]) -> None:
+        if listeners:
+            self._listeners[event] = listeners
+        else:
+            del self._listeners[event]
+        self._listeners_changed(event)
+
+    def _spawn(self, coroutine: CoroutineType[Any, Any, Any]) -> None:
+        loop = self._spawner or running_loop()
+        if loop is None:
+            coroutine.close()
+            raise LoopError(
+                f"the listener {coroutine.__name__} is an `async def`, and no loop is running to "
+                "spawn it on: make the emitter with loop.EventEmitter()"
+            )
+        loop.spawn(coroutine)
+
+
+def emitter_class_of(owner: Loop) -> type[EventEmitter]:
+    """`loop.EventEmitter`: a class, so that it can be subclassed as in Node."""
+
+    def initialize(self: EventEmitter, loop: Loop = owner) -> None:
+        EventEmitter.__init__(self, loop)
+
+    members = {"__init__": initialize, "__doc__": EventEmitter.__doc__}
+    return type("EventEmitter", (EventEmitter,), members)
