@@ -95,6 +95,17 @@ class LoopBase:
     def sleep(
         self, ms: float = 0, /, value: object = None, *, label: Label = None
     ) -> _Promise[Any]: ...
+    def post_task(
+        self,
+        fn: _Callback,
+        /,
+        priority: Literal["user-blocking", "user-visible", "background"] = "user-visible",
+        *,
+        delay: float = 0,
+        signal: object = None,
+        label: Label = None,
+    ) -> _Promise[Any]: ...
+    def yield_(self, *, label: Label = None) -> _Promise[None]: ...
     def spawn(
         self, coroutine: Coroutine[Any, Any, _U], /, *, label: Label = None
     ) -> _Promise[_U]: ...

@@ -6,6 +6,7 @@ from . import _arguments, _signals
 from ._core import LoopBase, call_trimmed, check, enum_names, ffi, lib, take
 from ._hooks import exception_of, name_of, not_callable
 from ._output import Output
+from .browser.names import BrowserNames
 from .errors import LoopError
 from .event_names import EventNames
 
@@ -44,12 +45,16 @@ def _discard(coroutines: list[Coroutine[Any, Any, Any]]) -> None:
                 coroutine.close()
 
 
-class Loop(EventNames, LoopBase):
+class Loop(BrowserNames, EventNames, LoopBase):
     """An event loop. It plays the part of JavaScript's global object; times are milliseconds.
 
     host: "node" or "browser", whose order to follow.
     clock: "real", or "virtual", which jumps whenever the loop would sleep.
     trace: record every step, for `loop.trace`. Recording stops after `max_events`.
+
+    Browser only. refresh_rate: frames a second, 60 by default. frame_cost: the time to draw each,
+    0 by default. change_cost and layout_cost: the virtual time to change the tree, and to draw a
+    new node; by default what Chromium takes.
 
     A loop belongs to the thread that made it. Use it in a `with` block, or call close().
     """
@@ -61,6 +66,10 @@ class Loop(EventNames, LoopBase):
         trace: bool = False,
         *,
         max_events: int | None = None,
+        refresh_rate: float | None = None,
+        frame_cost: float | None = None,
+        change_cost: float | None = None,
+        layout_cost: float | None = None,
     ) -> None:
         _arguments.one_of("host", host, _HOSTS)
         _arguments.one_of("clock", clock, _DEFAULT_MAX_EVENTS)
@@ -82,6 +91,10 @@ class Loop(EventNames, LoopBase):
         self._errors: list[BaseException] = []
         self._listeners: list[tuple[str, object, object]] = []
         self._running = False
+        self._held_ports = set()
+        self._configure_page(
+            refresh_rate, frame_cost=frame_cost, change_cost=change_cost, layout_cost=layout_cost
+        )
 
     def __enter__(self) -> Loop:
         return self
@@ -136,6 +149,7 @@ class Loop(EventNames, LoopBase):
         if unfinished := self._unfinished:
             _discard(unfinished)
         self._listeners.clear()
+        self._held_ports.clear()
         del self.Promise
 
     def keep_alive(self) -> Callable[[], None]:
@@ -271,6 +285,8 @@ class Loop(EventNames, LoopBase):
             if earlier_fd is not None:
                 _signals.unwatch(self._c, earlier_fd)
             self._raise_interrupt()
-        if stop == lib.LG_STOP_FAILED:
+        # A page goes on after an error, so it may be the time limit that ends its run.
+        is_over = self.host == "browser" and stop == lib.LG_STOP_DEADLINE
+        if stop == lib.LG_STOP_FAILED or (is_over and lib.lg_loop_failed(self._c)):
             raise exception_of(take(lib.lg_loop_take_error(self._c)))
         return check(stop)

@@ -24,8 +24,12 @@ bool lgpy_read_keywords(const lgpy_call *call, PyObject **label, const char *oth
       return false;
     }
   }
-  if (!*label || is_label(*label)) return true;
-  PyErr_Format(PyExc_TypeError, "%s() needs a string as its label, not %R", call->name, *label);
+  return lgpy_check_label(call->name, *label);
+}
+
+bool lgpy_check_label(const char *name, PyObject *label) {
+  if (!label || is_label(label)) return true;
+  PyErr_Format(PyExc_TypeError, "%s() needs a string as its label, not %R", name, label);
   return false;
 }
 

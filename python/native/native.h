@@ -96,6 +96,7 @@ typedef struct lgpy_call {
 /* Reads label=, and the one other keyword that the call may have. Both are borrowed. */
 bool lgpy_read_keywords(const lgpy_call *call, PyObject **label, const char *other_name,
                         PyObject **other);
+bool lgpy_check_label(const char *name, PyObject *label);
 bool lgpy_check_callable(const char *name, PyObject *function);
 /* A callback for the call's first argument, with the arguments from `first_extra` on. */
 bool lgpy_bind(lgpy_loop *loop, const lgpy_call *call, Py_ssize_t first_extra, PyObject *label,
@@ -116,17 +117,26 @@ lg_result lgpy_resolution(lgpy_loop *loop, PyObject *value);
 uint32_t lgpy_describe(lg_loop *core, const lg_callback *callback);
 void lgpy_sites_clear(lgpy_site_table *sites);
 
+/* ---- tasks.c ---- */
+
+PyObject *lgpy_post_task(lgpy_loop *self, PyObject *const *args, Py_ssize_t count,
+                         PyObject *keywords);
+PyObject *lgpy_yield(lgpy_loop *self, PyObject *const *args, Py_ssize_t count, PyObject *keywords);
+
 /* ---- The types ---- */
 
 extern PyMethodDef lgpy_scheduling_methods[];
 /* False, with an exception raised, for a loop that __init__ has not opened. */
 bool lgpy_is_open(const lgpy_loop *loop);
+bool lgpy_read_delay(const char *name, PyObject *delay, double *delay_ms);
 lgpy_timer *lgpy_timer_new(lgpy_loop *loop);
 lgpy_promise *lgpy_promise_new(lgpy_loop *loop);
 /* Resolves the promise for a Python caller. Takes the result. */
 bool lgpy_resolve(lgpy_promise *promise, uint32_t turn, lg_result result);
 /* The callback of `then`: data is for a value, args for a reason. */
 lg_result lgpy_run_handler(lg_loop *core, const lg_callback *self, lg_result input);
+/* Calls data with no arguments, for a result that resolves a promise. */
+lg_result lgpy_run_resolving(lg_loop *core, const lg_callback *self, lg_result input);
 bool lgpy_make_resolvers(lgpy_promise *promise, PyObject *resolvers[2]);
 PyObject *lgpy_resolver_name(PyObject *resolver);
 /* Calls function(resolve, reject). */

@@ -53,7 +53,7 @@ lg_result lgpy_run_handler(lg_loop *core, const lg_callback *self, lg_result inp
   return call_handler(core, self, handler, lgpy_object(input.value));
 }
 
-static lg_result run_finally(lg_loop *core, const lg_callback *self, lg_result input) {
+lg_result lgpy_run_resolving(lg_loop *core, const lg_callback *self, lg_result input) {
   return call_handler(core, self, self->data, NULL);
 }
 
@@ -70,7 +70,7 @@ static PyObject *react(lgpy_promise *self, const char *name, lg_callback handler
   Py_XINCREF((PyObject *)handlers.label);
   int handles = (handlers.data ? LG_ON_FULFILLED : 0) | (handlers.args ? LG_ON_REJECTED : 0);
   lg_promise *derived = NULL;
-  int status = handlers.fn == run_finally
+  int status = handlers.fn == lgpy_run_resolving
                    ? lg_promise_finally(&self->core, handlers, &derived)
                    : lg_promise_then(&self->core, (lg_handles)handles, handlers, &derived);
   return status ? lgpy_raise_status(status, name) : derived->owner;
@@ -108,7 +108,7 @@ static PyObject *finally_(lgpy_promise *self, PyObject *const *args, Py_ssize_t 
   lgpy_call call = {"finally_", args, count, keywords};
   PyObject *label = NULL;
   if (!read_one_handler(&call, &label)) return NULL;
-  return react(self, call.name, (lg_callback){run_finally, args[0], NULL, NULL, label});
+  return react(self, call.name, (lg_callback){lgpy_run_resolving, args[0], NULL, NULL, label});
 }
 
 static const char *const state_names[] = {"pending", "fulfilled", "rejected"};

@@ -28,7 +28,7 @@ static PyObject *call_threadsafe(lgpy_loop *self, PyObject *const *args, Py_ssiz
   return enqueue(self, &(lgpy_call){"call_threadsafe", args, count, keywords}, lg_post);
 }
 
-static bool read_delay(const char *name, PyObject *delay, double *delay_ms) {
+bool lgpy_read_delay(const char *name, PyObject *delay, double *delay_ms) {
   if (!delay) return true;
   *delay_ms = PyLong_CheckExact(delay) ? PyLong_AsDouble(delay) : PyFloat_AsDouble(delay);
   if (*delay_ms != -1 || !PyErr_Occurred()) return true;
@@ -45,7 +45,7 @@ static PyObject *start_timer(lgpy_loop *self, const lgpy_call *call, timer_start
   lg_callback callback;
   if (call->keywords && !lgpy_read_keywords(call, &label, "delay", &delay)) return NULL;
   if (call->count && !lgpy_check_callable(call->name, call->args[0])) return NULL;
-  if (!lgpy_is_open(self) || !read_delay(call->name, delay, &delay_ms)) return NULL;
+  if (!lgpy_is_open(self) || !lgpy_read_delay(call->name, delay, &delay_ms)) return NULL;
   lgpy_timer *timer = lgpy_timer_new(self);
   if (timer && !lgpy_bind(self, call, 2, label, &callback)) Py_CLEAR(timer);
   if (!timer) return NULL;
@@ -102,7 +102,7 @@ static PyObject *sleep_(lgpy_loop *self, PyObject *const *args, Py_ssize_t count
   double delay_ms = 0;
   if (count > 2) return PyErr_Format(PyExc_TypeError, "sleep() takes a delay and one value");
   if (!lgpy_is_open(self) || !lgpy_read_keywords(&call, &label, "value", &value)) return NULL;
-  if (!read_delay(call.name, count ? args[0] : NULL, &delay_ms)) return NULL;
+  if (!lgpy_read_delay(call.name, count ? args[0] : NULL, &delay_ms)) return NULL;
   lgpy_timer *timer = lgpy_timer_new(self);
   PyObject *promise = timer ? (PyObject *)lgpy_promise_new(self) : NULL;
   int status = 0;
@@ -157,6 +157,15 @@ PyMethodDef lgpy_scheduling_methods[] = {
     {"sleep", LGPY_METHOD(sleep_), LGPY_KEYWORDS,
      "sleep($self, ms=0, /, value=None, *, label=None)\n--\n\n"
      "A promise that a timer resolves with `value` after `ms` milliseconds."},
+    {"post_task", LGPY_METHOD(lgpy_post_task), LGPY_KEYWORDS,
+     "post_task($self, fn, /, priority='user-visible', *, delay=0, signal=None, label=None)\n--\n\n"
+     "Browser only: calls fn() in a task, and returns a promise of its result.\n\n"
+     "priority: 'user-blocking', 'user-visible' (that of timers) or 'background'.\n"
+     "signal: an AbortSignal that cancels the task and rejects the promise."},
+    {"yield_", LGPY_METHOD(lgpy_yield), LGPY_KEYWORDS,
+     "yield_($self, /, *, label=None)\n--\n\n"
+     "Browser only: await this to let input, frames and more urgent tasks run. The rest of the\n"
+     "function keeps its priority, and goes before the other tasks that have it."},
     {"spawn", LGPY_METHOD(spawn), LGPY_KEYWORDS,
      "spawn($self, coroutine, /, *, label=None)\n--\n\n"
      "Runs the coroutine now, up to its first `await`, and returns a promise of its result."},

@@ -1,0 +1,72 @@
+"""The page that a browser loop serves, and the user in front of it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .. import _arguments
+from .._core import check, lib
+from .dom import Document, Node
+from .events import Event, continue_dispatch
+from .observers import Observers
+from .requests import Requests
+
+if TYPE_CHECKING:
+    from .._native import Label
+    from ..loop import Loop
+
+
+class Page:
+    """What a browser loop has beside its queues."""
+
+    def __init__(self, loop: Loop, wanted: str) -> None:
+        if loop.host != "browser":
+            check(lib.LG_EHOST, wanted)
+        self.loop = loop
+        self.core = loop._c
+        self.requests = Requests(loop)
+        self.observers = Observers(loop)
+        self.document = Document(self)
+        self.user = User(self)
+
+    def change(self, visible: bool, added_nodes: int = 0) -> None:
+        """Accounts for one change to the tree, before it is made."""
+        if status := lib.lg_page_change(self.core, visible, added_nodes):
+            check(status)
+
+    def alert(self, text: str, ms: float) -> None:
+        _arguments.duration_ns("alert()", ms)
+        self.loop.block(ms)
+
+
+class User:
+    """The person in front of the page, `loop.user`.
+
+    Their input arrives at its time, waits for the running task, and goes before all other tasks.
+    Microtasks run after each of its listeners, which they don't for `element.click()`.
+    """
+
+    def __init__(self, page: Page) -> None:
+        self._page = page
+
+    def click(self, element: Node, at: float | None = None, *, label: Label = None) -> None:
+        """Clicks the element when the loop's clock reads `at` ms; by default now."""
+        self.dispatch_event(element, Event("click", bubbles=True, cancelable=True), at, label=label)
+
+    def dispatch_event(
+        self, element: Node, event: Event, at: float | None = None, *, label: Label = None
+    ) -> None:
+        """Any other input, such as `loop.Event("keydown", bubbles=True)`."""
+        loop = self._page.loop
+        if not isinstance(element, Node) or element._page is not self._page:
+            raise TypeError(f"the user needs an element of this loop's document, not {element!r}")
+        if not isinstance(event, Event):
+            raise TypeError(f"the user needs an event from loop.Event(), not {event!r}")
+        at = loop.now if at is None else at
+        _arguments.duration_ns("at", at)
+
+        def arrive() -> None:
+            continue_dispatch(loop, element._dispatch(event, trusted_at=at), event)
+
+        callback = loop._callback(arrive, label=label or f"{event.type} on {element!r}")
+        check(lib.lg_user_input(loop._c, float(at), callback))

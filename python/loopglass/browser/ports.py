@@ -1,0 +1,198 @@
+"""MessageChannel, on both hosts. The core decides when a message arrives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import TYPE_CHECKING, Any
+
+from .. import _arguments
+from .._core import check, ffi, lib
+from .._hooks import not_callable
+from .events import Event, EventTarget, Handler, Listener, _key, call_reporting
+from .events import continue_after_checkpoint as continue_later
+
+if TYPE_CHECKING:
+    from .._native import Label
+    from ..loop import Loop
+
+_NEEDS_NO_COPY = frozenset({type(None), bool, int, float, str, bytes})
+
+
+class MessageEvent(Event):
+    """What a port's listener gets; `data` is a copy of what was posted."""
+
+    def __init__(self, type: str, data: Any) -> None:
+        self.type = type
+        self.data = data
+
+
+class MessagePort(EventTarget):
+    """One end of a MessageChannel.
+
+    Listen with `port.onmessage = fn`, which gets an event, or `port.on("message", fn)`, which gets
+    the data. On Node a port with a listener keeps the loop alive until it is closed or unref'd.
+    """
+
+    __slots__ = ("_c", "_on_node", "_other")
+    _other: MessagePort
+
+    def __init__(self, loop: Loop, core: Any) -> None:
+        self._loop = loop
+        self._listeners = None
+        self._on_node = loop.host == "node"
+        self._c = core
+
+    def __del__(self) -> None:
+        core, self._c = self._c, None
+        if core is not None:
+            lib.lg_port_release(core)
+
+    def __deepcopy__(self, memo: object) -> MessagePort:
+        """A port inside a message is handed over, not copied."""
+        return self
+
+    def __copy__(self) -> MessagePort:
+        return self
+
+    def __repr__(self) -> str:
+        return "<MessagePort>"
+
+    def post_message(self, value: object = None, *, label: Label = None) -> None:
+        """Sends a copy of the value to the other port. Does nothing once either is closed."""
+        if type(value) not in _NEEDS_NO_COPY:
+            try:
+                value = deepcopy(value)
+            except TypeError as error:
+                raise TypeError(f"a message is copied, but this one can't be: {error}") from None
+        other = self._other
+        if label is None:
+            first = next(iter(other._listeners_for("message").values()), None)
+            label = first.label[0] if first and isinstance(first.label, tuple) else "message"
+        check(lib.lg_port_post(self._c, self._loop._callback(other._receive, (value,), label)))
+
+    def start(self) -> None:
+        """Lets messages arrive. Only a browser's add_event_listener doesn't do that itself."""
+        check(lib.lg_port_start(self._c, True))
+
+    def close(self) -> None:
+        """Ends the channel. What this port has already posted still arrives."""
+        check(lib.lg_port_close(self._c))
+        self._loop._held_ports.discard(self)
+
+    def ref(self) -> None:
+        """Node only: makes the open port keep the loop alive."""
+        check(lib.lg_port_set_ref(self._c, True), "port.ref()")
+        if self.has_ref():
+            self._loop._held_ports.add(self)
+
+    def unref(self) -> None:
+        """Node only: lets the loop end although the port is open."""
+        check(lib.lg_port_set_ref(self._c, False), "port.unref()")
+        self._loop._held_ports.discard(self)
+
+    def has_ref(self) -> bool:
+        """Whether the port keeps the loop alive."""
+        return bool(lib.lg_port_has_ref(self._c))
+
+    @property
+    def onmessage(self) -> Handler | None:
+        """A function that gets each message's event, or None."""
+        return self._handler("message")
+
+    @onmessage.setter
+    def onmessage(self, fn: Handler | None) -> None:
+        self._set_handler("message", fn)
+        if fn and (not self._on_node or len(self._listeners_for("message")) == 1):
+            self._listen()
+
+    def on(self, event: str, fn: Handler, *, label: Label = None) -> MessagePort:
+        """Calls fn(data) for each "message", or on Node fn() at "close". Returns the port."""
+        return self._on(event, fn, False, label)
+
+    def once(self, event: str, fn: Handler, *, label: Label = None) -> MessagePort:
+        """As `on`, for the next time only."""
+        return self._on(event, fn, True, label)
+
+    def off(self, event: str, fn: Handler) -> MessagePort:
+        """Removes the listener. Returns the port."""
+        self.remove_event_listener(event, fn)
+        return self
+
+    def _on(self, event: str, fn: Handler, once: bool, label: Label) -> MessagePort:
+        _arguments.one_of("the event", event, ("message", "messageerror", "close"))
+        if not callable(fn):
+            raise not_callable("on", fn)
+        self._add(event, _key(fn, False), Listener(fn, False, once, label, event == "message"))
+        if event == "message" and not self._on_node:
+            self.start()
+        return self
+
+    def _listen(self) -> None:
+        self.start()
+        if self._on_node:
+            self.ref()
+
+    def _add(self, type: str, key: object, listener: Listener) -> None:
+        is_first = not self._listeners_for(type)
+        if is_first and type == "close":
+            callback = self._loop._callback(self._emit, ("close", None), listener.label)
+            check(lib.lg_port_on_close(self._c, callback), "a port's 'close' event")
+        super()._add(type, key, listener)
+        if is_first and type == "message" and self._on_node:
+            self._listen()
+
+    def _remove(self, type: str, key: object) -> None:
+        was_last = type == "message" and list(self._listeners_for(type)) == [key]
+        super()._remove(type, key)
+        if was_last and self._on_node and not self._loop.closed:
+            check(lib.lg_port_start(self._c, False))
+            self.unref()
+
+    def _receive(self, data: object) -> object:
+        if self._on_node:
+            return self._emit("message", data)
+        event = MessageEvent("message", data)
+        listeners = self._dispatch(event, trusted_at=self._loop.now)
+        first = next(listeners, None)
+        if first is None:
+            return None
+        if len(self._listeners_for("message")) > (not first.once):
+            continue_later(self._loop, listeners, event)
+        return first(event)
+
+    def _emit(self, type: str, data: object) -> None:
+        event = MessageEvent(type, data)
+        event.target = event.current_target = self
+        for listener in self._node_listeners(event):
+            call_reporting(self._loop, listener, event)
+
+    def _node_listeners(self, event: Event) -> Iterator[Listener]:
+        """Node looks one listener ahead: one added meanwhile runs, unless the last one added it."""
+        present = self._listeners_for(event.type)
+        waiting = list(present.items())
+        for position, (key, listener) in enumerate(waiting, 1):
+            if event._stopped_immediately:
+                return
+            if not listener.removed:
+                if listener.once:
+                    self._remove(event.type, key)
+                yield listener
+            if position == len(waiting) - 1:
+                seen = {known for _, known in waiting}
+                waiting += [item for item in present.items() if item[1] not in seen]
+
+
+class MessageChannel:
+    """From `loop.MessageChannel()`: `port1` and `port2`, each the other's receiver."""
+
+    __slots__ = ("port1", "port2")
+
+    def __init__(self, loop: Loop) -> None:
+        ends = ffi.new("lg_port *[2]")
+        check(lib.lg_channel_new(loop._c, ends, ends + 1))
+        self.port1, self.port2 = MessagePort(loop, ends[0]), MessagePort(loop, ends[1])
+        self.port1._other, self.port2._other = self.port2, self.port1
+
+    def __iter__(self) -> Iterator[MessagePort]:
+        return iter((self.port1, self.port2))

@@ -1,0 +1,117 @@
+"""Requests that can be taken back: animation frames, idle callbacks and tasks with a signal."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from .. import _arguments
+from .._core import call_trimmed, check, ffi, lib
+from .._hooks import name_of, not_callable, reason_of
+from ..abort import checked_signal
+
+if TYPE_CHECKING:
+    from .._native import Label, Promise
+    from ..loop import Loop
+
+_NS_PER_MS: int = lib.LG_NS_PER_MS
+
+
+class IdleDeadline:
+    """What an idle callback gets. `did_timeout`: it ran because its timeout passed."""
+
+    __slots__ = ("_deadline_ms", "_loop", "did_timeout")
+
+    def __init__(self, loop: Loop, did_timeout: bool) -> None:
+        self._loop = loop
+        self._deadline_ms = 0.0 if did_timeout else lib.lg_idle_deadline_ns(loop._c) / _NS_PER_MS
+        self.did_timeout = did_timeout
+
+    def time_remaining(self) -> float:
+        """Milliseconds until the page expects its next frame or timer; 50 at most."""
+        return max(0.0, self._deadline_ms - self._loop.now)
+
+
+class Requests:
+    """Keeps the core's handle of each request for exactly as long as that is good."""
+
+    def __init__(self, loop: Loop) -> None:
+        self._loop = loop
+        self._ids = count(1)
+        self._handles: dict[int, Any] = {}
+        self._timeouts: dict[int, int] = {}
+        self._made = ffi.new("lg_job **")
+
+    def _keep(self, id: int, status: int) -> int:
+        check(status)
+        self._handles[id] = self._made[0]
+        return id
+
+    def _post(self, id: int, priority: int, delay: float, callback: Any) -> int:
+        status = lib.lg_post_task(self._loop._c, priority, delay, callback, ffi.NULL, self._made)
+        return self._keep(id, status)
+
+    def cancel(self, function: str, id: object) -> None:
+        if id is None:
+            return
+        if not isinstance(id, int):
+            raise TypeError(f"{function}() needs the id that the request gave, not {id!r}")
+        if id in self._handles and not self._loop.closed:
+            check(lib.lg_loop_check(self._loop._c))
+            check(lib.lg_task_cancel(self._loop._c, self._handles.pop(id)))
+        self.cancel(function, self._timeouts.pop(id, None))
+
+    def animation_frame(self, fn: Callable[..., object], label: Label) -> int:
+        if not callable(fn):
+            raise not_callable("request_animation_frame", fn)
+        loop, id = self._loop, next(self._ids)
+        callback = loop._callback(self._animate, (id, fn), label or name_of(fn))
+        return self._keep(id, lib.lg_request_animation_frame(loop._c, callback, self._made))
+
+    def _animate(self, id: int, fn: Callable[..., object]) -> object:
+        del self._handles[id]
+        return call_trimmed(fn, lib.lg_frame_time_ns(self._loop._c) / _NS_PER_MS)
+
+    def idle_callback(self, fn: Callable[..., object], timeout: float, label: Label) -> int:
+        if not callable(fn):
+            raise not_callable("request_idle_callback", fn)
+        timeout_ms = _arguments.duration_ns("timeout", timeout or 0) // _NS_PER_MS
+        loop, id, label = self._loop, next(self._ids), label or name_of(fn)
+        callback = loop._callback(self._idle, (id, id, fn), label)
+        self._keep(id, lib.lg_request_idle_callback(loop._c, callback, self._made))
+        if timeout_ms:
+            timer = self._timeouts[id] = next(self._ids)
+            callback = loop._callback(self._idle, (id, timer, fn), label)
+            self._post(timer, lib.LG_USER_VISIBLE, min(timeout_ms, lib.LG_MAX_DELAY_MS), callback)
+        return id
+
+    def _idle(self, id: int, running: int, fn: Callable[..., object]) -> object:
+        del self._handles[running]
+        self.cancel("", id)
+        return call_trimmed(fn, IdleDeadline(self._loop, did_timeout=running != id))
+
+    def abortable_task(
+        self, fn: Callable[[], object], priority: int, delay: float, signal: Any, label: Label
+    ) -> Promise[Any]:
+        checked_signal(signal)
+        loop, id = self._loop, next(self._ids)
+        if signal.aborted:
+            return loop.Promise.reject(signal.reason)
+        promise, resolve, reject = loop.Promise.with_resolvers()
+
+        def abort(*_: object) -> None:
+            self.cancel("", id)
+            reject(signal.reason)
+
+        def run() -> None:
+            del self._handles[id]
+            try:
+                resolve(fn())
+            except Exception as error:
+                reject(reason_of(error))
+            signal.remove_event_listener("abort", abort)
+
+        self._post(id, priority, delay, loop._callback(run, label=label or name_of(fn)))
+        signal.add_event_listener("abort", abort)
+        return promise
