@@ -35,7 +35,7 @@ class Registration(NamedTuple):
 
 
 class MutationObserver:
-    """From `loop.MutationObserver(fn)`. It calls fn(records, observer)."""
+    """From `loop.MutationObserver(fn)`. It calls fn(records)."""
 
     def __init__(self, observers: Observers, fn: Handler, label: Label, number: int) -> None:
         self._observers = observers
@@ -59,7 +59,7 @@ class MutationObserver:
         character_data_old_value: bool = False,
         attribute_filter: Iterable[str] | None = None,
     ) -> None:
-        """Watches `target`, and with `subtree` all that is inside it. A new call replaces the last."""
+        """Watches `target`, and with `subtree` all inside it. A new call replaces the last."""
         if not isinstance(target, Node) or target._page.observers is not self._observers:
             raise TypeError(f"observe() needs an element of this loop's document, not {target!r}")
         if isinstance(attribute_filter, str):
@@ -171,4 +171,4 @@ class Observers:
             observer = active[number]
             observer._forget_departed()
             if records := observer.take_records():
-                call_reporting(self._loop, observer._fn, records, observer)
+                call_reporting(self._loop, observer._fn, records)
