@@ -3,6 +3,7 @@
 import base64
 import random
 import re
+from collections import Counter
 from xml.etree import ElementTree
 
 import loopglass as lg
@@ -62,6 +63,19 @@ def test_every_step_shows_the_queues_of_the_cores_replay(seed):
 @pytest.mark.parametrize("seed", range(30))
 def test_overdue_and_cleared_timers_show_in_the_cores_order(host, seed):
     check_against_the_core(lg.simulate(programs.tangled_timers(seed), host=host), 0)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_jobs_with_no_row_still_count(seed):
+    trace = lg.simulate(programs.tangled_timers(seed))
+    tables = open_window(Recording(trace), seed % 2 * 3, 5, 0).tables
+    assert tables.crowds
+    for job in (job for job in tables.jobs if job.first >= 0):
+        sizes = Counter({name: len(jobs) for name, jobs in shown_queues(tables, job.first).items()})
+        sizes[job.queue] -= 1
+        for crowd in tables.crowds:
+            sizes[crowd.queue] += crowd.size * (crowd.first <= job.first)
+        assert sizes == Counter({name: len(q) for name, q in trace.queues_at(job.step).items()})
 
 
 def picture_texts(svg):

@@ -45,24 +45,27 @@ def _interleave(loops: list[Tables], deliveries: list[Delivery]) -> list[list[in
 
 def _move(tables: Tables, places: list[int], merged: Tables) -> None:
     first_job, first_call = len(merged.jobs), len(merged.calls)
-    tables.renumber_jobs(lambda job: job + first_job if job >= 0 else -1)
+    for job in tables.jobs:
+        job.parent += first_job * (job.parent >= 0)
+    for owners in (tables.moments, tables.stays, tables.ranks, tables.calls):
+        for owner in owners:
+            owner.job += first_job * (owner.job >= 0)
     for moment, place in zip(tables.moments[:-1], places, strict=False):
         moment.call += first_call * (moment.call >= 0)
         merged.moments[place] = moment
     for call in tables.calls:
         call.parent += first_call * (call.parent >= 0)
-    for rows in (tables.jobs, tables.calls, tables.spans):
+    for rows in (tables.jobs, tables.stays, tables.crowds, tables.calls, tables.spans):
         for row in rows:
             if row.first >= 0:
                 row.first, row.last = places[row.first], places[row.last]
-    for stay in tables.stays:
-        stay.first, stay.last = places[stay.first], places[stay.last]
     for line in tables.output:
         line.moment = places[line.moment]
     for rank in tables.ranks:
         rank.moment = places[rank.moment]
     merged.jobs += tables.jobs
     merged.stays += tables.stays
+    merged.crowds += tables.crowds
     merged.ranks += tables.ranks
     merged.calls += tables.calls
     merged.spans += tables.spans

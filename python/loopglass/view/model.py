@@ -11,7 +11,7 @@ from typing import Any
 from .._core import lib
 from ..trace.entries import HOST_QUEUES
 from .merge import Delivery, merge
-from .order import WAITING, arrange_stays, rank_timers, thin_out
+from .order import WAITING, arrange_stays, count_unnamed, rank_timers
 from .recording import Recording
 from .rows import Call, Crowd, Job, Line, Message, Moment, Rank, Span, Stay, Tables
 from .sources import listings
@@ -99,9 +99,10 @@ def open_window(main: Recording, start: int, count: int, max_rows: int) -> Windo
     is_at_end = True
     for loop, recording in enumerate(loops):
         own = _steps_meanwhile(recording, main, steps)[:count] if loop else steps
-        walk = Walk(recording, loop, *recording.events_of(own), max_rows)
+        walk = Walk(recording, loop, own, max_rows)
         arrange_stays(walk.tables)
         rank_timers(walk, recording)
+        count_unnamed(walk, loop)
         _add_spans(walk, recording, loop, max_rows)
         walks.append(walk)
         is_at_end &= own.stop >= recording.step_count
@@ -116,7 +117,6 @@ def open_window(main: Recording, start: int, count: int, max_rows: int) -> Windo
     tables = walks[0].tables
     if len(walks) > 1:
         tables = merge([walk.tables for walk in walks], _deliveries(main, walks))
-    thin_out(tables, max_rows)
     return Window(loops, tables, notes + main.notes, is_at_end)
 
 

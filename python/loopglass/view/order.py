@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from dataclasses import replace
-from itertools import accumulate, groupby
-from operator import itemgetter
+from itertools import accumulate
 
 from .._core import lib
 from ..trace.events import QUEUES
@@ -16,9 +14,11 @@ from .walk import Walk
 
 WAITING = "waiting"
 _MAX_RANKS = 24  # as many entries as the player names in one queue
+_MAX_COMPARED = 100
 # Replays for one window may read this many events in all, a tenth of a second's work.
 _REPLAY_BUDGET = 20_000_000
 _EVENTS_AN_ENTRY = 100  # what reading one entry from Python costs
+_EVENTS_A_SORT = 20  # and what ordering one timer does
 
 
 def _in_run_order(stays: list[Stay], tables: Tables) -> list[Stay]:
@@ -48,7 +48,8 @@ def arrange_stays(tables: Tables) -> None:
             waiting.append(stay)
         else:
             due_moment = bisect_left(clocks, stay.due, stay.first, stay.last + 1)
-            waiting.append(replace(stay, queue=WAITING, last=due_moment - 1, until=stay.due))
+            period = stay.first, stay.since, due_moment - 1, stay.due
+            waiting.append(Stay(stay.loop, stay.job, WAITING, stay.group, stay.due, *period))
             stay.first, stay.since = due_moment, stay.due
             queued.append(stay)
     waiting.sort(key=lambda stay: stay.due)
@@ -57,6 +58,8 @@ def arrange_stays(tables: Tables) -> None:
 
 def rank_timers(walk: Walk, recording: Recording) -> None:
     """Replays each moment at which timers compete, and notes where their order departs."""
+    if walk.unnamed:  # tens of thousands of jobs: one replay would use up the budget
+        return
     tables = walk.tables
     places = {(stay.queue, stay.job): place for place, stay in enumerate(tables.stays)}
     changes = [0] * (len(tables.moments) + 1)
@@ -74,35 +77,27 @@ def rank_timers(walk: Walk, recording: Recording) -> None:
             count = recording.trace.steps.begins[tables.jobs[moment.job].step]
         else:
             count = walk.first_event + bisect_right(walk.moment_of_event, index)
-        budget -= count + _EVENTS_AN_ENTRY * timers
+        budget -= count + _EVENTS_AN_ENTRY * min(timers, _MAX_COMPARED) + _EVENTS_A_SORT * timers
         if budget < 0:
             return
-        entries = recording.queues_after(count, moment.clock)
-        budget -= _EVENTS_AN_ENTRY * (len(entries) - timers)
-        for queue, group in groupby(entries, itemgetter(0)):
-            jobs = [walk.job_of_event[event] for _, event in group]
-            usual = [places.get((QUEUES[queue], job), -1) for job in jobs]
+        for queue, events in recording.queues_after(count, moment.clock, _MAX_COMPARED).items():
+            jobs = [walk.job_of_event[event] for event in events if event in walk.job_of_event]
+            usual = [places.get((queue, job), -1) for job in jobs]
             if usual != sorted(usual):
                 tables.ranks += [Rank(index, job) for job in jobs[:_MAX_RANKS]]
 
 
-def thin_out(tables: Tables, max_rows: int) -> None:
-    """Of the jobs that do not run, keeps `max_rows` a queue and only counts the rest."""
-    named: Counter[tuple[int, str]] = Counter()
-    crowds: Counter[tuple[int, str, int, int]] = Counter()
-    kept, ranked = [], {rank.job for rank in tables.ranks}
-    for stay in tables.stays:
-        if tables.jobs[stay.job].first >= 0 or stay.job in ranked:
-            kept.append(stay)
-        elif named[stay.loop, stay.queue] < max_rows:
-            named[stay.loop, stay.queue] += 1
-            kept.append(stay)
-        elif stay.first <= stay.last:
-            crowds[stay.loop, stay.queue, stay.first, stay.last] += 1
-    if len(kept) == len(tables.stays):
-        return
-    tables.stays = kept
-    tables.crowds = [Crowd(*key, size) for key, size in crowds.items()]
-    numbers = {old: new for new, old in enumerate(sorted({stay.job for stay in kept}))}
-    tables.jobs = [tables.jobs[job] for job in numbers]
-    tables.renumber_jobs(lambda job: numbers.get(job, -1))
+def count_unnamed(walk: Walk, loop: int) -> None:
+    """Turns the changes in the number of jobs that have no row into crowds."""
+    clocks = [moment.clock for moment in walk.tables.moments]
+    changes: Counter[tuple[str, int]] = Counter()
+    for (queue, due, moment), change in walk.unnamed.items():
+        due_moment = bisect_left(clocks, due, moment)
+        changes[WAITING, moment] += change
+        changes[WAITING, due_moment] -= change
+        changes[QUEUES[queue], due_moment] += change
+    walk.tables.crowds = [
+        Crowd(loop, queue, first, len(clocks) - 1, change)
+        for (queue, first), change in changes.items()
+        if change and first < len(clocks)
+    ]

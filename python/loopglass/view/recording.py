@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import linecache
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import chain, takewhile
 from typing import TYPE_CHECKING, Any
 
 from .._core import check, ffi, lib
@@ -23,13 +25,20 @@ def shortened(text: str) -> str:
     return text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}… ({len(text):,} characters)"
 
 
-def _replayed(events: bytes, count: int, now_ns: int) -> list[tuple[int, int]]:
-    """The queue and SCHEDULED event of each job pending after `count` events, in run order."""
+def _replayed(
+    events: bytes, count: int, now_ns: int, limit: int = lib.LG_NO_ID
+) -> dict[str, list[int]]:
+    """Each queue after `count` events: the SCHEDULED events of its first jobs, in run order."""
     entries = ffi.new("lg_entries *")
     check(lib.lg_replay_entries(ffi.from_buffer("lg_event[]", events), count, now_ns, entries))
+    queues, items, start = {}, entries.items, 0
     try:
-        items = entries.items[0 : entries.count] if entries.count else ()
-        return [(item.queue, item.id) for item in items]
+        while start < entries.count:
+            queue = items[start].queue
+            stop = bisect_right(range(entries.count), queue, key=lambda at: items[at].queue)
+            queues[QUEUES[queue]] = [item.id for item in items[start : min(stop, start + limit)]]
+            start = stop
+        return queues
     finally:
         lib.lg_entries_free(ffi.NULL, entries)
 
@@ -41,7 +50,8 @@ def in_queue_order(stays: Sequence[Stay]) -> list[Stay]:
         pack(0, stay.due, 0, stay.group, 0, lib.LG_EVENT_SCHEDULED, numbers[stay.queue], 0, 0)
         for stay in stays
     )
-    return [stays[index] for _, index in _replayed(events, len(stays), lib.LG_NEVER)]
+    queues = _replayed(events, len(stays), lib.LG_NEVER)
+    return [stays[index] for index in chain.from_iterable(queues.values())]
 
 
 class Recording:
@@ -73,16 +83,26 @@ class Recording:
     def time_before(self, event: int) -> int:
         return self._events[event - 1].time_ns if event else 0
 
-    def queues_after(self, count: int, now_ns: int) -> list[tuple[int, int]]:
-        return _replayed(self._events.data, count, now_ns)
+    def event(self, index: int) -> Event:
+        return self._events[index]
 
-    def pending_before(self, event: int) -> list[tuple[int, Event]]:
-        """The events that scheduled and readied the jobs pending then, with their indexes."""
+    def queues_after(self, count: int, now_ns: int, limit: int) -> dict[str, list[int]]:
+        return _replayed(self._events.data, count, now_ns, limit)
+
+    def pending_before(self, event: int) -> list[int]:
+        """The events that scheduled and readied the jobs that are pending then."""
         events = self._events
-        pending = {index for _, index in self.queues_after(event, 0)}
-        readied = (at for at in events.indices(lib.LG_EVENT_READY) if at < event)
-        indexes = [*pending, *(at for at in readied if events[at].id in pending)]
-        return [(index, events[index]) for index in sorted(indexes)]
+        pending = set(chain.from_iterable(_replayed(events.data, event, 0).values()))
+        readied = takewhile(event.__gt__, events.indices(lib.LG_EVENT_READY))
+        return sorted([*pending, *(at for at in readied if events[at].id in pending)])
+
+    def jobs_in_sight(self, steps: range, limit: int) -> set[int]:
+        """The SCHEDULED events of these steps, and of the queues' heads before and after them."""
+        begins = self.trace.steps.begins[steps.start : steps.stop]
+        jobs = {self._events[begin].id for begin in begins}
+        for count in self.events_of(steps):
+            jobs.update(*self.queues_after(count, self.time_before(count), limit).values())
+        return jobs
 
     def _describe(self, site: int, role: int) -> tuple[str, str, int]:
         """The label, file and line of a SCHEDULED event."""

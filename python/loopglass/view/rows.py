@@ -6,7 +6,6 @@ A *moment* is one position of the player: the loop picks a step, runs a line, sl
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 PICK, RUN, SLEEP, END = range(4)
@@ -60,7 +59,7 @@ class Stay:
 
 @dataclass(slots=True)
 class Crowd:
-    """Stays that are counted but not named, to keep a page small."""
+    """A change in how many jobs a queue holds beyond its stays, which keeps a page small."""
 
     loop: int
     queue: str
@@ -135,13 +134,3 @@ class Tables:
     output: list[Line] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
     messages: list[Message] = field(default_factory=list)
-
-    def renumber_jobs(self, new_number: Callable[[int], int]) -> None:
-        for job in self.jobs:
-            job.parent = new_number(job.parent)
-        for rows in (self.moments, self.stays, self.ranks, self.calls):
-            for row in rows:
-                row.job = new_number(row.job)
-        for message in self.messages:
-            message.sender = new_number(message.sender)
-            message.receiver = new_number(message.receiver)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 from .._core import lib
 from ..trace.events import PHASES, QUEUES, Event
 from .recording import CALL, ERROR, LINE, OUTPUT, RETURN, Recording, shortened
@@ -12,17 +14,17 @@ _SLEEP_NS = 500_000
 
 
 class Walk:
-    """Follows the events from `first_event` up to `end_event` and fills `tables`.
+    """Follows the events of these steps and fills `tables`.
 
     A moment shows a line with its effects already applied. Only the first `max_rows` lines of
-    source and of output get rows; the later ones are counted.
+    source, lines of output and jobs that stay out of sight get rows; the later ones are counted.
     """
 
-    def __init__(
-        self, recording: Recording, loop: int, first_event: int, end_event: int, max_rows: int
-    ) -> None:
+    def __init__(self, recording: Recording, loop: int, steps: range, max_rows: int) -> None:
         self.tables = Tables()
-        self.first_event = first_event
+        self.first_event, end_event = recording.events_of(steps)
+        # (queue, due, moment) -> by how many the jobs with no row change then
+        self.unnamed: defaultdict[tuple[int, int, int], int] = defaultdict(int)
         self.job_of_event: dict[int, int] = {}  # for SCHEDULED and BEGIN events
         self.moment_of_event: list[int] = []  # counted from first_event
         self.lines_left_out = 0
@@ -30,6 +32,9 @@ class Walk:
         self._recording, self._loop = recording, loop
         self._moments, self._jobs = self.tables.moments, self.tables.jobs
         self._max_rows = self._stack_rows_left = max_rows
+        self._job_rows_left = 0
+        self._in_sight = recording.jobs_in_sight(steps, max_rows // 10)
+        self._readied: dict[int, Event] = {}  # for jobs with no row
         self._open_stays: dict[int, Stay] = {}
         self._running = -1
         self._frames: list[list[int]] = []  # each a call and the line that it has reached
@@ -42,13 +47,15 @@ class Walk:
         handlers = {
             lib.LG_EVENT_SCHEDULED: self._scheduled,
             lib.LG_EVENT_READY: self._ready,
-            lib.LG_EVENT_CANCELLED: self._cancelled,
+            lib.LG_EVENT_CANCELLED: self._withdraw,
             lib.LG_EVENT_BEGIN: self._begin,
             lib.LG_EVENT_END: self._end,
             lib.LG_EVENT_MARK: self._mark,
         }
-        for index, event in recording.pending_before(self.first_event):
+        for index in recording.pending_before(self.first_event):
+            event = recording.event(index)
             handlers[event.kind](index, event)
+        self._job_rows_left = self._max_rows
         moments, note = self._moments, self.moment_of_event.append
         for index, event in enumerate(
             recording.events(self.first_event, end_event), self.first_event
@@ -96,19 +103,33 @@ class Walk:
         stay.last, stay.until = last, now
 
     def _scheduled(self, index: int, event: Event) -> None:
+        if index not in self._in_sight:
+            if not self._job_rows_left:
+                self.unnamed[event.queue, event.detail, self._moment_showing(event)] += 1
+                return
+            self._job_rows_left -= 1
         label, source, line = self._recording.describe(event.site, event.code)
         job = self.job_of_event[index] = len(self._jobs)
         parent = self.job_of_event.get(event.id, -1)
         self._jobs.append(Job(self._loop, label, "", parent, source, line))
         self._enter(job, event, event.detail, self._moment_showing(event))
 
-    def _ready(self, _: int, event: Event) -> None:
-        job, moment = self.job_of_event[event.id], self._moment_showing(event)
-        self._leave(job, moment - 1, event.time_ns)
-        self._enter(job, event, -1, moment)
+    def _ready(self, index: int, event: Event) -> None:
+        self._withdraw(index, event)
+        moment = self._moment_showing(event)
+        if event.id in self.job_of_event:
+            self._enter(self.job_of_event[event.id], event, -1, moment)
+        else:
+            self._readied[event.id] = event._replace(detail=-1)
+            self.unnamed[event.queue, -1, moment] += 1
 
-    def _cancelled(self, _: int, event: Event) -> None:
-        self._leave(self.job_of_event[event.id], self._moment_showing(event) - 1, event.time_ns)
+    def _withdraw(self, _: int, event: Event) -> None:
+        moment = self._moment_showing(event)
+        if event.id in self.job_of_event:
+            self._leave(self.job_of_event[event.id], moment - 1, event.time_ns)
+        else:
+            placed = self._readied.pop(event.id, None) or self._recording.event(event.id)
+            self.unnamed[placed.queue, placed.detail, moment] -= 1
 
     def _begin(self, index: int, event: Event) -> None:
         moment = self._moment_showing(event)
