@@ -72,20 +72,19 @@ static uint32_t random_slip(lg_chooser *chooser) {
   return 1 + (uint32_t)(next_random(chooser) % chooser->jitter_ms);
 }
 
-uint32_t lg_choose_slip(lg_loop *loop, int64_t least_ms) {
+uint32_t lg_choose_slip(lg_loop *loop, lg_choice_kind kind, int64_t least_ms) {
   lg_chooser *chooser = &loop->chooser;
   bool offered = chooser->jitter_ms && chooser->jitter_ms >= least_ms;
-  uint32_t taken = offered && is_random(chooser)
-                       ? random_slip(chooser)
-                       : replayed(chooser, LG_CHOICE_SLIP, LG_MAX_JITTER_MS + 1);
+  uint32_t taken = offered && is_random(chooser) ? random_slip(chooser)
+                                                 : replayed(chooser, kind, LG_MAX_JITTER_MS + 1);
   if (!offered && !taken) {
-    /* Every reading counts, so that a schedule means the same under any jitter. */
-    chooser->ordinals[LG_CHOICE_SLIP]++;
+    /* Each one counts, so that a schedule means the same under any jitter. */
+    chooser->ordinals[kind]++;
     return 0;
   }
   uint32_t most_ms = taken > chooser->jitter_ms ? taken : chooser->jitter_ms;
   chooser->jitter_ms = most_ms - taken;
-  return note(loop, LG_CHOICE_SLIP, most_ms + 1, taken);
+  return note(loop, kind, most_ms + 1, taken);
 }
 
 void lg_chooser_destroy(lg_chooser *chooser) {

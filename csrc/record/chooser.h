@@ -21,8 +21,8 @@ typedef struct lg_chooser {
 
 /* Picks one of `options`. Option 0 must be the plainest: it is taken when there is no plan. */
 uint32_t lg_choose(lg_loop *loop, lg_choice_kind kind, uint32_t options);
-/* How many milliseconds slip by at this clock reading. Less than least_ms would change nothing. */
-uint32_t lg_choose_slip(lg_loop *loop, int64_t least_ms);
+/* How many milliseconds of the jitter slip by here. Less than least_ms would change nothing. */
+uint32_t lg_choose_slip(lg_loop *loop, lg_choice_kind kind, int64_t least_ms);
 void lg_chooser_destroy(lg_chooser *chooser);
 
 #endif

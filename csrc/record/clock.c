@@ -9,7 +9,7 @@ int64_t lg_clock_read_for(lg_loop *loop, int64_t due_ns) {
   lg_clock *clock = &loop->clock;
   if (loop->chooser.planned) {
     int64_t least_ms = (due_ns - clock->now_ns - 1) / LG_NS_PER_MS + 1;
-    clock->now_ns += lg_choose_slip(loop, least_ms) * LG_NS_PER_MS;
+    clock->now_ns += lg_choose_slip(loop, LG_CHOICE_SLIP, least_ms) * LG_NS_PER_MS;
   }
   return lg_clock_now(clock);
 }
