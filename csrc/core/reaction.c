@@ -1,5 +1,6 @@
 /* Reactions: registering them, and what each does when its microtask runs. */
 #include "core/promise.h"
+#include "host/host.h"
 
 /* Gives the job a promise of its own to resolve, and subscribes it to the source. */
 static int derive(lg_promise *source, lg_job *job, lg_promise **derived) {
@@ -78,6 +79,7 @@ static int run_handler(lg_loop *loop, lg_job *job, lg_result input, bool *aborte
   if (job->role == LG_ROLE_FINALLY && result.kind != LG_THROW) {
     return restore_after(loop, job, result);
   }
+  if (job->role == LG_ROLE_TASK) return loop->host->settle_task(promise, result);
   return lg_promise_resolve(promise, turn, result);
 }
 

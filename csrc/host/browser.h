@@ -110,6 +110,7 @@ void lg_browser_push(lg_loop *loop, lg_job *job, browser_level level);
 /* A task that is no step. NULL, with the run told to stop, when out of memory. */
 lg_job *lg_browser_push_hidden(lg_loop *loop, lg_fn fn);
 void lg_browser_deliver(lg_loop *loop, lg_job *job);
+int lg_browser_settle_task(lg_promise *promise, lg_result result);
 
 /* browser_timers.c */
 uint32_t lg_browser_coerce_delay(double delay_ms);

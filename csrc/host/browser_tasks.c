@@ -72,6 +72,48 @@ int lg_post_task(lg_loop *loop, lg_priority priority, double delay_ms, lg_callba
   return 0;
 }
 
+/* A hidden job of the running task, which holds the promise. Takes the callback. */
+static lg_job *continue_with(lg_promise *promise, const lg_callback *callback) {
+  lg_loop *loop = promise->loop;
+  lg_job *job = lg_job_at(loop, 0, LG_ROLE_CALL, callback);
+  if (!job) return NULL;
+  lg_promise_retain(job->promise = promise);
+  job->flags = LG_JOB_HIDDEN;
+  job->host_state = browser_rank(LEVEL_SAME_TASK);
+  lg_job_enqueue(loop, job, LG_LIST_TASKS + LEVEL_SAME_TASK, LG_QUEUE_TASK);
+  return job;
+}
+
+/* The job's group is the kind of result. A promise is held by the job after it. */
+static lg_result settle(lg_loop *loop, const lg_callback *self, lg_result input) {
+  (void)input;
+  lg_result result = {(lg_result_kind)loop->current->group, lg_retain(loop, self->data)};
+  if (result.kind == LG_PROMISE) {
+    result.value = lg_job_first(browser_queue(loop, LEVEL_SAME_TASK))->promise;
+    lg_promise_retain(result.value);
+  }
+  int status = lg_promise_resolve(loop->current->promise, 0, result);
+  if (status) loop->pending_stop = status;
+  return LG_OK(NULL);
+}
+
+/* The checkpoint after a task's callback comes before its promise is resolved. */
+int lg_browser_settle_task(lg_promise *promise, lg_result result) {
+  lg_loop *loop = promise->loop;
+  if (lg_list_empty(&loop->lists[LG_LIST_MICROTASKS]) &&
+      lg_list_empty(&loop->lists[LG_LIST_REJECTED]) && result.kind <= LG_THROW) {
+    return lg_promise_resolve(promise, 0, result);
+  }
+  bool adopts = result.kind == LG_PROMISE;
+  lg_job *job =
+      continue_with(promise, &(lg_callback){.fn = settle, .data = adopts ? NULL : result.value});
+  bool is_kept = job && (!adopts || continue_with(result.value, &(lg_callback){0}));
+  if (is_kept) job->group = result.kind;
+  if (job && !is_kept) lg_job_cancel(loop, job);
+  if (adopts) lg_promise_release(result.value);
+  return is_kept ? 0 : -ENOMEM;
+}
+
 int lg_yield(lg_loop *loop, lg_callback name, lg_promise **promise) {
   lg_job *job = NULL;
   int status = make_task(loop, LG_ROLE_YIELD, &name, &job);

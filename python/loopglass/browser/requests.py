@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import count
+from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
 from .. import _arguments
@@ -107,9 +108,14 @@ class Requests:
         def run() -> None:
             del self._handles[id]
             try:
-                resolve(fn())
+                result = fn()
+                outcome = resolve, loop.spawn(result) if isinstance(result, CoroutineType) else result
             except Exception as error:
-                reject(reason_of(error))
+                outcome = reject, reason_of(error)
+            check(lib.lg_continue_task(loop._c, loop._callback(settle, outcome), False))
+
+        def settle(how: Callable[[object], object], result: object) -> None:
+            how(result)
             signal.remove_event_listener("abort", abort)
 
         self._post(id, priority, delay, loop._callback(run, label=label or name_of(fn)))
