@@ -41,6 +41,7 @@ typedef enum lg_error {
   LG_EFORKED = -5004,  /* the loop belongs to the parent process */
   LG_EHOST = -5005,    /* only the other host has this */
   LG_EFOREIGN = -5006, /* the promise belongs to another loop */
+  LG_ENONAME = -5007,  /* the host name gives no address */
 } lg_error;
 
 const char *lg_strerror(int code);
@@ -428,6 +429,7 @@ typedef enum lg_event_kind {
   LG_EVENT_FRAME,
   /* id: the BEGIN of the running step; detail: the beat that it is for; group: ns between beats */
   LG_EVENT_FRAME_WANTED,
+  LG_EVENT_WORK, /* id: its SCHEDULED; detail: when a thread of the pool started on it */
 } lg_event_kind;
 
 typedef struct lg_event {
@@ -460,6 +462,8 @@ typedef enum lg_choice_kind {
   LG_CHOICE_SLIP,  /* that many milliseconds slip by before a clock reading */
   LG_CHOICE_FRAME, /* 1: the display's beat comes now if it wasn't due, and later if it was */
   LG_CHOICE_INPUT, /* 1: an input that is due this very moment comes just after the next task */
+  /* Which of the completions that may come next does, oldest first. Any last option: none yet. */
+  LG_CHOICE_COMPLETION,
 } lg_choice_kind;
 
 #define LG_MAX_JITTER_MS 1000
@@ -492,6 +496,7 @@ int lg_loop_plan(lg_loop *loop, const lg_plan *plan);
 const lg_choice *lg_loop_choices(const lg_loop *loop, size_t *count);
 
 #include "loopglass/browser.h"
+#include "loopglass/io.h"
 #include "loopglass/ports.h"
 
 #pragma GCC visibility pop

@@ -1,6 +1,7 @@
 #include "core/job.h"
 
 #include "core/timer.h"
+#include "io/io.h"
 
 lg_callback lg_callback_copy(const lg_loop *loop, const lg_callback *callback) {
   lg_retain(loop, callback->data);
@@ -43,6 +44,10 @@ void lg_job_free(lg_loop *loop, lg_job *job) {
     lg_release(loop, owner);
     return;
   }
+  if (job->flags & LG_JOB_IO) {
+    ((lg_io_job *)job)->release(loop, (lg_io_job *)job);
+    return;
+  }
   lg_callback_release(loop, &job->callback);
   if (job->input) lg_result_release(loop, input_of(job));
   if (job->promise) lg_promise_release(job->promise);
@@ -51,6 +56,7 @@ void lg_job_free(lg_loop *loop, lg_job *job) {
 
 int lg_job_visit(const lg_job *job, lg_visitor visit, void *state) {
   if (lg_job_is_timer(job)) return visit_value(job->owner, visit, state);
+  if (job->flags & LG_JOB_IO) return 0;
   lg_result input = input_of(job);
   if (input.kind == LG_PROMISE) input.value = ((lg_promise *)input.value)->owner;
   int stop = lg_callback_visit(&job->callback, visit, state);

@@ -12,6 +12,7 @@ enum {
   LG_JOB_UNREF = 16,
   LG_JOB_CLEARED = 32,
   LG_JOB_RESTORES_ERROR = 64,
+  LG_JOB_IO = 128, /* it is an lg_io_job */
 };
 
 /* A due time for jobs that are ready at once. */

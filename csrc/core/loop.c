@@ -44,19 +44,13 @@ int lg_loop_new(lg_loop **made, const lg_options *options) {
                                  .max_events = options->max_events ? options->max_events : LG_NO_ID,
                                  .running = LG_NO_ID};
   loop->clock = (lg_clock){.is_virtual = options->virtual_clock, .origin_ns = lg_system_ns()};
-
-  int status = lg_io_open(loop, options);
-  if (status) {
-    lg_loop_free(loop);
-    return status;
-  }
   *made = loop;
   return 0;
 }
 
 void lg_loop_abandon(lg_loop *loop) {
   loop->closed = true;
-  lg_io_close(loop);
+  lg_io_close(loop, false);
   lg_mailbox_close(loop);
   for (int i = 0; i < LG_LIST_COUNT; i++) lg_jobs_cancel(loop, &loop->lists[i]);
   for (size_t i = 0; i < lg_timer_lists_count(&loop->timers); i++) {
@@ -70,6 +64,8 @@ int lg_loop_close(lg_loop *loop) {
   int status = lg_check_caller(loop);
   if (status == LG_ETHREAD) return status;
   if (loop->running) return LG_ERUNNING;
+  loop->closed = true;
+  lg_io_close(loop, !loop->was_interrupted);
   lg_loop_abandon(loop);
   return 0;
 }
@@ -77,6 +73,7 @@ int lg_loop_close(lg_loop *loop) {
 void lg_loop_free(lg_loop *loop) {
   if (!loop) return;
   lg_loop_abandon(loop);
+  lg_io_free(loop);
   lg_ports_destroy(loop);
   lg_timer_lists_destroy(&loop->timers);
   lg_slab_destroy(&loop->jobs);
@@ -134,6 +131,8 @@ const char *lg_strerror(int code) {
       return "this belongs to the other host";
     case LG_EFOREIGN:
       return "the promise belongs to another loop";
+    case LG_ENONAME:
+      return "the host name gives no address";
     default:
       return strerror(-code); /* NOLINT(concurrency-mt-unsafe): constant for known codes */
   }

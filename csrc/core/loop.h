@@ -90,6 +90,7 @@ struct lg_loop {
   bool touched;     /* something was scheduled since lg_loop_run last returned */
   int pending_stop; /* makes lg_loop_run return after this callback; 0 for none */
   bool failed;
+  bool was_interrupted; /* the last run was */
   void *error;
 
   lg_promise *promises_to_free;

@@ -3,6 +3,7 @@
 
 #include "core/promise.h"
 #include "host/host.h"
+#include "io/io.h"
 #include "record/entries.h"
 
 /* How far lg_limits.until_deadline goes past its deadline to finish a turn. */
@@ -20,8 +21,9 @@ static lg_result call(lg_loop *loop, lg_job *job) {
     return lg_reaction_run(loop, job, input);
   }
   lg_callback callback = job->callback; /* a timer may be cleared, and freed, as it runs */
-  if (!callback.fn) return LG_OK(NULL);
-  lg_result result = callback.fn(loop, &callback, input);
+  if (!callback.fn && !(job->flags & LG_JOB_IO)) return LG_OK(NULL);
+  lg_result result = job->flags & LG_JOB_IO ? ((lg_io_job *)job)->run(loop, (lg_io_job *)job)
+                                            : callback.fn(loop, &callback, input);
   if (result.kind == LG_THROW) return result;
   if (result.value) lg_result_release(loop, result);
   return (lg_result){result.kind == LG_ABORT ? LG_ABORT : LG_VALUE, NULL};
@@ -39,7 +41,10 @@ static lg_job *make_current(lg_loop *loop, lg_job *job) {
 static void perform(lg_loop *loop, lg_job *job) {
   bool is_step = !(job->flags & LG_JOB_HIDDEN);
   loop->steps += is_step;
-  if (loop->recorder.on && is_step) lg_record_begin(loop, job);
+  if (loop->recorder.on && is_step) {
+    if (loop->io) loop->by_chance |= lg_io_by_chance(loop, job);
+    lg_record_begin(loop, job);
+  }
   loop->by_chance = false;
   lg_result outcome = call(loop, make_current(loop, job));
   loop->host->finish(loop, loop->current, outcome);
@@ -92,6 +97,7 @@ static int run(lg_loop *loop, const lg_limits *limits, lg_entries *ran) {
     loop->pending_stop = 0;
   }
   loop->running = loop->touched = false;
+  loop->was_interrupted = stop == LG_STOP_INTERRUPTED;
   return stop;
 }
 

@@ -5,6 +5,7 @@
 #include "core/scheduler.h"
 #include "core/timer.h"
 #include "host/ports.h"
+#include "io/io.h"
 
 static bool has(const lg_loop *loop, lg_list_name list) {
   return !lg_list_empty(&loop->lists[list]);
@@ -38,6 +39,7 @@ static bool poll_for_io(lg_loop *loop, node_state *node, int *stop) {
 }
 
 static lg_job *run_io(lg_loop *loop, node_state *node) {
+  if (loop->chooser.planned) lg_io_poll_more(loop);
   lg_job *job = lg_job_pop(&loop->lists[LG_LIST_IO]);
   if (job) return hand_out(loop, node, job, LG_REASON_IO_READY);
   node->stage = loop->ports.signalled ? NODE_MESSAGES : NODE_CHECK;

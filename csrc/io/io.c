@@ -1,17 +1,72 @@
-/* Sleeping, with only the mailbox to watch. */
-#include "io/io.h"
+/* Choosing a back end, polling it, and closing it. */
+#include "io/real/system.h"
+#include "io/simulated/simulation.h"
+#include "io/stream.h"
 
-#include <limits.h>
-#include <poll.h>
-
-#include "core/loop.h"
-
-int lg_io_open(lg_loop *loop, const lg_options *options) {
-  (void)loop, (void)options;
+static int make_state(lg_loop *loop) {
+  int status = lg_check(loop);
+  if (status || loop->io) return status;
+  lg_io *io = loop->io = calloc(1, sizeof *io);
+  if (!io) return -ENOMEM;
+  io->options.pool_size = LG_DEFAULT_POOL_SIZE;
+  lg_list_init(&io->requests);
+  lg_list_init(&io->streams);
+  lg_list_init(&io->changed);
+  lg_list_init(&io->stalled);
   return 0;
 }
 
-int lg_io_poll(lg_loop *loop, int64_t until_ns) {
+static int open_backend(lg_loop *loop, lg_backend_kind kind) {
+  static const lg_backend *const backends[] = {
+#ifdef __linux__
+      [LG_BACKEND_IO_URING] = &lg_uring_backend,
+      [LG_BACKEND_EPOLL] = &lg_epoll_backend,
+#endif
+      [LG_BACKEND_POLL] = &lg_poll_backend,
+      [LG_BACKEND_SIMULATED] = &lg_simulated_backend,
+  };
+  int status = backends[kind] ? backends[kind]->open(loop) : -ENOSYS;
+  if (kind == LG_BACKEND_IO_URING) loop->io->info.ring_error = status;
+  if (status) return status;
+  loop->io->backend = backends[kind];
+  loop->io->info.backend = kind;
+  return 0;
+}
+
+int lg_io_start(lg_loop *loop) {
+  int status = make_state(loop);
+  lg_io *io = loop->io;
+  if (status || io->backend) return status;
+  if (loop->clock.is_virtual) return open_backend(loop, LG_BACKEND_SIMULATED);
+  if ((status = lg_mailbox_fd(&loop->mailbox)) < 0) return status;
+  if (!io->scratch && !(io->scratch = malloc(LG_CHUNK_BYTES))) return -ENOMEM;
+  if (io->options.backend) return open_backend(loop, io->options.backend);
+  if (!open_backend(loop, LG_BACKEND_IO_URING) || !open_backend(loop, LG_BACKEND_EPOLL)) return 0;
+  return open_backend(loop, LG_BACKEND_POLL);
+}
+
+int lg_io_configure(lg_loop *loop, const lg_io_options *options) {
+  int status = make_state(loop);
+  if (status) return status;
+  if (loop->io->backend) return -EBUSY;
+  bool simulated = options->backend == LG_BACKEND_SIMULATED;
+  if (options->pool_size > LG_MAX_POOL_SIZE || (unsigned)options->backend > LG_BACKEND_SIMULATED ||
+      (options->backend && simulated != loop->clock.is_virtual)) {
+    return -EINVAL;
+  }
+  loop->io->options = *options;
+  if (!options->pool_size) loop->io->options.pool_size = LG_DEFAULT_POOL_SIZE;
+  return options->backend ? lg_io_start(loop) : 0;
+}
+
+int lg_io_describe(lg_loop *loop, lg_io_info *info) {
+  int status = loop->io && loop->io->backend ? 0 : lg_io_start(loop);
+  if (!status) *info = loop->io->info;
+  return status;
+}
+
+/* A loop that has done no I/O has only its mailbox to watch, and needs no ring. */
+static int sleep_without_backend(lg_loop *loop, int64_t until_ns) {
   if (!until_ns) return 0;
   if (loop->clock.is_virtual) {
     if (until_ns != LG_NEVER) loop->clock.now_ns = until_ns;
@@ -19,19 +74,79 @@ int lg_io_poll(lg_loop *loop, int64_t until_ns) {
   }
   struct pollfd wake = {.fd = lg_mailbox_fd(&loop->mailbox), .events = POLLIN};
   if (wake.fd < 0) return wake.fd;
-  int64_t wait_ns = until_ns - lg_clock_now(&loop->clock);
-  if (wait_ns <= 0 || atomic_load(&loop->mailbox.has_letters)) return 0;
-  int64_t wait_ms = (wait_ns - 1) / LG_NS_PER_MS + 1;
-  loop->binding.before_wait(loop);
-  int ready = poll(&wake, 1, wait_ms > INT_MAX ? INT_MAX : (int)wait_ms);
-  loop->binding.after_wait(loop);
-  if (ready > 0) lg_mailbox_drain_fd(&loop->mailbox);
+  int64_t wait_ns = lg_wait_ns(loop, until_ns);
+  if (wait_ns && lg_poll_fds(loop, &wake, 1, wait_ns) > 0) lg_mailbox_drain_fd(&loop->mailbox);
   return 0;
+}
+
+int lg_io_poll(lg_loop *loop, int64_t until_ns) {
+  lg_io *io = loop->io;
+  if (!io || !io->backend) return sleep_without_backend(loop, until_ns);
+  size_t holds = loop->holds;
+  if (!lg_list_empty(&io->stalled)) until_ns = lg_listeners_retry(loop, until_ns);
+  lg_streams_submit(loop);
+  /* Submitting may have queued a job, or finished the last thing that there was to wait for. */
+  if (loop->touched || (holds && !loop->holds)) until_ns = 0;
+  int status = io->backend->poll(loop, until_ns);
+  lg_pool_deliver(loop, io->file_pool);
+  lg_pool_deliver(loop, io->work_pool);
+  return status;
+}
+
+void lg_io_poll_more(lg_loop *loop) {
+  if (loop->io && loop->io->backend == &lg_simulated_backend) lg_arrivals_choose(loop);
+}
+
+int64_t lg_io_next_ns(lg_loop *loop) {
+  bool simulates = loop->io && loop->io->backend == &lg_simulated_backend && !loop->closed;
+  return simulates ? lg_arrivals_next_ns(loop) : LG_NEVER;
+}
+
+bool lg_io_by_chance(const lg_loop *loop, const lg_job *job) {
+  if (job->flags & LG_JOB_IO) return ((const lg_io_job *)job)->by_chance;
+  if (!loop->io || loop->io->backend != &lg_simulated_backend) return false;
+  bool is_task = job->queue > LG_QUEUE_MICROTASK;
+  return is_task && !lg_list_empty(&lg_simulation_of(loop)->possible);
 }
 
 int lg_io_visit(lg_loop *loop, lg_visitor visit, void *state) {
-  (void)loop, (void)visit, (void)state;
+  if (!loop->io) return 0;
+  LG_LIST_EACH(link, &loop->io->requests) {
+    const lg_request *request = LG_CONTAINER(link, lg_request, link);
+    int stop = lg_callback_visit(&request->job.job.callback, visit, state);
+    if (stop) return stop;
+  }
+  LG_LIST_EACH(link, &loop->io->streams) {
+    int stop = lg_stream_visit((lg_stream *)link, visit, state);
+    if (stop) return stop;
+  }
   return 0;
 }
 
-void lg_io_close(lg_loop *loop) { (void)loop; }
+/* Cancel, drain, and only then close and free: the kernel waits for none of that itself. */
+void lg_io_close(lg_loop *loop, bool waits_for_work) {
+  lg_io *io = loop->io;
+  if (!io || !io->backend || io->closing) return;
+  io->closing = true;
+  if (!lg_io_is_forked(loop)) {
+    LG_LIST_EACH(link, &io->streams) { lg_stream_stop((lg_stream *)link); }
+    LG_LIST_EACH(link, &io->requests) {
+      lg_op *op = LG_CONTAINER(link, lg_request, link)->op;
+      if (op) lg_op_cancel(loop, op);
+    }
+  }
+  lg_pool_stop(loop, &io->file_pool, LG_POOL_WAIT);
+  io->backend->close(loop);
+  while (!lg_list_empty(&io->streams)) lg_stream_free((lg_stream *)io->streams.next);
+  while (!lg_list_empty(&io->requests)) {
+    lg_request_free(loop, LG_CONTAINER(io->requests.next, lg_request, link));
+  }
+  lg_pool_stop(loop, &io->work_pool, waits_for_work ? LG_POOL_WAIT_UNLOCKED : LG_POOL_LEAVE);
+}
+
+void lg_io_free(lg_loop *loop) {
+  if (!loop->io) return;
+  lg_simulated_files_free(loop->io->files);
+  free(loop->io->scratch);
+  free(loop->io);
+}

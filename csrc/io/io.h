@@ -4,13 +4,29 @@
 
 #include "loopglass.h"
 
-int lg_io_open(lg_loop *loop, const lg_options *options);
 /* Queues what has completed. If nothing has, first waits until something does, the mailbox is
  * woken, a signal arrives or the clock reaches until_ns (0 means no waiting). The virtual clock
  * jumps instead, and stays where it is if nothing can happen before LG_NEVER. */
 int lg_io_poll(lg_loop *loop, int64_t until_ns);
+/* Node's poll phase has run dry. Under a plan, the simulation decides only now what else comes
+ * in it, because that is a choice only if the callbacks so far left something to race with. */
+void lg_io_poll_more(lg_loop *loop);
+/* On the virtual clock: when the next completion may come, or LG_NEVER. */
+int64_t lg_io_next_ns(lg_loop *loop);
+/* Whether I/O could as well have put another job before this one. */
+bool lg_io_by_chance(const lg_loop *loop, const lg_job *job);
 int lg_io_visit(lg_loop *loop, lg_visitor visit, void *state);
-/* May be called twice, from any thread, and in a forked child. */
-void lg_io_close(lg_loop *loop);
+/* May be called twice, from any thread, and in a forked child. Work that the pool has started is
+ * waited for, or left to end by itself. */
+void lg_io_close(lg_loop *loop, bool waits_for_work);
+void lg_io_free(lg_loop *loop);
+
+/* A job with the flag LG_JOB_IO. It lives inside a request or a stream, which owns its callback. */
+typedef struct lg_io_job {
+  lg_job job;
+  lg_result (*run)(lg_loop *loop, struct lg_io_job *self);
+  void (*release)(lg_loop *loop, struct lg_io_job *self);
+  bool by_chance;
+} lg_io_job;
 
 #endif

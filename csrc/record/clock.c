@@ -48,6 +48,12 @@ int lg_block(lg_loop *loop, double duration_ms) {
       lg_clock_now(&loop->clock) + (int64_t)(duration_ms * (double)LG_NS_PER_MS + half);
   if (until_ns > LG_MAX_TIME_NS) return -EOVERFLOW;
   if (!loop->clock.is_virtual) return spin_until(loop, until_ns);
+  int64_t *work_ns = loop->clock.work_ns;
+  if (work_ns) {
+    if (*work_ns + until_ns > LG_MAX_TIME_NS) return -EOVERFLOW;
+    *work_ns += until_ns - loop->clock.now_ns;
+    return 0;
+  }
   loop->clock.now_ns = until_ns;
   return 0;
 }

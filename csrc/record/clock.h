@@ -12,7 +12,8 @@
 typedef struct lg_clock {
   bool is_virtual;
   int64_t origin_ns;
-  int64_t now_ns; /* on the real clock, the latest reading */
+  int64_t now_ns;   /* on the real clock, the latest reading */
+  int64_t *work_ns; /* while simulated work runs: lg_block adds to this, and the clock stands */
 } lg_clock;
 
 static inline int64_t lg_system_ns(void) {

@@ -1,0 +1,30 @@
+/* Threads for what would block the loop. They start when there is work for them. */
+#ifndef LG_POOL_H
+#define LG_POOL_H
+
+#include "loopglass.h"
+
+typedef struct lg_pool lg_pool;
+
+typedef struct lg_pool_item {
+  lg_link link;
+  void (*run)(struct lg_pool_item *item);
+  /* On the loop's thread. If the pool was stopped first: on any, run or not, with no loop. */
+  void (*done)(lg_loop *loop, struct lg_pool_item *item);
+  int64_t started_ns; /* of the user's work: by the system's clock, or the virtual one */
+} lg_pool_item;
+
+/* What stopping does about items that are running. */
+typedef enum lg_pool_ending {
+  LG_POOL_WAIT,
+  LG_POOL_WAIT_UNLOCKED, /* they may need the binding's lock to finish */
+  LG_POOL_LEAVE,         /* their threads end by themselves */
+} lg_pool_ending;
+
+/* Makes *pool if it is NULL. */
+int lg_pool_submit(lg_loop *loop, lg_pool **pool, uint32_t size, lg_pool_item *item);
+/* Calls `done` for what has run. The pool wakes the loop through the mailbox's pipe. */
+void lg_pool_deliver(lg_loop *loop, lg_pool *pool);
+void lg_pool_stop(lg_loop *loop, lg_pool **pool, lg_pool_ending ending);
+
+#endif

@@ -1,0 +1,51 @@
+/* The back end for Linux where io_uring is refused. */
+#include "io/real/readiness.h"
+
+#ifdef __linux__
+#include <sys/epoll.h>
+
+enum { MAX_EVENTS = 1024 };
+
+_Static_assert(EPOLLIN == POLLIN && EPOLLOUT == POLLOUT, "the two share their event bits");
+
+static int change(lg_readiness *self, int fd, int events) {
+  int action = self->watches[fd].registered ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
+  struct epoll_event event = {.events = (uint32_t)events, .data.fd = fd};
+  return epoll_ctl(self->epoll_fd, events ? action : EPOLL_CTL_DEL, fd, &event) ? -errno : 0;
+}
+
+static int open_epoll(lg_loop *loop) {
+  int fd = epoll_create1(EPOLL_CLOEXEC);
+  if (fd < 0) return -errno;
+  return lg_readiness_open(loop, &(lg_readiness){.change = change, .epoll_fd = fd});
+}
+
+static int wait_for_events(lg_loop *loop, int64_t until_ns) {
+  const lg_readiness *self = loop->io->backend_state;
+  int64_t wait_ns = lg_readiness_prepare(loop, until_ns);
+  if (lg_readiness_is_idle(self, wait_ns)) return 0;
+  /* epoll counts whole milliseconds, so the last fraction of one is waited out on it. */
+  int wait_ms = (int)(wait_ns / LG_NS_PER_MS);
+  if (wait_ns && !wait_ms) {
+    int ready = lg_poll_fds(loop, &(struct pollfd){self->epoll_fd, POLLIN, 0}, 1, wait_ns);
+    if (ready <= 0) return ready;
+  }
+  struct epoll_event events[MAX_EVENTS];
+  if (wait_ms) loop->binding.before_wait(loop);
+  int count = epoll_wait(self->epoll_fd, events, MAX_EVENTS, wait_ms);
+  int status = count < 0 && errno != EINTR ? -errno : 0;
+  if (wait_ms) loop->binding.after_wait(loop);
+  for (int i = 0; i < count; i++) {
+    lg_readiness_dispatch(loop, events[i].data.fd, (int)events[i].events);
+  }
+  return status;
+}
+
+const lg_backend lg_epoll_backend = {.system = &lg_real_system,
+                                     .open = open_epoll,
+                                     .submit = lg_readiness_submit,
+                                     .cancel = lg_readiness_cancel,
+                                     .forget = lg_readiness_forget,
+                                     .poll = wait_for_events,
+                                     .close = lg_readiness_close};
+#endif

@@ -1,0 +1,44 @@
+/* The back end for any POSIX system. */
+#include "base/array.h"
+#include "io/real/readiness.h"
+
+static int change(lg_readiness *self, int fd, int events) {
+  lg_watch *watch = &self->watches[fd];
+  if (!watch->registered) {
+    struct pollfd *fds =
+        lg_array_reserve(self->fds, self->fd_count, &self->fd_capacity, sizeof *fds);
+    if (!fds) return -ENOMEM;
+    self->fds = fds;
+    watch->slot = (uint32_t)self->fd_count++;
+  }
+  self->fds[watch->slot] = (struct pollfd){.fd = fd, .events = (short)events};
+  if (events) return 0;
+  struct pollfd last = self->fds[--self->fd_count];
+  self->fds[watch->slot] = last;
+  self->watches[last.fd].slot = watch->slot;
+  return 0;
+}
+
+static int open_poll(lg_loop *loop) {
+  return lg_readiness_open(loop, &(lg_readiness){.change = change, .epoll_fd = -1});
+}
+
+static int wait_for_events(lg_loop *loop, int64_t until_ns) {
+  const lg_readiness *self = loop->io->backend_state;
+  int64_t wait_ns = lg_readiness_prepare(loop, until_ns);
+  if (lg_readiness_is_idle(self, wait_ns)) return 0;
+  int ready = lg_poll_fds(loop, self->fds, self->fd_count, wait_ns);
+  /* An entry that a closing descriptor moves back is passed over, and still ready next time. */
+  for (size_t i = 0; ready > 0 && i < self->fd_count; i++) {
+    if (self->fds[i].revents) lg_readiness_dispatch(loop, self->fds[i].fd, self->fds[i].revents);
+  }
+  return ready < 0 ? ready : 0;
+}
+
+const lg_backend lg_poll_backend = {.system = &lg_real_system,
+                                    .open = open_poll,
+                                    .submit = lg_readiness_submit,
+                                    .cancel = lg_readiness_cancel,
+                                    .forget = lg_readiness_forget,
+                                    .poll = wait_for_events,
+                                    .close = lg_readiness_close};

@@ -1,0 +1,113 @@
+#include "io/real/readiness.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static int make_room(lg_readiness *self, int fd) {
+  if ((size_t)fd < self->watch_count) return 0;
+  size_t count = ((size_t)fd + 1) * 2;
+  lg_watch *watches = realloc(self->watches, count * sizeof *watches);
+  if (!watches) return -ENOMEM;
+  memset(watches + self->watch_count, 0, (count - self->watch_count) * sizeof *watches);
+  self->watches = watches;
+  self->watch_count = count;
+  return 0;
+}
+
+int lg_readiness_open(lg_loop *loop, const lg_readiness *initial) {
+  lg_readiness *self = loop->io->backend_state = malloc(sizeof *self);
+  if (!self) {
+    if (initial->epoll_fd >= 0) close(initial->epoll_fd);
+    return -ENOMEM;
+  }
+  *self = *initial;
+  self->first_changed = -1;
+  int status = make_room(self, loop->mailbox.read_fd);
+  if (!status) status = self->change(self, loop->mailbox.read_fd, POLLIN);
+  if (status) lg_readiness_close(loop);
+  return status;
+}
+
+static void set_op(lg_readiness *self, const lg_op *op, lg_op *value) {
+  lg_watch *watch = &self->watches[op->fd];
+  *(lg_op_writes(op) ? &watch->writer : &watch->reader) = value;
+  if (watch->changed) return;
+  watch->changed = true;
+  watch->next_changed = self->first_changed;
+  self->first_changed = op->fd;
+}
+
+int lg_readiness_submit(lg_loop *loop, lg_op *op) {
+  if (op->medium == LG_MEDIUM_FILE) return lg_op_submit_to_pool(loop, op);
+  int status = make_room(loop->io->backend_state, op->fd);
+  if (!status) set_op(loop->io->backend_state, op, op);
+  return status;
+}
+
+void lg_readiness_cancel(lg_loop *loop, lg_op *op) {
+  set_op(loop->io->backend_state, op, NULL);
+  op->active = false;
+}
+
+static int set_registered(lg_readiness *self, int fd, int events) {
+  lg_watch *watch = &self->watches[fd];
+  int status = events == watch->registered ? 0 : self->change(self, fd, events);
+  if (status && events) return status;
+  self->registered_count += (size_t)(events != 0) - (size_t)(watch->registered != 0);
+  watch->registered = (uint16_t)events;
+  return 0;
+}
+
+void lg_readiness_forget(lg_loop *loop, int fd) {
+  lg_readiness *self = loop->io->backend_state;
+  if ((size_t)fd < self->watch_count) set_registered(self, fd, 0);
+}
+
+static void finish(lg_loop *loop, lg_op *op, int result) {
+  set_op(loop->io->backend_state, op, NULL);
+  lg_op_finish(loop, op, result);
+}
+
+int64_t lg_readiness_prepare(lg_loop *loop, int64_t until_ns) {
+  lg_readiness *self = loop->io->backend_state;
+  for (int fd; (fd = self->first_changed) >= 0;) {
+    lg_watch *watch = &self->watches[fd];
+    self->first_changed = watch->next_changed;
+    watch->changed = false;
+    int events = (watch->reader ? POLLIN : 0) | (watch->writer ? POLLOUT : 0);
+    int status = set_registered(self, fd, events);
+    if (!status) continue;
+    finish(loop, watch->reader ? watch->reader : watch->writer, status);
+    until_ns = 0;
+  }
+  return lg_wait_ns(loop, until_ns);
+}
+
+static void attempt(lg_loop *loop, lg_op *op) {
+  int result = lg_real_system.attempt(loop, op);
+  /* A busy turn is long, so the backlog is emptied in one. */
+  while (result >= 0 && op->kind == LG_OP_ACCEPT && !op->one_at_a_time) {
+    op->result = result;
+    op->done(loop, op);
+    result = lg_real_system.attempt(loop, op);
+  }
+  if (result != -EAGAIN) finish(loop, op, result);
+}
+
+void lg_readiness_dispatch(lg_loop *loop, int fd, int events) {
+  const lg_readiness *self = loop->io->backend_state;
+  if (fd == loop->mailbox.read_fd) {
+    lg_mailbox_drain_fd(&loop->mailbox);
+    return;
+  }
+  if ((events & ~POLLOUT) && self->watches[fd].reader) attempt(loop, self->watches[fd].reader);
+  if ((events & ~POLLIN) && self->watches[fd].writer) attempt(loop, self->watches[fd].writer);
+}
+
+void lg_readiness_close(lg_loop *loop) {
+  lg_readiness *self = loop->io->backend_state;
+  if (self->epoll_fd >= 0) close(self->epoll_fd);
+  free(self->watches);
+  free(self->fds);
+  free(self);
+}

@@ -1,0 +1,296 @@
+/* The io_uring back end. Whatever the ring can't do itself, it polls for, and the plain call
+ * follows. Writing files and stat go to the pool: the ring hands those to threads as well, but
+ * once for each step. */
+#include "io/real/ring.h"
+#include "io/real/system.h"
+#include "io/state.h"
+
+#ifdef __linux__
+#include <fcntl.h>
+#include <unistd.h>
+
+enum {
+  DEFAULT_ENTRIES = 256,
+  MAX_OPEN_FILES = 64, /* so that reading any number of files needs few descriptors */
+  /* user_data that is no operation */
+  TAG_IGNORED = 0,
+  TAG_WAKE = 1,
+};
+#define MAX_DRAIN_WAIT_NS (5 * LG_NS_PER_SECOND)
+
+/* lg_op.backend_state */
+enum { SINGLE, MULTISHOT, POLLING, HELD_BACK };
+
+typedef struct uring {
+  lg_ring ring;
+  lg_link in_flight, held_back; /* operations */
+  size_t open_files;
+  bool watches_mailbox, tried_buffers;
+} uring;
+
+static uring *uring_of(const lg_loop *loop) { return loop->io->backend_state; }
+
+static bool has_feature(const lg_loop *loop, lg_ring_feature feature) {
+  return loop->io->info.ring_features & feature;
+}
+
+static void drop_features(lg_loop *loop, uint32_t features) {
+  loop->io->info.ring_features &= ~features;
+}
+
+static int open_uring(lg_loop *loop) {
+  lg_io *io = loop->io;
+  uring *self = calloc(1, sizeof *self);
+  if (!self) return -ENOMEM;
+  uint32_t off = io->options.ring_features_off;
+  uint32_t entries = io->options.ring_entries ? io->options.ring_entries : DEFAULT_ENTRIES;
+  int status = lg_ring_open(&self->ring, entries, !(off & LG_RING_DEFER_TASKRUN));
+  if (status) {
+    free(self);
+    return status;
+  }
+  lg_list_init(&self->in_flight);
+  lg_list_init(&self->held_back);
+  io->backend_state = self;
+  io->info.ring_features = LG_RING_MULTISHOT_ACCEPT | LG_RING_MULTISHOT_RECEIVE | LG_RING_BUFFERS |
+                           (self->ring.defers ? LG_RING_DEFER_TASKRUN : 0);
+  drop_features(loop, off);
+  return 0;
+}
+
+static bool has_buffers(lg_loop *loop) {
+  uring *self = uring_of(loop);
+  if (self->tried_buffers) return self->ring.buffers;
+  self->tried_buffers = true;
+  if (!has_feature(loop, LG_RING_BUFFERS) || lg_ring_add_buffers(&self->ring)) {
+    drop_features(loop, LG_RING_BUFFERS | LG_RING_MULTISHOT_RECEIVE);
+  }
+  return self->ring.buffers;
+}
+
+static void prepare_poll(lg_sqe *sqe, uint32_t events) {
+  const int half_word_bits = 16;
+  sqe->opcode = RING_OP_POLL_ADD;
+  sqe->op_flags = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? events << half_word_bits : events;
+}
+
+static void prepare_transfer(lg_sqe *sqe, const lg_op *op, uint8_t opcode) {
+  sqe->opcode = opcode;
+  sqe->address = (uintptr_t)op->bytes;
+  sqe->size = (uint32_t)lg_transfer_size(op);
+}
+
+/* Returns the operation's backend_state. */
+static uint8_t prepare(lg_loop *loop, lg_sqe *sqe, const lg_op *op, bool polls) {
+  bool multishot = false;
+  sqe->fd = op->fd;
+  if (polls) {
+    prepare_poll(sqe, lg_op_writes(op) ? POLLOUT : POLLIN);
+    return POLLING;
+  }
+  if (op->kind == LG_OP_OPEN) {
+    *sqe = (lg_sqe){.opcode = RING_OP_OPENAT,
+                    .fd = AT_FDCWD,
+                    .address = (uintptr_t)op->path,
+                    .op_flags = (uint32_t)lg_open_flags(op)};
+  } else if (op->medium == LG_MEDIUM_FILE) {
+    prepare_transfer(sqe, op, RING_OP_READ);
+    sqe->offset = UINT64_MAX; /* the file's own position */
+  } else if (op->kind == LG_OP_WRITE) {
+    prepare_transfer(sqe, op, RING_OP_SEND);
+    sqe->op_flags = MSG_NOSIGNAL;
+  } else if (op->kind == LG_OP_ACCEPT) {
+    multishot = has_feature(loop, LG_RING_MULTISHOT_ACCEPT);
+    sqe->opcode = RING_OP_ACCEPT;
+    sqe->op_flags = SOCK_NONBLOCK | SOCK_CLOEXEC;
+    sqe->op_options = multishot ? RING_ACCEPT_MULTISHOT : 0;
+  } else {
+    multishot = has_feature(loop, LG_RING_MULTISHOT_RECEIVE);
+    sqe->opcode = RING_OP_RECV;
+    sqe->flags = RING_SQE_BUFFER_SELECT;
+    sqe->op_options = multishot ? RING_RECV_MULTISHOT : 0;
+  }
+  return multishot ? MULTISHOT : SINGLE;
+}
+
+static bool must_poll(lg_loop *loop, const lg_op *op) {
+  if (op->medium != LG_MEDIUM_SOCKET) return op->medium == LG_MEDIUM_PIPE;
+  if (op->kind == LG_OP_READ) return op->size || !has_buffers(loop);
+  return op->kind == LG_OP_CONNECT || op->one_at_a_time;
+}
+
+static bool counts_as_open_file(const lg_op *op) {
+  return op->advance && op->medium == LG_MEDIUM_FILE;
+}
+
+static int push(lg_loop *loop, lg_op *op, bool polls) {
+  uring *self = uring_of(loop);
+  lg_sqe *sqe = lg_ring_sqe(&self->ring);
+  if (!sqe) return -ENOBUFS;
+  op->backend_state = prepare(loop, sqe, op, polls);
+  sqe->user_data = (uintptr_t)op;
+  lg_list_push(&self->in_flight, &op->item.link);
+  self->open_files += counts_as_open_file(op);
+  return 0;
+}
+
+static void hold_back(uring *self, lg_op *op) {
+  op->backend_state = HELD_BACK;
+  lg_list_push(&self->held_back, &op->item.link);
+}
+
+static int submit(lg_loop *loop, lg_op *op) {
+  bool opens = op->kind == LG_OP_OPEN && op->open_flags == O_RDONLY;
+  if (op->medium == LG_MEDIUM_FILE && !opens && op->kind != LG_OP_READ) {
+    return lg_op_submit_to_pool(loop, op);
+  }
+  if (!opens || !op->advance) return push(loop, op, must_poll(loop, op));
+  hold_back(uring_of(loop), op);
+  return 0;
+}
+
+static void cancel(lg_loop *loop, lg_op *op) {
+  if (op->backend_state == HELD_BACK) {
+    lg_list_remove(&op->item.link);
+    op->active = false;
+    return;
+  }
+  lg_sqe *sqe = lg_ring_sqe(&uring_of(loop)->ring);
+  if (sqe) {
+    *sqe = (lg_sqe){
+        .opcode = RING_OP_ASYNC_CANCEL, .address = (uintptr_t)op, .user_data = TAG_IGNORED};
+  } else {
+    atomic_store(&op->cancelled, false); /* so that it can be asked again */
+  }
+}
+
+static void push_again(lg_loop *loop, lg_op *op, bool polls) {
+  int status = push(loop, op, polls);
+  if (status) lg_op_finish(loop, op, status);
+}
+
+/* Deals with a result that only says that the operation should be done another way. */
+static bool retry(lg_loop *loop, lg_op *op, int result) {
+  uring *self = uring_of(loop);
+  if (result == -EINVAL && op->backend_state == MULTISHOT) {
+    bool accepts = op->kind == LG_OP_ACCEPT;
+    drop_features(loop, accepts ? LG_RING_MULTISHOT_ACCEPT : LG_RING_MULTISHOT_RECEIVE);
+    push_again(loop, op, false);
+  } else if (result == -EMFILE && counts_as_open_file(op) && self->open_files) {
+    hold_back(self, op);
+  } else if (result != -EAGAIN && result != -EINTR) {
+    return false;
+  } else if (op->medium != LG_MEDIUM_FILE) {
+    push_again(loop, op, op->backend_state == POLLING || result == -EAGAIN);
+  } else if ((result = lg_op_submit_to_pool(loop, op))) {
+    lg_op_finish(loop, op, result);
+  }
+  return true;
+}
+
+static void end_op(lg_loop *loop, lg_op *op, int result) {
+  lg_list_remove(&op->item.link);
+  uring_of(loop)->open_files -= counts_as_open_file(op);
+  bool cancelled = atomic_load_explicit(&op->cancelled, memory_order_relaxed);
+  /* Out of buffers means that there is data. Asking the ring again would only find it short of
+   * them again, for each of thousands of connections. */
+  bool is_ready =
+      op->backend_state == POLLING ? result >= 0 : result == -ENOBUFS && op->kind == LG_OP_READ;
+  if (is_ready) result = cancelled ? -ECANCELED : lg_real_system.attempt(loop, op);
+  if (result < 0 && !cancelled && retry(loop, op, result)) return;
+  if (cancelled && (result == -EAGAIN || result == -EINTR)) result = -ECANCELED;
+  lg_op_finish(loop, op, op->kind == LG_OP_OPEN ? lg_op_opened(op, result) : result);
+}
+
+static void complete(lg_loop *loop, lg_cqe cqe) {
+  uring *self = uring_of(loop);
+  if (cqe.user_data == TAG_IGNORED) return;
+  if (cqe.user_data == TAG_WAKE) {
+    self->watches_mailbox = false;
+    lg_mailbox_drain_fd(&loop->mailbox);
+    return;
+  }
+  lg_op *op = (lg_op *)(uintptr_t)cqe.user_data; /* NOLINT(performance-no-int-to-ptr) */
+  uint16_t buffer = (uint16_t)(cqe.flags >> RING_CQE_BUFFER_SHIFT);
+  if (cqe.flags & RING_CQE_BUFFER) op->bytes = lg_ring_buffer(&self->ring, buffer);
+  if (loop->io->closing && op->kind == LG_OP_ACCEPT && op->backend_state != POLLING &&
+      cqe.result >= 0) {
+    close(cqe.result);
+  }
+  if (!(cqe.flags & RING_CQE_MORE)) {
+    end_op(loop, op, cqe.result);
+  } else if (!loop->io->closing) {
+    op->result = cqe.result;
+    op->done(loop, op);
+  }
+  if (cqe.flags & RING_CQE_BUFFER) lg_ring_return_buffer(&self->ring, buffer);
+}
+
+/* Takes only what is there now, so that a busy peer can't keep the loop here. */
+static uint32_t reap(lg_loop *loop) {
+  lg_ring *ring = &uring_of(loop)->ring;
+  uint32_t count = lg_ring_completions(ring);
+  for (uint32_t i = 0; i < count; i++) complete(loop, lg_ring_take(ring));
+  return count;
+}
+
+static void start_files(lg_loop *loop) {
+  uring *self = uring_of(loop);
+  while (self->open_files < MAX_OPEN_FILES && !lg_list_empty(&self->held_back)) {
+    lg_op *op = (lg_op *)self->held_back.next;
+    lg_list_remove(&op->item.link);
+    push_again(loop, op, false);
+  }
+}
+
+static void watch_mailbox(lg_loop *loop) {
+  uring *self = uring_of(loop);
+  lg_sqe *sqe = self->watches_mailbox ? NULL : lg_ring_sqe(&self->ring);
+  if (!sqe) return;
+  prepare_poll(sqe, POLLIN);
+  sqe->fd = loop->mailbox.read_fd;
+  sqe->user_data = TAG_WAKE;
+  self->watches_mailbox = true;
+}
+
+static int poll_ring(lg_loop *loop, int64_t until_ns) {
+  uring *self = uring_of(loop);
+  start_files(loop);
+  if (until_ns) watch_mailbox(loop);
+  bool may_sleep = self->watches_mailbox && !loop->touched && !lg_ring_completions(&self->ring);
+  int64_t wait_ns = may_sleep ? lg_wait_ns(loop, until_ns) : 0;
+  int status = 0;
+  if (wait_ns) loop->binding.before_wait(loop);
+  if (wait_ns || lg_ring_has_work(&self->ring)) status = lg_ring_enter(&self->ring, wait_ns);
+  if (wait_ns) loop->binding.after_wait(loop);
+  reap(loop);
+  return status;
+}
+
+/* Closing the ring doesn't wait for its operations, so this does. It can't in a forked child,
+ * where they are the parent's, nor on another thread if the ring defers. But such a ring touches
+ * a socket's memory only when its own thread enters it, which will never happen again. */
+static void close_uring(lg_loop *loop) {
+  uring *self = uring_of(loop);
+  bool forked = lg_io_is_forked(loop);
+  int64_t give_up_ns = lg_system_ns() + MAX_DRAIN_WAIT_NS;
+  while (!forked && !lg_list_empty(&self->in_flight) && lg_system_ns() < give_up_ns) {
+    int status = lg_ring_enter(&self->ring, MAX_DRAIN_WAIT_NS);
+    if (!reap(loop) && status) break;
+  }
+  LG_LIST_EACH(link, &self->in_flight) {
+    lg_op *op = (lg_op *)link;
+    op->active = !forked && (op->medium == LG_MEDIUM_FILE || !self->ring.defers);
+    if (op->active && op->medium == LG_MEDIUM_SOCKET) self->ring.buffers = NULL;
+  }
+  lg_ring_close(&self->ring);
+  free(self);
+}
+
+const lg_backend lg_uring_backend = {.system = &lg_real_system,
+                                     .open = open_uring,
+                                     .submit = submit,
+                                     .cancel = cancel,
+                                     .poll = poll_ring,
+                                     .close = close_uring};
+#endif

@@ -1,0 +1,222 @@
+/* When simulated I/O completes. By default each arrival comes as early as it may, in the order
+ * asked. Under a plan, each one that may come next is an option, and so is holding them all back.
+ *
+ * No two series of choices should give the same run. So holding back is offered only if something
+ * else can happen meanwhile, and what was held back stays so until something has. */
+#include "io/simulated/simulation.h"
+#include "io/stream.h"
+
+static int64_t to_ns(double ms) {
+  const double half = 0.5;
+  return (int64_t)(ms * (double)LG_NS_PER_MS + half);
+}
+
+lg_window lg_window_from(int64_t start_ns, const lg_latency *latency) {
+  if (!latency) return (lg_window){start_ns, LG_NEVER};
+  return (lg_window){start_ns + to_ns(latency->low_ms), start_ns + to_ns(latency->high_ms)};
+}
+
+static int64_t later(int64_t a, int64_t b) { return a > b ? a : b; }
+
+lg_arrival *lg_arrival_new(lg_loop *loop, lg_window window, lg_arrival **channel,
+                           void (*arrive)(lg_loop *, lg_arrival *), void *subject) {
+  lg_simulation *simulation = lg_simulation_of(loop);
+  lg_arrival *arrival = malloc(sizeof *arrival);
+  if (!arrival) return NULL;
+  lg_arrival *before = channel ? *channel : NULL;
+  if (before) window.earliest_ns = later(window.earliest_ns, before->node.key);
+  *arrival = (lg_arrival){.node = {.key = window.earliest_ns, .id = ++simulation->next_id},
+                          .latest_ns = later(window.latest_ns, window.earliest_ns),
+                          .before = before,
+                          .channel = channel,
+                          .arrive = arrive,
+                          .subject = subject};
+  if (lg_heap_insert(&simulation->future, &arrival->node)) {
+    free(arrival);
+    return NULL;
+  }
+  if (before) before->after = arrival;
+  if (channel) *channel = arrival;
+  return arrival;
+}
+
+static void unlink_arrival(lg_simulation *simulation, lg_arrival *arrival) {
+  if (arrival->link.next) {
+    lg_list_remove(&arrival->link);
+  } else {
+    lg_heap_remove(&simulation->future, &arrival->node);
+  }
+  if (arrival->before) arrival->before->after = arrival->after;
+  if (arrival->after) {
+    arrival->after->before = arrival->before;
+  } else if (arrival->channel) {
+    *arrival->channel = arrival->before;
+  }
+}
+
+void lg_arrival_cancel(lg_loop *loop, lg_arrival *arrival) {
+  unlink_arrival(lg_simulation_of(loop), arrival);
+  free(arrival);
+}
+
+static lg_arrival *arrival_at(lg_link *link) { return LG_CONTAINER(link, lg_arrival, link); }
+
+static void let_in(lg_loop *loop, lg_arrival *arrival, bool by_chance) {
+  unlink_arrival(lg_simulation_of(loop), arrival);
+  loop->io->by_chance = by_chance;
+  arrival->arrive(loop, arrival);
+  loop->io->by_chance = false;
+  free(arrival);
+}
+
+/* Changes whenever something has happened. Never 0. */
+static uint64_t moment(const lg_loop *loop) {
+  return 1 + loop->steps + lg_simulation_of(loop)->time_jumps;
+}
+
+/* A browser's timers, frames and input are not looked into: they may come at any time. */
+static int64_t first_timer_ns(const lg_loop *loop) {
+  const lg_timer_lists *lists = &loop->timers;
+  for (size_t i = 0; i < lg_timer_lists_count(lists); i++) {
+    if (lg_list_empty(&lg_timer_lists_at(lists, i)->timers)) continue;
+    if (loop->host->kind != LG_HOST_NODE) return loop->clock.now_ns;
+    return lg_timer_lists_first(lists)->node.key * LG_NS_PER_MS;
+  }
+  return LG_NEVER;
+}
+
+static int64_t first_future_ns(const lg_loop *loop) {
+  const lg_simulation *simulation = lg_simulation_of(loop);
+  bool work_starts = !lg_list_empty(&simulation->queued_work) &&
+                     simulation->busy_threads < loop->io->options.pool_size;
+  if (work_starts || lg_streams_will_send(loop)) return loop->clock.now_ns;
+  const lg_heap_node *next = lg_heap_first(&simulation->future);
+  return next ? next->key : LG_NEVER;
+}
+
+int64_t lg_arrivals_next_ns(const lg_loop *loop) {
+  bool some_wait = !lg_list_empty(&lg_simulation_of(loop)->possible);
+  return some_wait ? loop->clock.now_ns : first_future_ns(loop);
+}
+
+/* When something other than the possible arrivals can next happen, or LG_NEVER. */
+static int64_t first_rival_ns(const lg_loop *loop) {
+  if (loop->ports.signalled) return loop->clock.now_ns;
+  for (int list = 0; list < LG_LIST_VISIBLE_COUNT; list++) {
+    bool is_rival = list != LG_LIST_WAITING && list != LG_LIST_IO;
+    if (is_rival && !lg_list_empty(&loop->lists[list])) return loop->clock.now_ns;
+  }
+  int64_t future_ns = first_future_ns(loop);
+  int64_t timer_ns = first_timer_ns(loop);
+  return future_ns < timer_ns ? future_ns : timer_ns;
+}
+
+static void let_all_in(lg_loop *loop) {
+  lg_link *possible = &lg_simulation_of(loop)->possible;
+  if (lg_list_empty(possible)) return;
+  int64_t rival_ns = loop->recorder.on ? first_rival_ns(loop) : LG_NEVER;
+  while (!lg_list_empty(possible)) {
+    lg_arrival *arrival = arrival_at(possible->next);
+    const lg_arrival *next = arrival->link.next == possible ? NULL : arrival_at(arrival->link.next);
+    bool could_wait = arrival->latest_ns > later(rival_ns, loop->clock.now_ns);
+    let_in(loop, arrival,
+           could_wait || (next && !next->before && next->node.key <= arrival->latest_ns));
+  }
+}
+
+/* The time by which one of the possible arrivals has to come. */
+static int64_t deadline_ns(lg_link *possible) {
+  int64_t deadline = LG_NEVER;
+  LG_LIST_EACH(link, possible) {
+    if (arrival_at(link)->latest_ns < deadline) deadline = arrival_at(link)->latest_ns;
+  }
+  return deadline;
+}
+
+static bool is_option(const lg_loop *loop, const lg_arrival *arrival, int64_t deadline) {
+  return !arrival->before && arrival->node.key <= deadline && arrival->passed_over != moment(loop);
+}
+
+static lg_arrival *option_at(const lg_loop *loop, int64_t deadline, uint32_t index) {
+  LG_LIST_EACH(link, &lg_simulation_of(loop)->possible) {
+    if (is_option(loop, arrival_at(link), deadline) && index-- == 0) return arrival_at(link);
+  }
+  return NULL;
+}
+
+static bool choose_one(lg_loop *loop) {
+  lg_link *possible = &lg_simulation_of(loop)->possible;
+  int64_t deadline = deadline_ns(possible);
+  uint32_t count = 0;
+  LG_LIST_EACH(link, possible) { count += is_option(loop, arrival_at(link), deadline); }
+  if (!count) return false;
+  bool may_wait = deadline > loop->clock.now_ns && first_rival_ns(loop) != LG_NEVER;
+  uint32_t taken = lg_choose(loop, LG_CHOICE_COMPLETION, count + may_wait);
+  lg_arrival *chosen = option_at(loop, deadline, taken);
+  if (chosen) {
+    let_in(loop, chosen, count + may_wait > 1);
+  } else {
+    LG_LIST_EACH(link, possible) { arrival_at(link)->passed_over = moment(loop); }
+  }
+  return chosen;
+}
+
+void lg_arrivals_choose(lg_loop *loop) {
+  if (!loop->chooser.planned) {
+    let_all_in(loop);
+  } else if (loop->host->kind == LG_HOST_NODE) {
+    while (lg_list_empty(&loop->lists[LG_LIST_IO]) && choose_one(loop)) continue;
+  } else {
+    /* A browser queues a task when it arrives, so all is decided before any of them runs. */
+    while (choose_one(loop)) continue;
+  }
+}
+
+static void admit_due(lg_loop *loop) {
+  lg_simulation *simulation = lg_simulation_of(loop);
+  for (lg_heap_node *node;
+       (node = lg_heap_first(&simulation->future)) && node->key <= loop->clock.now_ns;) {
+    lg_heap_remove(&simulation->future, node);
+    lg_list_push(&simulation->possible, &((lg_arrival *)node)->link);
+  }
+}
+
+static int64_t next_change_ns(lg_loop *loop) {
+  lg_simulation *simulation = lg_simulation_of(loop);
+  const lg_heap_node *next = lg_heap_first(&simulation->future);
+  int64_t deadline = deadline_ns(&simulation->possible);
+  return next && next->key < deadline ? next->key : deadline;
+}
+
+int lg_arrivals_poll(lg_loop *loop, int64_t until_ns) {
+  lg_simulation *simulation = lg_simulation_of(loop);
+  for (size_t holds = loop->holds;;) {
+    lg_simulated_pool_start(loop);
+    admit_due(loop);
+    lg_arrivals_choose(loop);
+    if (loop->touched || until_ns <= loop->clock.now_ns) return 0;
+    /* What arrived called nothing back, but it may have let a stream go on. */
+    lg_streams_submit(loop);
+    if (loop->touched || (holds && !loop->holds)) return 0;
+    int64_t next_ns = next_change_ns(loop);
+    if (next_ns > until_ns) next_ns = until_ns;
+    if (next_ns == LG_NEVER && lg_list_empty(&simulation->possible)) return 0;
+    if (next_ns != LG_NEVER && next_ns > LG_MAX_TIME_NS) return -EOVERFLOW;
+    if (next_ns != LG_NEVER) loop->clock.now_ns = later(next_ns, loop->clock.now_ns);
+    simulation->time_jumps++;
+  }
+}
+
+void lg_arrivals_close(lg_loop *loop) {
+  lg_simulation *simulation = lg_simulation_of(loop);
+  for (;;) {
+    lg_arrival *arrival = lg_list_empty(&simulation->possible)
+                              ? (lg_arrival *)lg_heap_first(&simulation->future)
+                              : arrival_at(simulation->possible.next);
+    if (!arrival) break;
+    unlink_arrival(simulation, arrival);
+    arrival->arrive(NULL, arrival);
+    free(arrival);
+  }
+  lg_heap_destroy(&simulation->future);
+}

@@ -1,0 +1,102 @@
+/* The simulated back end. Everything that takes time in it is an arrival, and only arrivals.c
+ * decides when one comes. */
+#ifndef LG_SIMULATION_H
+#define LG_SIMULATION_H
+
+#include "base/heap.h"
+#include "io/state.h"
+
+/* When something may arrive. With no stated latency, that is from now until LG_NEVER. */
+typedef struct lg_window {
+  int64_t earliest_ns, latest_ns;
+} lg_window;
+
+typedef struct lg_arrival {
+  lg_heap_node node; /* keyed by its earliest time, then by the order asked */
+  lg_link link;      /* in lg_simulation.possible, once it has left the heap */
+  int64_t latest_ns;
+  struct lg_arrival *before, *after; /* in its channel */
+  struct lg_arrival **channel;       /* where the channel's last arrival is kept */
+  uint64_t passed_over;              /* the moment at which it was last held back */
+  /* Frees or keeps `subject`. The loop is NULL if the simulation closed first. */
+  void (*arrive)(lg_loop *loop, struct lg_arrival *arrival);
+  void *subject;
+} lg_arrival;
+
+/* An open socket or file. */
+typedef struct lg_descriptor {
+  struct lg_simulated_socket *socket;
+  struct lg_simulated_file *file; /* NULL for one on disk */
+  int disk_fd;
+  size_t position;
+  const lg_latency *latency;
+} lg_descriptor;
+
+typedef struct lg_simulation {
+  lg_heap future;
+  lg_link possible; /* arrivals that may come in this poll phase */
+  uint64_t next_id, time_jumps;
+
+  lg_descriptor *descriptors;
+  size_t descriptor_count, descriptor_capacity;
+  int first_unused; /* chained through disk_fd */
+  lg_link listeners;
+  uint16_t last_port;
+
+  lg_link queued_work;
+  uint32_t busy_threads;
+  struct lg_channel *channels;
+} lg_simulation;
+
+static inline lg_simulation *lg_simulation_of(const lg_loop *loop) {
+  return loop->io->backend_state;
+}
+
+static inline bool lg_latency_is_valid(const lg_latency *latency) {
+  return !latency || (latency->low_ms >= 0 && latency->low_ms <= latency->high_ms &&
+                      latency->high_ms <= (double)LG_MAX_TIME_MS);
+}
+
+/* arrivals.c */
+lg_window lg_window_from(int64_t start_ns, const lg_latency *latency);
+/* channel may be NULL. Returns NULL when out of memory. */
+lg_arrival *lg_arrival_new(lg_loop *loop, lg_window window, lg_arrival **channel,
+                           void (*arrive)(lg_loop *, lg_arrival *), void *subject);
+void lg_arrival_cancel(lg_loop *loop, lg_arrival *arrival);
+int lg_arrivals_poll(lg_loop *loop, int64_t until_ns);
+/* Lets in what comes next, if anything does. */
+void lg_arrivals_choose(lg_loop *loop);
+int64_t lg_arrivals_next_ns(const lg_loop *loop);
+void lg_arrivals_close(lg_loop *loop);
+
+/* backend.c */
+/* Checks the caller and the clock, and starts the back end. */
+int lg_simulation_start(lg_loop *loop);
+int lg_descriptor_new(lg_loop *loop, lg_descriptor descriptor);
+/* Valid until the next is made. */
+static inline lg_descriptor *lg_descriptor_at(const lg_loop *loop, int fd) {
+  return &lg_simulation_of(loop)->descriptors[fd];
+}
+
+/* files.c */
+const lg_latency *lg_simulated_latency(lg_loop *loop, const char *name);
+int lg_simulated_file_attempt(lg_loop *loop, lg_op *op);
+void lg_simulated_files_free(struct lg_simulated_files *files);
+
+/* sockets.c */
+int lg_simulated_listen(lg_loop *loop, const lg_address *address, bool reuse_port);
+int lg_simulated_connect(lg_loop *loop, const lg_address *address);
+int lg_simulated_address(lg_loop *loop, int fd, bool of_peer, lg_address *address);
+void lg_simulated_shutdown(lg_loop *loop, int fd, int how);
+int lg_simulated_socket_attempt(lg_loop *loop, lg_op *op);
+void lg_simulated_socket_submit(lg_loop *loop, lg_op *op);
+void lg_simulated_socket_cancel(lg_loop *loop, lg_op *op);
+void lg_simulated_socket_close(lg_loop *loop, struct lg_simulated_socket *socket);
+
+/* pool.c */
+int lg_simulated_pool_submit(lg_loop *loop, lg_pool_item *item, const lg_latency *duration);
+/* Runs the work for which a thread is free. */
+void lg_simulated_pool_start(lg_loop *loop);
+void lg_simulated_pool_close(lg_loop *loop);
+
+#endif

@@ -1,0 +1,238 @@
+/* TCP in memory. There is one machine, so a port alone finds a listener. */
+#include <stdio.h>
+#include <string.h>
+
+#include "io/simulated/simulation.h"
+
+enum {
+  WINDOW_BYTES = 4 * LG_CHUNK_BYTES, /* what may be on its way, or unread, before a writer waits */
+  FIRST_PORT = 49152,
+};
+
+typedef struct lg_simulated_socket {
+  lg_link link; /* a listener's */
+  struct lg_simulated_socket *peer;
+  lg_address address, peer_address;
+  const lg_latency *latency;
+  lg_op *reader, *writer;
+  lg_arrival *incoming; /* the last segment on its way here */
+  lg_link received;
+  size_t window_used;
+  bool reuse_port, sent_end, reset;
+} endpoint;
+
+/* What a read or an accept will give. */
+typedef struct segment {
+  lg_link link;
+  endpoint *to;
+  int result;
+  char bytes[];
+} segment;
+
+static endpoint *endpoint_at(const lg_loop *loop, int fd) {
+  return lg_descriptor_at(loop, fd)->socket;
+}
+
+static int new_endpoint(lg_loop *loop, const lg_address *address, const lg_latency *latency) {
+  endpoint *self = calloc(1, sizeof *self);
+  if (!self) return -ENOMEM;
+  self->address = *address;
+  self->latency = latency;
+  lg_list_init(&self->received);
+  int fd = lg_descriptor_new(loop, (lg_descriptor){.socket = self, .latency = latency});
+  if (fd < 0) free(self);
+  return fd;
+}
+
+static endpoint *listener_on(const lg_loop *loop, uint16_t port) {
+  LG_LIST_EACH(link, &lg_simulation_of(loop)->listeners) {
+    if (((endpoint *)link)->address.port == port) return (endpoint *)link;
+  }
+  return NULL;
+}
+
+/* 0 if there is none. */
+static uint16_t free_port(const lg_loop *loop) {
+  uint16_t *port = &lg_simulation_of(loop)->last_port;
+  for (int tried = FIRST_PORT; tried <= UINT16_MAX; tried++) {
+    if (++*port < FIRST_PORT) *port = FIRST_PORT;
+    if (!listener_on(loop, *port)) return *port;
+  }
+  return 0;
+}
+
+int lg_simulated_listen(lg_loop *loop, const lg_address *wanted, bool reuse_port) {
+  lg_address address = *wanted;
+  const endpoint *other = listener_on(loop, address.port);
+  if (!address.port) address.port = free_port(loop);
+  if (!address.port || (other && !(reuse_port && other->reuse_port))) return -EADDRINUSE;
+  int fd = new_endpoint(loop, &address, NULL);
+  if (fd < 0) return fd;
+  endpoint_at(loop, fd)->reuse_port = reuse_port;
+  lg_list_push(&lg_simulation_of(loop)->listeners, &endpoint_at(loop, fd)->link);
+  return fd;
+}
+
+int lg_simulated_connect(lg_loop *loop, const lg_address *address) {
+  char name[sizeof address->host + sizeof ":65535"];
+  (void)snprintf(name, sizeof name, "%s:%u", address->host, (unsigned)address->port);
+  lg_address own = {.host = "127.0.0.1", .port = free_port(loop)};
+  if (strchr(address->host, ':')) memcpy(own.host, "::1", sizeof "::1");
+  int fd = new_endpoint(loop, &own, lg_simulated_latency(loop, name));
+  if (fd < 0) return fd;
+  own.port = address->port;
+  endpoint_at(loop, fd)->peer_address = own;
+  return fd;
+}
+
+int lg_simulated_address(lg_loop *loop, int fd, bool of_peer, lg_address *address) {
+  const endpoint *self = endpoint_at(loop, fd);
+  *address = of_peer ? self->peer_address : self->address;
+  return address->port ? 0 : -ENOTCONN;
+}
+
+static void resume_writer(lg_loop *loop, endpoint *self) {
+  lg_op *op = self ? self->writer : NULL;
+  int result = op ? lg_simulated_socket_attempt(loop, op) : -EAGAIN;
+  if (result == -EAGAIN) return;
+  self->writer = NULL;
+  lg_op_finish(loop, op, result);
+}
+
+/* Like a multishot receive, a reader stays active until the end or an error. */
+static void serve_reader(lg_loop *loop, endpoint *self) {
+  for (lg_op *op; (op = self->reader) && !lg_list_empty(&self->received);) {
+    segment *first = (segment *)self->received.next;
+    lg_list_remove(&first->link);
+    op->result = first->result;
+    op->bytes = first->bytes;
+    if (op->kind == LG_OP_READ && first->result > 0) {
+      self->window_used -= (size_t)first->result;
+    } else if (op->kind == LG_OP_READ) {
+      op->active = false;
+      self->reader = NULL;
+    }
+    op->done(loop, op);
+    free(first);
+  }
+}
+
+static void segment_arrives(lg_loop *loop, lg_arrival *arrival) {
+  segment *sent = arrival->subject;
+  endpoint *self = sent->to;
+  if (!loop) {
+    free(sent);
+    return;
+  }
+  self->reset |= sent->result < 0;
+  lg_list_push(&self->received, &sent->link);
+  serve_reader(loop, self);
+  resume_writer(loop, self->reset ? self : self->peer);
+}
+
+static segment *new_segment(endpoint *to, int result, const char *bytes) {
+  segment *made = malloc(sizeof *made + (bytes ? (size_t)result : 0));
+  if (!made) return NULL;
+  *made = (segment){.to = to, .result = result};
+  if (bytes) memcpy(made->bytes, bytes, (size_t)result);
+  return made;
+}
+
+/* Sends bytes, or with none the end (0) or an error. */
+static void transmit(lg_loop *loop, endpoint *to, int result, const char *bytes) {
+  if (!to || loop->io->closing) return;
+  segment *sent = new_segment(to, result, bytes);
+  lg_window window = lg_window_from(loop->clock.now_ns, to->latency);
+  if (sent && lg_arrival_new(loop, window, &to->incoming, segment_arrives, sent)) return;
+  free(sent);
+  loop->pending_stop = -ENOMEM;
+}
+
+static int write_some(lg_loop *loop, endpoint *self, const lg_op *op) {
+  if (self->reset) return -EPIPE;
+  endpoint *peer = self->peer;
+  size_t room = WINDOW_BYTES - (peer ? peer->window_used : 0);
+  size_t size = op->size < room ? op->size : room;
+  if (!size) return -EAGAIN;
+  if (!peer) {
+    transmit(loop, self, -ECONNRESET, NULL);
+    return (int)size;
+  }
+  peer->window_used += size;
+  for (size_t sent = 0; sent < size; sent += LG_CHUNK_BYTES) {
+    size_t part = size - sent < LG_CHUNK_BYTES ? size - sent : LG_CHUNK_BYTES;
+    transmit(loop, peer, (int)part, op->bytes + sent);
+  }
+  return (int)size;
+}
+
+static int reach_listener(lg_loop *loop, endpoint *self) {
+  endpoint *listener = listener_on(loop, self->peer_address.port);
+  if (!listener) return -ECONNREFUSED;
+  int fd = new_endpoint(loop, &self->peer_address, self->latency);
+  if (fd < 0) return fd;
+  segment *accepted = new_segment(listener, fd, NULL);
+  if (!accepted) {
+    lg_io_close_fd(loop, fd);
+    return -ENOMEM;
+  }
+  self->peer = endpoint_at(loop, fd);
+  self->peer->peer = self;
+  self->peer->peer_address = self->address;
+  lg_list_push(&listener->received, &accepted->link);
+  serve_reader(loop, listener);
+  /* Listeners that share a port take turns. */
+  lg_list_remove(&listener->link);
+  lg_list_push(&lg_simulation_of(loop)->listeners, &listener->link);
+  return 0;
+}
+
+int lg_simulated_socket_attempt(lg_loop *loop, lg_op *op) {
+  endpoint *self = endpoint_at(loop, op->fd);
+  return op->kind == LG_OP_CONNECT ? reach_listener(loop, self) : write_some(loop, self, op);
+}
+
+/* A write is submitted only when the window is full, or will be once it goes on. */
+void lg_simulated_socket_submit(lg_loop *loop, lg_op *op) {
+  endpoint *self = endpoint_at(loop, op->fd);
+  if (op->kind == LG_OP_WRITE) {
+    self->writer = op;
+    return;
+  }
+  self->reader = op;
+  serve_reader(loop, self);
+  resume_writer(loop, self->peer);
+}
+
+void lg_simulated_socket_cancel(lg_loop *loop, lg_op *op) {
+  endpoint *self = endpoint_at(loop, op->fd);
+  *(op->kind == LG_OP_WRITE ? &self->writer : &self->reader) = NULL;
+}
+
+void lg_simulated_shutdown(lg_loop *loop, int fd, int how) {
+  (void)how;
+  endpoint *self = endpoint_at(loop, fd);
+  self->sent_end = true;
+  transmit(loop, self->peer, 0, NULL);
+}
+
+/* As in TCP, closing with bytes unread resets the connection. */
+void lg_simulated_socket_close(lg_loop *loop, endpoint *self) {
+  bool listens = self->link.next;
+  if (listens) lg_list_remove(&self->link);
+  if (self->peer) self->peer->peer = NULL;
+  if (self->window_used || !self->sent_end) {
+    transmit(loop, self->peer, self->window_used ? -ECONNRESET : 0, NULL);
+  }
+  while (self->incoming) {
+    free(self->incoming->subject);
+    lg_arrival_cancel(loop, self->incoming);
+  }
+  for (lg_link *link = self->received.next; link != &self->received;) {
+    segment *unread = (segment *)link;
+    link = link->next;
+    if (listens && !loop->io->closing) lg_io_close_fd(loop, unread->result);
+    free(unread);
+  }
+  free(self);
+}

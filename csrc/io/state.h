@@ -1,0 +1,69 @@
+/* The I/O state of a loop, made when it is first needed. */
+#ifndef LG_IO_STATE_H
+#define LG_IO_STATE_H
+
+#include "host/host.h"
+#include "io/backend.h"
+#include "io/io.h"
+
+#define LG_CONTAINER(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
+
+typedef struct lg_io {
+  lg_io_options options;
+  lg_io_info info;
+  const lg_backend *backend; /* NULL until started */
+  void *backend_state;
+  /* Files have threads of their own, so that they never wait behind the user's work. */
+  lg_pool *work_pool, *file_pool;
+  lg_link requests, streams;
+  lg_link changed;         /* streams that may have something to submit */
+  lg_link stalled;         /* listeners that ran out of descriptors */
+  int64_t retry_ns;        /* when they try again */
+  char *scratch;           /* LG_CHUNK_BYTES, for reads that bring no buffer */
+  bool by_chance, closing; /* by_chance: of the jobs being delivered */
+  struct lg_simulated_files *files;
+} lg_io;
+
+/* Checks the caller and starts the back end. */
+int lg_io_start(lg_loop *loop);
+
+static inline bool lg_io_is_forked(const lg_loop *loop) {
+  return loop->fork_count != lg_fork_count;
+}
+
+/* Readies a job, which is in no list, to stand for a callback that stays its owner's. */
+static inline void lg_io_job_reset(lg_loop *loop, lg_io_job *job, const lg_callback *callback,
+                                   uint32_t site) {
+  job->job = (lg_job){.callback = *callback,
+                      .id = LG_NO_ID,
+                      .site = site,
+                      .role = LG_ROLE_CALL,
+                      .flags = LG_JOB_IO,
+                      .host_state = loop->inherited};
+  job->by_chance = false;
+}
+
+static inline void lg_io_job_deliver(lg_loop *loop, lg_io_job *job) {
+  job->by_chance = loop->io->by_chance;
+  loop->host->deliver(loop, &job->job);
+}
+
+/* Something that calls back once. It keeps the loop alive until it is complete. */
+typedef struct lg_request {
+  lg_io_job job;
+  lg_link link;
+  lg_io_event event; /* the callback's input, if its kind is LG_IO_DONE */
+  lg_op *op;         /* or NULL */
+  char *buffer;      /* freed with the request */
+  void *arrival;     /* of lg_simulate_io */
+  uint64_t id;
+} lg_request;
+
+/* Makes `size` bytes that begin with a waiting request. Takes the callback, even on failure. */
+int lg_request_new(lg_loop *loop, size_t size, const lg_callback *callback, lg_request **request);
+void lg_request_complete(lg_loop *loop, lg_request *request);
+/* For a request that is not complete. Returns the status. */
+int lg_request_drop(lg_loop *loop, lg_request *request, int status);
+void lg_request_free(lg_loop *loop, lg_request *request);
+
+#endif

@@ -1,0 +1,57 @@
+/* The user's work on the pool. */
+#include "io/simulated/simulation.h"
+
+/* Apart from its request, because it may outlive a loop that was abandoned. */
+typedef struct work_item {
+  lg_pool_item item;
+  lg_work work;
+  void *data;
+  lg_request *request;
+  bool ran;
+} work_item;
+
+static void run(lg_pool_item *item) {
+  work_item *self = (work_item *)item;
+  self->ran = true;
+  item->started_ns = lg_system_ns();
+  self->work(self->data, false);
+}
+
+static void done(lg_loop *loop, lg_pool_item *item) {
+  work_item *self = (work_item *)item;
+  if (!self->ran) self->work(self->data, true);
+  if (loop) {
+    int64_t started_ns = item->started_ns - (loop->clock.is_virtual ? 0 : loop->clock.origin_ns);
+    uint32_t id = self->request->job.job.id;
+    if (id != LG_NO_ID) {
+      lg_record(loop, (lg_event){.kind = LG_EVENT_WORK, .id = id, .detail = started_ns});
+    }
+    lg_request_complete(loop, self->request);
+  }
+  free(self);
+}
+
+static int submit(lg_loop *loop, const work_item *wanted, const lg_latency *duration) {
+  work_item *self = malloc(sizeof *self);
+  if (!self) return -ENOMEM;
+  *self = *wanted;
+  lg_io *io = loop->io;
+  int status = loop->clock.is_virtual
+                   ? lg_simulated_pool_submit(loop, &self->item, duration)
+                   : lg_pool_submit(loop, &io->work_pool, io->options.pool_size, &self->item);
+  if (status) free(self);
+  return status;
+}
+
+int lg_queue_work(lg_loop *loop, lg_work work, void *data, const lg_latency *duration,
+                  lg_callback callback) {
+  work_item wanted = {.item = {.run = run, .done = done}, .work = work, .data = data};
+  int status = lg_latency_is_valid(duration)
+                   ? lg_request_new(loop, sizeof(lg_request), &callback, &wanted.request)
+                   : lg_refuse(loop, &callback, -EINVAL);
+  if (!status && (status = submit(loop, &wanted, duration))) {
+    lg_request_drop(loop, wanted.request, status);
+  }
+  if (status) work(data, true);
+  return status;
+}

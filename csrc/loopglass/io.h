@@ -1,0 +1,177 @@
+/* Files, streams, TCP and the thread pool. Include loopglass.h, which includes this.
+ *
+ * Callbacks. The input of a file or stream callback is a borrowed lg_io_event, never a value of
+ *            the binding. It is valid until the callback returns.
+ * Errors.    What the system refuses later comes as event->error; a call returns only what it
+ *            knows at once.
+ * Lifetimes. The loop owns every stream. Its pointer is good until its LG_IO_CLOSE callback has
+ *            returned or the loop is closed. Paths and bytes are copied.
+ * On the virtual clock the same calls are simulated, touch no network and write to no disk. */
+#ifndef LOOPGLASS_IO_H
+#define LOOPGLASS_IO_H
+
+#define LG_DEFAULT_POOL_SIZE 4
+#define LG_MAX_POOL_SIZE 1024
+/* A stream asks its writer to wait once this many bytes are unsent. */
+#define LG_HIGH_WATER_BYTES 65536
+/* lg_read_file gives -EFBIG for more. A stream has no limit. */
+#define LG_MAX_FILE_BYTES INT32_MAX
+
+/* ---- Back ends ---- */
+
+typedef enum lg_backend_kind {
+  LG_BACKEND_AUTO, /* the first of the next three that the system allows */
+  LG_BACKEND_IO_URING,
+  LG_BACKEND_EPOLL,
+  LG_BACKEND_POLL,
+  LG_BACKEND_SIMULATED, /* always, and only, on the virtual clock */
+} lg_backend_kind;
+
+/* Each is probed, and has a plain path behind it. */
+typedef enum lg_ring_feature {
+  LG_RING_MULTISHOT_ACCEPT = 1,
+  LG_RING_MULTISHOT_RECEIVE = 2,
+  LG_RING_BUFFERS = 4,
+  LG_RING_DEFER_TASKRUN = 8,
+} lg_ring_feature;
+
+/* Zero is the default of each member. */
+typedef struct lg_io_options {
+  lg_backend_kind backend;
+  uint32_t pool_size;
+  uint32_t ring_entries;
+  uint32_t ring_features_off;
+} lg_io_options;
+
+/* Optional, and before any I/O. A back end that is asked for by name starts now, or fails. */
+int lg_io_configure(lg_loop *loop, const lg_io_options *options);
+
+typedef struct lg_io_info {
+  lg_backend_kind backend;
+  int ring_error; /* why the system refused io_uring, or 0 */
+  uint32_t ring_features;
+} lg_io_info;
+
+/* Starts the back end, if nothing has needed it yet. */
+int lg_io_describe(lg_loop *loop, lg_io_info *info);
+
+/* ---- What a callback is told ---- */
+
+typedef struct lg_stream lg_stream;
+
+typedef enum lg_io_kind {
+  LG_IO_OPEN,  /* the connection is made, or the file is open */
+  LG_IO_DATA,  /* bytes; on a listener, a connection for lg_stream_accept */
+  LG_IO_END,   /* no more data will come */
+  LG_IO_DRAIN, /* everything is sent, after lg_stream_write asked to wait */
+  LG_IO_ERROR, /* LG_IO_CLOSE follows, except on a listener, which tries again */
+  LG_IO_CLOSE, /* in the close phase */
+  LG_IO_DONE,  /* a whole-file call has ended, well or not */
+} lg_io_kind;
+
+typedef struct lg_stat {
+  uint64_t size, inode, device, links;
+  int64_t accessed_ns, modified_ns, changed_ns;
+  uint32_t mode, user, group;
+} lg_stat;
+
+typedef struct lg_io_event {
+  lg_io_kind kind;
+  int error; /* negative, or 0 */
+  const char *bytes;
+  size_t size;
+  const lg_stat *stat;
+  lg_stream *stream;
+} lg_io_event;
+
+/* ---- Files ---- */
+
+int lg_read_file(lg_loop *loop, const char *path, lg_callback callback);
+int lg_write_file(lg_loop *loop, const char *path, const char *bytes, size_t size, bool append,
+                  lg_callback callback);
+int lg_stat_file(lg_loop *loop, const char *path, lg_callback callback);
+
+/* ---- Streams. The callback given at the start hears every event. ---- */
+
+typedef enum lg_file_mode { LG_FILE_READ, LG_FILE_WRITE, LG_FILE_APPEND } lg_file_mode;
+
+int lg_stream_file(lg_loop *loop, const char *path, lg_file_mode mode, lg_callback callback,
+                   lg_stream **stream);
+/* Takes over a connected socket, a pipe or a file, unless it fails. Real clock only. */
+int lg_stream_open(lg_loop *loop, int fd, lg_callback callback, lg_stream **stream);
+/* Gives one kind of event a callback, and so a label, of its own. */
+int lg_stream_on(lg_stream *stream, lg_io_kind kind, lg_callback callback);
+/* Small writes are gathered until the loop next polls. Returns 1 if more may follow, 0 if the
+ * caller should wait for LG_IO_DRAIN, and -EPIPE once the stream is ended or destroyed. */
+int lg_stream_write(lg_stream *stream, const char *bytes, size_t size);
+/* Sends now what the system takes without blocking, for instance before long work. */
+int lg_stream_flush(lg_stream *stream);
+size_t lg_stream_unsent(const lg_stream *stream);
+/* Ends this side once everything is sent. The stream closes when both sides have ended. */
+int lg_stream_end(lg_stream *stream);
+/* Closes now. What the system doesn't take at once is dropped. */
+int lg_stream_destroy(lg_stream *stream);
+/* Holds back LG_IO_DATA and LG_IO_END, and soon the sender too. */
+int lg_stream_pause(lg_stream *stream, bool paused);
+/* Whether waiting for data keeps the loop alive, as it does at first. */
+int lg_stream_set_ref(lg_stream *stream, bool ref);
+
+/* ---- TCP ---- */
+
+typedef struct lg_address {
+  char host[64];
+  uint16_t port;
+} lg_address;
+
+/* A name is resolved on the thread pool, and each of its addresses is tried in turn. */
+int lg_connect(lg_loop *loop, const char *host, uint16_t port, lg_callback callback,
+               lg_stream **stream);
+/* host is a numeric address, or "localhost" or NULL for 127.0.0.1. Port 0 picks a free one. */
+int lg_listen(lg_loop *loop, const char *host, uint16_t port, bool reuse_port, lg_callback callback,
+              lg_stream **listener);
+/* Takes over a listening socket that other processes may share, unless it fails. */
+int lg_listen_on(lg_loop *loop, int fd, lg_callback callback, lg_stream **listener);
+/* Inside a listener's LG_IO_DATA callback. A connection that is not accepted there is closed. */
+int lg_stream_accept(lg_stream *listener, lg_callback callback, lg_stream **stream);
+int lg_stream_address(lg_stream *stream, bool of_peer, lg_address *address);
+
+/* ---- The thread pool ---- */
+
+/* A simulated delay. With high_ms above low_ms, the plan chooses between them. */
+typedef struct lg_latency {
+  double low_ms, high_ms;
+} lg_latency;
+
+/* Called once: on a pool thread, or with `cancelled` if the loop closes first or the call fails. */
+typedef void (*lg_work)(void *data, bool cancelled);
+
+/* `done` gets no input. Simulated work runs on the loop's thread, and occupies its place in the
+ * pool for what it passes to lg_block plus `duration`, which may be NULL. lg_loop_close waits for
+ * work that has started, unless the last run was interrupted. */
+int lg_queue_work(lg_loop *loop, lg_work work, void *data, const lg_latency *duration,
+                  lg_callback done);
+
+/* ---- The simulation. Each of these is -ENOTSUP on the real clock. ---- */
+
+/* A path that was given no contents is read from disk. */
+int lg_simulate_file(lg_loop *loop, const char *path, const char *bytes, size_t size);
+/* name is a path or "host:port", or NULL for all others. What has no latency completes in the
+ * next poll phase, in the order asked, or wherever the plan puts it. */
+int lg_simulate_latency(lg_loop *loop, const char *name, lg_latency latency);
+/* An operation of the caller's own: the callback runs as I/O, with no input. latency and id may
+ * be NULL. Operations with the same channel, unless that is 0, complete in order. */
+int lg_simulate_io(lg_loop *loop, const lg_latency *latency, uint64_t channel, lg_callback callback,
+                   uint64_t *id);
+/* Harmless once the callback has started. */
+int lg_simulate_cancel(lg_loop *loop, uint64_t id);
+
+typedef struct lg_written_file {
+  const struct lg_written_file *next;
+  const char *path, *bytes;
+  size_t size;
+} lg_written_file;
+
+/* The first of the files that the simulation wrote, or NULL. Readable after lg_loop_close. */
+const lg_written_file *lg_written_files(const lg_loop *loop);
+
+#endif
