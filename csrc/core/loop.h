@@ -46,6 +46,9 @@ typedef enum lg_list_name {
 /* Every message port is in one of these lists. */
 typedef struct lg_ports {
   lg_link open, ready, closing, closed;
+  union lg_port_slot *slots; /* the ports by number, which is all that a job has room for */
+  size_t slot_count, slot_capacity;
+  size_t unused_slot; /* plus one; 0 for none */
   lg_port *serving;
   size_t batch_left;
   bool signalled; /* some port was, since the last walk began */

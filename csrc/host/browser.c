@@ -149,7 +149,7 @@ static lg_job *take_task(lg_loop *loop, browser_state *browser, browser_level le
     lg_browser_take_timer(loop, job);
   } else {
     lg_list_remove(&job->link);
-    if (job->role == LG_ROLE_MESSAGE) lg_browser_take_message(loop);
+    if (job->role == LG_ROLE_MESSAGE) lg_browser_take_message(loop, job);
   }
   return job;
 }

@@ -147,28 +147,28 @@ int lg_task_cancel(lg_loop *loop, lg_job *handle) {
   return 0;
 }
 
-/* A port has one message among the tasks at most. They all share a queue, so they leave it in the
- * order in which their ports joined `ports.ready`. */
+/* A message for an idle port becomes a task at once. Those after it become tasks only when one
+ * of the port's messages has been handled: then all that are waiting do. */
 
-void lg_browser_wake_port(lg_port *port) {
-  lg_loop *loop = port->loop;
-  if (port->signalled || !port->started || !lg_port_has_mail(port)) return;
-  port->signalled = true;
-  lg_list_remove(&port->link);
-  lg_list_push(&loop->ports.ready, &port->link);
-  lg_browser_deliver(loop, port->inbox[port->first]);
+static void queue_message(lg_port *port) {
+  lg_job *message = port->inbox[port->first + port->queued++];
+  message->group = port->number;
+  lg_browser_deliver(port->loop, message);
 }
 
-void lg_browser_take_message(lg_loop *loop) {
-  lg_port *port = loop->ports.serving = (lg_port *)loop->ports.ready.next;
+void lg_browser_wake_port(lg_port *port) {
+  bool is_idle = !port->queued && port->loop->ports.serving != port;
+  if (is_idle && port->started && lg_port_has_mail(port)) queue_message(port);
+}
+
+void lg_browser_take_message(lg_loop *loop, const lg_job *message) {
+  lg_port *port = loop->ports.serving = loop->ports.slots[message->group].port;
   lg_port_pop(port);
-  lg_list_remove(&port->link);
-  lg_list_push(&loop->ports.open, &port->link);
+  port->queued--;
 }
 
 void lg_browser_message_handled(lg_loop *loop) {
   lg_port *port = loop->ports.serving;
   loop->ports.serving = NULL;
-  port->signalled = false;
-  lg_browser_wake_port(port);
+  while (port->started && port->first + port->queued < port->end) queue_message(port);
 }

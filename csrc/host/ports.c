@@ -37,23 +37,36 @@ void lg_ports_destroy(lg_loop *loop) {
     link = link->next;
     free_port(port);
   }
+  free(loop->ports.slots);
+}
+
+static lg_port *new_port(lg_loop *loop) {
+  lg_ports *ports = &loop->ports;
+  lg_port_slot *slots =
+      lg_array_reserve(ports->slots, ports->slot_count, &ports->slot_capacity, sizeof *slots);
+  if (!slots) return NULL;
+  ports->slots = slots;
+  lg_port *port = malloc(sizeof *port);
+  if (!port) return NULL;
+  size_t number = ports->unused_slot ? ports->unused_slot - 1 : ports->slot_count++;
+  if (ports->unused_slot) ports->unused_slot = slots[number].next_unused;
+  slots[number].port = port;
+  *port = (lg_port){.loop = loop, .number = (uint32_t)number};
+  lg_list_push(&ports->open, &port->link);
+  return port;
 }
 
 int lg_channel_new(lg_loop *loop, lg_port **first, lg_port **second) {
   int status = lg_check(loop);
   if (status) return status;
-  lg_port *ends[] = {malloc(sizeof(lg_port)), malloc(sizeof(lg_port))};
-  if (!ends[0] || !ends[1]) {
-    free(ends[0]);
-    free(ends[1]);
+  lg_port *one = new_port(loop);
+  lg_port *other = one ? new_port(loop) : NULL;
+  if (!other) {
+    if (one) lg_port_release(one);
     return -ENOMEM;
   }
-  for (int i = 0; i < 2; i++) {
-    *ends[i] = (lg_port){.loop = loop, .other = ends[1 - i]};
-    lg_list_push(&loop->ports.open, &ends[i]->link);
-  }
-  *first = ends[0];
-  *second = ends[1];
+  *first = other->other = one;
+  *second = one->other = other;
   return 0;
 }
 
@@ -162,6 +175,8 @@ void lg_port_release(lg_port *port) {
   }
   lg_port_shut(port);
   lg_list_remove(&port->link);
+  loop->ports.slots[port->number].next_unused = loop->ports.unused_slot;
+  loop->ports.unused_slot = (size_t)port->number + 1;
   free_port(port);
   if (on_close) lg_job_cancel(loop, on_close);
 }

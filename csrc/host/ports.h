@@ -11,10 +11,17 @@ struct lg_port {
   lg_port *other; /* NULL once either end is gone */
   lg_job **inbox;
   size_t first, end, capacity;
+  size_t queued; /* browser: how many of the inbox's messages are among the tasks */
+  uint32_t number;
   lg_job *on_close;
   bool started, signalled, held;
   bool closing, other_closed, released;
 };
+
+typedef union lg_port_slot {
+  lg_port *port;
+  size_t next_unused;
+} lg_port_slot;
 
 static inline bool lg_port_has_mail(const lg_port *port) { return port->first < port->end; }
 
@@ -37,7 +44,7 @@ void lg_node_port_closed(lg_loop *loop, const lg_job *job);
 
 /* browser_tasks.c */
 void lg_browser_wake_port(lg_port *port);
-void lg_browser_take_message(lg_loop *loop);
+void lg_browser_take_message(lg_loop *loop, const lg_job *message);
 void lg_browser_message_handled(lg_loop *loop);
 
 #endif
