@@ -80,7 +80,7 @@ int lg_timer_clear(lg_loop *loop, lg_timer *timer) {
 
 int lg_timer_refresh(lg_loop *loop, lg_timer *timer) {
   int status = lg_check(loop);
-  if (status || (timer->flags & LG_JOB_CLEARED)) return status;
+  if (status || (timer->flags & (LG_JOB_CLEARED | LG_JOB_HIDDEN)) == LG_JOB_CLEARED) return status;
   if (timer->role == LG_ROLE_ONCE) return -EINVAL;
   void *owner = lg_timer_withdraw(loop, timer);
   status = loop->host->start_timer(loop, timer);

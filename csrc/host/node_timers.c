@@ -53,6 +53,9 @@ static void remove_list(lg_loop *loop, node_state *node, lg_timer_list *list) {
 void lg_node_timer_cleared(lg_loop *loop, lg_timer *timer, bool was_live) {
   node_state *node = node_of(loop);
   if (node->due == timer) node->due = NULL;
+  /* Cleared after it fired, it can still be refreshed: Node then waits for it, and calls nothing.
+   * Not for a timer without an owner, whose memory may go once it is cleared. */
+  if (timer->role == LG_ROLE_TIMEOUT && !was_live && timer->owner) timer->flags |= LG_JOB_HIDDEN;
   if (timer->role == LG_ROLE_ONCE || !was_live || !lg_timer_has_ref(timer)) return;
   lg_timer_list *list = lg_timer_list_find(&loop->timers, timer->delay_ms);
   if (list && lg_list_empty(&list->timers)) remove_list(loop, node, list);

@@ -4,25 +4,37 @@
 
 typedef struct awaiter {
   PyObject_HEAD
-  lgpy_promise *promise;
-  bool yielded;
+  PyObject *held; /* the promise, or only its value once that is all that is needed */
+  bool yielded, has_value;
 } awaiter;
 
 PyObject *lgpy_awaiter_new(PyObject *promise) {
   awaiter *self = PyObject_GC_New(awaiter, &lgpy_awaiter_type);
   if (!self) return NULL;
-  self->promise = (lgpy_promise *)Py_NewRef(promise);
-  self->yielded = false;
+  self->held = Py_NewRef(promise);
+  self->yielded = self->has_value = false;
   PyObject_GC_Track(self);
   return (PyObject *)self;
 }
 
+/* Many coroutines that await settled promises would otherwise keep the collector busy. */
+static void keep_only_value(awaiter *self, const lg_promise *promise) {
+  self->has_value = true;
+  Py_SETREF(self->held, Py_NewRef(lgpy_object(promise->value)));
+  if (!PyType_IS_GC(Py_TYPE(self->held))) PyObject_GC_UnTrack(self);
+}
+
 static PySendResult send(awaiter *self, PyObject *unused, PyObject **result) {
-  const lg_promise *promise = &self->promise->core;
+  if (self->has_value) {
+    *result = Py_NewRef(self->held);
+    return PYGEN_RETURN;
+  }
+  const lg_promise *promise = &((lgpy_promise *)self->held)->core;
   *result = NULL;
   if (!self->yielded) {
     self->yielded = true;
-    *result = Py_NewRef((PyObject *)self->promise);
+    *result = Py_NewRef(self->held);
+    if (promise->state == LG_FULFILLED) keep_only_value(self, promise);
     return PYGEN_NEXT;
   }
   if (promise->state == LG_FULFILLED) {
@@ -48,18 +60,18 @@ static PyObject *next(awaiter *self) {
 }
 
 static int traverse(awaiter *self, visitproc visit, void *arg) {
-  Py_VISIT(self->promise);
+  Py_VISIT(self->held);
   return 0;
 }
 
 static void dealloc(awaiter *self) {
   PyObject_GC_UnTrack(self);
-  Py_DECREF(self->promise);
+  Py_DECREF(self->held);
   PyObject_GC_Del(self);
 }
 
 static PyObject *get_promise(awaiter *self, void *unused) {
-  return Py_NewRef((PyObject *)self->promise);
+  return Py_NewRef(self->has_value ? Py_None : self->held);
 }
 
 static PyGetSetDef attributes[] = {{"promise", (getter)get_promise, NULL, NULL, NULL}, {0}};

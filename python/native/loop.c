@@ -21,6 +21,18 @@ bool lgpy_is_open(const lgpy_loop *loop) {
   return loop->core || PyErr_Format(PyExc_RuntimeError, "Loop.__init__ has not been called");
 }
 
+typedef struct visitor {
+  visitproc visit;
+  void *state;
+} visitor;
+
+static int visit_value(void *value, void *state) {
+  const visitor *collector = state;
+  if (!Py_IS_TYPE(value, &lgpy_timer_type)) return collector->visit(value, collector->state);
+  return lg_timer_visit(&((lgpy_timer *)value)->core, (lg_visitor)collector->visit,
+                        collector->state);
+}
+
 static int traverse(lgpy_loop *self, visitproc visit, void *arg) {
   Py_VISIT(self->interrupt);
   Py_VISIT(self->factory);
@@ -28,7 +40,7 @@ static int traverse(lgpy_loop *self, visitproc visit, void *arg) {
   Py_VISIT(self->snapshot);
   Py_VISIT(self->spare_context);
   Py_VISIT(self->sites.list);
-  return self->core ? lg_loop_visit(self->core, (lg_visitor)visit, arg) : 0;
+  return self->core ? lg_loop_visit(self->core, visit_value, &(visitor){visit, arg}) : 0;
 }
 
 /* The core itself lasts until dealloc, because promises and timers point into it. */

@@ -28,9 +28,15 @@ typedef struct lgpy_loop {
 
 typedef struct lgpy_timer {
   PyObject_HEAD
-  lgpy_loop *loop;
+  lg_loop *loop; /* outlives the timer, which only the loop and the handle hold */
   lg_timer core;
 } lgpy_timer;
+
+typedef struct lgpy_handle {
+  PyObject_HEAD
+  lgpy_loop *loop;
+  lgpy_timer *timer;
+} lgpy_handle;
 
 typedef struct lgpy_promise {
   PyObject_HEAD
@@ -38,8 +44,8 @@ typedef struct lgpy_promise {
   PyObject *weak_references;
 } lgpy_promise;
 
-extern PyTypeObject lgpy_loop_type, lgpy_timer_type, lgpy_promise_type, lgpy_factory_type,
-    lgpy_resolver_type, lgpy_awaiter_type;
+extern PyTypeObject lgpy_loop_type, lgpy_timer_type, lgpy_handle_type, lgpy_promise_type,
+    lgpy_factory_type, lgpy_resolver_type, lgpy_awaiter_type;
 
 #define LGPY_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 #define LGPY_KEYWORDS (METH_FASTCALL | METH_KEYWORDS)
@@ -130,6 +136,7 @@ extern PyMethodDef lgpy_scheduling_methods[];
 bool lgpy_is_open(const lgpy_loop *loop);
 bool lgpy_read_delay(const char *name, PyObject *delay, double *delay_ms);
 lgpy_timer *lgpy_timer_new(lgpy_loop *loop);
+lgpy_handle *lgpy_handle_new(lgpy_loop *loop);
 lgpy_promise *lgpy_promise_new(lgpy_loop *loop);
 /* Resolves the promise for a Python caller. Takes the result. */
 bool lgpy_resolve(lgpy_promise *promise, uint32_t turn, lg_result result);

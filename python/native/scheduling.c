@@ -46,10 +46,11 @@ static PyObject *start_timer(lgpy_loop *self, const lgpy_call *call, timer_start
   if (call->keywords && !lgpy_read_keywords(call, &label, "delay", &delay)) return NULL;
   if (call->count && !lgpy_check_callable(call->name, call->args[0])) return NULL;
   if (!lgpy_is_open(self) || !lgpy_read_delay(call->name, delay, &delay_ms)) return NULL;
-  lgpy_timer *timer = lgpy_timer_new(self);
-  if (timer && !lgpy_bind(self, call, 2, label, &callback)) Py_CLEAR(timer);
-  if (!timer) return NULL;
-  return lgpy_unless_failed(timer, start(self->core, &timer->core, delay_ms, callback), call->name);
+  lgpy_handle *handle = lgpy_handle_new(self);
+  if (handle && !lgpy_bind(self, call, 2, label, &callback)) Py_CLEAR(handle);
+  if (!handle) return NULL;
+  int status = start(self->core, &handle->timer->core, delay_ms, callback);
+  return lgpy_unless_failed(handle, status, call->name);
 }
 
 static PyObject *set_timeout(lgpy_loop *self, PyObject *const *args, Py_ssize_t count,
@@ -69,21 +70,23 @@ static PyObject *set_immediate(lgpy_loop *self, PyObject *const *args, Py_ssize_
   lg_callback callback;
   if (!lgpy_is_open(self)) return NULL;
   if (keywords && !lgpy_read_keywords(&call, &label, NULL, NULL)) return NULL;
-  lgpy_timer *timer = lgpy_timer_new(self);
-  if (timer && !lgpy_bind(self, &call, 1, label, &callback)) Py_CLEAR(timer);
-  if (!timer) return NULL;
-  return lgpy_unless_failed(timer, lg_set_immediate(self->core, &timer->core, callback), call.name);
+  lgpy_handle *handle = lgpy_handle_new(self);
+  if (handle && !lgpy_bind(self, &call, 1, label, &callback)) Py_CLEAR(handle);
+  if (!handle) return NULL;
+  int status = lg_set_immediate(self->core, &handle->timer->core, callback);
+  return lgpy_unless_failed(handle, status, call.name);
 }
 
 static PyObject *clear_timer(lgpy_loop *self, PyObject *handle) {
   if (handle == Py_None) Py_RETURN_NONE;
-  if (!Py_IS_TYPE(handle, &lgpy_timer_type)) {
+  if (!Py_IS_TYPE(handle, &lgpy_handle_type)) {
     return PyErr_Format(PyExc_TypeError,
                         "to clear a timer, pass the handle that setting it returned, not %R",
                         handle);
   }
-  lgpy_timer *timer = (lgpy_timer *)handle;
-  if (timer->loop != self) return PyErr_Format(PyExc_ValueError, "the timer is another loop's");
+  lgpy_timer *timer = ((lgpy_handle *)handle)->timer;
+  if (timer->loop != self->core)
+    return PyErr_Format(PyExc_ValueError, "the timer is another loop's");
   int status = lg_timer_clear(self->core, &timer->core);
   return status ? lgpy_raise_status(status, NULL) : Py_NewRef(Py_None);
 }

@@ -1,63 +1,88 @@
-/* Timer: the handle of a timeout, an interval or an immediate. */
+/* A timeout, an interval or an immediate, and the handle that the user gets for it.
+ *
+ * They are two objects so that a pending timer whose handle was dropped, as most are, costs the
+ * garbage collector nothing. The loop shows it a pending timer's callback, and the handle any
+ * other's. */
 #include "native.h"
 
 lgpy_timer *lgpy_timer_new(lgpy_loop *loop) {
-  lgpy_timer *timer = PyObject_GC_New(lgpy_timer, &lgpy_timer_type);
+  lgpy_timer *timer = PyObject_New(lgpy_timer, &lgpy_timer_type);
   if (!timer) return NULL;
-  timer->loop = (lgpy_loop *)Py_NewRef((PyObject *)loop);
+  timer->loop = loop->core;
   lg_timer_init(&timer->core, timer);
-  PyObject_GC_Track(timer);
   return timer;
 }
 
-static int traverse(lgpy_timer *self, visitproc visit, void *arg) {
+static void dealloc_timer(lgpy_timer *self) {
+  lg_timer_dispose(self->loop, &self->core);
+  PyObject_Free(self);
+}
+
+PyTypeObject lgpy_timer_type = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "loopglass.TimerState",
+    .tp_basicsize = sizeof(lgpy_timer),
+    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_dealloc = (destructor)dealloc_timer,
+};
+
+lgpy_handle *lgpy_handle_new(lgpy_loop *loop) {
+  lgpy_timer *timer = lgpy_timer_new(loop);
+  lgpy_handle *handle = timer ? PyObject_GC_New(lgpy_handle, &lgpy_handle_type) : NULL;
+  if (!handle) {
+    Py_XDECREF(timer);
+    return NULL;
+  }
+  handle->loop = (lgpy_loop *)Py_NewRef((PyObject *)loop);
+  handle->timer = timer;
+  PyObject_GC_Track(handle);
+  return handle;
+}
+
+static int traverse(lgpy_handle *self, visitproc visit, void *arg) {
   Py_VISIT(self->loop);
-  return lg_timer_visit(&self->core, (lg_visitor)visit, arg);
+  if (Py_REFCNT(self->timer) > 1) return 0;
+  return lg_timer_visit(&self->timer->core, (lg_visitor)visit, arg);
 }
 
-static int clear(lgpy_timer *self) {
-  lg_timer_dispose(self->loop->core, &self->core);
-  return 0;
-}
-
-static void dealloc(lgpy_timer *self) {
+static void dealloc(lgpy_handle *self) {
   PyObject_GC_UnTrack(self);
   Py_TRASHCAN_BEGIN(self, dealloc)
-    clear(self);
+    Py_DECREF(self->timer);
     Py_DECREF(self->loop);
     PyObject_GC_Del(self);
   Py_TRASHCAN_END
 }
 
-static PyObject *self_unless_failed(lgpy_timer *self, int status) {
+static PyObject *self_unless_failed(lgpy_handle *self, int status) {
   return lgpy_unless_failed(Py_NewRef((PyObject *)self), status, NULL);
 }
 
-static PyObject *ref(lgpy_timer *self, PyObject *unused) {
-  return self_unless_failed(self, lg_timer_set_ref(self->loop->core, &self->core, true));
+static PyObject *ref(lgpy_handle *self, PyObject *unused) {
+  return self_unless_failed(self, lg_timer_set_ref(self->loop->core, &self->timer->core, true));
 }
 
-static PyObject *unref(lgpy_timer *self, PyObject *unused) {
-  return self_unless_failed(self, lg_timer_set_ref(self->loop->core, &self->core, false));
+static PyObject *unref(lgpy_handle *self, PyObject *unused) {
+  return self_unless_failed(self, lg_timer_set_ref(self->loop->core, &self->timer->core, false));
 }
 
-static PyObject *refresh(lgpy_timer *self, PyObject *unused) {
-  int status = lg_timer_refresh(self->loop->core, &self->core);
+static PyObject *refresh(lgpy_handle *self, PyObject *unused) {
+  int status = lg_timer_refresh(self->loop->core, &self->timer->core);
   if (status != -EINVAL) return self_unless_failed(self, status);
   return PyErr_Format(PyExc_TypeError, "only a timeout or an interval has a delay to refresh");
 }
 
-static PyObject *has_ref(lgpy_timer *self, PyObject *unused) {
-  return PyBool_FromLong(lg_timer_has_ref(&self->core));
+static PyObject *has_ref(lgpy_handle *self, PyObject *unused) {
+  return PyBool_FromLong(lg_timer_has_ref(&self->timer->core));
 }
 
-static PyObject *get_pending(lgpy_timer *self, void *unused) {
-  return PyBool_FromLong(lg_timer_is_pending(&self->core));
+static PyObject *get_pending(lgpy_handle *self, void *unused) {
+  return PyBool_FromLong(lg_timer_is_pending(&self->timer->core));
 }
 
-static PyObject *repr(lgpy_timer *self) {
-  return PyUnicode_FromString(lg_timer_is_pending(&self->core) ? "<Timer pending>"
-                                                               : "<Timer done>");
+static PyObject *repr(lgpy_handle *self) {
+  return PyUnicode_FromString(lg_timer_is_pending(&self->timer->core) ? "<Timer pending>"
+                                                                      : "<Timer done>");
 }
 
 static PyMethodDef methods[] = {
@@ -77,14 +102,13 @@ static PyGetSetDef attributes[] = {
     {0},
 };
 
-PyTypeObject lgpy_timer_type = {
+PyTypeObject lgpy_handle_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "loopglass.Timer",
     .tp_doc = "What set_timeout, set_interval and set_immediate return.",
-    .tp_basicsize = sizeof(lgpy_timer),
+    .tp_basicsize = sizeof(lgpy_handle),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
     .tp_traverse = (traverseproc)traverse,
-    .tp_clear = (inquiry)clear,
     .tp_dealloc = (destructor)dealloc,
     .tp_repr = (reprfunc)repr,
     .tp_methods = methods,
