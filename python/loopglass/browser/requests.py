@@ -109,7 +109,10 @@ class Requests:
             del self._handles[id]
             try:
                 result = fn()
-                outcome = resolve, loop.spawn(result) if isinstance(result, CoroutineType) else result
+                outcome = (
+                    resolve,
+                    loop.spawn(result) if isinstance(result, CoroutineType) else result,
+                )
             except Exception as error:
                 outcome = reject, reason_of(error)
             check(lib.lg_continue_task(loop._c, loop._callback(settle, outcome), False))

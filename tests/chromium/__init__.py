@@ -1,0 +1,7 @@
+"""The comparison with Chromium.
+
+engine.py    runs JavaScript in headless Chromium, with page.js inside the page
+programs.py  the browser's statements for the random programs
+ports.py     statements about MessageChannel, which both hosts have
+compare.py   compares and records: python -m tests.chromium.compare --help
+"""
