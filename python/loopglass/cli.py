@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import __version__
 from ._hooks import PACKAGE_PATH
+from .diagnosis import users_frames
 from .errors import ProgramError
 from .loop import Loop
 from .program_files import NotAProgram, load_program
@@ -75,10 +76,7 @@ def _show(trace: Trace, options: argparse.Namespace) -> None:
 
 def _print_error(error: BaseException) -> None:
     """Prints a traceback that starts in the user's code."""
-    frames = error.__traceback__
-    while frames and frames.tb_frame.f_code.co_filename.startswith(PACKAGE_PATH):
-        frames = frames.tb_next
-    traceback.print_exception(type(error), error, frames)
+    traceback.print_exception(type(error), error, users_frames(error))
 
 
 def _run_file(options: argparse.Namespace) -> int:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import linecache
 from collections import Counter
-from types import CoroutineType
+from types import CoroutineType, TracebackType
 from typing import TYPE_CHECKING, Any
 
+from ._hooks import PACKAGE_PATH
 from .trace.live import trace_of
 from .trace.sites import Location
 
@@ -60,3 +61,11 @@ def stuck(main: CoroutineType[Any, Any, Any]) -> str:
         f"{main.__name__} can never finish: at {location} it waits on {name}, "
         "which nothing is left to settle" + (f"\n    {line}" if line else "")
     )
+
+
+def users_frames(error: BaseException) -> TracebackType | None:
+    """The error's traceback, from where it enters the user's code."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_code.co_filename.startswith(PACKAGE_PATH):
+        frames = frames.tb_next
+    return frames

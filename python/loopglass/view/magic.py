@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from IPython.core.error import UsageError
 from IPython.display import display
 
+from ..diagnosis import users_frames
 from ..errors import HostError, ProgramError
 from ..running import simulate
 
@@ -108,7 +109,10 @@ def python_program(source: str, notebook_names: dict[str, Any]) -> Callable[[Loo
     tree = ast.parse(source, file)
     _make_async_functions_eager(tree)
     code = compile(tree, file, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
-    return functools.partial(_run_script, code.replace(co_name="script"), notebook_names)
+    code = code.replace(co_name="script")
+    main = functools.partial(_run_script, code, notebook_names)
+    main.__code__ = code  # type: ignore[attr-defined] # gives the first step its location
+    return main
 
 
 def register(shell: Any) -> None:
@@ -134,7 +138,8 @@ def register(shell: Any) -> None:
             return simulate(main, **options)
         except ProgramError as error:
             display(error.trace)  # type: ignore[no-untyped-call]
-            raise
+            cause = error.__cause__ or error
+        raise cause.with_traceback(users_frames(cause))
 
     loopglass.__doc__ = parser.format_help()
     shell.register_magic_function(loopglass, "cell")

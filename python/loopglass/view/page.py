@@ -57,7 +57,7 @@ _CELL = """\
 style="width: 100%; height: {height}px; border: 0; border-radius: 8px; resize: vertical" \
 srcdoc="{page}"></iframe><div class="loopglass-still">\
 <img alt="The steps of the run, in order" src="data:image/svg+xml;base64,{picture}">\
-<pre>{table}</pre></div></div>"""
+<pre style="white-space: pre; overflow-x: auto">{table}</pre></div></div>"""
 
 
 @functools.cache

@@ -42,7 +42,10 @@ def _row(name: str, entries: list[Entry]) -> str:
 def queues_table(queues: Queues, caption: str = "") -> str:
     return (
         "<table>"
-        + (caption and f'<caption style="caption-side: top; text-align: left">{caption}</caption>')
+        + (
+            caption
+            and f'<caption style="caption-side: top; white-space: nowrap">{caption}</caption>'
+        )
         + f"<thead><tr><th {_CELL}>queue</th><th>size</th><th {_CELL}>in run order</th></tr>"
         + f"</thead><tbody>{''.join(_row(*queue) for queue in queues.items())}</tbody></table>"
     )
