@@ -36,6 +36,7 @@ static int visit_value(void *value, void *state) {
 static int traverse(lgpy_loop *self, visitproc visit, void *arg) {
   Py_VISIT(self->interrupt);
   Py_VISIT(self->factory);
+  Py_VISIT(self->locate);
   Py_VISIT(self->unfinished);
   Py_VISIT(self->snapshot);
   Py_VISIT(self->spare_context);
@@ -48,6 +49,7 @@ static int clear(lgpy_loop *self) {
   if (self->core) lg_loop_abandon(self->core);
   Py_CLEAR(self->interrupt);
   Py_CLEAR(self->factory);
+  Py_CLEAR(self->locate);
   Py_CLEAR(self->unfinished);
   Py_CLEAR(self->snapshot);
   Py_CLEAR(self->spare_context);
@@ -84,6 +86,11 @@ static int drop_factory(lgpy_loop *self, PyObject *value, void *unused) {
   return 0;
 }
 
+static int set_locate(lgpy_loop *self, PyObject *value, void *unused) {
+  Py_XSETREF(self->locate, Py_XNewRef(value));
+  return 0;
+}
+
 static PyObject *get_sites(lgpy_loop *self, void *unused) {
   return lgpy_is_open(self) ? Py_NewRef(self->sites.list) : NULL;
 }
@@ -105,6 +112,7 @@ static PyGetSetDef attributes[] = {
      NULL},
     {"_taken_interrupt", (getter)take_interrupt, NULL, NULL, NULL},
     {"_unfinished", (getter)get_unfinished, NULL, NULL, NULL},
+    {"_locate", NULL, (setter)set_locate, NULL, NULL},
     {"_sites", (getter)get_sites, NULL, NULL, NULL},
     {0},
 };

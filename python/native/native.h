@@ -23,6 +23,7 @@ typedef struct lgpy_loop {
   /* On the virtual clock, a dict whose keys are the coroutines that have not finished. */
   PyObject *unfinished;
   PyObject *snapshot, *snapshot_variables, *spare_context;
+  PyObject *locate; /* for another language's programs: name -> (name, file, line) */
   lgpy_site_table sites;
 } lgpy_loop;
 

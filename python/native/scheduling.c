@@ -132,6 +132,17 @@ static PyObject *spawn(lgpy_loop *self, PyObject *const *args, Py_ssize_t count,
                       count ? args[0] : Py_None);
 }
 
+/* The JavaScript engine drops the exception of a function that it calls. This keeps it, and does
+ * so in C because Ctrl-C can strike a Python function before its `try` begins. */
+static PyObject *call_keeping_error(lgpy_loop *loop, PyObject *const *args, Py_ssize_t count) {
+  if (PyErr_Occurred()) return NULL;
+  if (!count) return PyErr_Format(PyExc_TypeError, "there is nothing to call");
+  PyObject *result = PyObject_Vectorcall(args[0], args + 1, count - 1, NULL);
+  if (result) return result;
+  lgpy_interrupt(loop);
+  return PyErr_Format(PyExc_RuntimeError, "the exception is in loop._taken_interrupt");
+}
+
 PyMethodDef lgpy_scheduling_methods[] = {
     {"queue_microtask", LGPY_METHOD(queue_microtask), LGPY_KEYWORDS,
      "queue_microtask($self, fn, /, *args, label=None)\n--\n\n"
@@ -172,5 +183,6 @@ PyMethodDef lgpy_scheduling_methods[] = {
     {"spawn", LGPY_METHOD(spawn), LGPY_KEYWORDS,
      "spawn($self, coroutine, /, *, label=None)\n--\n\n"
      "Runs the coroutine now, up to its first `await`, and returns a promise of its result."},
+    {"_call_keeping_error", LGPY_METHOD(call_keeping_error), METH_FASTCALL, NULL},
     {0},
 };

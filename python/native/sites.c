@@ -120,7 +120,9 @@ uint32_t lgpy_describe(lg_loop *core, const lg_callback *callback) {
   lgpy_loop *loop = lgpy_loop_of(core);
   lgpy_site site = {0};
   if (find_names(callback, &site) && !PyTuple_CheckExact(site.name)) {
-    if (callback->data && PyCoro_CheckExact((PyObject *)callback->data)) {
+    if (loop->locate) {
+      Py_SETREF(site.name, PyObject_CallOneArg(loop->locate, site.name));
+    } else if (callback->data && PyCoro_CheckExact((PyObject *)callback->data)) {
       find_await(callback->data, &site);
     } else {
       find_caller(&site);
