@@ -83,3 +83,24 @@ def tangled_timers(seed):
             work()
 
     return main
+
+
+def busy_page(loop):
+    button = loop.document.body.append_child(loop.document.create_element("button"))
+
+    def animate(time):
+        button.set_attribute("left", time)
+        if time < 120:
+            loop.request_animation_frame(animate)
+
+    def crunch():
+        loop.block(70)
+
+    def clicked(event):
+        loop.Promise.resolve().then(lambda _: print("after the click"))
+
+    button.add_event_listener("click", clicked)
+    loop.request_animation_frame(animate)
+    loop.set_timeout(crunch, 40)
+    loop.post_task(lambda: print("background"), priority="background")
+    loop.user.click(button, at=60)

@@ -50,7 +50,7 @@ def cell(shell):
     return lambda source, line="": shell.run_cell_magic("loopglass", line, source)
 
 
-@pytest.mark.parametrize("host", ["node"])
+@pytest.mark.parametrize("host", ["node", "browser"])
 def test_async_functions_tick_like_javascript(cell, host):
     assert cell(QUIZ, f"--host {host}").output == QUIZ_OUTPUT
 

@@ -12,8 +12,11 @@ from loopglass.cli import main as command
 from loopglass.view.model import open_window
 from loopglass.view.recording import Recording
 
+from tests.chromium.programs import BrowserGenerator
 from tests.oracle.node_programs import NodeGenerator
 from tests.view import programs
+
+GENERATORS = {"node": NodeGenerator, "browser": BrowserGenerator}
 
 
 def traced(main, **options):
@@ -52,14 +55,15 @@ def check_against_the_core(trace, start):
             assert shown.get(name, []) == expected.get(name, []), (job.step, name)
 
 
+@pytest.mark.parametrize("host", GENERATORS)
 @pytest.mark.parametrize("seed", range(60))
-def test_every_step_shows_the_queues_of_the_cores_replay(seed):
-    trace = traced(NodeGenerator(seed).program().main())
+def test_every_step_shows_the_queues_of_the_cores_replay(host, seed):
+    trace = traced(GENERATORS[host](seed).program().main(), host=host)
     check_against_the_core(trace, 0)
     check_against_the_core(trace, len(trace.steps) // 2)
 
 
-@pytest.mark.parametrize("host", ["node"])
+@pytest.mark.parametrize("host", ["node", "browser"])
 @pytest.mark.parametrize("seed", range(30))
 def test_overdue_and_cleared_timers_show_in_the_cores_order(host, seed):
     check_against_the_core(lg.simulate(programs.tangled_timers(seed), host=host), 0)

@@ -7,9 +7,10 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain, takewhile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .._core import check, ffi, lib
+from ..browser.timeline import Span, spans
 from ..trace.events import LAYOUT, QUEUES, REASONS, ROLES, Event
 from ..trace.steps import SLOW_NS
 
@@ -133,5 +134,5 @@ class Recording:
     def messages(self) -> list[tuple[int, int, int, int]]:
         return []
 
-    def spans(self) -> list[Any]:
-        return []
+    def spans(self) -> list[Span]:
+        return spans(self.trace) if self.trace.host == "browser" else []

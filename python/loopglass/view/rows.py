@@ -1,14 +1,15 @@
 """The tables that the player and the picture are drawn from.
 
-A *moment* is one position of the player: the loop picks a step, runs a line, sleeps or stops.
-`first` and `last` are moments, both included. Times are nanoseconds, and -1 means "none".
+A *moment* is one position of the player: the loop picks a step, runs a line, sleeps, draws a
+frame or stops. `first` and `last` are moments, both included. Times are nanoseconds, and -1
+means "none".
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-PICK, RUN, SLEEP, END = range(4)
+PICK, RUN, SLEEP, DRAW, END = range(5)
 
 
 @dataclass(slots=True)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ..trace.entries import Entry, Queues
 
 _MAX_ENTRIES = 12
+_CAPTION = 'style="caption-side: top; white-space: nowrap"'
 _CELL = 'style="text-align: left; vertical-align: baseline"'
 
 
@@ -40,15 +41,10 @@ def _row(name: str, entries: list[Entry]) -> str:
 
 
 def queues_table(queues: Queues, caption: str = "") -> str:
-    return (
-        "<table>"
-        + (
-            caption
-            and f'<caption style="caption-side: top; white-space: nowrap">{caption}</caption>'
-        )
-        + f"<thead><tr><th {_CELL}>queue</th><th>size</th><th {_CELL}>in run order</th></tr>"
-        + f"</thead><tbody>{''.join(_row(*queue) for queue in queues.items())}</tbody></table>"
-    )
+    caption = caption and f"<caption {_CAPTION}>{caption}</caption>"
+    head = f"<tr><th {_CELL}>queue</th><th>size</th><th {_CELL}>in run order</th></tr>"
+    body = "".join(_row(*queue) for queue in queues.items())
+    return f"<table>{caption}<thead>{head}</thead><tbody>{body}</tbody></table>"
 
 
 def loop_table(loop: Loop) -> str:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from .._core import lib
 from ..trace.events import PHASES, QUEUES, Event
 from .recording import CALL, ERROR, LINE, OUTPUT, RETURN, Recording, shortened
-from .rows import END, PICK, RUN, SLEEP, Call, Job, Line, Moment, Stay, Tables
+from .rows import DRAW, END, PICK, RUN, SLEEP, Call, Job, Line, Moment, Stay, Tables
 
 # A shorter gap between steps is the cost of a turn, not a sleep.
 _SLEEP_NS = 500_000
@@ -51,6 +51,7 @@ class Walk:
             lib.LG_EVENT_BEGIN: self._begin,
             lib.LG_EVENT_END: self._end,
             lib.LG_EVENT_MARK: self._mark,
+            lib.LG_EVENT_FRAME: self._frame,
         }
         for index in recording.pending_before(self.first_event):
             event = recording.event(index)
@@ -158,6 +159,12 @@ class Walk:
         self._moments[-1].clock = now
         job.last, job.ended_at = len(self._moments) - 1, now
         self._running, self._idle_since = -1, now
+
+    def _frame(self, _: int, event: Event) -> None:
+        drawing_from = event.time_ns - event.site * 1000
+        self._moment_showing(event._replace(time_ns=drawing_from))
+        self._moments.append(Moment(DRAW, self._loop, -1, drawing_from, event.time_ns))
+        self._idle_since = event.time_ns
 
     def _mark(self, _: int, event: Event) -> None:
         if event.code in (OUTPUT, ERROR):

@@ -44,7 +44,7 @@ function makeLanes(loop) {
   return new Map([
     lane("script", 1),
     ...loop.queues.map((queue) => lane(queue, MAX_QUEUE_ROWS, queue)),
-    lane("timers set", MAX_WAITING_ROWS),
+    lane("not yet due", MAX_WAITING_ROWS),
     lane("I/O in flight", MAX_WATERFALL_ROWS),
     ...[...new Set(spans.lane)].map((name) => lane(strings[name], 2)),
     lane("calls", MAX_CALL_ROWS),
@@ -80,7 +80,7 @@ function addJobBars(loops, place) {
       const bar = { style: "waiting", job, stay, left, right };
       waits[job] = bar;
       loops[jobs.loop[job]]
-        .get(stays.due[stay] < 0 ? "I/O in flight" : "timers set")
+        .get(stays.due[stay] < 0 ? "I/O in flight" : "not yet due")
         .bars.push(bar);
       return;
     }
@@ -98,8 +98,8 @@ function addJobBars(loops, place) {
 
 function addSpanBars(loops, place) {
   spans.lane.forEach((name, span) => {
-    const left = place(spans.first[span] + 0.5, spans.since[span]);
-    const right = Math.max(left, place(spans.last[span] + 1, spans.until[span]));
+    const left = place(spans.first[span], spans.since[span]);
+    const right = Math.max(left, place(spans.last[span], spans.until[span]));
     loops[spans.loop[span]].get(strings[name]).bars.push({ style: "span", span, left, right });
   });
 }
@@ -141,9 +141,12 @@ export function layOut({ place }) {
   return { lanes, bars, waits, arrows };
 }
 
-export function barText(bar) {
-  if (bar.style === "span") return strings[spans.label[bar.span]];
-  return bar.style === "call" ? callName(bar.call) : labelOf(bar.job);
+// A warning is put in words too, so that nothing depends on colour alone.
+export function barText({ style, span, call, job }) {
+  if (style === "span") return (spans.is_warning[span] ? "⚠ " : "") + strings[spans.label[span]];
+  if (style === "call") return callName(call);
+  const badge = style === "running" && strings[jobs.badge[job]];
+  return badge ? `${labelOf(job)} (${badge})` : labelOf(job);
 }
 
 export function barMoment(bar) {
@@ -164,10 +167,10 @@ export function describeBar(bar) {
     lines.push(period(verb, stays.since[stay], stays.until[stay]));
   }
   if (bar.style === "running") {
-    lines[0] += ` (step ${formatNumber(jobs.step[job])})`;
+    lines[0] = `Step ${formatNumber(jobs.step[job])}: ${lines[0]}`;
     lines.push(period("ran for", jobs.started_at[job], jobs.ended_at[job]));
     if (jobs.parent[job] >= 0) lines.push(`scheduled by ${labelOf(jobs.parent[job])}`);
-    lines.push(strings[jobs.why[job]], strings[jobs.badge[job]]);
+    lines.push(strings[jobs.why[job]]);
   }
   return lines.join("\n").trim();
 }

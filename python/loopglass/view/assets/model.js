@@ -21,7 +21,8 @@ for (const table of [jobs, stays, moments, calls, crowds, ranks, output, spans, 
 export const PICK = 0;
 export const RUN = 1;
 export const SLEEP = 2;
-export const END = 3;
+export const DRAW = 3;
+export const END = 4;
 export const lastMoment = moments.kind.length - 1;
 
 // Functions with no name are told apart by their line.

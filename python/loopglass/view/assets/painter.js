@@ -30,16 +30,13 @@ function write(pen, colour, text, x, y, width) {
   const fits = Math.floor((characters.length * width) / pen.measureText(text).width);
   if (fits < Math.min(3, characters.length)) return;
   pen.fillStyle = colour;
-  pen.fillText(
-    fits < characters.length ? `${characters.slice(0, fits - 1).join("")}…` : text,
-    x,
-    y,
-  );
+  const shown = fits < characters.length ? `${characters.slice(0, fits - 1).join("")}…` : text;
+  pen.fillText(shown, x, y, width);
 }
 
 function paintBar(pen, view, bar, left, right) {
   const { colour } = view;
-  const spanHue = spans.is_warning[bar.span] ? "danger" : "other";
+  const spanHue = spans.is_warning[bar.span] ? "danger" : "animation_frame";
   const hue = colour(bar.style === "span" ? spanHue : queueOf(bar.job));
   const gap = bar.lane.rowHeight > 6 ? 1 : 0;
   const top = view.top(bar) + gap;

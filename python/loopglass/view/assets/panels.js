@@ -2,6 +2,7 @@
 
 import { byId, element, formatMs, formatNumber, reveal, tinted } from "./dom.js";
 import {
+  DRAW,
   END,
   firstIndex,
   jobs,
@@ -54,6 +55,11 @@ function showStory(moment) {
   if (kind === END) {
     byId("headline").replaceChildren(element("b", "", model.ending.headline));
     byId("why").textContent = model.ending.sentence;
+    return;
+  }
+  if (kind === DRAW) {
+    byId("headline").replaceChildren(element("b", "", "Drawing a frame"));
+    byId("why").textContent = "Only now do the changes to the page reach the screen.";
     return;
   }
   const loop = model.loops[moments.loop[moment]];
@@ -118,7 +124,7 @@ function showQueues(moment, queues) {
 
 function showPhase(moment) {
   const job = moments.job[moment];
-  const current = job < 0 ? "" : strings[jobs.phase[job]];
+  const current = moments.kind[moment] === DRAW ? "render" : strings[jobs.phase[job]];
   const items = model.loops[moments.loop[moment]].phases.map((phase) => {
     const item = element("li", "", phase);
     if (phase === current) item.setAttribute("aria-current", "step");
