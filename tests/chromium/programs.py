@@ -9,7 +9,7 @@ HELPERS = Code(
     """\
 const timers = [], observers = [], listeners = [];
 const nodes = [document.body];
-for (const parent of [0, 1, 1]) nodes.push(nodes[parent].appendChild(document.createElement("div")));
+for (const parent of [0, 1, 1]) nodes.push(nodes[parent].appendChild(document.createElement("p")));
 const leaf = document.createElement("i");
 function repeat(callback, rounds) {
   const interval = setInterval(() => {
@@ -24,7 +24,7 @@ document = loop.document
 timers, observers, listeners = {}, {}, {}
 nodes = [document.body]
 for parent in [0, 1, 1]:
-    nodes.append(nodes[parent].append_child(document.create_element("div")))
+    nodes.append(nodes[parent].append_child(document.create_element("p")))
 leaf = document.create_element("i")
 def repeat(callback, rounds):
     def round():
@@ -229,3 +229,60 @@ class BrowserGenerator(PortStatements, Generator):
             self.node(),
             self.node(),
         )
+
+
+class TimedGenerator(BrowserGenerator):
+    """Adds delays, blocking, frames and idle callbacks, whose order is partly left to chance."""
+
+    def __init__(self, seed):
+        kinds = ["timeout", "post_task", "microtask", "yield_then", "post_message", "clear_timer"]
+        kinds += ["delayed", "delayed_task", "blocking", "frame", "cancel_frame", "idle"]
+        super().__init__(seed, size=6 + seed % 9, only=kinds, throws=False)
+        self.weights = {name: getattr(self, name).weight for name in kinds}
+
+    prelude = (*BrowserGenerator.prelude, Code("let frame;", "frame = {}"))
+
+    def opening(self):
+        return [self.listen_on(code("ports[0]", "ports[0]"))] if self.chance(0.3) else []
+
+    def closing(self):
+        return []
+
+    def delay(self):
+        return self.random.choice([7, 18, 29, 33, 44])
+
+    @statement(weight=10)
+    def delayed(self):
+        parts = self.slot(), self.function(), self.delay()
+        js, py = "timers[$0] = setTimeout($1, $2);", "timers[$0] = loop.set_timeout($1, $2)"
+        return code(js, py, *parts)
+
+    @statement(weight=3)
+    def delayed_task(self):
+        return code(
+            "scheduler.postTask($0, { priority: $1, delay: $2 });",
+            "loop.post_task($0, $1, delay=$2)",
+            self.function(),
+            self.random.choice(PRIORITIES),
+            self.delay(),
+        )
+
+    @statement(weight=6)
+    def blocking(self):
+        return code("block($0);", "loop.block($0)", self.random.choice([3, 24, 60]))
+
+    @statement(weight=12)
+    def frame(self):
+        return code(
+            "frame = requestAnimationFrame($0);",
+            "frame[0] = loop.request_animation_frame($0)",
+            self.function(),
+        )
+
+    @statement(weight=1)
+    def cancel_frame(self):
+        return code("cancelAnimationFrame(frame);", "loop.cancel_animation_frame(frame.get(0))")
+
+    @statement(weight=5)
+    def idle(self):
+        return code("requestIdleCallback($0);", "loop.request_idle_callback($0)", self.function())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
@@ -92,7 +92,7 @@ class Listener:
 
 def _key(fn: Handler | None, capture: bool) -> object:
     """Equal functions, such as two reads of one method, are one listener. None is `on...`."""
-    return (fn if type(fn).__hash__ else id(fn), bool(capture))
+    return (fn if isinstance(fn, Hashable) else id(fn), bool(capture))
 
 
 class EventTarget:

@@ -151,7 +151,8 @@ class MessagePort(EventTarget):
 
     def _receive(self, data: object) -> object:
         if self._on_node:
-            return self._emit("message", data)
+            self._emit("message", data)
+            return None
         event = MessageEvent("message", data)
         listeners = self._dispatch(event, trusted_at=self._loop.now)
         first = next(listeners, None)
