@@ -138,7 +138,7 @@ static lg_job *take_task(lg_loop *loop, browser_state *browser, browser_level le
                                                   [LEVEL_BACKGROUND] = LG_BACKGROUND};
   lg_job *job = lg_job_first(browser_queue(loop, level));
   loop->phase = LG_PHASE_TASK;
-  loop->inherited = priorities[level];
+  loop->inherited = browser->priority = priorities[level];
   if (loop->recorder.on) {
     loop->reason = reason_for(loop, level);
     loop->by_chance |= level != LEVEL_INPUT && lg_browser_frame_is_loose(loop);
@@ -193,7 +193,7 @@ static void end_task(lg_loop *loop, browser_state *browser) {
   browser->in_input = false;
   browser->nesting = 0;
   browser->task_step = LG_NO_ID;
-  loop->inherited = LG_USER_VISIBLE;
+  loop->inherited = browser->priority = LG_USER_VISIBLE;
 }
 
 static void admit(lg_loop *loop, const browser_state *browser) {
@@ -252,7 +252,7 @@ static bool start_task(lg_loop *loop, browser_state *browser, lg_job **job, int 
 static lg_job *continue_task(lg_loop *loop, const browser_state *browser) {
   lg_job *job = lg_job_pop(browser_queue(loop, LEVEL_SAME_TASK));
   loop->reason = job->role == LG_ROLE_LISTENER ? browser->listening_to : LG_REASON_SAME_TASK;
-  loop->inherited = LG_USER_VISIBLE;
+  loop->inherited = browser->priority;
   /* What a hidden job schedules descends from the listener before it. */
   if (job->flags & LG_JOB_HIDDEN) loop->recorder.running = browser->task_step;
   return job;

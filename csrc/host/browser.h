@@ -49,7 +49,8 @@ typedef struct browser_frames {
   /* Where the beats fall is chance, which settles with the first frames after a pause. */
   int loose_frames;
   bool postponed;
-  int64_t earliest_ns, latest_ns;
+  int64_t latest_ns;
+  uint64_t wanted_in_step;
 } browser_frames;
 
 typedef struct browser_state {
@@ -62,6 +63,7 @@ typedef struct browser_state {
   bool checkpoint_due;
   bool in_input;          /* the running task is the user's */
   bool in_error;          /* an uncaught_exception listener is running */
+  uint8_t priority;       /* the lg_priority that a yield in the running task gets */
   uint8_t nesting;        /* of the timer whose task is running */
   uint32_t task_step;     /* the BEGIN of the running task's latest callback */
   uint32_t reports_left;  /* rejections that the running task has yet to look at */

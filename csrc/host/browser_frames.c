@@ -71,16 +71,16 @@ static int64_t beat_at(const browser_state *browser, int64_t time_ns, int ahead)
 
 /* ---- Frames ---- */
 
-static void want_frame(lg_loop *loop, browser_state *browser) {
+static void want_frame(lg_loop *loop, browser_state *browser, int64_t latency_ns) {
   browser_frames *frames = &browser->frames;
   int64_t now_ns = lg_clock_now(&loop->clock);
   int64_t unused_ns = beat_at(browser, frames->beat_ns, 1);
   frames->stage = FRAME_WANTED;
   frames->postponed = false;
-  frames->arrival_ns = later(now_ns + FRAME_LATENCY_NS, unused_ns);
+  frames->arrival_ns = later(now_ns + latency_ns, unused_ns);
   frames->due_ns =
       later(beat_at(browser, frames->arrival_ns, 0), beat_at(browser, frames->ended_ns, 1));
-  frames->earliest_ns = later(now_ns, frames->ended_ns + FRAME_LATENCY_NS);
+  frames->wanted_in_step = loop->steps;
   frames->latest_ns = later(now_ns + (int64_t)period_ns(browser), frames->arrival_ns);
   if (now_ns >= beat_at(browser, frames->ended_ns, 2)) {
     frames->loose_frames = 2;
@@ -105,8 +105,7 @@ bool lg_browser_frame_is_loose(lg_loop *loop) {
 static bool has_arrived(lg_loop *loop, browser_frames *frames) {
   int64_t now_ns = lg_clock_now(&loop->clock);
   bool is_due = now_ns >= frames->arrival_ns;
-  bool is_free = lg_browser_frame_is_loose(loop) && now_ns >= frames->earliest_ns &&
-                 now_ns < frames->latest_ns;
+  bool is_free = lg_browser_frame_is_loose(loop) && now_ns < frames->latest_ns;
   bool departs = is_free && lg_choose(loop, LG_CHOICE_FRAME, 2);
   if (is_due && departs) {
     frames->postponed = true;
@@ -142,7 +141,7 @@ void lg_browser_begin_frame(lg_loop *loop, bool overtakes) {
   lg_job_cancel(loop, frames->place);
   frames->stage = FRAME_RUNNING;
   frames->began_ns = lg_clock_now(&loop->clock);
-  frames->beat_ns = beat_at(browser, frames->began_ns, 0);
+  frames->beat_ns = later(beat_at(browser, frames->began_ns, 0), frames->beat_ns + NS_PER_US);
   frames->first_event = loop->recorder.count;
   loop->phase = LG_PHASE_RENDER;
   loop->by_chance = frames->loose_frames && !frames->answers_input &&
@@ -150,7 +149,8 @@ void lg_browser_begin_frame(lg_loop *loop, bool overtakes) {
                     lg_browser_timer_wake_ns(loop) < frames->latest_ns;
   lg_list_splice(&loop->lists[LG_LIST_ANIMATING], &loop->lists[LG_LIST_ANIMATIONS]);
   frames->answers_input = browser->idling = false;
-  frames->loose_frames -= frames->loose_frames > 0;
+  if (frames->loose_frames && !lg_list_empty(&loop->lists[LG_LIST_ANIMATING]))
+    frames->loose_frames--;
   browser->round_left -= browser->round_left > 0;
 }
 
@@ -176,7 +176,7 @@ int lg_browser_end_frame(lg_loop *loop) {
                              .detail = frames->began_ns,
                              .group = at_most_32_bits((double)late_ns / period_ns(browser) + half),
                              .site = at_most_32_bits((double)browser_ns(cost_ms) / NS_PER_US)});
-  if (!lg_list_empty(&loop->lists[LG_LIST_ANIMATIONS])) want_frame(loop, browser);
+  if (!lg_list_empty(&loop->lists[LG_LIST_ANIMATIONS])) want_frame(loop, browser, 0);
   return status == -EINTR ? LG_STOP_INTERRUPTED : status;
 }
 
@@ -188,10 +188,25 @@ static int request(lg_loop *loop, const lg_callback *callback, lg_list_name list
   return status;
 }
 
+/* Chance is not asked about a frame with no callbacks, which changes no order, until it gets its
+ * first. By then it might have come and gone. */
+static bool was_drawn_unseen(lg_loop *loop, const browser_frames *frames) {
+  const lg_link *requests = &loop->lists[LG_LIST_ANIMATIONS];
+  return frames->stage == FRAME_QUEUED && frames->loose_frames && !frames->answers_input &&
+         requests->next == requests->previous && frames->wanted_in_step != loop->steps &&
+         lg_choose(loop, LG_CHOICE_FRAME, 2);
+}
+
 int lg_request_animation_frame(lg_loop *loop, lg_callback callback, lg_job **handle) {
   int status = request(loop, &callback, LG_LIST_ANIMATIONS, LG_QUEUE_ANIMATION_FRAME, handle);
-  if (!status && !browser_of(loop)->frames.stage) want_frame(loop, browser_of(loop));
-  return status;
+  if (status) return status;
+  browser_state *browser = browser_of(loop);
+  if (was_drawn_unseen(loop, &browser->frames)) {
+    lg_job_cancel(loop, browser->frames.place);
+    browser->frames.stage = FRAME_NONE;
+  }
+  if (!browser->frames.stage) want_frame(loop, browser, FRAME_LATENCY_NS);
+  return 0;
 }
 
 int lg_page_change(lg_loop *loop, bool visible, uint32_t added_nodes) {
@@ -204,7 +219,7 @@ int lg_page_change(lg_loop *loop, bool visible, uint32_t added_nodes) {
   }
   if (!visible) return 0;
   browser->frames.added_nodes += added_nodes;
-  if (!browser->frames.stage) want_frame(loop, browser);
+  if (!browser->frames.stage) want_frame(loop, browser, FRAME_LATENCY_NS);
   return 0;
 }
 
@@ -260,8 +275,5 @@ int64_t lg_browser_page_wake_ns(lg_loop *loop) {
   const browser_frames *frames = &browser->frames;
   bool may_idle = wants_idle_period(loop) && !frames->answers_input;
   int64_t wake_ns = may_idle ? browser->idle_deadline_ns : LG_NEVER;
-  if (frames->stage != FRAME_WANTED) return wake_ns;
-  bool may_come_early = loop->chooser.planned && lg_browser_frame_is_loose(loop) &&
-                        frames->earliest_ns > loop->clock.now_ns;
-  return earlier(wake_ns, may_come_early ? frames->earliest_ns : frames->arrival_ns);
+  return frames->stage == FRAME_WANTED ? earlier(wake_ns, frames->arrival_ns) : wake_ns;
 }

@@ -115,10 +115,16 @@ void lg_browser_take_timer(lg_loop *loop, lg_timer *timer) {
   browser->nesting = (uint8_t)nesting_of(timer);
   if (timer->role != LG_ROLE_INTERVAL) return;
   browser->to_repeat = timer;
-  if (!(timer->host_state & TIMER_HAS_LIST)) return;
-  /* The last beat of its grid: those that were missed are skipped. */
-  int64_t late_ns = lg_clock_now(&loop->clock) - timer->list->due_ns;
-  timer->list->due_ns += late_ns - late_ns % (timer->delay_ms * LG_NS_PER_MS);
+  if (timer->host_state & TIMER_HAS_LIST) {
+    /* The last beat of its grid: those that were missed are skipped. */
+    int64_t late_ns = lg_clock_now(&loop->clock) - timer->list->due_ns;
+    timer->list->due_ns += late_ns - late_ns % (timer->delay_ms * LG_NS_PER_MS);
+  } else if (browser->nesting >= MAX_UNCLAMPED_NESTING) {
+    /* Its next round is clamped, so its grid starts here. */
+    browser->newest_list = NULL;
+    timer->list = add_list(loop, &loop->timers.heap, lg_clock_now(&loop->clock), LG_NEVER);
+    if (timer->list) timer->host_state |= TIMER_HAS_LIST;
+  }
 }
 
 /* Chromium arms an interval again before its callback. Doing so before the callback queues
@@ -138,6 +144,7 @@ void lg_browser_repeat(lg_loop *loop) {
   list->node.key = key_of(timer, list->due_ns);
   lg_heap_update(&loop->timers.heap, &list->node);
   lg_timer_place(loop, timer, &list->timers, LG_QUEUE_TASK, list->due_ns);
+  if (loop->recorder.on) loop->recorder.events[timer->id].reason = 1;
 }
 
 /* ---- Delayed tasks and input ---- */

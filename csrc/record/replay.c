@@ -55,8 +55,7 @@ static void find_firsts(const lg_event *events, uint32_t count, uint32_t *firsts
       repeating = events[event->id].code == LG_ROLE_INTERVAL ? event->id + 1 : 0;
     }
     if (event->kind != LG_EVENT_SCHEDULED || event->queue != LG_QUEUE_TASK) continue;
-    bool is_round = repeating && event->code == LG_ROLE_INTERVAL &&
-                    event->site == events[repeating - 1].site && firsts[repeating - 1];
+    bool is_round = event->reason && repeating && firsts[repeating - 1];
     if (event->detail != LG_READY) firsts[i] = is_round ? firsts[repeating - 1] : i + 1;
   }
 }
