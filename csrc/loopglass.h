@@ -431,6 +431,10 @@ typedef enum lg_event_kind {
   /* id: the BEGIN of the running step; detail: the beat that it is for; group: ns between beats */
   LG_EVENT_FRAME_WANTED,
   LG_EVENT_WORK, /* id: its SCHEDULED; detail: when a thread of the pool started on it */
+  LG_EVENT_SENT, /* a note to another virtual loop. id: the BEGIN of the running step */
+  /* The next SCHEDULED is for a note. code: lg_note_kind; group: the sending loop's number;
+   * site: its SENT there */
+  LG_EVENT_RECEIVED,
 } lg_event_kind;
 
 typedef struct lg_event {
@@ -465,6 +469,8 @@ typedef enum lg_choice_kind {
   LG_CHOICE_INPUT, /* 1: an input that is due this very moment comes just after the next task */
   /* Which of the completions that may come next does, oldest first. Any last option: none yet. */
   LG_CHOICE_COMPLETION,
+  LG_CHOICE_LOOP,    /* which of the loops that are due at the same moment goes next */
+  LG_CHOICE_ARRIVAL, /* a message to another loop takes that many milliseconds */
 } lg_choice_kind;
 
 #define LG_MAX_JITTER_MS 1000
@@ -499,6 +505,7 @@ const lg_choice *lg_loop_choices(const lg_loop *loop, size_t *count);
 #include "loopglass/browser.h"
 #include "loopglass/io.h"
 #include "loopglass/ports.h"
+#include "loopglass/workers.h"
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

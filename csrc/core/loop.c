@@ -6,6 +6,7 @@
 #include "host/host.h"
 #include "host/ports.h"
 #include "io/io.h"
+#include "workers/peer.h"
 
 unsigned lg_fork_count;
 
@@ -39,6 +40,8 @@ int lg_loop_new(lg_loop **made, const lg_options *options) {
   loop->timers.pass_ms = LG_NO_PASS;
   lg_mailbox_init(&loop->mailbox);
   lg_ports_init(loop);
+  lg_list_init(&loop->peers);
+  lg_list_init(&loop->notices);
   if (host->init) host->init(loop);
   loop->recorder = (lg_recorder){.on = options->record,
                                  .max_events = options->max_events ? options->max_events : LG_NO_ID,
@@ -57,6 +60,7 @@ void lg_loop_abandon(lg_loop *loop) {
     lg_jobs_cancel(loop, &lg_timer_lists_at(&loop->timers, i)->timers);
   }
   lg_release(loop, lg_loop_take_error(loop));
+  lg_peers_close(loop);
 }
 
 int lg_loop_close(lg_loop *loop) {

@@ -70,8 +70,10 @@ struct lg_loop {
   lg_slab jobs;
   lg_mailbox mailbox;
   lg_ports ports;
-  size_t holds;      /* ref'd timers, immediates and I/O, and lg_loop_hold */
-  size_t once_holds; /* those of them that are LG_ROLE_ONCE */
+  lg_link peers, notices;   /* see workers/peer.h */
+  struct lg_member *member; /* among other virtual loops, or NULL */
+  size_t holds;             /* ref'd timers, immediates and I/O, and lg_loop_hold */
+  size_t once_holds;        /* those of them that are LG_ROLE_ONCE */
 
   lg_clock clock;
   lg_chooser chooser;

@@ -1,6 +1,7 @@
 /* The one place where a loop sleeps, or its virtual clock jumps. */
 #include "core/scheduler.h"
 #include "io/io.h"
+#include "workers/timeline.h"
 
 /* What a turn that doesn't sleep costs on the virtual clock, so that polling for a timer ends. */
 enum { TURN_COST_NS = 1000 };
@@ -30,12 +31,16 @@ bool lg_wait(lg_loop *loop, int64_t until_ns, int *stop) {
   if (now_ns > deadline_ns && loop->polled) return stop_with(stop, LG_STOP_DEADLINE);
   loop->polled = true;
 
+  if (!lg_list_empty(&loop->notices) && lg_peers_catch_up(loop)) until_ns = 0;
   bool sleeps = until_ns > now_ns && !atomic_load(&loop->mailbox.has_letters);
+  int status = loop->member ? lg_timeline_sleep(loop, sleeps, &until_ns) : 0;
+  if (status) return stop_with(stop, status == -EINTR ? LG_STOP_INTERRUPTED : status);
   if (until_ns > deadline_ns) until_ns = deadline_ns;
   if (until_ns > LG_MAX_TIME_NS && until_ns != LG_NEVER) return stop_with(stop, -EOVERFLOW);
   loop->touched = false;
-  int status = lg_io_poll(loop, sleeps && until_ns > now_ns ? until_ns : 0);
+  status = lg_io_poll(loop, sleeps && until_ns > now_ns ? until_ns : 0);
   if (status >= 0) status = lg_mailbox_deliver(loop);
+  if (status >= 0 && loop->member) status = lg_timeline_deliver(loop);
   if (status < 0) return stop_with(stop, status);
 
   if (sleeps && loop->binding.interrupted(loop)) return stop_with(stop, LG_STOP_INTERRUPTED);

@@ -161,6 +161,14 @@ void lg_browser_wake_port(lg_port *port) {
   if (is_idle && port->started && lg_port_has_mail(port)) queue_message(port);
 }
 
+void lg_browser_stop_port(lg_port *port) {
+  for (size_t i = 0; i < port->queued; i++) {
+    lg_job *message = port->inbox[port->first + i];
+    lg_job_ready(port->loop, message, LG_LIST_WAITING, LG_QUEUE_WAITING);
+  }
+  port->queued = 0;
+}
+
 void lg_browser_take_message(lg_loop *loop, const lg_job *message) {
   lg_port *port = loop->ports.serving = loop->ports.slots[message->group].port;
   lg_port_pop(port);
@@ -170,5 +178,6 @@ void lg_browser_take_message(lg_loop *loop, const lg_job *message) {
 void lg_browser_message_handled(lg_loop *loop) {
   lg_port *port = loop->ports.serving;
   loop->ports.serving = NULL;
+  if (!port->started) lg_browser_stop_port(port);
   while (port->started && port->first + port->queued < port->end) queue_message(port);
 }

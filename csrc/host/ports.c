@@ -81,6 +81,21 @@ static bool reserve_inbox(lg_port *port) {
   return inbox;
 }
 
+static void admit(lg_port *port, lg_job *message) {
+  port->inbox[port->end++] = message;
+  lg_job_wait(port->loop, message);
+  wake(port);
+}
+
+int lg_port_receive(lg_port *port, lg_job *message) {
+  if (!reserve_inbox(port)) {
+    lg_job_free(port->loop, message);
+    return -ENOMEM;
+  }
+  admit(port, message);
+  return 0;
+}
+
 int lg_port_post(lg_port *port, lg_callback message) {
   lg_loop *loop = port->loop;
   uint32_t site = lg_describe(loop, &message);
@@ -90,9 +105,7 @@ int lg_port_post(lg_port *port, lg_callback message) {
   if (!reserve_inbox(other)) return lg_refuse(loop, &message, -ENOMEM);
   lg_job *job = lg_job_at(loop, site, LG_ROLE_MESSAGE, &message);
   if (!job) return -ENOMEM;
-  other->inbox[other->end++] = job;
-  lg_job_wait(loop, job);
-  wake(other);
+  admit(other, job);
   return 0;
 }
 
@@ -101,6 +114,7 @@ int lg_port_start(lg_port *port, bool receive) {
   if (status) return status;
   port->started = receive;
   if (receive && lg_port_has_mail(port)) wake(port);
+  if (!receive && !on_node(port) && port->loop->ports.serving != port) lg_browser_stop_port(port);
   return 0;
 }
 

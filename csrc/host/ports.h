@@ -29,6 +29,8 @@ static inline lg_job *lg_port_pop(lg_port *port) { return port->inbox[port->firs
 
 /* Parts the port from its other end and drops its inbox, which may release the port. */
 void lg_port_shut(lg_port *port);
+/* Takes a job with the role LG_ROLE_MESSAGE, which came from outside the loop. */
+int lg_port_receive(lg_port *port, lg_job *message);
 void lg_ports_init(lg_loop *loop);
 void lg_ports_destroy(lg_loop *loop);
 
@@ -44,6 +46,8 @@ void lg_node_port_closed(lg_loop *loop, const lg_job *job);
 
 /* browser_tasks.c */
 void lg_browser_wake_port(lg_port *port);
+/* Its messages that are tasks go back to waiting. */
+void lg_browser_stop_port(lg_port *port);
 void lg_browser_take_message(lg_loop *loop, const lg_job *message);
 void lg_browser_message_handled(lg_loop *loop);
 

@@ -1,4 +1,5 @@
 #include "core/loop.h"
+#include "workers/timeline.h"
 
 /* A real block() looks for Ctrl-C this often. */
 #define SPIN_SLICE_NS (10 * LG_NS_PER_MS)
@@ -54,6 +55,7 @@ int lg_block(lg_loop *loop, double duration_ms) {
     *work_ns += until_ns - loop->clock.now_ns;
     return 0;
   }
+  if (loop->member && (status = lg_timeline_reach(loop, until_ns))) return status;
   loop->clock.now_ns = until_ns;
   return 0;
 }

@@ -15,6 +15,7 @@ from ._core import Promise, Timer
 from .errors import (
     AbortError,
     AggregateError,
+    DataCloneError,
     HostError,
     LoopError,
     ProgramError,
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from .trace.entries import Entry, Queues
     from .trace.steps import Step
     from .trace.trace import Trace
+    from .workers.worker import Worker
 
 __version__ = "0.1.0"
 __all__ = [
@@ -39,6 +41,7 @@ __all__ = [
     "AbortError",
     "AbortSignal",
     "AggregateError",
+    "DataCloneError",
     "Entry",
     "EventEmitter",
     "HostError",
@@ -53,6 +56,7 @@ __all__ = [
     "Step",
     "Timer",
     "Trace",
+    "Worker",
     "run",
     "simulate",
 ]
@@ -67,6 +71,7 @@ _LAZY = {
     "Settlement": ".settlement",
     "Step": ".trace.steps",
     "Trace": ".trace.trace",
+    "Worker": ".workers.worker",
 }
 
 if not TYPE_CHECKING:

@@ -26,6 +26,10 @@ class Rejection(Exception):
         self.reason = reason
 
 
+class DataCloneError(TypeError):
+    """A worker's function, or a message, holds a value that can't be copied."""
+
+
 class AggregateError(Exception):
     """Every input of Promise.any was rejected. `errors` has their reasons, in order."""
 

@@ -9,6 +9,7 @@ from ._output import Output
 from .browser.names import BrowserNames
 from .errors import LoopError
 from .event_names import EventNames
+from .workers.names import WorkerNames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def _discard(coroutines: list[Coroutine[Any, Any, Any]]) -> None:
                 coroutine.close()
 
 
-class Loop(BrowserNames, EventNames, LoopBase):
+class Loop(BrowserNames, EventNames, WorkerNames, LoopBase):
     """An event loop. It plays the part of JavaScript's global object; times are milliseconds.
 
     host: "node" or "browser", whose order to follow.
@@ -145,6 +146,8 @@ class Loop(BrowserNames, EventNames, LoopBase):
 
     def close(self) -> None:
         """Drops all pending work and releases everything. `now` and `trace` stay readable."""
+        if self._endpoints:
+            self._close_endpoints()
         check(lib.lg_loop_close(self._c))
         if unfinished := self._unfinished:
             _discard(unfinished)

@@ -24,9 +24,12 @@ DEFAULT_MAX_STEPS = 1_000_000
 class Program:
     """One run of `main`, as the first task of a loop."""
 
-    def __init__(self, main: Callable[[Loop], object], loop: Loop) -> None:
+    def __init__(
+        self, main: Callable[..., object], loop: Loop, args: tuple[object, ...] = ()
+    ) -> None:
         self.loop = loop
         self._main = main
+        self._args = args
         self._coroutine: CoroutineType[Any, Any, Any] | None = None
         self._result: Any = None
         code = getattr(main, "__code__", None)
@@ -34,13 +37,14 @@ class Program:
         check(lib.lg_loop_script(loop._c, loop._callback(self._start, label=label)))
 
     def _start(self) -> None:
-        self._result = self._main(self.loop)
+        self._result = self._main(self.loop, *self._args)
         if isinstance(self._result, CoroutineType):
             self._coroutine = self._result
             self._result = self.loop.spawn(self._coroutine)
 
     def run(self, until: float | None, max_steps: int = 0) -> None:
         deadline_ns = lib.LG_NEVER if until is None else _arguments.duration_ns("until", until)
+        self.loop._max_steps = max_steps
         # One step more, to tell a program of exactly max_steps from a longer one.
         stop = self.loop._run(deadline_ns, max_steps and max_steps + 1)
         if stop == lib.LG_STOP_STEPS:

@@ -13,5 +13,11 @@ lg_callback lgpy_callback(uintptr_t loop, uintptr_t function, uintptr_t args, ui
 void *lgpy_names(lg_loop *core, const lg_callback *callback);
 void *lgpy_retain(uintptr_t object);
 void lgpy_release(void *object);
+/* An lg_wrap. */
+void *lgpy_bytes(const char *bytes, size_t size);
+/* Makes the loop's run() or block() raise the exception, which no listener hears. */
+void lgpy_abort(uintptr_t loop, uintptr_t exception);
+/* Raises it in the Python code that the thread is running. */
+void lgpy_abort_thread(unsigned long thread, uintptr_t exception_type);
 
 #endif

@@ -1,0 +1,1 @@
+"""Workers and cluster: more than one loop."""

@@ -1,0 +1,90 @@
+"""The program of a worker's process."""
+
+from __future__ import annotations
+
+import io
+import os
+import pickle
+import sys
+from _thread import RLock
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
+
+import cloudpickle  # noqa: F401 (it loads while the parent is still copying the function)
+
+from .._core import check, ffi, lib
+from ..loop import Loop
+from .copying import home_modules
+from .inside import FAILED, run_worker
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class _ParentStream(io.TextIOBase):
+    """Sends whole lines to the parent's stream, which may be a notebook's cell."""
+
+    encoding = "utf-8"
+
+    def __init__(self, peer: Any, descriptor: int) -> None:
+        self._peer = peer
+        self._descriptor = descriptor
+        self._parts: list[bytes] = []
+        self._lock = RLock()
+        self.buffer = (sys.stdout if descriptor == 1 else sys.stderr).buffer
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return self._descriptor
+
+    def write(self, text: str) -> int:
+        with self._lock:
+            self._parts.append(str.encode(text, errors="backslashreplace"))
+            if "\n" in text or "\r" in text:
+                self.flush()
+        return len(text)
+
+    def flush(self) -> None:
+        with self._lock:
+            text, self._parts = b"".join(self._parts), []
+            note = bytes([self._descriptor]) + text
+            # A logging handler may outlive the loop, and a forked process has no use of it.
+            if text and (
+                self._peer is None
+                or lib.lg_peer_send(self._peer, lib.LG_NOTE_ASIDE, note, len(note))
+            ):
+                self.buffer.write(text)
+            self.buffer.flush()
+
+    def disconnect(self) -> None:
+        with self._lock:
+            self.flush()
+            self._peer = None
+
+
+def _open_peer(loop: Loop, descriptor: int) -> Any:
+    os.set_inheritable(descriptor, False)
+    peer = ffi.new("lg_peer **")
+    check(lib.lg_peer_open(loop._c, descriptor, ffi.addressof(lib, "lgpy_bytes"), peer))
+    return peer[0]
+
+
+def main() -> None:
+    descriptor, parent_pid = map(int, sys.argv[1:3])
+    check(lib.lg_exit_with_parent(parent_pid))
+    try:
+        sys.argv, homes, host, keywords, program = pickle.load(sys.stdin.buffer)
+    except (EOFError, pickle.UnpicklingError):  # the parent has gone already
+        sys.exit(FAILED)
+    home_modules.update(homes)
+    with Loop(host, **keywords) as loop, ExitStack() as ending:
+        peer = _open_peer(loop, descriptor)
+        ending.callback(lib.lg_peer_flush, peer)
+        for number, redirect in (1, redirect_stdout), (2, redirect_stderr):
+            stream = _ParentStream(peer, number)
+            ending.callback(stream.disconnect)
+            ending.enter_context(redirect(stream))
+        code = run_worker(loop, peer, program)
+    sys.exit(code)

@@ -1,0 +1,128 @@
+"""The two ends of the line between a worker and its parent."""
+
+from __future__ import annotations
+
+from pickle import loads
+
+from .._core import check, lib
+from .._hooks import name_of
+from ..emitter import EventEmitter
+from .copying import dumps
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Hashable
+    from typing import Any
+
+    from .._native import Label
+    from ..loop import Loop
+
+_MESSAGE = lib.LG_NOTE_MESSAGE
+
+
+class Endpoint(EventEmitter):
+    """Posts and receives messages through an lg_peer, which decides when they arrive."""
+
+    _events: tuple[str, ...] = ("message",)
+
+    def __init__(self, loop: Loop, peer: Any) -> None:
+        super().__init__(loop)
+        self._loop = loop
+        self._peer = peer  # None once it is freed
+        self._has_ref = False
+        self._label: Label = "message"
+        self._handle(_MESSAGE, self._receive, self._label)
+        if loop._endpoints is None:
+            loop._endpoints = {}
+        loop._endpoints[self] = None
+
+    def post_message(self, value: object = None) -> None:
+        """Sends a copy of the value, without waiting. Does nothing if the other end has gone.
+
+        Raises DataCloneError if the value can't be copied.
+        """
+        data = dumps(value)
+        status = lib.lg_loop_check(self._loop._c)
+        if not status and self._peer is not None:
+            status = lib.lg_peer_send(self._peer, _MESSAGE, data, len(data))
+        if status:
+            check(status)
+
+    def ref(self) -> None:
+        """Makes it keep this loop alive."""
+        self._set_ref(True)
+
+    def unref(self) -> None:
+        """Lets this loop end although more messages may come."""
+        self._set_ref(False)
+
+    def has_ref(self) -> bool:
+        """Whether it keeps this loop alive for as long as the other end is there."""
+        return self._has_ref
+
+    def __reduce__(self) -> Any:
+        raise TypeError("it belongs to its loop")
+
+    def _set_ref(self, ref: bool) -> None:
+        self._has_ref = ref
+        if self._peer is not None:
+            check(lib.lg_peer_set_ref(self._peer, ref))
+
+    def _handle(self, kind: int, fn: Callable[..., object], label: Label) -> None:
+        check(lib.lg_peer_on(self._peer, kind, self._loop._callback(fn, label=label)))
+
+    def _receive(self, data: bytes) -> None:
+        self.emit("message", loads(data))
+
+    def _add(self, call: str, event: Hashable, *args: Any, **keywords: Any) -> None:
+        if event not in (*self._events, "new_listener", "remove_listener"):
+            known = ", ".join(map(repr, self._events))
+            raise ValueError(f"{self!r} has no {event!r} event: it has {known}")
+        super()._add(call, event, *args, **keywords)
+
+    def _listeners_changed(self, event: Hashable) -> None:
+        if event != "message" or self._peer is None:
+            return
+        listeners = self.listeners(event)
+        check(lib.lg_peer_listen(self._peer, bool(listeners)))
+        if listeners and (label := label_of(listeners[0])) != self._label:
+            self._label = label
+            self._handle(_MESSAGE, self._receive, label)
+
+    def _forget_peer(self) -> None:
+        self._peer = None
+        assert self._loop._endpoints is not None
+        del self._loop._endpoints[self]
+
+    def _loop_closing(self, is_forked: bool) -> None:
+        self._forget_peer()
+
+
+def label_of(listener: object) -> Label:
+    """No line of the receiver queues a message, so its step points at the listener."""
+    code = getattr(listener, "__code__", None)
+    name = name_of(listener)
+    return (name, code.co_filename, code.co_firstlineno) if code else name
+
+
+class Parent(Endpoint):
+    """`loop.parent`: post_message(value) and on("message", fn).
+
+    Messages wait until there is a listener. While there is one, the worker stays alive.
+    """
+
+    _is_listening = False
+
+    def __repr__(self) -> str:
+        return "<the worker's parent>"
+
+    def close(self) -> None:
+        """Stops listening, so that the worker ends once its other work is done."""
+        self.remove_all_listeners("message")
+        self.unref()
+
+    def _listeners_changed(self, event: Hashable) -> None:
+        super()._listeners_changed(event)
+        if self._is_listening != ("message" in self._listeners):
+            self._is_listening = not self._is_listening
+            self._set_ref(self._is_listening)

@@ -1,0 +1,90 @@
+"""The parent's side of a worker on the real clock: a fresh interpreter.
+
+A fork would start sooner, but could inherit a lock that another thread holds, and would keep the
+parent's connections open.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack, suppress
+from threading import Thread
+
+from .._core import check, ffi, lib
+from .copying import home_modules
+from .inside import FAILED
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ..loop import Loop
+
+_BOOT = "import sys; sys.path[:] = sys.argv[3:]; import loopglass.workers.child as c; c.main()"
+_INHERITED_KEYWORDS = ("backend", "pool_size", "refresh_rate", "frame_cost")
+
+
+class Process:
+    def __init__(self, loop: Loop, fn: Callable[..., object], args: tuple[object, ...]) -> None:
+        self._was_stopped = False
+        near, self._far = socket.socketpair()
+        with ExitStack() as undo:
+            undo.enter_context(near)
+            undo.enter_context(self._far)
+            self._child = undo.enter_context(self._launch())
+            undo.callback(self._child.kill)
+            self.pid: int | None = self._child.pid
+            # Only now, so that this import and the interpreter's start go on side by side.
+            from .cloning import clone_program
+
+            program = clone_program("Worker()", fn, args)
+            keywords = {
+                key: loop._keywords[key] for key in loop._keywords.keys() & _INHERITED_KEYWORDS
+            }
+            orders = pickle.dumps((sys.argv, home_modules, loop.host, keywords, program), 5)
+            self._watcher = Thread(target=self._watch, args=(orders,), daemon=True)
+            self._watcher.start()
+            peer = ffi.new("lg_peer **")
+            check(lib.lg_peer_open(loop._c, near.fileno(), ffi.addressof(lib, "lgpy_bytes"), peer))
+            self.peer = peer[0]
+            near.detach()
+            undo.pop_all()
+
+    def _launch(self) -> subprocess.Popen[bytes]:
+        flags = subprocess._args_from_interpreter_flags()  # type: ignore[attr-defined]
+        numbers = str(self._far.fileno()), str(os.getpid())
+        return subprocess.Popen(
+            [sys.executable, *flags, "-c", _BOOT, *numbers, *map(str, sys.path)],
+            stdin=subprocess.PIPE,
+            pass_fds=(self._far.fileno(),),
+            start_new_session=True,  # Ctrl-C is for the parent, which decides what ends
+        )
+
+    def _watch(self, orders: bytes) -> None:
+        """This side keeps the far end open too. So the loop reads to its end exactly when the exit
+        code is known, even if a process that the worker forked is still holding it."""
+        self._child.communicate(orders)
+        with suppress(OSError):
+            self._far.shutdown(socket.SHUT_RDWR)
+
+    def stop(self) -> None:
+        if self._child.returncode is None:
+            self._was_stopped = True
+            with suppress(ProcessLookupError, PermissionError):  # it has just ended by itself
+                os.killpg(self._child.pid, signal.SIGKILL)
+
+    def wait(self) -> None:
+        self._watcher.join()
+        self._far.close()
+
+    def finish(self) -> int:
+        """The exit code, once the connection has ended."""
+        self.stop()  # if it was the connection that failed
+        self.wait()
+        code = self._child.returncode
+        return FAILED if self._was_stopped and code == -signal.SIGKILL else code

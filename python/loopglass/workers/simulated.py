@@ -1,0 +1,124 @@
+"""A worker on the virtual clock: a loop on a thread, which runs only when the core says so."""
+
+from __future__ import annotations
+
+from queue import SimpleQueue
+from threading import Thread
+from typing import TYPE_CHECKING, Any
+
+from .._core import check, ffi, lib
+from .._output import Output
+from ..loop import Loop
+from .cloning import clone_program
+from .inside import FAILED, run_worker
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+
+class Terminated(BaseException):
+    """Unwinds the stack of a worker that is stopped in the middle of a callback."""
+
+
+class _WorkerOutput(Output):
+    """A worker's lines are also its parent's, and so in the end the whole program's."""
+
+    is_muted = False
+
+    def __init__(self, core: Any, parent: Output | None) -> None:
+        super().__init__(core, echo=parent.echo if parent else True)
+        self._parent = parent
+
+    def write(self, text: str) -> None:
+        if self.is_muted:
+            return
+        known = len(self._lines)
+        super().write(text)
+        above = self._parent
+        while above:
+            above._lines += self._lines[known:]
+            above = above._parent if isinstance(above, _WorkerOutput) else None
+
+    def end(self) -> None:
+        """A process that is killed runs no `finally`, so what unwinding prints is not shown."""
+        if self._unfinished:
+            self.write("\n")
+        self.is_muted, self.echo = True, False
+
+
+class Simulation:
+    pid = None
+
+    def __init__(
+        self, parent: Loop, fn: Callable[..., object], args: tuple[object, ...], name: str
+    ) -> None:
+        program = clone_program("Worker()", fn, args)
+        self._parent = parent
+        self._code = FAILED
+        self._failure: BaseException | None = None
+        ends = ffi.new("lg_peer *[2]")
+        made: SimpleQueue[Loop | BaseException] = SimpleQueue()
+        self._far_end: SimpleQueue[Any] = SimpleQueue()
+        self._thread = Thread(target=self._run, args=(made, program), name=name, daemon=True)
+        self._thread.start()
+        try:
+            if isinstance(loop := made.get(), BaseException):
+                raise loop
+            wrap = ffi.addressof(lib, "lgpy_bytes")
+            check(lib.lg_peer_branch(parent._c, wrap, ends, ends + 1))
+        finally:
+            self._far_end.put(ends[1])
+        self._loop = loop
+        self.peer = ends[0]
+        loop._worker_name = name
+        if parent._output:
+            if parent._workers is None:
+                parent._workers = []
+            loop._workers = parent._workers
+            parent._workers.append(loop)
+
+    def _make_loop(self) -> Loop:
+        parent = self._parent
+        shared = {"host": parent.host, "clock": "virtual", "trace": bool(parent._output)}
+        keywords: dict[str, Any] = {**parent._keywords, **shared}
+        loop = Loop(**keywords)
+        self._output = _WorkerOutput(loop._c, parent._output)
+        if loop._output:
+            loop._output = self._output
+        return loop
+
+    def _run(self, made: SimpleQueue[Loop | BaseException], program: bytes) -> None:
+        try:
+            loop = self._make_loop()
+        except Exception as error:
+            made.put(error)
+            return
+        made.put(loop)
+        # Closing the loop hands on the turn, and tells the parent.
+        with self._output, loop:
+            try:
+                if peer := self._far_end.get():
+                    check(lib.lg_peer_join(loop._c, peer))
+                    self._code = run_worker(loop, peer, program, self._parent._max_steps)
+            except BaseException as failure:
+                self._failure = None if self._output.is_muted else failure
+            self._output.end()
+
+    def stop(self) -> None:
+        if not self._thread.is_alive() or self._loop.closed:
+            return
+        self._output.end()
+        lib.lgpy_abort(id(self._loop), id(stop := Terminated()))
+        if check(lib.lg_peer_cancel(self.peer)):  # it has the turn, which only Ctrl-C can cause
+            lib.lgpy_abort_thread(self._thread.ident, id(type(stop)))
+        self.wait()
+        self._code = FAILED
+
+    def wait(self) -> None:
+        self._thread.join()
+
+    def finish(self) -> int:
+        self.wait()
+        if self._failure:
+            lib.lgpy_abort(id(self._parent), id(self._failure))
+        return self._code

@@ -1,0 +1,119 @@
+"""The Worker object: a parent's handle on another loop."""
+
+from __future__ import annotations
+
+import sys
+
+from .._core import check, lib
+from .._hooks import name_of, not_callable
+from .endpoint import Endpoint, label_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Hashable
+
+    from .._native import Promise, Resolver
+    from ..loop import Loop
+    from .process import Process
+    from .simulated import Simulation
+
+
+class Worker(Endpoint):
+    """A function that runs on a loop of its own. Make one with `loop.Worker(fn, *args)`.
+
+    on("message", fn): fn(value), for each loop.parent.post_message(value). Messages wait for it.
+    on("error", fn): fn(exception). With no listener, the exception is uncaught here.
+    on("exit", fn): fn(code), last. The code is 0, or 1 after an error or terminate(), or what
+        was passed to sys.exit(), or minus the signal that killed the process.
+
+    name: the function's, unless one was given.
+    pid: the id of its process; None on the virtual clock.
+    exit_code: None until "exit".
+    """
+
+    _events = ("message", "error", "exit")
+
+    def __init__(
+        self, loop: Loop, fn: Callable[..., object], args: tuple[object, ...], name: str | None
+    ) -> None:
+        if not callable(fn):
+            raise not_callable("Worker", fn)
+        if not isinstance(name, str | None):
+            raise TypeError(f"a worker's name must be a string, not {name!r}")
+        check(lib.lg_loop_check(loop._c))
+        self.name = name or name_of(fn)
+        self.exit_code: int | None = None
+        self._ending: tuple[Promise[int], Resolver, Resolver] | None = None
+        self._runner: Process | Simulation
+        if loop.clock == "real":
+            from . import process
+
+            self._runner = process.Process(loop, fn, args)
+        else:
+            from . import simulated
+
+            self._runner = simulated.Simulation(loop, fn, args, self.name)
+        self.pid = self._runner.pid
+        super().__init__(loop, self._runner.peer)
+        self._handle(lib.LG_NOTE_ASIDE, _print, None)
+        self._listeners_changed("error")
+        self._listeners_changed("exit")
+        self.ref()
+
+    def __repr__(self) -> str:
+        ended = "" if self.exit_code is None else f", exit code {self.exit_code}"
+        return f"<Worker {self.name}{ended}>"
+
+    def terminate(self) -> Promise[int]:
+        """Stops the worker now, whatever it is doing. Gives a promise of its exit code.
+
+        What it has already posted still arrives.
+        """
+        if self.exit_code is not None:
+            return self._loop.Promise.resolve(self.exit_code)
+        check(lib.lg_loop_check(self._loop._c))
+        if self._ending is None:
+            self._ending = self._loop.Promise.with_resolvers()
+            self.ref()
+            self._runner.stop()
+        return self._ending[0]
+
+    def _listeners_changed(self, event: Hashable) -> None:
+        super()._listeners_changed(event)
+        if event in ("error", "exit") and self._peer is not None:
+            listeners = self.listeners(event)
+            label = label_of(listeners[0]) if listeners else f"worker {event}"
+            if event == "error":
+                self._handle(lib.LG_NOTE_ERROR, self._failed, label)
+            else:
+                self._handle(lib.LG_NOTE_EXIT, self._exited, label)
+
+    def _failed(self, data: bytes) -> None:
+        from .failures import unpack
+
+        self.emit("error", unpack(data))
+
+    def _exited(self) -> None:
+        self.exit_code = self._runner.finish()
+        if not lib.lg_peer_backlog(peer := self._peer):
+            self._forget_peer()
+            lib.lg_peer_release(peer)
+        if self._ending:
+            self._ending[1](self.exit_code)
+        self.emit("exit", self.exit_code)
+
+    def _loop_closing(self, is_forked: bool) -> None:
+        if self.exit_code is None and not is_forked:
+            self._runner.stop()
+            self._runner.wait()
+        self._forget_peer()
+
+
+def _print(note: bytes) -> None:
+    """The first byte is the descriptor that the worker wrote to."""
+    stream = sys.stdout if note[0] == 1 else sys.stderr
+    if stream is not None:
+        stream.write(note[1:].decode(errors="replace"))
+        # A notebook sends its output by itself, and makes each flush wait for the front end.
+        if hasattr(stream, "buffer"):
+            stream.flush()
