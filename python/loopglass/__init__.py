@@ -8,7 +8,7 @@ A program is a function of the loop:
         print("script")
 
 `run(main)` uses the real clock and real I/O. `simulate(main)` uses a virtual clock and returns a
-`Trace` of every step.
+`Trace` of every step. `explore(main)` finds every order that a real engine may produce.
 """
 
 from ._core import Promise, Timer
@@ -18,6 +18,7 @@ from .errors import (
     DataCloneError,
     HostError,
     LoopError,
+    Nondeterministic,
     ProgramError,
     Rejection,
     Runaway,
@@ -29,6 +30,10 @@ TYPE_CHECKING = False  # importing `typing` alone would double the time to impor
 if TYPE_CHECKING:
     from .abort import AbortController, AbortSignal
     from .emitter import EventEmitter
+    from .experiments.exploration import Exploration, Outcome, explore
+    from .experiments.prediction import Verdict, check_prediction
+    from .experiments.stats import Stats
+    from .experiments.sweeps import Sweep, sweep
     from .settlement import Settlement
     from .trace.entries import Entry, Queues
     from .trace.steps import Step
@@ -44,21 +49,30 @@ __all__ = [
     "DataCloneError",
     "Entry",
     "EventEmitter",
+    "Exploration",
     "HostError",
     "Loop",
     "LoopError",
+    "Nondeterministic",
+    "Outcome",
     "ProgramError",
     "Promise",
     "Queues",
     "Rejection",
     "Runaway",
     "Settlement",
+    "Stats",
     "Step",
+    "Sweep",
     "Timer",
     "Trace",
+    "Verdict",
     "Worker",
+    "check_prediction",
+    "explore",
     "run",
     "simulate",
+    "sweep",
 ]
 
 # Imported at first use: name -> module.
@@ -67,6 +81,14 @@ _LAZY = {
     "AbortSignal": ".abort",
     "EventEmitter": ".emitter",
     "Entry": ".trace.entries",
+    "Exploration": ".experiments.exploration",
+    "Outcome": ".experiments.exploration",
+    "explore": ".experiments.exploration",
+    "Verdict": ".experiments.prediction",
+    "check_prediction": ".experiments.prediction",
+    "Stats": ".experiments.stats",
+    "Sweep": ".experiments.sweeps",
+    "sweep": ".experiments.sweeps",
     "Queues": ".trace.entries",
     "Settlement": ".settlement",
     "Step": ".trace.steps",

@@ -15,7 +15,7 @@ from .diagnosis import users_frames
 from .errors import ProgramError
 from .loop import Loop
 from .program_files import NotAProgram, load_program
-from .running import DEFAULT_MAX_STEPS, Program, record, simulate
+from .running import Program, record, simulate
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -36,6 +36,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--real", action="store_true", help="use the real clock and real I/O")
     add("--until", type=float, metavar="MS", help="stop after this many milliseconds")
     add("--max-steps", type=int, metavar="N", help="give up on a simulation after N callbacks")
+    add("--explore", action="store_true", help="list every order that a real engine may produce")
+    add("--schedule", help="replay this schedule, as --explore prints it")
+    add("--seed", type=int, metavar="N", help="pick a schedule at random")
+    add("--jitter", type=int, default=1, metavar="MS", help="how much time may slip by, in all")
+    add("--max-runs", type=int, metavar="N", help="with --explore, sample past N schedules")
     add("--quiet", "-q", action="store_true", help="print only the program's own output")
     add("--html", metavar="OUT", help="also write the step-through player to this file")
     add("--cflags", action="store_true", help="print a C compiler's flags for loopglass.h")
@@ -55,8 +60,21 @@ def _trace(program: Callable[[Loop], Any], options: argparse.Namespace) -> Trace
     if options.real:
         with Loop(options.host, trace=True) as loop:
             return record(Program(program, loop), options.until)
-    max_steps = DEFAULT_MAX_STEPS if options.max_steps is None else options.max_steps
-    return simulate(program, host=options.host, until=options.until, max_steps=max_steps)
+    return simulate(program, **_given(options, "schedule"))
+
+
+def _given(options: argparse.Namespace, *more: str) -> dict[str, Any]:
+    """The keywords that `simulate` and `explore` share, and more."""
+    names = ("host", "until", "max_steps", "seed", "jitter", *more)
+    return {name: value for name in names if (value := getattr(options, name)) is not None}
+
+
+def _explore(program: Callable[[Loop], Any], options: argparse.Namespace) -> int:
+    from .experiments.exploration import explore
+
+    result = explore(program, **_given(options, "max_runs"))
+    print(result, flush=True)
+    return int(any(outcome.error is not None for outcome in result.outcomes))
 
 
 def _show(trace: Trace, options: argparse.Namespace) -> None:
@@ -82,6 +100,8 @@ def _print_error(error: BaseException) -> None:
 def _run_file(options: argparse.Namespace) -> int:
     program = load_program(options.file)
     try:
+        if options.explore:
+            return _explore(program, options)
         _show(_trace(program, options), options)
     except ProgramError as error:
         _show(error.trace, options)
@@ -103,6 +123,10 @@ def main(arguments: list[str] | None = None) -> int:
         return 0
     if options.file is None:
         parser.error("which FILE should it run?")
+    if options.explore and (options.real or options.schedule or options.html):
+        parser.error("--explore can't go with --real, --schedule or --html, which are for one run")
+    if options.real and (options.schedule or options.seed is not None):
+        parser.error("--schedule and --seed steer a simulation, so they can't go with --real")
     try:
         return _run_file(options)
     except NotAProgram as error:

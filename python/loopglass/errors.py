@@ -53,3 +53,7 @@ class ProgramError(Exception):
 
 class Runaway(ProgramError):
     """The program would never end: it is past `max_steps`, or `main` awaits what can't happen."""
+
+
+class Nondeterministic(RuntimeError):
+    """The program went two ways under one schedule, so its schedules can't be searched."""

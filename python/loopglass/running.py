@@ -90,11 +90,17 @@ def simulate(
     host: Literal["node", "browser"] = "node",
     until: float | None = None,
     max_steps: int = DEFAULT_MAX_STEPS,
+    schedule: str | None = None,
+    seed: int | None = None,
+    jitter: int = 1,
     **options: Any,
 ) -> Trace:
     """Runs main(loop) on a virtual clock with simulated I/O, and returns the Trace.
 
-    until: stop after this many virtual milliseconds. Other keywords go to `Loop`.
+    until: stop after this many virtual milliseconds.
+    schedule: replay this one, from `explore` or from another trace's `schedule`.
+    seed: pick a schedule at random, in which up to `jitter` ms slip by.
+    Other keywords go to `Loop`.
 
     Raises ProgramError if the program fails, and Runaway if it is still going after `max_steps`
     callbacks. Both have the `trace` so far, and so has a KeyboardInterrupt.
@@ -102,21 +108,39 @@ def simulate(
     if not callable(main):
         raise not_callable("simulate", main)
     max_steps = _arguments.count("max_steps", max_steps, lib.LG_NO_ID)
-    with Loop(host, "virtual", trace=True, **options) as loop:
-        assert loop._output
-        loop._output.echo = False
-        return record(Program(main, loop), until, max_steps)
+    with simulated_loop(host, **options) as loop:
+        program = Program(main, loop)
+        if schedule is None and seed is None:
+            return record(program, until, max_steps)
+        from .experiments.schedule import steered
+
+        return steered(loop, lambda: record(program, until, max_steps), schedule, seed, jitter)
+
+
+def simulated_loop(host: Literal["node", "browser"] = "node", **options: Any) -> Loop:
+    """The loop of `simulate`, and of each run of `explore`."""
+    loop = Loop(host, "virtual", True, **options)
+    assert loop._output
+    loop._output.echo = False
+    return loop
 
 
 def record(program: Program, until: float | None, max_steps: int = 0) -> Trace:
-    """Runs a program on a recording loop. Whatever stops it early carries the trace."""
     from .trace.live import trace_of
 
+    drive(program, until, max_steps)
+    return trace_of(program.loop)
+
+
+def drive(program: Program, until: float | None, max_steps: int = 0) -> None:
+    """Runs a program on a recording loop. Whatever stops it early carries the trace."""
     if until is not None:
         _arguments.duration_ns("until", until)
     try:
         program.run(until, max_steps)
     except BaseException as cause:
+        from .trace.live import trace_of
+
         trace = trace_of(program.loop)
         is_own = isinstance(cause, Runaway) and not trace.errors
         if is_own or not isinstance(cause, Exception):
@@ -125,4 +149,3 @@ def record(program: Program, until: float | None, max_steps: int = 0) -> Trace:
         error = ProgramError(f"the program stopped with {type(cause).__name__}: {cause}")
         error.trace = trace
         raise error from cause
-    return trace_of(program.loop)

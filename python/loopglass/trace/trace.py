@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from .._core import check, ffi, lib
 from .._output import OUTPUT_MARK
@@ -13,6 +14,9 @@ from .sites import Sites
 from .steps import Steps
 from .table import table
 
+if TYPE_CHECKING:
+    from ..experiments.stats import Stats
+
 
 class Trace(TraceViews):
     """Everything that one run did. `print(trace)` shows it as a table.
@@ -22,7 +26,10 @@ class Trace(TraceViews):
     steps: each callback that ran, as a `Step`.
     errors: the exceptions and rejections that no listener heard.
     dropped_steps: how many steps ran after the recording was full.
+    schedule: what `simulate(main, schedule=...)` needs to replay it.
     """
+
+    schedule = "default"
 
     def __init__(
         self,
@@ -48,6 +55,13 @@ class Trace(TraceViews):
     def order(self) -> list[str]:
         """The label of each step."""
         return [self.steps.label(index) for index in range(len(self.steps))]
+
+    @cached_property
+    def stats(self) -> Stats:
+        """Waiting and running times, loop delay, timer lateness, depths and starvation."""
+        from ..experiments.stats import Stats
+
+        return Stats(self)
 
     def output_of(self, index: int) -> list[str]:
         """The lines that this step printed."""

@@ -1,0 +1,59 @@
+"""Does a queue of jobs here or on an executor, with the same results in the same order."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Generator
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
+
+# Long enough to dwarf the cost of sending it, short enough to share out evenly.
+_BATCH_SECONDS = 0.05
+# An executor doesn't say how many workers it has.
+_MOST_IN_FLIGHT = max(16, 2 * (os.cpu_count() or 1))
+
+
+def checked_executor(executor: Executor | None) -> Executor | None:
+    if executor is not None and (isinstance(executor, type) or not hasattr(executor, "submit")):
+        raise TypeError(f"executor needs a concurrent.futures executor, not {executor!r}")
+    return executor
+
+
+def _do_batch(work: Callable[[_Job], _Result], jobs: list[_Job]) -> tuple[list[_Result], float]:
+    started = time.perf_counter()
+    return [work(job) for job in jobs], time.perf_counter() - started
+
+
+def in_order(
+    work: Callable[[_Job], _Result], waiting: deque[_Job], executor: Executor | None
+) -> Generator[tuple[_Job, _Result], None, None]:
+    """Each job with its result. The caller may add to `waiting` as it goes."""
+    if executor is None:
+        while waiting:
+            job = waiting.popleft()
+            yield job, work(job)
+        return
+    in_flight: deque[tuple[list[_Job], Future[tuple[list[_Result], float]]]] = deque()
+    ideal_size = 1
+    try:
+        while waiting or in_flight:
+            while waiting and len(in_flight) < _MOST_IN_FLIGHT:
+                size = min(ideal_size, len(waiting) // 4 + 1)
+                if size < ideal_size // 4 and len(in_flight) >= _MOST_IN_FLIGHT // 4:
+                    break  # the batches under way may add enough jobs for a fuller one
+                jobs = [waiting.popleft() for _ in range(size)]
+                in_flight.append((jobs, executor.submit(_do_batch, work, jobs)))
+            jobs, future = in_flight.popleft()
+            results, seconds = future.result()
+            ideal_size = int(len(jobs) * _BATCH_SECONDS / max(seconds, 1e-6)) + 1
+            yield from zip(jobs, results, strict=True)
+    finally:
+        for _, future in in_flight:
+            future.cancel()

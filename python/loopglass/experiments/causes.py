@@ -1,0 +1,71 @@
+"""Says in words what a schedule did differently, and what followed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .._core import lib
+from ..trace.table import printable
+from .schedule import KINDS, parse
+
+if TYPE_CHECKING:
+    from ..trace.steps import Step
+    from ..trace.trace import Trace
+
+_MOST_CHOICES_TOLD = 3
+_CHOICES = {
+    "slip": "{option} ms slipped by",
+    "frame": "the display's beat fell elsewhere",
+    "input": "the user's input came a moment later",
+    "completion": "I/O completed in another order",
+    "latency": "I/O took longer",
+    "loop": "another thread got ahead",
+    "arrival": "a message took {option} ms longer",
+}
+
+
+def _named(step: Step) -> str:
+    name = f"the {step.queue} callback" if step.label == "<lambda>" else printable(step.label)
+    return name + (f" ({printable(str(step.location))})" if step.location else "")
+
+
+def _timer_being_set(trace: Trace, ordinal: int) -> str:
+    """Which timer this clock reading started, if it started one."""
+    events = trace._events
+    for at in events.indices(lib.LG_EVENT_CHOICE):
+        if (events[at].code, events[at].id) != (lib.LG_CHOICE_SLIP, ordinal):
+            continue
+        in_step = events.kinds.rfind(lib.LG_EVENT_BEGIN, 0, at) > events.kinds.rfind(
+            lib.LG_EVENT_END, 0, at
+        )
+        following = events.kinds.find(lib.LG_EVENT_SCHEDULED, at)
+        if not in_step or following < 0:
+            return " before the loop looked at its timers"
+        site = trace._sites[events[following].site]
+        where = f" at {printable(str(site.location))}" if site.location else ""
+        return f" before a timer was set{where}"
+    return ""
+
+
+def _overtaking(usual: Trace, trace: Trace) -> str:
+    for displaced, step in zip(usual.steps, trace.steps, strict=False):
+        if (displaced.label, displaced.location) != (step.label, step.location):
+            return f", so {_named(step)} ran in place of {_named(displaced)}"
+    return ""
+
+
+def cause_of(trace: Trace, usual: Trace) -> str:
+    """Why `trace` is not `usual`, which took the default at every choice."""
+    departures = parse(trace.schedule)
+    if not departures:
+        return "Every choice went the default way."
+    told = dict.fromkeys(
+        _CHOICES.get(KINDS[kind], KINDS[kind]).format(option=option)
+        + (_timer_being_set(trace, ordinal) if kind == lib.LG_CHOICE_SLIP else "")
+        for kind, ordinal, option in departures[:_MOST_CHOICES_TOLD]
+    )
+    text = " and ".join(told) + _overtaking(usual, trace)
+    more = len(departures) - _MOST_CHOICES_TOLD
+    return f"{text[0].upper()}{text[1:]}." + (
+        f" Choices after those: {more:,}." if more > 0 else ""
+    )

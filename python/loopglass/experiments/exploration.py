@@ -1,0 +1,142 @@
+"""explore: every order that a real engine may produce."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+
+from .. import _arguments
+from .batches import checked_executor
+from .progress import Progress
+from .runs import Run, Subject
+from .schedule import checked_seed, text_of
+from .search import DEFAULT_MAX_RUNS, MOST_RUNS, Search
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from ..loop import Loop
+    from ..trace.trace import Trace
+
+# A program that tosses a coin passes this many replays once in 65,536 searches.
+_REPLAYS = 16
+_REPLAY_SECONDS = 1.0
+
+
+class Outcome:
+    """One way in which a program can go.
+
+    output: the printed lines.
+    error: the exception that stopped it, or None.
+    schedule: the simplest schedule that gives it, for `simulate(main, schedule=...)`.
+    complaint: why this run fails the `check`, or None.
+    """
+
+    def __init__(self, subject: Subject, run: Run) -> None:
+        self._subject = subject
+        self._run = run
+        self.output = list(run.output)
+        self.complaint = run.complaint
+        # An exception may not survive the trip from another process, so it is raised again here.
+        self.error = self._replayed[1] if run.error else None
+
+    @property
+    def schedule(self) -> str:
+        return text_of(self._run.departures)
+
+    @cached_property
+    def _replayed(self) -> tuple[Trace, BaseException | None]:
+        return self._subject.replay(self._run)
+
+    @property
+    def trace(self) -> Trace:
+        """Every step of it. The program is run again for this."""
+        return self._replayed[0]
+
+    def _identity(self) -> object:
+        return self._run.departures, self._run.output, self._run.error
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Outcome) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def __repr__(self) -> str:
+        return f"Outcome(output={self.output!r}, error={self.error!r}, schedule={self.schedule!r})"
+
+
+class Exploration:
+    """What explore() found. Printed or shown in a notebook, it has the outcomes side by side.
+
+    outcomes: one for each distinct output and error, simplest schedule first.
+    runs: how many schedules were run; `sampled` of them were picked at random.
+    complete: whether that was every schedule.
+    failure: the Outcome of the simplest schedule that fails the `check`, or None.
+    """
+
+    def __init__(self, subject: Subject, search: Search, seed: int) -> None:
+        runs = sorted(search.outcomes.values(), key=lambda run: len(run.departures))
+        self.outcomes = [Outcome(subject, run) for run in runs]
+        self.runs = search.runs
+        self.sampled = search.sampled
+        self.complete = search.complete
+        self.failure = Outcome(subject, search.failure) if search.failure else None
+        self.jitter = subject.jitter
+        self.seed = seed
+        self._checked = subject.check is not None
+
+    def __repr__(self) -> str:
+        from .report import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from .report import as_html
+
+        return as_html(self)
+
+
+def _require_repeatable(subject: Subject, runs: list[Run]) -> None:
+    """Replays some outcomes: all the replays for a quick program, and one for a slow one."""
+    deadline = monotonic() + _REPLAY_SECONDS
+    for number in range(_REPLAYS):
+        subject.replay(runs[number * len(runs) // _REPLAYS])
+        if monotonic() > deadline:
+            return
+
+
+def explore(
+    main: Callable[[Loop], Any],
+    *,
+    jitter: int = 1,
+    check: Callable[[Trace], object] | None = None,
+    max_runs: int = DEFAULT_MAX_RUNS,
+    seed: int = 0,
+    executor: Executor | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> Exploration:
+    """Simulates main(loop) under every schedule that a real engine may follow.
+
+    jitter: how many milliseconds may slip by unnoticed, in all.
+    check: a test of each trace, which fails by raising or returning False. So does a run that
+        stops with an error. The result's `failure` is the simplest schedule that fails.
+    max_runs: with more schedules than this, it tries the simplest and samples the rest with
+        `seed`, and the result is not `complete`.
+    executor: any concurrent.futures executor. The result is the same as without.
+    progress: whether to show a progress bar; by default, when someone is kept waiting.
+
+    Other keywords are those of `simulate`. Raises Nondeterministic if the program goes two ways
+    under one schedule.
+    """
+    subject = Subject("explore", main, jitter, options, check)
+    max_runs = _arguments.count("max_runs", max_runs, MOST_RUNS)
+    seed = checked_seed(seed)
+    search = Search(subject, max_runs, checked_executor(executor))
+    with Progress("exploring", progress) as bar:
+        search.go(seed, bar)
+    _require_repeatable(subject, list(search.outcomes.values()))
+    return Exploration(subject, search, seed)

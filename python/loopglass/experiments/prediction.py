@@ -1,0 +1,205 @@
+"""check_prediction: grades a predicted output against every legal order."""
+
+from __future__ import annotations
+
+import dis
+import heapq
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from html import escape
+from itertools import count
+from textwrap import dedent
+from types import FrameType
+from typing import TYPE_CHECKING, Any
+
+from .. import _arguments
+from .._core import lib
+from .._output import OUTPUT_MARK
+from ..trace.live import trace_of
+from .runs import Attempt, Run, Subject
+from .schedule import text_of
+from .search import DEFAULT_MAX_RUNS, MOST_RUNS, branches
+
+if TYPE_CHECKING:
+    from ..loop import Loop
+    from ..trace.trace import Trace
+
+_BOX = "padding:6px 12px;white-space:pre-wrap;border-left:4px solid {0};background:{0}22"
+_LOADS_ASSERTION_ERROR = ("LOAD_ASSERTION_ERROR", "LOAD_COMMON_CONSTANT")
+
+
+def _is_bare_assert(frame: FrameType) -> bool:
+    """Whether the frame is at `assert value`, and will raise with no message if that is false."""
+    ahead = [
+        instruction.opname
+        for instruction in dis.get_instructions(frame.f_code)
+        if instruction.offset >= frame.f_lasti
+        and instruction.opname not in ("TO_BOOL", "NOT_TAKEN", "EXTENDED_ARG")
+    ]
+    return (
+        ahead[0].endswith("_IF_TRUE")
+        and ahead[1] in _LOADS_ASSERTION_ERROR
+        and ahead[2] == "RAISE_VARARGS"
+    )
+
+
+class Verdict:
+    """True if the prediction is right. `assert verdict` fails with the message.
+
+    message: the verdict in words. It tells nothing of the lines after the first wrong one.
+    line: the number of the first wrong line, counted from 1, or None.
+    schedule: a schedule that gives the predicted output, or None.
+    certain: False if max_runs ran out, so that an order not tried might still match.
+    """
+
+    def __init__(
+        self, message: str, line: int | None, schedule: str | None = None, certain: bool = True
+    ) -> None:
+        self.message = message
+        self.line = line
+        self.schedule = schedule
+        self.certain = certain
+
+    @property
+    def correct(self) -> bool:
+        return self.line is None
+
+    def __bool__(self) -> bool:
+        # The assert is about to fail anyway, but would tell the student nothing.
+        if not self.correct and _is_bare_assert(sys._getframe(1)):
+            raise AssertionError(self.message)
+        return self.correct
+
+    def __repr__(self) -> str:
+        return self.message
+
+    def _repr_html_(self) -> str:
+        style = _BOX.format("#009e73" if self.correct else "#d55e00")
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">'
+            f"{'✓' if self.correct else '✗'} {escape(self.message)}</div>"
+        )
+
+
+def _predicted_lines(prediction: object) -> list[str]:
+    if isinstance(prediction, str):
+        prediction = dedent(prediction.replace("\r\n", "\n")).strip("\n").splitlines()
+    if not isinstance(prediction, Iterable) or isinstance(prediction, set | dict | bytes):
+        raise TypeError(f"a prediction is a list of the printed lines, not {prediction!r}")
+    return [str(line).rstrip() for line in prediction]
+
+
+def _matching(output: Sequence[str], predicted: list[str]) -> int:
+    pairs = enumerate(zip(output, predicted, strict=False))
+    shorter = min(len(output), len(predicted))
+    return next((at for at, (line, guess) in pairs if line.rstrip() != guess), shorter)
+
+
+def _printing_event(trace: Trace, line: int) -> int:
+    """The index of the event at which this line was printed, or one past all events."""
+    for at in trace._events.indices(lib.LG_EVENT_MARK):
+        mark = trace._events[at]
+        if (mark.code, mark.site) == (OUTPUT_MARK, line):
+            return at
+    return int(lib.LG_NO_ID)
+
+
+def _printing_step(trace: Trace, line: int) -> int | None:
+    at = _printing_event(trace, line)
+    if at == lib.LG_NO_ID or trace._events[at].id == lib.LG_NO_ID:
+        return None
+    return trace._events[trace._events[at].id].site
+
+
+def _closest(subject: Subject, predicted: list[str], max_runs: int) -> tuple[Run, int, bool]:
+    """The run that follows the prediction furthest, how far, and whether none can do better.
+
+    It goes on from the best run so far, and skips the choices that come after the first wrong
+    line: they can't mend it. So ten racing reads take dozens of runs, not millions.
+    """
+    order = count()
+    leads: list[tuple[int, int, Iterator[Attempt]]] = [(0, next(order), iter([Attempt()]))]
+    best, best_length, runs = Run((), b""), -1, 0
+    while leads:
+        attempt = next(leads[0][2], None)
+        if attempt is None:
+            heapq.heappop(leads)
+            continue
+        if runs == max_runs:
+            return best, best_length, False
+        runs += 1
+        with subject.new_loop() as loop:
+            run = subject.run_on(loop, attempt)
+            length = _matching(run.output, predicted)
+            # Workers number their events on their own.
+            has_workers = getattr(loop, "_workers", None)
+            wrong_at = lib.LG_NO_ID if has_workers else _printing_event(trace_of(loop), length)
+        if length == len(predicted) == len(run.output):
+            return run, length, True
+        if length > best_length:
+            best, best_length = run, length
+        if not run.endless:
+            heapq.heappush(leads, (-length, next(order), branches(attempt, run, wrong_at)))
+    return best, best_length, True
+
+
+def _explain(trace: Trace, predicted: list[str], at: int, error: str | None) -> str:
+    output = [line.rstrip() for line in trace.output]
+    if at == len(predicted):
+        return "the program prints more than that."
+    guess = predicted[at]
+    if at == len(output):
+        end = f"stopped with {error}" if error else "ended"
+        return f"you have {guess!r}, but by then the program has {end}."
+    if guess not in output:
+        return (
+            f"the program doesn't print {guess!r}. Check the spelling, and whether that code runs."
+        )
+    if guess not in output[at:]:
+        return f"{guess!r} has been printed already, and doesn't come again."
+    first, second = _printing_step(trace, at), _printing_step(trace, output.index(guess, at))
+    wrong = f"{guess!r} can't come yet, because {output[at]!r} goes before it."
+    if first is None or second is None:
+        return wrong
+    if first == second:
+        return f"{wrong} One callback prints both, and its code runs from top to bottom."
+    return f"{wrong} {trace.why(first, second)}"
+
+
+def check_prediction(
+    main: Callable[[Loop], Any],
+    prediction: Iterable[object] | str,
+    *,
+    jitter: int = 1,
+    max_runs: int = DEFAULT_MAX_RUNS,
+    **options: Any,
+) -> Verdict:
+    """Whether main(loop) may print these lines, in any order that a real engine may produce.
+
+        assert lg.check_prediction(main, ["script", "promise", "timeout"])
+
+    The prediction is a list of lines, or one string with a line each. The `Verdict` is true or
+    false, and explains the first wrong line with its rule. Keywords are those of `explore`.
+    """
+    predicted = _predicted_lines(prediction)
+    subject = Subject("check_prediction", main, jitter, options)
+    run, length, certain = _closest(
+        subject, predicted, _arguments.count("max_runs", max_runs, MOST_RUNS)
+    )
+    trace, _ = subject.replay(run)
+    if length == len(predicted) == len(run.output):
+        by_chance = " This program has a race, and that is one way it can go." * bool(
+            run.departures
+        )
+        return Verdict(f"Correct.{by_chance}", None, text_of(run.departures))
+    right = ("", "The first line is right. ", f"The first {length:,} lines are right. ")
+    state = "missing" if length == len(predicted) else "wrong"
+    message = (
+        f"{right[min(length, 2)]}Line {length + 1:,} is {state}: "
+        f"{_explain(trace, predicted, length, run.error)}"
+    )
+    if not certain:
+        message += (
+            f" (This is not certain: only {max_runs:,} schedules were tried. Raise max_runs.)"
+        )
+    return Verdict(message, length + 1, certain=certain)

@@ -1,0 +1,60 @@
+"""A progress bar for terminals and notebooks, which short jobs never show."""
+
+from __future__ import annotations
+
+import sys
+from time import monotonic
+from typing import Any
+
+_QUIET_SECONDS = 0.5
+_REDRAW_SECONDS = 0.1
+_WIDTH = 30
+
+
+def _in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+class Progress:
+    """wanted: True or False, or None to show it only to a person who is kept waiting."""
+
+    def __init__(self, title: str, wanted: bool | None) -> None:
+        self._title = title
+        self._in_notebook = _in_notebook()
+        self._display: Any = None
+        self._drawn = 0
+        watched = self._in_notebook or (sys.stderr is not None and sys.stderr.isatty())
+        self._next_draw = 0.0 if wanted else float("inf")
+        if wanted is None and watched:
+            self._next_draw = monotonic() + _QUIET_SECONDS
+
+    def show(self, done: int, total: int) -> None:
+        if monotonic() < self._next_draw:
+            return
+        self._next_draw = monotonic() + _REDRAW_SECONDS
+        count = f"{done:,} of {total:,} runs"
+        if self._in_notebook:
+            self._show_html(
+                f'{self._title} <progress value="{done}" max="{total}"></progress> {count}'
+            )
+            return
+        line = f"{self._title} [{'#' * (_WIDTH * done // total):.<{_WIDTH}}] {count}"
+        print(f"\r{line:<{self._drawn}}", end="", file=sys.stderr, flush=True)
+        self._drawn = max(self._drawn, len(line))
+
+    def _show_html(self, html: str) -> None:
+        if self._display:
+            self._display.update({"text/html": html}, raw=True)
+        else:
+            display = sys.modules["IPython.display"].display
+            self._display = display({"text/html": html}, raw=True, display_id=True)
+
+    def __enter__(self) -> Progress:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._display:
+            self._show_html("")
+        elif self._drawn:
+            print(f"\r{'':<{self._drawn}}\r", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,160 @@
+"""An exploration's outcomes side by side, as text and as HTML."""
+
+from __future__ import annotations
+
+import shutil
+from html import escape
+from itertools import zip_longest
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..trace.table import aligned, printable
+from .causes import cause_of
+
+if TYPE_CHECKING:
+    from .exploration import Exploration, Outcome
+
+_MOST_OUTCOMES = 12
+_MOST_LINES = 24
+_LINES_BEFORE_MARK = 6
+
+
+class _Column(NamedTuple):
+    """marked: the index of the first line that differs, or -1."""
+
+    title: str
+    schedule: str
+    lines: list[str]
+    marked: int
+    cause: str
+
+
+def _count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+def _summary(result: Exploration) -> list[str]:
+    found = f"{_count(len(result.outcomes), 'outcome')} in {_count(result.runs, 'run')}"
+    if result.complete:
+        lines = [f"{found}. That is every schedule, with up to {result.jitter} ms of jitter."]
+    elif result.sampled:
+        lines = [
+            f"{found}. The search is not complete, so there may be more: it ran the simplest "
+            f"schedules and {result.sampled:,} random ones (seed {result.seed}). Raise max_runs "
+            "to try more."
+        ]
+    else:
+        lines = [f"{found}. The search is not complete, so there may be more."]
+    if failure := result.failure:
+        lines.append(
+            f"The check fails under the schedule {failure.schedule!r}: {failure.complaint}"
+        )
+    elif result._checked:
+        lines.append("Every run passed the check.")
+    return lines
+
+
+def _lines_of(outcome: Outcome) -> list[str]:
+    error = outcome._run.error
+    return [*outcome.output, f"✗ {error}"] if error else outcome.output
+
+
+def _first_difference(lines: list[str], others: list[str]) -> int:
+    pairs = enumerate(zip_longest(lines, others))
+    return next((at for at, (line, other) in pairs if line != other), -1)
+
+
+def _column(title: str, outcome: Outcome, usual: Outcome, marked: int) -> _Column:
+    lines = _lines_of(outcome)
+    if marked == len(lines) or not lines:
+        lines = [*lines, "(nothing more)" if lines else "(nothing printed)"]
+    start = max(marked - _LINES_BEFORE_MARK, 0) if marked >= _MOST_LINES else 0
+    shown = lines[start : start + _MOST_LINES]
+    if left := len(lines) - start - len(shown):
+        shown.append(f"… {_count(left, 'more line')}")
+    if start:
+        shown.insert(0, f"… {_count(start, 'line')}")
+        marked += 1 - start
+    return _Column(title, outcome.schedule, shown, marked, cause_of(outcome.trace, usual.trace))
+
+
+def _columns(result: Exploration) -> list[_Column]:
+    shown = {
+        f"outcome {number}": outcome
+        for number, outcome in enumerate(result.outcomes[:_MOST_OUTCOMES], 1)
+    }
+    if result.failure and result.failure not in shown.values():
+        shown["failure"] = result.failure
+    usual = result.outcomes[0]
+    marks = [_first_difference(_lines_of(other), _lines_of(usual)) for other in shown.values()]
+    marks[0] = min((mark for mark in marks if mark >= 0), default=-1)
+    return [
+        _column(title, outcome, usual, mark)
+        for (title, outcome), mark in zip(shown.items(), marks, strict=True)
+    ]
+
+
+def _left_out(result: Exploration) -> list[str]:
+    more = len(result.outcomes) - _MOST_OUTCOMES
+    return [f"… and {_count(more, 'more outcome')}, all in .outcomes"] if more > 0 else []
+
+
+def as_text(result: Exploration) -> str:
+    columns = _columns(result)
+    cells = [
+        [f"  {column.title}"]
+        + [
+            f"{'>' if at == column.marked else ' '} {printable(line)}"
+            for at, line in enumerate(column.lines)
+        ]
+        for column in columns
+    ]
+    width = max(len(cell) for column in cells for cell in column) + 2
+    abreast = max(shutil.get_terminal_size().columns // width, 1)
+    lines = _summary(result)
+    for first in range(0, len(cells), abreast):
+        lines += ["", *aligned(list(zip_longest(*cells[first : first + abreast], fillvalue="")))]
+    if len(columns) > 1:
+        lines += ["", "> marks the first difference from outcome 1."]
+        lines += [
+            f"{column.title}, schedule {column.schedule!r}: {column.cause}" for column in columns
+        ]
+    return "\n".join(lines + _left_out(result))
+
+
+# Inline and translucent, to suit any notebook's theme.
+_CARD = "border:1px solid #8886;border-radius:6px;padding:8px 10px;flex:0 1 17em;min-width:0"
+_LINE = (
+    "font-family:monospace;white-space:pre-wrap;overflow-wrap:anywhere;min-height:1.3em;"
+    "padding:0 6px;border-left:3px solid "
+)
+_MARKED = "#e69f00;background:#e69f0040"
+
+
+def _card(column: _Column, explain: bool) -> str:
+    lines = "".join(
+        f'<div style="{_LINE}{_MARKED}" title="the first difference">{escape(line)}</div>'
+        if at == column.marked
+        else f'<div style="{_LINE}transparent">{escape(line)}</div>'
+        for at, line in enumerate(column.lines)
+    )
+    cause = (
+        f'<div style="font-size:0.9em;overflow-wrap:anywhere">{escape(column.cause)}<br>'
+        f'<code>schedule="{column.schedule}"</code></div>'
+    )
+    return (
+        f'<div style="{_CARD}"><b>{column.title.capitalize()}</b>'
+        f'<div style="margin:6px 0">{lines}</div>{cause if explain else ""}</div>'
+    )
+
+
+def as_html(result: Exploration) -> str:
+    columns = _columns(result)
+    cards = "".join(_card(column, len(columns) > 1) for column in columns)
+    above, below = (
+        "".join(f"<p>{escape(line)}</p>" for line in lines)
+        for lines in (_summary(result), _left_out(result))
+    )
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore">{above}'
+        f'<div style="display:flex;flex-wrap:wrap;gap:8px">{cards}</div>{below}</div>'
+    )

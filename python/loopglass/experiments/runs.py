@@ -1,0 +1,164 @@
+"""One run of a search: what to try, and what came of it. Both can go to another process."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .. import _arguments
+from .._core import lib
+from .._hooks import not_callable
+from ..errors import Nondeterministic, ProgramError, Runaway
+from ..running import DEFAULT_MAX_STEPS, Program, drive, simulate, simulated_loop
+from ..trace.live import trace_of
+from .schedule import CHOICE, Departures, checked_jitter, choices_of, departures_in, steer, text_of
+
+if TYPE_CHECKING:
+    from ..loop import Loop
+    from ..trace.trace import Trace
+
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+
+
+class Attempt(NamedTuple):
+    """A schedule to run.
+
+    position, history: of the last departure among the choices of the run that suggested it.
+    seed: go on at random, over about that many `slips`.
+    """
+
+    departures: Departures = ()
+    position: int = -1
+    history: int = 0
+    seed: int | None = None
+    slips: int = 0
+
+
+class Run(NamedTuple):
+    """rest: the choices after the last departure. endless: it was cut off at max_steps."""
+
+    departures: Departures
+    rest: bytes
+    output: tuple[str, ...] = ()
+    error: str | None = None
+    complaint: str | None = None
+    endless: bool = False
+
+
+def nondeterministic(departures: Departures, difference: str) -> Nondeterministic:
+    return Nondeterministic(
+        f"the program is itself nondeterministic: run twice under the schedule "
+        f"{text_of(departures)!r}, {difference}. Look for random numbers without a seed, the real "
+        "time, threads, and state that outlives a run, such as a global list"
+    )
+
+
+def choices_made(loop: Loop, attempt: Attempt) -> tuple[Departures, bytes]:
+    """The first two fields of the Run."""
+    choices = choices_of(loop)
+    departures, position, history, seed, _ = attempt
+    if position < 0:
+        is_default = seed is None and not departures
+        return ((), choices) if is_default else (departures_in(choices), b"")
+    end = (position + 1) * CHOICE.size
+    if end <= len(choices):
+        last = CHOICE.unpack_from(choices, end - CHOICE.size)
+        if last[5] == history and last[:3] == departures[-1]:
+            return departures, choices[end:]
+    raise nondeterministic(departures[:-1], "it took different steps")
+
+
+def error_text(error: BaseException | None) -> str | None:
+    if error is None:
+        return None
+    message = _ADDRESS.sub("", str(error))
+    return f"{type(error).__name__}: {message}" if message else type(error).__name__
+
+
+def _cause(stop: BaseException) -> BaseException:
+    return stop.__cause__ or stop if isinstance(stop, ProgramError) else stop
+
+
+def _is_refusal(stop: BaseException) -> bool:
+    """Whether loopglass can't simulate the program faithfully, as opposed to its failing."""
+    return isinstance(stop, ProgramError) and not (stop.__cause__ or isinstance(stop, Runaway))
+
+
+class Subject:
+    """A program with simulate's options. Calling it makes one run."""
+
+    def __init__(
+        self,
+        caller: str,
+        main: Callable[[Loop], Any],
+        jitter: int,
+        options: dict[str, Any],
+        check: Callable[[Trace], object] | None = None,
+    ) -> None:
+        if not callable(main):
+            raise not_callable(caller, main)
+        if check is not None and not callable(check):
+            raise TypeError(f"check needs a function of the trace, not {check!r}")
+        if "schedule" in options:
+            raise TypeError(f"{caller}() tries every schedule: replay one with simulate(schedule=)")
+        self.main = main
+        self.jitter = checked_jitter(jitter)
+        self.check = check
+        self.options = options
+        self._loop_options = dict(options)
+        self._until = self._loop_options.pop("until", None)
+        max_steps = self._loop_options.pop("max_steps", DEFAULT_MAX_STEPS)
+        self._max_steps = _arguments.count("max_steps", max_steps, lib.LG_NO_ID)
+
+    def __call__(self, attempt: Attempt) -> Run:
+        with self.new_loop() as loop:
+            return self.run_on(loop, attempt)
+
+    def run_on(self, loop: Loop, attempt: Attempt) -> Run:
+        steer(loop, attempt.departures, self.jitter, attempt.seed, attempt.slips)
+        error = complaint = None
+        endless = False
+        try:
+            drive(Program(self.main, loop), self._until, self._max_steps)
+        except (ProgramError, SystemExit) as stop:
+            if _is_refusal(stop):
+                raise
+            endless = isinstance(stop, Runaway) and lib.lg_loop_steps(loop._c) > self._max_steps
+            if endless and not attempt.departures and attempt.seed is None:
+                raise
+            error = error_text(_cause(stop))
+        departures, rest = choices_made(loop, attempt)
+        if self.check:
+            trace = trace_of(loop)
+            trace.schedule = text_of(departures)
+            complaint = _complaint(self.check, trace) or (error and f"it stopped with {error}")
+        assert loop._output
+        return Run(departures, rest, tuple(loop._output.lines), error, complaint, endless)
+
+    def new_loop(self) -> Loop:
+        return simulated_loop(**self._loop_options)
+
+    def replay(self, run: Run) -> tuple[Trace, BaseException | None]:
+        """The run's trace and error. Raises Nondeterministic if it now goes another way."""
+        error = None
+        try:
+            trace = simulate(self.main, schedule=text_of(run.departures), **self.options)
+        except (ProgramError, SystemExit) as stop:
+            trace, error = stop.trace, _cause(stop)  # type: ignore[union-attr]
+        except ValueError:
+            raise nondeterministic(run.departures, "it took different steps") from None
+        before = [*map(repr, run.output), run.error or "nothing more"]
+        now = [*map(repr, trace.output), error_text(error) or "nothing more"]
+        for first, second in zip(before, now, strict=False):
+            if first != second:
+                raise nondeterministic(run.departures, f"it gave {first} and then {second}")
+        return trace, error
+
+
+def _complaint(check: Callable[[Trace], object], trace: Trace) -> str | None:
+    try:
+        verdict = check(trace)
+    except Exception as error:
+        return f"the check raised {error_text(error)}"
+    return None if verdict is None or verdict else f"the check returned {verdict!r}"

@@ -1,0 +1,110 @@
+"""A schedule is the choices in which a run departs from the default, and a string for them.
+
+"slip2-completion0.3" lets 1 ms slip by at clock reading 2, and then takes option 3 of completion
+choice 0. Each kind of choice is counted from 0 on its own, so a schedule needs no other setting.
+"""
+
+from __future__ import annotations
+
+import re
+import struct
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from .._core import check, enum_names, ffi, lib
+from ..errors import ProgramError
+
+if TYPE_CHECKING:
+    from ..loop import Loop
+    from ..trace.trace import Trace
+
+# Each departure is (kind, ordinal, option).
+Departures = tuple[tuple[int, int, int], ...]
+
+DEFAULT = "default"
+KINDS = enum_names("lg_choice_kind")
+# An lg_choice: kind, ordinal, taken, options, event, history.
+CHOICE = struct.Struct("=6I")
+_DEPARTURE = re.compile(r"([a-z_]+)([0-9]{1,9})(?:\.([1-9][0-9]{0,8}))?")
+
+
+def text_of(departures: Iterable[tuple[int, int, int]]) -> str:
+    words = [
+        f"{KINDS[kind]}{ordinal}" if option == 1 else f"{KINDS[kind]}{ordinal}.{option}"
+        for kind, ordinal, option in departures
+    ]
+    return "-".join(words) or DEFAULT
+
+
+def parse(schedule: object) -> Departures:
+    if not isinstance(schedule, str):
+        raise TypeError(f"schedule needs a string, such as an outcome's schedule, not {schedule!r}")
+    if schedule.strip() in (DEFAULT, ""):
+        return ()
+    departures = []
+    for word in schedule.strip().split("-"):
+        match = _DEPARTURE.fullmatch(word)
+        if not match or match[1] not in KINDS:
+            raise ValueError(f"{schedule!r} is no schedule: take one from an outcome of explore()")
+        departures.append((KINDS.index(match[1]), int(match[2]), int(match[3] or 1)))
+    return tuple(departures)
+
+
+def choices_of(loop: Loop) -> bytes:
+    """The choices that the loop has made, each packed as CHOICE."""
+    count = ffi.new("size_t *")
+    choices = lib.lg_loop_choices(loop._c, count)
+    return bytes(ffi.buffer(choices, count[0] * CHOICE.size))
+
+
+def departures_in(choices: bytes) -> Departures:
+    return tuple(choice[:3] for choice in CHOICE.iter_unpack(choices) if choice[2])
+
+
+def checked_jitter(jitter: Any) -> int:
+    if not hasattr(jitter, "__index__"):
+        raise TypeError(f"jitter needs a whole number of milliseconds, not {jitter!r}")
+    if not 0 <= jitter <= lib.LG_MAX_JITTER_MS:
+        raise ValueError(f"jitter must be from 0 to {lib.LG_MAX_JITTER_MS:,} ms, not {jitter!r}")
+    return int(jitter)
+
+
+def checked_seed(seed: Any) -> int:
+    if not hasattr(seed, "__index__"):
+        raise TypeError(f"seed needs a whole number, not {seed!r}")
+    return int(seed) % 2**64
+
+
+def steer(
+    loop: Loop, departures: Departures, jitter: int, seed: int | None = None, slips: int = 0
+) -> None:
+    """Gives the loop's chooser its plan. With a seed it goes on at random after the departures."""
+    replay = ffi.new("lg_departure[]", departures)
+    plan = ffi.new(
+        "lg_plan *", (replay, len(departures), seed is not None, seed or 0, jitter, slips)
+    )
+    check(lib.lg_loop_plan(loop._c, plan))
+
+
+def steered(
+    loop: Loop, record: Callable[[], Trace], schedule: str | None, seed: int | None, jitter: int
+) -> Trace:
+    """Carries out the last three arguments of simulate()."""
+    if schedule is not None and seed is not None:
+        raise ValueError("pass schedule= to replay a run or seed= to pick one, but not both")
+    wanted = () if schedule is None else parse(schedule)
+    steer(loop, wanted, checked_jitter(jitter), None if seed is None else checked_seed(seed))
+    try:
+        trace = record()
+    except ProgramError as error:
+        error.trace.schedule = text_of(departures_in(choices_of(loop)))
+        raise
+    taken = departures_in(choices_of(loop))
+    if missed := wanted[len(taken) :]:
+        raise ValueError(
+            f"the schedule {schedule!r} doesn't fit this program, which never came to the choice "
+            f"{text_of(missed[:1])!r}. A schedule belongs to the program and options that it was "
+            "found with: explore() again after changing them"
+        )
+    trace.schedule = text_of(taken)
+    return trace

@@ -1,0 +1,131 @@
+"""The search over schedules.
+
+Every run lists the choices that it met. Departing at one of those after its own last departure
+gives a schedule that no other run suggests, so each is run once. Going breadth first meets them
+in order of simplicity: fewest departures, then earliest.
+"""
+
+from __future__ import annotations
+
+import random
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from .._core import lib
+from .batches import in_order
+from .runs import Attempt, Run
+from .schedule import CHOICE
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from .progress import Progress
+
+DEFAULT_MAX_RUNS = 10_000
+MOST_RUNS = 10**9
+_MAX_SIMPLIFYING_RUNS = 200
+
+
+def branches(attempt: Attempt, run: Run, before_event: int = lib.LG_NO_ID) -> Iterator[Attempt]:
+    """The schedules that follow this run and then depart from it once more."""
+    departures = run.departures
+    choices = enumerate(CHOICE.iter_unpack(run.rest), attempt.position + 1)
+    for position, (kind, ordinal, _, options, event, history) in choices:
+        if event >= before_event:
+            return
+        for option in range(1, options):
+            yield Attempt((*departures, (kind, ordinal, option)), position, history)
+
+
+def _weight(run: Run) -> tuple[int, int]:
+    return len(run.departures), sum(option for _, _, option in run.departures)
+
+
+class Search:
+    """outcomes: the simplest run for each output and error. failure: the simplest complained of.
+    sampled: how many of the runs were random."""
+
+    def __init__(
+        self, run: Callable[[Attempt], Run], max_runs: int, executor: Executor | None = None
+    ) -> None:
+        self._run = run
+        self._max_runs = max_runs
+        self._executor = executor
+        self._slips = 0
+        self.outcomes: dict[tuple[tuple[str, ...], str | None], Run] = {}
+        self.failure: Run | None = None
+        self.runs = self.sampled = 0
+        self.complete = True
+
+    def go(self, seed: int, progress: Progress, stop_at_failure: bool = False) -> None:
+        too_many = self._enumerate(progress, stop_at_failure)
+        if too_many and not (stop_at_failure and self.failure):
+            self._sample(seed, progress, stop_at_failure)
+
+    def _enumerate(self, progress: Progress, stop_at_failure: bool) -> bool:
+        """Once it is known that there are too many schedules, leaves half the runs to chance."""
+        waiting = deque([Attempt()])
+        room = self._max_runs - 1
+        with closing(in_order(self._run, waiting, self._executor)) as results:
+            for attempt, run in results:
+                if not self.runs:
+                    self._slips = sum(
+                        choice[0] == lib.LG_CHOICE_SLIP for choice in CHOICE.iter_unpack(run.rest)
+                    )
+                self.runs += 1
+                self.outcomes.setdefault((run.output, run.error), run)
+                if run.complaint and not self.failure:
+                    self.failure = run
+                    if stop_at_failure:
+                        self.complete = False
+                        break
+                if run.endless:
+                    self.complete = False
+                elif run.rest and room >= 0:
+                    found = list(islice(branches(attempt, run), room + 1))
+                    waiting += found
+                    room -= len(found)
+                if room < 0 and 2 * self.runs >= self._max_runs:
+                    self.complete = False
+                    break
+                progress.show(self.runs, self._max_runs - max(room, 0))
+        return room < 0
+
+    def _sample(self, seed: int, progress: Progress, stop_at_failure: bool) -> None:
+        seeds = random.Random(seed)
+        known_failure = self.failure
+        waiting = deque(
+            Attempt(seed=seeds.getrandbits(64), slips=self._slips)
+            for _ in range(self._max_runs - self.runs)
+        )
+        with closing(in_order(self._run, waiting, self._executor)) as results:
+            for _, run in results:
+                self.runs += 1
+                self.sampled += 1
+                self._keep_if_simpler(run)
+                if stop_at_failure and self.failure:
+                    break
+                progress.show(self.runs, self._max_runs)
+        if self.failure is not known_failure:
+            self._simplify_failure()
+
+    def _keep_if_simpler(self, run: Run) -> None:
+        key = run.output, run.error
+        if _weight(run) < _weight(self.outcomes.setdefault(key, run)):
+            self.outcomes[key] = run
+        if run.complaint and (not self.failure or _weight(run) < _weight(self.failure)):
+            self.failure = run
+
+    def _simplify_failure(self) -> None:
+        """A random schedule departs all over. Drops the departures that the failure can spare."""
+        assert self.failure
+        at = len(self.failure.departures)
+        for _ in range(_MAX_SIMPLIFYING_RUNS):
+            departures = self.failure.departures
+            at = min(at, len(departures)) - 1
+            if at < 0:
+                return
+            self._keep_if_simpler(self._run(Attempt(departures[:at] + departures[at + 1 :])))

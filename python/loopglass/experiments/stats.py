@@ -1,0 +1,152 @@
+"""trace.stats: the figures of one run."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from html import escape
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .._core import lib
+from ..trace.events import NS_PER_MS, QUEUES
+from ..trace.table import aligned
+from .starvation import longest_starvation
+from .waits import Waits
+
+if TYPE_CHECKING:
+    from ..trace.trace import Trace
+
+_BETWEEN_TASKS = (lib.LG_QUEUE_NEXT_TICK, lib.LG_QUEUE_MICROTASK, lib.LG_QUEUE_EVENT)
+_HEADINGS = ("ms", "count", "median", "p99", "max", "total")
+
+
+class Summary(NamedTuple):
+    """Some durations, in milliseconds. p99 is the smallest that 99% of them don't exceed."""
+
+    count: int = 0  # type: ignore[assignment] # hides tuple.count
+    median: float = 0.0
+    p99: float = 0.0
+    max: float = 0.0
+    total: float = 0.0
+
+    @classmethod
+    def of(cls, durations_ns: Iterable[int]) -> Summary:
+        ordered = sorted(durations_ns)
+        if not (count := len(ordered)):
+            return cls()
+        median = (ordered[(count - 1) // 2] + ordered[count // 2]) / 2
+        figures = median, ordered[(count * 99 - 1) // 100], ordered[-1], sum(ordered)
+        return cls(count, *(figure / NS_PER_MS for figure in figures))
+
+
+def _turns(record: Waits, is_node: bool) -> list[int]:
+    """How long each turn took: one of Node's iterations, or one of a page's tasks or frames."""
+    turns: list[int] = []
+    turn_ns = phase_ns = ended_ns = phase_step = 0
+    last_phase = -1
+    steps = zip(record.waits, record.starts, record.ends, record.phases, strict=True)
+    for step, (wait, start_ns, end_ns, phase) in enumerate(steps):
+        if not turns or wait.queue not in _BETWEEN_TASKS:
+            # A phase runs only what was ready when it began.
+            is_newer = wait.first_step > phase_step or wait.ready_ns > phase_ns
+            repeats = phase == last_phase and is_newer
+            if is_node:
+                wraps = phase < last_phase or last_phase == lib.LG_PHASE_SCRIPT
+                is_new = wraps or repeats or wait.ready_ns > ended_ns
+            else:
+                is_new = repeats or not phase == last_phase == lib.LG_PHASE_RENDER
+            if is_new or not turns:
+                turn_ns = start_ns
+                turns.append(0)
+            if is_new or phase != last_phase:
+                last_phase, phase_step, phase_ns = phase, step, start_ns
+        ended_ns = end_ns
+        turns[-1] = end_ns - turn_ns
+    return turns
+
+
+class Stats:
+    """The figures of one run, in milliseconds on its clock. `print(stats)` is a table.
+
+    steps, duration: how many callbacks ran, and when the recording ends.
+    waiting, running: for each queue, a `Summary` of how long its callbacks were ready before
+        their turn, and of how long they ran.
+    loop_delay: a Summary of how long each turn of the loop kept new work waiting.
+    timer_lateness: a Summary of how long after its time each timer ran.
+    pool_waiting: a Summary of how long each job waited for a thread of the pool.
+    depths: for each queue, the most entries that it held at once.
+    starvation: the callback that others kept waiting longest, with the cause; or None.
+    """
+
+    def __init__(self, trace: Trace) -> None:
+        record = Waits(trace)
+        waiting, running = defaultdict(list), defaultdict(list)
+        for wait, start_ns, end_ns in zip(record.waits, record.starts, record.ends, strict=True):
+            waiting[wait.queue].append(start_ns - wait.ready_ns)
+            running[wait.queue].append(end_ns - start_ns)
+        self.steps = len(record.starts)
+        self.duration = record.end_ns / NS_PER_MS
+        self.waiting = {QUEUES[queue]: Summary.of(waiting[queue]) for queue in sorted(waiting)}
+        self.running = {QUEUES[queue]: Summary.of(running[queue]) for queue in sorted(running)}
+        self.loop_delay = Summary.of(_turns(record, trace.host == "node"))
+        self.timer_lateness = Summary.of(record.timer_lateness)
+        self.pool_waiting = Summary()
+        self.depths = {QUEUES[queue]: depth for queue, depth in sorted(record.deepest.items())}
+        self.starvation = longest_starvation(trace, record)
+        self._dropped_steps = trace.dropped_steps
+
+    def as_row(self) -> dict[str, Any]:
+        """The main figures as flat columns, as `sweep` takes them from a trace."""
+        return {
+            "duration": self.duration,
+            "steps": self.steps,
+            "max_loop_delay": self.loop_delay.max,
+            "max_timer_lateness": self.timer_lateness.max,
+            "max_pool_waiting": self.pool_waiting.max,
+            "longest_starvation": self.starvation.duration if self.starvation else 0.0,
+        }
+
+    def _rows(self) -> list[tuple[str, ...]]:
+        summaries = {
+            **{f"{queue}: waiting": summary for queue, summary in self.waiting.items()},
+            **{f"{queue}: running": summary for queue, summary in self.running.items()},
+            "loop delay": self.loop_delay,
+            "timer lateness": self.timer_lateness,
+            "pool waiting": self.pool_waiting,
+        }
+        return [
+            (name, *(f"{figure:,.3f}".rstrip("0").rstrip(".") for figure in summary))
+            for name, summary in summaries.items()
+            if summary.count
+        ]
+
+    def _notes(self) -> list[str]:
+        depths = ", ".join(f"{queue} {depth:,}" for queue, depth in self.depths.items())
+        notes = [
+            f"{self.steps:,} steps in {self.duration:,.9g} ms. Deepest queues: {depths or '-'}."
+        ]
+        if self.starvation:
+            notes.append(f"Longest starvation: {self.starvation}.")
+        if self._dropped_steps:
+            notes.append(
+                f"The recording was full: {self._dropped_steps:,} later steps don't count."
+            )
+        return notes
+
+    def __repr__(self) -> str:
+        rows = [_HEADINGS, *self._rows()]
+        width = max(len(row[0]) for row in rows)
+        table = aligned([(row[0].ljust(width), *row[1:]) for row in rows], len(_HEADINGS))
+        return "\n".join(table + self._notes())
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self._notes())
+        return html_table(_HEADINGS, self._rows()) + notes
+
+
+def html_table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    def line(tag: str, cells: Iterable[str]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    body = "".join(line("td", row) for row in rows)
+    return f"<table><thead>{line('th', headings)}</thead><tbody>{body}</tbody></table>"
