@@ -39,6 +39,10 @@ class Summary(NamedTuple):
         return cls(count, *(figure / NS_PER_MS for figure in figures))
 
 
+def _of_ms(durations: Iterable[float]) -> Summary:
+    return Summary.of(round(duration * NS_PER_MS) for duration in durations)
+
+
 def _turns(record: Waits, is_node: bool) -> list[int]:
     """How long each turn took: one of Node's iterations, or one of a page's tasks or frames."""
     turns: list[int] = []
@@ -76,6 +80,9 @@ class Stats:
     pool_waiting: a Summary of how long each job waited for a thread of the pool.
     depths: for each queue, the most entries that it held at once.
     starvation: the callback that others kept waiting longest, with the cause; or None.
+
+    On the browser host also `frames`, `frames_drawn`, `frames_dropped`, `long_tasks`,
+    `input_delays` and `unresponsive_at`.
     """
 
     def __init__(self, trace: Trace) -> None:
@@ -94,16 +101,34 @@ class Stats:
         self.depths = {QUEUES[queue]: depth for queue, depth in sorted(record.deepest.items())}
         self.starvation = longest_starvation(trace, record)
         self._dropped_steps = trace.dropped_steps
+        self._is_page = trace.host == "browser"
+        if self._is_page:
+            from ..browser.timeline import frames, page_stats
+
+            page = page_stats(trace)
+            self.frames = frames(trace)
+            self.frames_drawn = page.frames_drawn
+            self.frames_dropped = page.frames_dropped
+            self.long_tasks = page.long_tasks
+            self.input_delays = page.input_delays
+            self.unresponsive_at = page.unresponsive_at
 
     def as_row(self) -> dict[str, Any]:
         """The main figures as flat columns, as `sweep` takes them from a trace."""
-        return {
+        row = {
             "duration": self.duration,
             "steps": self.steps,
             "max_loop_delay": self.loop_delay.max,
             "max_timer_lateness": self.timer_lateness.max,
-            "max_pool_waiting": self.pool_waiting.max,
             "longest_starvation": self.starvation.duration if self.starvation else 0.0,
+        }
+        if not self._is_page:
+            return row | {"max_pool_waiting": self.pool_waiting.max}
+        return row | {
+            "frames_drawn": self.frames_drawn,
+            "frames_dropped": self.frames_dropped,
+            "long_tasks": len(self.long_tasks),
+            "max_input_delay": max((waited.delay for waited in self.input_delays), default=0.0),
         }
 
     def _rows(self) -> list[tuple[str, ...]]:
@@ -114,6 +139,9 @@ class Stats:
             "timer lateness": self.timer_lateness,
             "pool waiting": self.pool_waiting,
         }
+        if self._is_page:
+            summaries["long tasks"] = _of_ms(task.duration for task in self.long_tasks)
+            summaries["input delay"] = _of_ms(waited.delay for waited in self.input_delays)
         return [
             (name, *(f"{figure:,.3f}".rstrip("0").rstrip(".") for figure in summary))
             for name, summary in summaries.items()
@@ -127,6 +155,10 @@ class Stats:
         ]
         if self.starvation:
             notes.append(f"Longest starvation: {self.starvation}.")
+        if self._is_page:
+            notes.append(f"Frames: {self.frames_drawn:,} drawn, {self.frames_dropped:,} dropped.")
+            if self.unresponsive_at is not None:
+                notes.append(f"The page was unresponsive at {self.unresponsive_at:,.9g} ms.")
         if self._dropped_steps:
             notes.append(
                 f"The recording was full: {self._dropped_steps:,} later steps don't count."

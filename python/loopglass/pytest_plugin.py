@@ -1,0 +1,169 @@
+"""A `loop` fixture on the virtual clock, and the `every_schedule` marker.
+
+Other plugins have a `loop` too, so this one loads only when asked for, in conftest.py:
+
+    pytest_plugins = ["loopglass.pytest_plugin"]
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import pytest
+from _pytest._code.code import ExceptionRepr
+from _pytest.runner import runtestprotocol
+
+from . import _arguments
+from ._core import lib
+from .errors import Nondeterministic
+from .experiments.progress import Progress
+from .experiments.runs import Attempt, Run, choices_made, nondeterministic
+from .experiments.schedule import checked_jitter, checked_seed, parse, steer, text_of
+from .experiments.search import DEFAULT_MAX_RUNS, MOST_RUNS, Search
+from .loop import Loop
+from .running import DEFAULT_MAX_STEPS, Program
+
+_MARKERS = (
+    "every_schedule(jitter=1, max_runs=10000, seed=0): run the test under every schedule that a "
+    "real engine may follow, and report the simplest that fails",
+    "loopglass(host='node', schedule=None, until=None, ...): options of the loop fixture, as for "
+    "loopglass.simulate",
+)
+_RUN_OPTIONS = ("schedule", "until", "max_steps")
+
+
+@dataclass
+class _Steering:
+    """What the search asks of the test's next loop, and what it learns from it."""
+
+    attempt: Attempt = field(default_factory=Attempt)
+    jitter: int = 0
+    loop: Loop | None = None
+    raised: bool = False
+    # What the search found, for the run that is reported.
+    search: Search | None = None
+    problem: Exception | None = None
+
+
+_STEERING = pytest.StashKey[_Steering]()
+_LOOP = pytest.StashKey[Loop]()
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    for marker in _MARKERS:
+        config.addinivalue_line("markers", marker)
+
+
+def _options(item: pytest.Item) -> dict[str, Any]:
+    markers = reversed(list(item.iter_markers("loopglass")))
+    return {name: value for marker in markers for name, value in marker.kwargs.items()}
+
+
+@pytest.fixture
+def loop(request: pytest.FixtureRequest) -> Iterator[Loop]:
+    """A recording loop on the virtual clock. An `async def` test is run on it."""
+    options = _options(request.node)
+    own = {name: value for name, value in options.items() if name not in _RUN_OPTIONS}
+    with Loop(clock="virtual", trace=True, **own) as made:
+        if steering := request.node.stash.get(_STEERING, None):
+            attempt = steering.attempt
+            steer(made, attempt.departures, steering.jitter, attempt.seed, attempt.slips)
+            steering.loop = made
+        elif options.get("schedule") is not None:
+            steer(made, parse(options["schedule"]), 0)
+        request.node.stash[_LOOP] = made
+        yield made
+        del request.node.stash[_LOOP]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
+    __tracebackhide__ = True
+    steering = pyfuncitem.stash.get(_STEERING, None)
+    if steering and steering.problem:
+        raise steering.problem
+    if steering and (search := steering.search) and not (search.complete or search.failure):
+        message = f"there are more schedules than the {search.runs:,} tried: raise max_runs"
+        pyfuncitem.warn(pytest.PytestWarning(f"every_schedule is not complete: {message}"))
+    test, made = pyfuncitem.obj, pyfuncitem.stash.get(_LOOP, None)
+    if made is None or not inspect.iscoroutinefunction(test):
+        return None
+    wanted = inspect.signature(test).parameters
+    arguments = {name: value for name, value in pyfuncitem.funcargs.items() if name in wanted}
+    options = _options(pyfuncitem)
+    max_steps = _arguments.count(
+        "max_steps", options.get("max_steps", DEFAULT_MAX_STEPS), lib.LG_NO_ID
+    )
+    program = Program(lambda _: test(**arguments), made)
+    program.run(options.get("until"), max_steps)
+    program.result()
+    if program._result.state == "pending":
+        pytest.fail(f"the test had not finished when until={options['until']} ms stopped it")
+    return True
+
+
+def _search(
+    item: pytest.Item,
+    steering: _Steering,
+    jitter: int = 1,
+    max_runs: int = DEFAULT_MAX_RUNS,
+    seed: int = 0,
+) -> Search:
+    def run(attempt: Attempt) -> Run:
+        steering.attempt, steering.loop, steering.raised = attempt, None, False
+        # Naming the parent as the next item tears down the test's own fixtures, and no others.
+        runtestprotocol(item, log=False, nextitem=item.parent)  # type: ignore[arg-type]
+        item._report_sections.clear()
+        complaint = "it raised" if steering.raised else None
+        if steering.loop is not None:
+            return Run(*choices_made(steering.loop, attempt), complaint=complaint)
+        if not complaint:
+            raise TypeError("every_schedule needs a test that uses loopglass's loop fixture")
+        return Run(attempt.departures, b"", complaint=complaint)
+
+    steering.jitter = checked_jitter(jitter)
+    search = Search(run, _arguments.count("max_runs", max_runs, MOST_RUNS))
+    search.go(checked_seed(seed), Progress("", False), stop_at_failure=True)
+    return search
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object]:
+    """Searches first. pytest's own run, the one that it reports, takes the schedule that fails."""
+    marker = item.get_closest_marker("every_schedule")
+    if marker and _options(item).get("schedule") is None:
+        steering = item.stash[_STEERING] = _Steering()
+        try:
+            steering.search = _search(item, steering, *marker.args, **marker.kwargs)
+        except (TypeError, ValueError, Nondeterministic) as error:
+            steering.problem = error.with_traceback(None)
+        failure = steering.search.failure if steering.search else None
+        steering.attempt, steering.raised = Attempt(failure.departures if failure else ()), False
+    return (yield)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    steering = item.stash.get(_STEERING, None)
+    if not steering:
+        return report
+    steering.raised |= call.excinfo is not None
+    if not (steering.search and steering.search.failure):
+        return report
+    schedule = text_of(steering.search.failure.departures)
+    if call.when == "teardown" and not steering.raised:
+        report.outcome = "failed"
+        report.longrepr = str(nondeterministic(parse(schedule), "it failed and then passed"))
+    elif report.failed and isinstance(report.longrepr, ExceptionRepr):
+        report.longrepr.addsection(
+            "loopglass",
+            f"It fails under the schedule {schedule!r}. To run only that one, add\n"
+            f'@pytest.mark.loopglass(schedule="{schedule}")',
+        )
+    return report
