@@ -31,6 +31,7 @@ static int64_t key_of(const lg_job *job, int64_t due_ns) {
 static lg_timer_list *add_list(lg_loop *loop, lg_heap *heap, int64_t due_ns, int64_t key) {
   lg_timer_list *list = lg_slab_take(&loop->timers.memory, sizeof *list);
   if (!list) return NULL;
+  browser_of(loop)->newest_list = NULL;
   lg_list_init(&list->timers);
   list->due_ns = due_ns;
   list->node.key = key;
@@ -57,7 +58,7 @@ static lg_timer_list *list_for(lg_loop *loop, const lg_job *job, int64_t delay_n
   lg_timer_list *list = browser->newest_list;
   if (shares && list && list->due_ns == due_ns && list->node.key == key) return list;
   list = add_list(loop, &loop->timers.heap, due_ns, key);
-  browser->newest_list = shares ? list : NULL;
+  if (shares) browser->newest_list = list;
   return list;
 }
 
@@ -121,7 +122,6 @@ void lg_browser_take_timer(lg_loop *loop, lg_timer *timer) {
     timer->list->due_ns += late_ns - late_ns % (timer->delay_ms * LG_NS_PER_MS);
   } else if (browser->nesting >= MAX_UNCLAMPED_NESTING) {
     /* Its next round is clamped, so its grid starts here. */
-    browser->newest_list = NULL;
     timer->list = add_list(loop, &loop->timers.heap, lg_clock_now(&loop->clock), LG_NEVER);
     if (timer->list) timer->host_state |= TIMER_HAS_LIST;
   }

@@ -45,18 +45,17 @@ static int collect(const lg_event *events, uint32_t count, const uint32_t *place
   return 0;
 }
 
-/* For each delayed task of a browser: the event that first scheduled it, plus one. An interval
- * keeps its place in ties, and each of its rounds is scheduled by the round before. */
+/* For each delayed task of a browser: the event that gave it its place in ties, plus one. An
+ * interval keeps its place, or gets one at the start of its last round with no delay. */
 static void find_firsts(const lg_event *events, uint32_t count, uint32_t *firsts) {
-  uint32_t repeating = 0;
+  uint32_t running = 0;
   for (uint32_t i = 0; i < count; i++) {
     const lg_event *event = &events[i];
-    if (event->kind == LG_EVENT_BEGIN) {
-      repeating = events[event->id].code == LG_ROLE_INTERVAL ? event->id + 1 : 0;
+    if (event->kind == LG_EVENT_BEGIN) running = firsts[event->id] ? firsts[event->id] : i + 1;
+    if (event->kind == LG_EVENT_SCHEDULED && event->queue == LG_QUEUE_TASK &&
+        event->detail != LG_READY) {
+      firsts[i] = event->reason ? running : i + 1;
     }
-    if (event->kind != LG_EVENT_SCHEDULED || event->queue != LG_QUEUE_TASK) continue;
-    bool is_round = event->reason && repeating && firsts[repeating - 1];
-    if (event->detail != LG_READY) firsts[i] = is_round ? firsts[repeating - 1] : i + 1;
   }
 }
 
