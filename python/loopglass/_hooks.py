@@ -46,6 +46,25 @@ def error_for(status: int, function: str | None = None) -> Exception:
     return OSError(-status, message)
 
 
+def io_error(status: int, subject: object) -> Exception:
+    """The usual OSError, with the path or address as its file name."""
+    if status == lib.LG_ENONAME:
+        import socket
+
+        return socket.gaierror(socket.EAI_NONAME, "no address was found for this host", subject)
+    if status in ffi.typeof("lg_error").elements:
+        return error_for(status)
+    message = os.strerror(-status)
+    if status == -errno.EFBIG:
+        message += " (read_file() takes up to 2 GiB, read_stream() any size)"
+    return OSError(-status, message) if subject is None else OSError(-status, message, subject)
+
+
+def stat_result(fields: tuple[int, ...], times_ns: tuple[int, ...]) -> os.stat_result:
+    whole = (time // 10**9 for time in times_ns)
+    return os.stat_result((*fields, *whole, *(time / 1e9 for time in times_ns), *times_ns))
+
+
 def not_callable(function: str, given: object) -> TypeError:
     from reprlib import repr as short
 

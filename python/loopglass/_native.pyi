@@ -20,6 +20,32 @@ class Resolver(Protocol):
 
 def object_at(address: int, /) -> Any: ...
 def call_trimmed(function: Callable[..., _T], /, *args: object) -> _T: ...
+def resolve_promise(promise: Promise[Any], value: object, rejects: bool = False, /) -> None: ...
+def read_file(
+    loop: LoopBase, callback: _Callback | None, label: Label, path: object, encoding: str | None, /
+) -> Any: ...
+def write_file(
+    loop: LoopBase,
+    callback: _Callback | None,
+    label: Label,
+    path: object,
+    encoding: None,
+    data: bytes,
+    append: bool,
+    /,
+) -> Any: ...
+def stat_file(
+    loop: LoopBase, callback: _Callback | None, label: Label, path: object, encoding: None, /
+) -> Any: ...
+
+@final
+class StreamHandle:
+    listener: _Callback | None
+    reader: Promise[bytes] | None
+    may_wait: bool
+    def __init__(self, loop: LoopBase, owner: object, /) -> None: ...
+    def write(self, data: bytes | str, /) -> bool: ...
+    def read(self) -> Promise[bytes]: ...
 
 @final
 class Timer:

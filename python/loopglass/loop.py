@@ -9,6 +9,7 @@ from ._output import Output
 from .browser.names import BrowserNames
 from .errors import LoopError
 from .event_names import EventNames
+from .io.names import IoNames
 from .workers.names import WorkerNames
 
 TYPE_CHECKING = False
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from typing import Any, Literal, ParamSpec, TypeVar
 
     from ._native import Label, Promise
+    from .io.names import Backend, Files, Latencies
     from .trace.entries import Entry, Queues
     from .trace.trace import Trace
 
@@ -46,12 +48,17 @@ def _discard(coroutines: list[Coroutine[Any, Any, Any]]) -> None:
                 coroutine.close()
 
 
-class Loop(BrowserNames, EventNames, WorkerNames, LoopBase):
+class Loop(BrowserNames, EventNames, IoNames, WorkerNames, LoopBase):
     """An event loop. It plays the part of JavaScript's global object; times are milliseconds.
 
     host: "node" or "browser", whose order to follow.
     clock: "real", or "virtual", which jumps whenever the loop would sleep.
     trace: record every step, for `loop.trace`. Recording stops after `max_events`.
+    backend: what carries out real I/O: "io_uring", "epoll" or "poll". "auto" takes the first that
+        the system allows. pool_size: how many threads queue_work() has, up to 1024.
+
+    Virtual clock only. files: contents by path; other paths are read from disk. latency: the
+    milliseconds that I/O takes, or (low, high), or a mapping from paths and URLs to either.
 
     Browser only. refresh_rate: frames a second, 60 by default. frame_cost: the time to draw each,
     0 by default. change_cost and layout_cost: the virtual time to change the tree, and to draw a
@@ -65,8 +72,12 @@ class Loop(BrowserNames, EventNames, WorkerNames, LoopBase):
         host: Literal["node", "browser"] = "node",
         clock: Literal["real", "virtual"] = "real",
         trace: bool = False,
+        backend: Backend = "auto",
         *,
         max_events: int | None = None,
+        pool_size: int = 4,
+        files: Files | None = None,
+        latency: Latencies | None = None,
         refresh_rate: float | None = None,
         frame_cost: float | None = None,
         change_cost: float | None = None,
@@ -93,6 +104,8 @@ class Loop(BrowserNames, EventNames, WorkerNames, LoopBase):
         self._listeners: list[tuple[str, object, object]] = []
         self._running = False
         self._held_ports = set()
+        if backend != "auto" or pool_size != 4 or files is not None or latency is not None:
+            self._configure_io(backend, pool_size, files, latency)
         self._configure_page(
             refresh_rate, frame_cost=frame_cost, change_cost=change_cost, layout_cost=layout_cost
         )
@@ -141,6 +154,8 @@ class Loop(BrowserNames, EventNames, WorkerNames, LoopBase):
         """Synchronous work: moves the virtual clock, or spins on the real one."""
         _arguments.duration_ns("block()", ms)
         status = lib.lg_block(self._c, float(ms))
+        if status == lib.LG_ETHREAD and self._block_in_pool(ms):
+            return
         self._raise_interrupt()
         check(status)
 
@@ -153,6 +168,7 @@ class Loop(BrowserNames, EventNames, WorkerNames, LoopBase):
             _discard(unfinished)
         self._listeners.clear()
         self._held_ports.clear()
+        self._fs = self._net = None
         del self.Promise
 
     def keep_alive(self) -> Callable[[], None]:

@@ -11,6 +11,11 @@ int lgpy_open(uintptr_t loop, lg_options *options, lg_loop **core);
 lg_callback lgpy_callback(uintptr_t loop, uintptr_t function, uintptr_t args, uintptr_t label);
 /* A new reference to (name, rejection handler's name), or NULL. */
 void *lgpy_names(lg_loop *core, const lg_callback *callback);
+/* For a StreamHandle: a callback for its events, and where it keeps its stream. */
+lg_callback lgpy_stream_callback(uintptr_t handle, uintptr_t label);
+lg_stream **lgpy_stream_slot(uintptr_t handle);
+/* Calls work(), which must not raise, on the pool. */
+int lgpy_queue_work(lg_loop *core, uintptr_t work, const lg_latency *duration, lg_callback done);
 void *lgpy_retain(uintptr_t object);
 void lgpy_release(void *object);
 /* An lg_wrap. */

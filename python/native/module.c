@@ -1,5 +1,5 @@
 /* Adds this folder's types and functions to the module that CFFI makes. */
-#include "native.h"
+#include "io.h"
 
 lgpy_strings lgpy_text;
 static PyObject *hooks;
@@ -48,6 +48,7 @@ static bool install(PyObject *module) {
   for (size_t i = 0; i < Py_ARRAY_LENGTH(types); i++) {
     if (PyModule_AddType(module, types[i])) return false;
   }
+  if (!lgpy_install_io(module)) return false;
   hooks = PyImport_ImportModule("loopglass._hooks");
   lgpy_text.package_path = hooks ? PyObject_GetAttrString(hooks, "PACKAGE_PATH") : NULL;
   return lgpy_text.package_path && !PyModule_AddFunctions(module, functions) &&

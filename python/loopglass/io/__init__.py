@@ -1,0 +1,1 @@
+"""Files, streams, TCP and the thread pool, real or simulated."""

@@ -1,0 +1,112 @@
+"""The I/O options of a loop, and the files that a simulation leaves."""
+
+from __future__ import annotations
+
+import errno
+import os
+
+from .. import _arguments
+from .._core import check, ffi, lib
+from .names import BACKENDS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ..loop import Loop
+    from .names import Files, Latencies
+
+_RING_HINTS = {
+    errno.EPERM: "as Docker, a seccomp filter or the io_uring_disabled sysctl does",
+    errno.ENOSYS: "as Podman, gVisor and systems other than Linux do",
+    errno.ENOMEM: "probably because of the limit on locked memory",
+    errno.ENOTSUP: "because it is older than Linux 5.11",
+}
+
+
+def why_not_io_uring(status: int) -> str:
+    hint = f", {_RING_HINTS[-status]}" if -status in _RING_HINTS else ""
+    return f"the system refused io_uring with {errno.errorcode[-status]}{hint}"
+
+
+def configure(
+    loop: Loop, backend: str, pool_size: int, files: Files | None, latency: Latencies | None
+) -> None:
+    if backend != "auto" or pool_size != lib.LG_DEFAULT_POOL_SIZE:
+        _choose_backend(loop, backend, pool_size)
+    if loop.clock == "real" and (files is not None or latency is not None):
+        raise ValueError("files= and latency= are for simulate(), explore() or clock='virtual'")
+    if files is not None:
+        _add_files(loop._c, files)
+    if latency is not None:
+        loop._latency = _add_latencies(loop._c, latency)
+
+
+def _choose_backend(loop: Loop, backend: str, pool_size: int) -> None:
+    _arguments.one_of("backend", backend, BACKENDS)
+    if backend != "auto" and (backend == "simulated") != (loop.clock == "virtual"):
+        raise ValueError(
+            f"backend={backend!r} can't go with the {loop.clock} clock: "
+            "I/O is simulated on the virtual clock, and only there"
+        )
+    size = _arguments.count("pool_size", pool_size, lib.LG_MAX_POOL_SIZE)
+    status = lib.lg_io_configure(loop._c, [(BACKENDS.index(backend), size)])
+    if status and backend != "auto":
+        why = why_not_io_uring(status) if backend == "io_uring" else os.strerror(-status)
+        raise OSError(-status, f"the {backend} back end is not available: {why}")
+    check(status)
+    loop._asked_backend = backend
+
+
+def c_path(path: Any) -> bytes:
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise ValueError(f"embedded null byte in {path!r}")
+    return encoded
+
+
+def as_bytes(what: str, data: Any, encoding: str = "utf-8") -> bytes:
+    if isinstance(data, bytes):
+        return data
+    if isinstance(data, str):
+        return data.encode(encoding)
+    try:
+        return memoryview(data).tobytes()
+    except TypeError:
+        raise TypeError(f"{what} must be bytes or text, not {type(data).__name__}") from None
+
+
+def _add_files(core: Any, files: Files) -> None:
+    if not hasattr(files, "items"):
+        raise TypeError(f"files= needs a mapping from paths to contents, not {files!r}")
+    for path, contents in files.items():
+        data = as_bytes("a file's contents", contents)
+        check(lib.lg_simulate_file(core, c_path(path), data, len(data)))
+
+
+def latency_of(name: str, given: Any) -> tuple[float, float]:
+    """An lg_latency, from milliseconds or (low, high)."""
+    is_range = isinstance(given, tuple | list) and len(given) == 2
+    low, high = given if is_range else (given, given)
+    if _arguments.duration_ns(name, low) > _arguments.duration_ns(name, high):
+        raise ValueError(f"{name} needs (low, high), but {low!r} is above {high!r}")
+    return float(low), float(high)
+
+
+def _add_latencies(core: Any, latency: Any) -> Latencies:
+    if not hasattr(latency, "items"):
+        check(lib.lg_simulate_latency(core, ffi.NULL, latency_of("latency", latency)))
+        return latency_of("latency", latency)
+    stated = {name: latency_of(f"the latency of {name!r}", ms) for name, ms in latency.items()}
+    for name, window in stated.items():
+        check(lib.lg_simulate_latency(core, c_path(name), window))
+    return stated
+
+
+def written_files(core: Any) -> dict[str, bytes]:
+    files = {}
+    file = lib.lg_written_files(core)
+    while file:
+        files[os.fsdecode(ffi.string(file.path))] = ffi.buffer(file.bytes, file.size)[:]
+        file = file.next
+    return files

@@ -1,0 +1,70 @@
+"""The user's work on the thread pool."""
+
+from __future__ import annotations
+
+import time
+from _thread import get_ident
+from contextvars import copy_context
+from types import CoroutineType
+
+from .._core import check, ffi, lib
+from .._hooks import name_of, not_callable, reason_of
+from .options import latency_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from .._native import Label, Promise
+    from ..loop import Loop
+    from .names import Latency
+
+_working_threads: set[int] = set()
+
+
+def block(ms: float) -> bool:
+    if get_ident() not in _working_threads:
+        return False
+    time.sleep(ms / 1000)
+    return True
+
+
+def queue_work(
+    loop: Loop,
+    fn: Callable[..., object],
+    args: tuple[object, ...],
+    duration: Latency | None,
+    label: Label,
+) -> Promise[Any]:
+    if not callable(fn):
+        raise not_callable("queue_work", fn)
+    stated = ffi.NULL if duration is None else [latency_of("duration", duration)]
+    promise, resolve, reject = loop.Promise.with_resolvers()
+    context = copy_context()
+    result: object = None
+    failure: BaseException | None = None
+
+    def work() -> None:
+        nonlocal result, failure
+        _working_threads.add(thread := get_ident())
+        try:
+            result = context.run(fn, *args)
+            if isinstance(result, CoroutineType):
+                result.close()
+                raise TypeError("the pool runs plain functions: spawn an `async def` on the loop")
+        except BaseException as error:
+            failure = error
+        _working_threads.discard(thread)
+
+    def done() -> None:
+        if failure is None:
+            resolve(result)
+        elif isinstance(failure, Exception):
+            reject(reason_of(failure))
+        else:
+            raise failure
+
+    callback = loop._callback(done, label=label or name_of(fn))
+    check(lib.lgpy_queue_work(loop._c, id(work), stated, callback))
+    return promise
