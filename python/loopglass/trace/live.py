@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from .._core import check, ffi, lib, take
+from ..io.options import written_files
 from .entries import Entry, Queues, entry_from
 from .events import LAYOUT, Events
 from .sites import Site, Sites, site_from
@@ -49,4 +50,5 @@ def trace_of(loop: Loop) -> Trace:
         output=loop._output.lines,
         errors=loop._errors[:],
         dropped_steps=recording.dropped_steps,
+        files=written_files(loop._c),
     )

@@ -25,6 +25,7 @@ class Trace(TraceViews):
     order: each step's label.
     steps: each callback that ran, as a `Step`.
     errors: the exceptions and rejections that no listener heard.
+    files: what a simulation wrote, as bytes by path.
     dropped_steps: how many steps ran after the recording was full.
     schedule: what `simulate(main, schedule=...)` needs to replay it.
     """
@@ -41,6 +42,7 @@ class Trace(TraceViews):
         output: list[str],
         errors: list[BaseException],
         dropped_steps: int,
+        files: dict[str, bytes] | None = None,
     ) -> None:
         self._events = events
         self._sites = sites
@@ -48,6 +50,7 @@ class Trace(TraceViews):
         self.clock = clock
         self.output = output
         self.errors = errors
+        self.files = files or {}
         self.dropped_steps = dropped_steps
         self.steps = Steps(events, sites, clock == "virtual")
 
