@@ -505,6 +505,7 @@ const lg_choice *lg_loop_choices(const lg_loop *loop, size_t *count);
 #include "loopglass/browser.h"
 #include "loopglass/io.h"
 #include "loopglass/ports.h"
+#include "loopglass/recording.h"
 #include "loopglass/workers.h"
 
 #pragma GCC visibility pop

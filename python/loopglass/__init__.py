@@ -15,6 +15,7 @@ from ._core import Promise, Timer
 from .errors import (
     AbortError,
     AggregateError,
+    CoroutineOrderError,
     DataCloneError,
     HostError,
     LoopError,
@@ -22,6 +23,7 @@ from .errors import (
     ProgramError,
     Rejection,
     Runaway,
+    TraceFileError,
 )
 from .loop import Loop
 from .running import run, simulate
@@ -46,6 +48,7 @@ __all__ = [
     "AbortError",
     "AbortSignal",
     "AggregateError",
+    "CoroutineOrderError",
     "DataCloneError",
     "Entry",
     "EventEmitter",
@@ -66,6 +69,7 @@ __all__ = [
     "Sweep",
     "Timer",
     "Trace",
+    "TraceFileError",
     "Verdict",
     "Worker",
     "check_prediction",

@@ -12,8 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-# The code of the LG_EVENT_MARK for a printed line. Its site is the line's index.
-OUTPUT_MARK = 0
+OUTPUT_MARK: int = lib.LG_MARK_OUTPUT
 
 
 class _Router:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from . import __version__
 from ._hooks import PACKAGE_PATH
 from .diagnosis import users_frames
-from .errors import ProgramError
+from .errors import CoroutineOrderError, ProgramError, TraceFileError
 from .loop import Loop
 from .program_files import NotAProgram, load_program
 from .running import Program, record, simulate
@@ -31,7 +31,12 @@ def _parser() -> argparse.ArgumentParser:
         description="Simulates the main(loop) of a file, and prints its output and its steps.",
     )
     add = parser.add_argument
-    add("file", nargs="?", metavar="FILE", help="a Python file that defines main(loop)")
+    add(
+        "file",
+        nargs="?",
+        metavar="FILE",
+        help="a file that defines main(loop), or a saved TRACE.json",
+    )
     add("--host", choices=("node", "browser"), default="node", help="whose order to follow")
     add("--real", action="store_true", help="use the real clock and real I/O")
     add("--until", type=float, metavar="MS", help="stop after this many milliseconds")
@@ -43,6 +48,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--max-runs", type=int, metavar="N", help="with --explore, sample past N schedules")
     add("--quiet", "-q", action="store_true", help="print only the program's own output")
     add("--html", metavar="OUT", help="also write the step-through player to this file")
+    add("--json", metavar="OUT", help="also save the trace to this file")
+    add("--perfetto", metavar="OUT", help="also write the trace for ui.perfetto.dev")
+    add("--no-stack", dest="stack", action="store_false", help="record no calls and lines")
+    add("--inline", action="store_true", help="accept Python's order for plain coroutines")
     add("--cflags", action="store_true", help="print a C compiler's flags for loopglass.h")
     add("--libs", action="store_true", help="print a linker's flags for libloopglass")
     add("--version", action="version", version=f"loopglass {__version__}")
@@ -60,12 +69,12 @@ def _trace(program: Callable[[Loop], Any], options: argparse.Namespace) -> Trace
     if options.real:
         with Loop(options.host, trace=True) as loop:
             return record(Program(program, loop), options.until)
-    return simulate(program, **_given(options, "schedule"))
+    return simulate(program, **_given(options, "schedule", "stack"))
 
 
 def _given(options: argparse.Namespace, *more: str) -> dict[str, Any]:
     """The keywords that `simulate` and `explore` share, and more."""
-    names = ("host", "until", "max_steps", "seed", "jitter", *more)
+    names = ("host", "until", "max_steps", "seed", "jitter", "inline", *more)
     return {name: value for name in names if (value := getattr(options, name)) is not None}
 
 
@@ -84,12 +93,43 @@ def _show(trace: Trace, options: argparse.Namespace) -> None:
     if not options.quiet:
         print(f"\n{trace}" if trace.output else trace)
     sys.stdout.flush()
-    if options.html:
+    _write(trace, options)
+
+
+def _write(trace: Trace, options: argparse.Namespace) -> None:
+    writers: dict[str, Callable[[str], object]] = {
+        "json": trace.save,
+        "html": trace.to_html,
+        "perfetto": trace.to_perfetto,
+    }
+    failed = False
+    for option, write in writers.items():
         try:
-            trace.to_html(options.html)
+            if path := getattr(options, option):
+                write(path)
         except OSError as error:
-            print(f"loopglass: can't write {options.html}: {error.strerror}", file=sys.stderr)
-            raise SystemExit(2) from None
+            print(f"loopglass: can't write {path}: {error.strerror}", file=sys.stderr)
+            failed = True
+    if failed:
+        raise SystemExit(2)
+
+
+def _view(options: argparse.Namespace) -> int:
+    """Shows a saved trace. It may be anybody's, so its output can't steer the terminal."""
+    from .trace.table import printable
+    from .trace.trace import Trace
+
+    try:
+        trace = Trace.load(options.file)
+    except OSError as error:
+        raise NotAProgram(f"can't read {options.file}: {error.strerror}") from None
+    for line in trace.output:
+        print(printable(line.expandtabs(), sys.maxsize))
+    if not options.quiet:
+        print(f"\n{trace}" if trace.output else trace)
+    sys.stdout.flush()
+    _write(trace, options)
+    return 0
 
 
 def _print_error(error: BaseException) -> None:
@@ -98,6 +138,8 @@ def _print_error(error: BaseException) -> None:
 
 
 def _run_file(options: argparse.Namespace) -> int:
+    if options.file.lower().endswith(".json"):
+        return _view(options)
     program = load_program(options.file)
     try:
         if options.explore:
@@ -105,6 +147,8 @@ def _run_file(options: argparse.Namespace) -> int:
         _show(_trace(program, options), options)
     except ProgramError as error:
         _show(error.trace, options)
+        if isinstance(error, CoroutineOrderError):
+            raise
         for cause in error.trace.errors or [error.__cause__ or error]:
             _print_error(cause)
         return 1
@@ -123,13 +167,18 @@ def main(arguments: list[str] | None = None) -> int:
         return 0
     if options.file is None:
         parser.error("which FILE should it run?")
-    if options.explore and (options.real or options.schedule or options.html):
-        parser.error("--explore can't go with --real, --schedule or --html, which are for one run")
+    written = [path for path in (options.html, options.json, options.perfetto) if path]
+    if options.explore and (options.real or options.schedule or written):
+        parser.error("--explore can't go with --real, --schedule or an OUT, which are for one run")
+    if len({os.path.realpath(path) for path in [options.file, *written]}) <= len(written):
+        parser.error("FILE and each OUT must be different files")
     if options.real and (options.schedule or options.seed is not None):
         parser.error("--schedule and --seed steer a simulation, so they can't go with --real")
     try:
         return _run_file(options)
-    except NotAProgram as error:
+    except CoroutineOrderError as error:
+        parser.exit(1, f"loopglass: {error}\n".replace("inline=True", "--inline"))
+    except (NotAProgram, TraceFileError) as error:
         parser.exit(2, f"loopglass: {error}\n")
     except KeyboardInterrupt:
         return _INTERRUPTED

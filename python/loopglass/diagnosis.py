@@ -8,7 +8,7 @@ from types import CoroutineType, TracebackType
 from typing import TYPE_CHECKING, Any
 
 from ._hooks import PACKAGE_PATH
-from .trace.live import trace_of
+from .trace.live import final_trace_of
 from .trace.sites import Location
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def _named(label: str, location: Location | None) -> str:
 
 
 def endless(loop: Loop, max_steps: int) -> str:
-    recent = trace_of(loop).steps[-_STEPS_LOOKED_AT:]
+    recent = final_trace_of(loop).steps[-_STEPS_LOOKED_AT:]
     counts = Counter((step.label, step.location, step.queue) for step in recent)
     label, location, queue = counts.most_common(1)[0][0]
     message = (

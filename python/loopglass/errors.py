@@ -57,3 +57,14 @@ class Runaway(ProgramError):
 
 class Nondeterministic(RuntimeError):
     """The program went two ways under one schedule, so its schedules can't be searched."""
+
+
+class CoroutineOrderError(ProgramError):
+    """A plain coroutine gives the program another order than JavaScript's async function would.
+
+    Put `@loop.async_function` on it, or pass `inline=True` to accept Python's meaning.
+    """
+
+
+class TraceFileError(ValueError):
+    """The file is no saved trace, is damaged, or was saved by a newer loopglass."""

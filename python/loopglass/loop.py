@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .io.names import Backend, Files, Latencies
     from .trace.entries import Entry, Queues
     from .trace.trace import Trace
+    from .trace.watch import Watcher
 
     _P = ParamSpec("_P")
     _T = TypeVar("_T")
@@ -54,6 +55,9 @@ class Loop(BrowserNames, EventNames, IoNames, WorkerNames, LoopBase):
     host: "node" or "browser", whose order to follow.
     clock: "real", or "virtual", which jumps whenever the loop would sleep.
     trace: record every step, for `loop.trace`. Recording stops after `max_events`.
+    stack: with trace, also record calls and lines: 100,000 such events, or this many.
+    inline: with trace on the virtual clock, False raises CoroutineOrderError where a plain
+    coroutine would change the order from JavaScript's.
     backend: what carries out real I/O: "io_uring", "epoll" or "poll". "auto" takes the first that
         the system allows. pool_size: how many threads queue_work() has, up to 1024.
 
@@ -75,6 +79,8 @@ class Loop(BrowserNames, EventNames, IoNames, WorkerNames, LoopBase):
         backend: Backend = "auto",
         *,
         max_events: int | None = None,
+        stack: bool | int = False,
+        inline: bool = True,
         pool_size: int = 4,
         files: Files | None = None,
         latency: Latencies | None = None,
@@ -101,6 +107,13 @@ class Loop(BrowserNames, EventNames, IoNames, WorkerNames, LoopBase):
         self.clock = clock
         self._output = Output(self._c) if trace else None
         self._errors: list[BaseException] = []
+        self._sources: dict[str, str] = {}  # of files that Python doesn't know
+        self._stopped: str | None = None
+        self._watcher: Watcher | None = None
+        if stack or not inline:
+            from .trace.watch import watcher_for
+
+            self._watcher = watcher_for(self, stack, inline)
         self._listeners: list[tuple[str, object, object]] = []
         self._running = False
         self._held_ports = set()
@@ -272,6 +285,7 @@ class Loop(BrowserNames, EventNames, IoNames, WorkerNames, LoopBase):
 
     def _report(self, reason: object) -> None:
         if self._output:
+            lib.lg_record_mark(self._c, lib.LG_MARK_ERROR, len(self._errors), 0)
             self._errors.append(exception_of(reason))
 
     def _raise_interrupt(self) -> None:
@@ -294,7 +308,10 @@ class Loop(BrowserNames, EventNames, IoNames, WorkerNames, LoopBase):
             self._running = True
             if self.clock == "real":
                 earlier_fd = _signals.watch(self._c)
-            if self._output:
+            if self._output and self._watcher:
+                with self._output, self._watcher:
+                    stop = run(self._c, argument)
+            elif self._output:
                 with self._output:
                     stop = run(self._c, argument)
             else:

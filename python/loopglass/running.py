@@ -7,7 +7,7 @@ from types import CoroutineType
 from . import _arguments
 from ._core import Promise, check, lib
 from ._hooks import exception_of, not_callable
-from .errors import ProgramError, Runaway
+from .errors import CoroutineOrderError, ProgramError, Runaway
 from .loop import Loop
 
 TYPE_CHECKING = False
@@ -32,6 +32,9 @@ class Program:
         self._args = args
         self._coroutine: CoroutineType[Any, Any, Any] | None = None
         self._result: Any = None
+        if loop._watcher:
+            loop._watcher.expect(main)
+        self._check = loop._watcher.check if loop._watcher else None
         code = getattr(main, "__code__", None)
         label: Label = ("script", code.co_filename, code.co_firstlineno) if code else "script"
         check(lib.lg_loop_script(loop._c, loop._callback(self._start, label=label)))
@@ -40,13 +43,24 @@ class Program:
         self._result = self._main(self.loop, *self._args)
         if isinstance(self._result, CoroutineType):
             self._coroutine = self._result
+            if self._check:
+                self._check.main = self._coroutine
             self._result = self.loop.spawn(self._coroutine)
 
     def run(self, until: float | None, max_steps: int = 0) -> None:
         deadline_ns = lib.LG_NEVER if until is None else _arguments.duration_ns("until", until)
         self.loop._max_steps = max_steps
-        # One step more, to tell a program of exactly max_steps from a longer one.
-        stop = self.loop._run(deadline_ns, max_steps and max_steps + 1)
+        try:
+            # One step more, to tell a program of exactly max_steps from a longer one.
+            stop = self.loop._run(deadline_ns, max_steps and max_steps + 1)
+        except Exception as error:
+            if self._check:
+                self._check.conclude(error)
+            raise
+        if self._check:
+            self._check.conclude(None)
+        if stop == lib.LG_STOP_DEADLINE:
+            self.loop._stopped = f"It was stopped at until={until:g} ms, with more still to run."
         if stop == lib.LG_STOP_STEPS:
             from .diagnosis import endless
 
@@ -93,6 +107,8 @@ def simulate(
     schedule: str | None = None,
     seed: int | None = None,
     jitter: int = 1,
+    stack: bool | int = True,
+    inline: bool = False,
     **options: Any,
 ) -> Trace:
     """Runs main(loop) on a virtual clock with simulated I/O, and returns the Trace.
@@ -100,6 +116,9 @@ def simulate(
     until: stop after this many virtual milliseconds.
     schedule: replay this one, from `explore` or from another trace's `schedule`.
     seed: pick a schedule at random, in which up to `jitter` ms slip by.
+    stack: record calls and lines: the first 100,000 such events, or this many.
+    inline: accept Python's meaning of plain coroutines. Otherwise, where that would change the
+    order from JavaScript's, CoroutineOrderError is raised.
     Other keywords go to `Loop`.
 
     Raises ProgramError if the program fails, and Runaway if it is still going after `max_steps`
@@ -108,7 +127,7 @@ def simulate(
     if not callable(main):
         raise not_callable("simulate", main)
     max_steps = _arguments.count("max_steps", max_steps, lib.LG_NO_ID)
-    with simulated_loop(host, **options) as loop:
+    with simulated_loop(host, stack=stack, inline=inline, **options) as loop:
         program = Program(main, loop)
         if schedule is None and seed is None:
             return record(program, until, max_steps)
@@ -119,17 +138,17 @@ def simulate(
 
 def simulated_loop(host: Literal["node", "browser"] = "node", **options: Any) -> Loop:
     """The loop of `simulate`, and of each run of `explore`."""
-    loop = Loop(host, "virtual", True, **options)
+    loop = Loop(host, "virtual", True, **{"inline": False, **options})
     assert loop._output
     loop._output.echo = False
     return loop
 
 
 def record(program: Program, until: float | None, max_steps: int = 0) -> Trace:
-    from .trace.live import trace_of
+    from .trace.live import final_trace_of
 
     drive(program, until, max_steps)
-    return trace_of(program.loop)
+    return final_trace_of(program.loop)
 
 
 def drive(program: Program, until: float | None, max_steps: int = 0) -> None:
@@ -139,10 +158,12 @@ def drive(program: Program, until: float | None, max_steps: int = 0) -> None:
     try:
         program.run(until, max_steps)
     except BaseException as cause:
-        from .trace.live import trace_of
+        from .trace.failures import error_text
+        from .trace.live import final_trace_of
 
-        trace = trace_of(program.loop)
-        is_own = isinstance(cause, Runaway) and not trace.errors
+        program.loop._stopped = f"It was stopped by {error_text(cause)}"
+        trace = final_trace_of(program.loop)
+        is_own = isinstance(cause, Runaway | CoroutineOrderError) and cause not in trace.errors
         if is_own or not isinstance(cause, Exception):
             cause.trace = trace  # type: ignore[attr-defined]
             raise

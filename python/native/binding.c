@@ -93,7 +93,7 @@ static void report(lg_loop *core, void *error) {
 static bool interrupted(lg_loop *core) {
   lgpy_loop *loop = lgpy_loop_of(core);
   if (PyErr_CheckSignals()) lgpy_interrupt(loop);
-  return loop->interrupt != NULL;
+  return (loop->watcher && lgpy_watch_between_steps(loop)) || loop->interrupt != NULL;
 }
 
 static void before_wait(lg_loop *core) {

@@ -32,7 +32,7 @@ static PySendResult send(awaiter *self, PyObject *unused, PyObject **result) {
   const lg_promise *promise = &((lgpy_promise *)self->held)->core;
   *result = NULL;
   if (!self->yielded) {
-    self->yielded = true;
+    self->yielded = lgpy_loop_of(promise->loop)->suspending = true;
     *result = Py_NewRef(self->held);
     if (promise->state == LG_FULFILLED) keep_only_value(self, promise);
     return PYGEN_NEXT;
@@ -111,10 +111,11 @@ static PySendResult refuse(PyObject *coroutine, PyObject **yielded) {
 }
 
 /* Runs to the next `await` or the end, inside `context`. False with an exception raised. */
-static bool advance(lgpy_loop *loop, const lg_callback *task, PyObject *context) {
+static bool run_to_await(lgpy_loop *loop, const lg_callback *task, PyObject *context) {
   PyObject *result = NULL;
   PySendResult sent = PyIter_Send(task->data, Py_None, &result);
   while (sent == PYGEN_NEXT && !is_awaitable(loop, result)) sent = refuse(task->data, &result);
+  loop->suspending = false;
   if (sent != PYGEN_NEXT) {
     lg_result outcome = lgpy_resolution(loop, result);
     if (task->fn && loop->unfinished && PyDict_DelItem(loop->unfinished, task->data)) PyErr_Clear();
@@ -135,6 +136,11 @@ static bool advance(lgpy_loop *loop, const lg_callback *task, PyObject *context)
   Py_DECREF(result);
   if (status) lgpy_raise_status(status, NULL);
   return !status;
+}
+
+static bool advance(lgpy_loop *loop, const lg_callback *task, PyObject *context) {
+  if (loop->watcher) return lgpy_watch_task(loop, task, context, run_to_await);
+  return run_to_await(loop, task, context);
 }
 
 static bool advance_in_snapshot(lgpy_loop *loop, const lg_callback *task) {

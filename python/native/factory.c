@@ -71,13 +71,36 @@ static bool add_inputs(lgpy_loop *loop, lgpy_promise *result, PyObject *iterator
   return !status;
 }
 
+/* JavaScript would have started every coroutine of a list before the combinator saw the first. */
+static PyObject *with_coroutines_started(lgpy_loop *loop, PyObject *inputs) {
+  PyObject *started = Py_NewRef(inputs);
+  if (!PyList_CheckExact(inputs) && !PyTuple_CheckExact(inputs)) return started;
+  for (Py_ssize_t i = 0; started && i < PySequence_Fast_GET_SIZE(started); i++) {
+    if (!PyCoro_CheckExact(PySequence_Fast_GET_ITEM(started, i))) continue;
+    if (started == inputs) Py_SETREF(started, PySequence_List(inputs));
+    if (!started) break;
+    lg_result input = lgpy_resolution(loop, Py_NewRef(PyList_GET_ITEM(started, i)));
+    lg_promise *promise = NULL;
+    if (input.kind == LG_ABORT) {
+      lgpy_raise_interrupt(loop);
+    } else {
+      int status = lg_promise_from(loop->core, input, &promise);
+      if (status) lgpy_raise_status(status, NULL);
+    }
+    if (!promise || PyList_SetItem(started, i, promise->owner)) Py_CLEAR(started);
+  }
+  return started;
+}
+
 static PyObject *gather(const factory *self, const lgpy_call *call, lg_combinator combinator) {
   PyObject *label = NULL;
   if (!lgpy_read_keywords(call, &label, NULL, NULL)) return NULL;
   if (call->count != 1 || Py_IS_TYPE(call->args[0], &lgpy_promise_type)) {
     return PyErr_Format(PyExc_TypeError, "%s() takes one list: %s([a, b])", call->name, call->name);
   }
-  PyObject *iterator = PyObject_GetIter(call->args[0]);
+  PyObject *inputs = with_coroutines_started(self->loop, call->args[0]);
+  PyObject *iterator = inputs ? PyObject_GetIter(inputs) : NULL;
+  Py_XDECREF(inputs);
   if (!iterator) return NULL;
   label = label ? Py_NewRef(label) : PyUnicode_InternFromString(call->name);
   lgpy_promise *result = label ? new_promise(self) : NULL;

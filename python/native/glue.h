@@ -3,6 +3,7 @@
 #define LGPY_GLUE_H
 
 #include "loopglass.h"
+#include "watch.h"
 
 /* Adds the types to loopglass._native. */
 int lgpy_install(void);

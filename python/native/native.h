@@ -8,6 +8,14 @@
 
 #include "glue.h"
 
+#if PY_VERSION_HEX < 0x030B0000
+#include <frameobject.h>
+static inline int PyFrame_GetLasti(PyFrameObject *frame) { return frame->f_lasti * 2; }
+static inline PyObject *PyFrame_GetGenerator(PyFrameObject *frame) {
+  return Py_XNewRef(frame->f_gen);
+}
+#endif
+
 typedef struct lgpy_site_table {
   struct lgpy_site *slots;
   size_t capacity;
@@ -25,6 +33,8 @@ typedef struct lgpy_loop {
   PyObject *snapshot, *snapshot_variables, *spare_context;
   PyObject *locate; /* for another language's programs: name -> (name, file, line) */
   lgpy_site_table sites;
+  lgpy_watcher *watcher; /* while the loop runs and its code is followed */
+  bool suspending;       /* an `await` is on its way out of the running coroutine */
 } lgpy_loop;
 
 typedef struct lgpy_timer {
@@ -129,6 +139,15 @@ void lgpy_sites_clear(lgpy_site_table *sites);
 PyObject *lgpy_post_task(lgpy_loop *self, PyObject *const *args, Py_ssize_t count,
                          PyObject *keywords);
 PyObject *lgpy_yield(lgpy_loop *self, PyObject *const *args, Py_ssize_t count, PyObject *keywords);
+
+/* ---- watch.c; only for a loop with a watcher ---- */
+
+/* True if the loop should stop. */
+bool lgpy_watch_between_steps(lgpy_loop *loop);
+typedef bool (*lgpy_advance)(lgpy_loop *loop, const lg_callback *task, PyObject *context);
+/* Calls `advance`, which runs the task's coroutine to its next `await`. */
+bool lgpy_watch_task(lgpy_loop *loop, const lg_callback *task, PyObject *context,
+                     lgpy_advance advance);
 
 /* ---- The types ---- */
 

@@ -1,12 +1,6 @@
 /* While recording, numbers each distinct pair of a callback's name and the line that queued it. */
 #include "native.h"
 
-#include <frameobject.h>
-
-#if PY_VERSION_HEX < 0x030B0000
-static int PyFrame_GetLasti(PyFrameObject *frame) { return frame->f_lasti * 2; }
-#endif
-
 enum { FIRST_CAPACITY = 32 };
 
 /* In the table, its objects are borrowed from the list. */

@@ -32,12 +32,20 @@ class Event(NamedTuple):
 
 LAYOUT = struct.Struct("=qqIIIBBBB")
 _KIND_OFFSET = ffi.offsetof("lg_event", "kind")
+COLUMNS = dict(zip(Event._fields, LAYOUT.format[1:], strict=True))  # name -> struct's code
+
+
+def column(events: memoryview, name: str) -> memoryview:
+    """One field of each event, in place."""
+    numbers: memoryview = events.cast(COLUMNS[name])  # type: ignore[call-overload]
+    size = numbers.itemsize
+    return numbers[ffi.offsetof("lg_event", name) // size :: LAYOUT.size // size]
 
 
 class Events:
     """Unpacks an event only when it is asked for."""
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes | memoryview) -> None:
         self.data = data
 
     def __len__(self) -> int:
@@ -46,9 +54,15 @@ class Events:
     def __getitem__(self, index: int) -> Event:
         return Event._make(LAYOUT.unpack_from(self.data, index * LAYOUT.size))
 
+    def __iter__(self) -> Iterator[Event]:
+        return map(Event._make, LAYOUT.iter_unpack(self.data))
+
+    def __reduce__(self) -> tuple[type[Events], tuple[bytes]]:
+        return Events, (bytes(self.data),)
+
     @cached_property
     def kinds(self) -> bytes:
-        return self.data[_KIND_OFFSET :: LAYOUT.size]
+        return bytes(self.data[_KIND_OFFSET :: LAYOUT.size])
 
     def indices(self, kind: int) -> Iterator[int]:
         index = -1

@@ -9,10 +9,13 @@ from ..io.options import written_files
 from .entries import Entry, Queues, entry_from
 from .events import LAYOUT, Events
 from .sites import Site, Sites, site_from
+from .sources import sources_of
 from .trace import Trace
 
 if TYPE_CHECKING:
     from ..loop import Loop
+
+_MAX_EVENTS_COPIED = 100_000
 
 
 def entries_of(loop: Loop, entries: Any) -> list[Entry]:
@@ -40,15 +43,45 @@ def queues_of(loop: Loop) -> Queues:
 
 
 def trace_of(loop: Loop) -> Trace:
-    assert loop._output
+    """The steps so far."""
     recording = lib.lg_loop_recording(loop._c)
-    return Trace(
-        Events(ffi.buffer(recording.events, recording.count * LAYOUT.size)[:]),
+    return _trace(loop, ffi.buffer(recording.events, recording.count * LAYOUT.size)[:])
+
+
+def final_trace_of(loop: Loop) -> Trace:
+    """Ends the recording. A long one is not copied: the trace keeps the loop instead."""
+    lib.lg_stop_recording(loop._c)
+    recording = lib.lg_loop_recording(loop._c)
+    if recording.count <= _MAX_EVENTS_COPIED:
+        return trace_of(loop)
+    events = ffi.gc(recording.events, lambda _: loop)
+    return _trace(loop, memoryview(ffi.buffer(events, recording.count * LAYOUT.size)).toreadonly())
+
+
+def _trace(loop: Loop, events: bytes | memoryview) -> Trace:
+    assert loop._output
+    dropped = lib.lg_loop_recording(loop._c).dropped_steps
+    notes = loop._watcher.notes if loop._watcher else []
+    if dropped:
+        notes.append(
+            f"The recording was full: {dropped:,} later steps are not in it. "
+            "For more, raise max_events=."
+        )
+    trace = Trace(
+        Events(events),
         Sites(loop._sites),
         host=loop.host,
         clock=loop.clock,
         output=loop._output.lines,
         errors=loop._errors[:],
-        dropped_steps=recording.dropped_steps,
+        dropped_steps=dropped,
+        ended_ns=lib.lg_now_ns(loop._c),
+        stopped=loop._stopped,
+        notes=notes,
+        sources=sources_of(loop._sites, loop._sources),
         files=written_files(loop._c),
+        name=loop._worker_name or "main",
     )
+    if loop._worker_name is None:
+        trace.workers = [trace_of(worker) for worker in loop._workers or ()]
+    return trace

@@ -53,6 +53,20 @@ class Sites:
         self._rows = rows
         self._known = {0: Site()}
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Sites.of, (self.all(),)
+
+    @classmethod
+    def of(cls, sites: list[Site]) -> Sites:
+        """From sites number 1 and up."""
+        made = cls([(None, None, None, 0)] * len(sites))
+        made._known.update(enumerate(sites, 1))
+        return made
+
+    def all(self) -> list[Site]:
+        """Sites number 1 and up."""
+        return [self[number] for number in range(1, len(self))]
+
     def __len__(self) -> int:
         return len(self._rows) + 1
 

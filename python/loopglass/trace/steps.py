@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from array import array
-from collections.abc import Sequence
-from functools import cached_property
-from typing import NamedTuple, overload
+import operator
+import struct
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from typing import Any, Literal, NamedTuple, overload
 
-from .._core import lib
+from .._core import check, ffi, lib
 from .events import NS_PER_MS, PHASES, QUEUES, REASONS, ROLES, Events
+from .sentences import sentence
 from .sites import Location, Sites
 
-# A virtual step that really took this long did work that the virtual clock didn't see.
-SLOW_NS = 50 * NS_PER_MS
+SLOW_NS: int = lib.LG_SLOW_NS
+_NO_ID = lib.LG_NO_ID
+_ROW = struct.Struct("=qqqqIIIIBBBB??xx")  # an lg_step
 
 
 class Step(NamedTuple):
@@ -39,6 +42,11 @@ class Step(NamedTuple):
     by_chance: bool
     slow: bool
 
+    @property
+    def why(self) -> str:
+        """One sentence on why it was the next to run."""
+        return sentence(self.reason, self.queue, self.role, self.by_chance)
+
 
 class Steps(Sequence[Step]):
     """The steps in the order in which they ran."""
@@ -49,26 +57,68 @@ class Steps(Sequence[Step]):
         self._is_virtual = is_virtual
 
     @cached_property
-    def begins(self) -> Sequence[int]:
-        """The index of each step's BEGIN event."""
-        return array("I", self._events.indices(lib.LG_EVENT_BEGIN))
+    def table(self) -> bytearray:
+        """An lg_step for each."""
+        table = bytearray(len(self) * _ROW.size)
+        events = ffi.from_buffer("lg_event[]", self._events.data)
+        check(lib.lg_recording_steps(events, len(events), ffi.from_buffer("lg_step[]", table)))
+        return table
+
+    def _column(self, name: str, code: Literal["I", "B"]) -> memoryview:
+        size = struct.calcsize(code)
+        first = ffi.offsetof("lg_step", name) // size
+        return memoryview(self.table).cast(code)[first :: _ROW.size // size]
 
     @cached_property
-    def _ready_ns(self) -> dict[int, int]:
-        events = map(self._events.__getitem__, self._events.indices(lib.LG_EVENT_READY))
-        return {event.id: event.time_ns for event in events}
+    def begins(self) -> Sequence[int]:
+        """The index of each step's BEGIN event."""
+        return self._column("begin", "I")
+
+    @cached_property
+    def _ends(self) -> Sequence[int]:
+        return self._column("end", "I")
 
     def end_of(self, index: int) -> int:
         """The index of the step's END event, or of the last event if it has none."""
-        end = self._events.kinds.find(lib.LG_EVENT_END, self.begins[index])
-        return end if end >= 0 else len(self._events) - 1
+        return self._ends[index]
 
     def label(self, index: int) -> str:
-        scheduled = self._events[self._events[self.begins[index]].id]
-        return self._sites[scheduled.site].label(ROLES[scheduled.code])
+        return self[index].label
+
+    def labels(self) -> list[str]:
+        label = cache(lambda site, role: self._sites[site].label(ROLES[role]))
+        return list(map(label, self._column("site", "I"), self._column("role", "B")))
+
+    def _step(self, index: int, row: tuple[Any, ...]) -> Step:
+        enqueued, ready, started, ended, _, _, parent, number, queue, phase, role, *rest = row
+        reason, by_chance, slow = rest
+        site = self._sites[number]
+        return Step(
+            index,
+            site.label(ROLES[role]),
+            QUEUES[queue],
+            PHASES[phase],
+            ROLES[role],
+            enqueued / NS_PER_MS,
+            ready / NS_PER_MS,
+            started / NS_PER_MS,
+            ended / NS_PER_MS,
+            None if parent == _NO_ID else parent,
+            site.location,
+            REASONS[reason],
+            by_chance,
+            slow and self._is_virtual,
+        )
+
+    @cached_property
+    def _count(self) -> int:
+        return self._events.kinds.count(lib.LG_EVENT_BEGIN)
 
     def __len__(self) -> int:
-        return len(self.begins)
+        return self._count
+
+    def __iter__(self) -> Iterator[Step]:
+        return map(self._step, range(len(self)), _ROW.iter_unpack(self.table))
 
     @overload
     def __getitem__(self, index: int) -> Step: ...
@@ -79,32 +129,14 @@ class Steps(Sequence[Step]):
             return [self[at] for at in range(len(self))[index]]
         if not -len(self) <= index < len(self):
             raise IndexError(f"there is no step {index}: the trace has {len(self):,}")
-        events = self._events
-        begin = events[self.begins[index]]
-        end = events[self.end_of(index)]
-        scheduled = events[begin.id]
-        site = self._sites[scheduled.site]
-        role = ROLES[scheduled.code]
-        ready_ns = self._ready_ns.get(begin.id, max(scheduled.time_ns, scheduled.detail))
-        return Step(
-            index=begin.site,
-            label=site.label(role),
-            queue=QUEUES[begin.queue],
-            phase=PHASES[begin.code],
-            role=role,
-            enqueued_at=scheduled.time_ns / NS_PER_MS,
-            ready_at=min(ready_ns, begin.time_ns) / NS_PER_MS,
-            started_at=begin.time_ns / NS_PER_MS,
-            ended_at=end.time_ns / NS_PER_MS,
-            parent=None if scheduled.id == lib.LG_NO_ID else events[scheduled.id].site,
-            location=site.location,
-            reason=REASONS[begin.reason],
-            by_chance=bool(begin.group),
-            slow=self._is_virtual and end.kind == lib.LG_EVENT_END and end.detail > SLOW_NS,
-        )
+        index = operator.index(index) % len(self)
+        return self._step(index, _ROW.unpack_from(self.table, index * _ROW.size))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Steps | list) and list(self) == list(other)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Steps, (self._events, self._sites, self._is_virtual)
 
     def __repr__(self) -> str:
         return f"<{len(self):,} steps>"

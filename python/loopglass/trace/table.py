@@ -5,21 +5,33 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from .failures import error_text
+
 if TYPE_CHECKING:
     from .steps import Step
     from .trace import Trace
 
 MAX_ROWS = 1000
 _MAX_CELL = 60
+_MAX_NOTE = 400
+_MAX_NOTES = 20
 _HEADINGS = ("step", "time (ms)", "phase", "queue", "label", "queued at", "printed", "")
 _NUMBER_COLUMNS = 2
 
 
-def printable(text: str) -> str:
+def printable(text: str, max_length: int = _MAX_CELL) -> str:
     """The text on one line, with nothing in it that a terminal would obey."""
-    if len(text) > _MAX_CELL:
-        text = text[: _MAX_CELL - 1] + "…"
+    if len(text) > max_length:
+        text = text[: max_length - 1] + "…"
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def _number(ms: float) -> str:
+    return f"{ms:.3f}".rstrip("0").rstrip(".")
+
+
+def milliseconds(ms: float) -> str:
+    return f"{_number(ms)} ms"
 
 
 def _row(trace: Trace, step: Step) -> tuple[str, ...]:
@@ -29,7 +41,7 @@ def _row(trace: Trace, step: Step) -> tuple[str, ...]:
     ]
     return (
         str(step.index),
-        f"{step.started_at:.3f}".rstrip("0").rstrip("."),
+        _number(step.started_at),
         step.phase,
         step.queue,
         printable(step.label),
@@ -59,7 +71,9 @@ def table(trace: Trace, max_rows: int = MAX_ROWS) -> str:
     lines = aligned([_HEADINGS, *(_row(trace, step) for step in shown)], _NUMBER_COLUMNS)
     if hidden:
         lines.insert(1 + head, f"… {hidden:,} more steps, all in trace.steps …")
-    if trace.dropped_steps:
-        lines.append(f"The recording was full: {trace.dropped_steps:,} later steps are not in it.")
-    lines += [f"Error: {printable(repr(error))}" for error in trace.errors]
+    lines += [printable(note, _MAX_NOTE) for note in trace.notes[:_MAX_NOTES]]
+    errors = trace.errors[:_MAX_NOTES]
+    lines += [f"Error: {printable(error_text(error), _MAX_NOTE)}" for error in errors]
+    if len(trace.errors) > len(errors):
+        lines.append(f"… {len(trace.errors) - len(errors):,} more errors, all in trace.errors")
     return "\n".join(lines)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .._core import check, ffi, lib
 from .._output import OUTPUT_MARK
 from ..view.names import TraceViews
+from .calls import Call, calls_in
 from .entries import Queues, entry_from
-from .events import Events
+from .events import NS_PER_MS, Events
 from .sites import Sites
-from .steps import Steps
+from .steps import Step, Steps
 from .table import table
 
 if TYPE_CHECKING:
@@ -24,6 +26,9 @@ class Trace(TraceViews):
     output: the printed lines.
     order: each step's label.
     steps: each callback that ran, as a `Step`.
+    sources: the text of each of the program's files.
+    workers: the traces of a simulation's workers, each with its `name`.
+    stopped: why the run was cut short, or None. notes: what was left out of the recording.
     errors: the exceptions and rejections that no listener heard.
     files: what a simulation wrote, as bytes by path.
     dropped_steps: how many steps ran after the recording was full.
@@ -42,22 +47,33 @@ class Trace(TraceViews):
         output: list[str],
         errors: list[BaseException],
         dropped_steps: int,
-        files: dict[str, bytes] | None = None,
+        ended_ns: int,
+        stopped: str | None,
+        notes: list[str],
+        sources: dict[str, str],
+        files: dict[str, bytes],
+        name: str = "main",
     ) -> None:
         self._events = events
         self._sites = sites
+        self._ended_ns = ended_ns
+        self.name = name
+        self.stopped = stopped
+        self.notes = notes
+        self.sources = sources
+        self.files = files
+        self.workers: list[Trace] = []
         self.host = host
         self.clock = clock
         self.output = output
         self.errors = errors
-        self.files = files or {}
         self.dropped_steps = dropped_steps
         self.steps = Steps(events, sites, clock == "virtual")
 
     @cached_property
     def order(self) -> list[str]:
         """The label of each step."""
-        return [self.steps.label(index) for index in range(len(self.steps))]
+        return self.steps.labels()
 
     @cached_property
     def stats(self) -> Stats:
@@ -71,6 +87,58 @@ class Trace(TraceViews):
         during = range(self.steps.begins[index], self.steps.end_of(index) + 1)
         marks = (self._events[at] for at in during if self._events.kinds[at] == lib.LG_EVENT_MARK)
         return [self.output[mark.site] for mark in marks if mark.code == OUTPUT_MARK]
+
+    @property
+    def ended_at(self) -> float:
+        """The clock's reading when the trace was taken."""
+        return self._ended_ns / NS_PER_MS
+
+    def calls_of(self, index: int) -> list[Call]:
+        """The user's functions that ran in this step, in the order called. It needs `stack=`."""
+        step = self.steps[index].index
+        during = range(self.steps.begins[step], self.steps.end_of(step) + 1)
+        return calls_in(self._events, during, self._sites)
+
+    def why(self, a: int | str | Step, b: int | str | Step) -> str:
+        """Explains the order of two steps, each given by its index, label or a line it printed.
+
+        A label means the first step that has it; the same label twice, the first two.
+        """
+        from .why import why
+
+        return why(self, a, b)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes everything as JSON, the program's source included."""
+        from .saving import save
+
+        save(self, path)
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> Trace:
+        """Reads what save() wrote, in this or any earlier release.
+
+        Raises TraceFileError for a file that is no trace, is damaged, or is too new.
+        """
+        from .loading import load
+
+        return load(path)
+
+    def to_perfetto(self, path: str | os.PathLike[str] | None = None) -> str:
+        """Trace Event JSON for ui.perfetto.dev, also written to `path` if given."""
+        from .perfetto import perfetto
+
+        text = perfetto(self)
+        if path is not None:
+            with open(os.fspath(path), "w", encoding="ascii") as file:
+                file.write(text)
+        return text
+
+    def to_dataframe(self) -> Any:
+        """A pandas DataFrame with a row for each step. It needs `loopglass[pandas]`."""
+        from .dataframe import dataframe
+
+        return dataframe(self)
 
     def queues_at(self, index: int) -> Queues:
         """What loop.queues() would have given on the first line of this step."""

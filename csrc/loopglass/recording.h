@@ -1,0 +1,51 @@
+/* Reading a recording. This is a part of loopglass.h: include that. */
+#ifndef LOOPGLASS_RECORDING_H
+#define LOOPGLASS_RECORDING_H
+
+/* The codes of LG_EVENT_MARK. Saved traces depend on them: only ever append. */
+typedef enum lg_mark {
+  LG_MARK_OUTPUT, /* site: the index of a printed line */
+  LG_MARK_ERROR,  /* site: the index of an error that no listener heard */
+  LG_MARK_CALL,   /* site: the function that is called or resumed */
+  LG_MARK_LINE,   /* detail: the line that the innermost function begins */
+  LG_MARK_RETURN, /* the innermost function returns, throws or is suspended */
+} lg_mark;
+
+/* A step that really took this long did work that a virtual clock didn't see. */
+#define LG_SLOW_NS (50 * LG_NS_PER_MS)
+
+/* The BEGIN of the running step, or LG_NO_ID if none is being recorded. */
+uint32_t lg_running_event(const lg_loop *loop);
+/* Records nothing more, so the events stay where they are until lg_loop_free. */
+void lg_stop_recording(lg_loop *loop);
+
+/* Whether any are waiting to run. Unlike lg_loop_entries, these take constant time. */
+bool lg_microtasks_queued(const lg_loop *loop);
+bool lg_ticks_queued(const lg_loop *loop);
+/* Whether it has ever been given a reaction. */
+bool lg_promise_is_handled(const lg_promise *promise);
+
+/* How many there are of each thing that an event can name. */
+typedef struct lg_bounds {
+  uint32_t kinds, queues, phases, roles, reasons, marks;
+  uint32_t sites, output_lines, errors;
+} lg_bounds;
+
+/* For events from a file: the index of the first that no loop can have recorded, count if they
+ * are all sound, or -ENOMEM. */
+int64_t lg_recording_check(const lg_event *events, uint32_t count, const lg_bounds *bounds);
+
+/* One callback that ran. */
+typedef struct lg_step {
+  int64_t enqueued_ns, ready_ns, started_ns, ended_ns;
+  uint32_t begin, end; /* its events; end is the last event if it was still running */
+  uint32_t parent;     /* the step that scheduled it, or LG_NO_ID */
+  uint32_t site;
+  uint8_t queue, phase, role, reason;
+  bool by_chance, slow;
+} lg_step;
+
+/* Fills one step for each LG_EVENT_BEGIN of a sound recording. */
+int lg_recording_steps(const lg_event *events, uint32_t count, lg_step *steps);
+
+#endif

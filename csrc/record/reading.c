@@ -1,0 +1,130 @@
+/* Checks a recording, and works out its steps. */
+#include "core/promise.h"
+
+uint32_t lg_running_event(const lg_loop *loop) {
+  return loop->recorder.on ? loop->recorder.running : LG_NO_ID;
+}
+
+void lg_stop_recording(lg_loop *loop) { loop->recorder.on = false; }
+
+bool lg_microtasks_queued(const lg_loop *loop) {
+  return !lg_list_empty(&loop->lists[LG_LIST_MICROTASKS]);
+}
+
+bool lg_ticks_queued(const lg_loop *loop) { return !lg_list_empty(&loop->lists[LG_LIST_TICKS]); }
+
+bool lg_promise_is_handled(const lg_promise *promise) {
+  return promise->flags & LG_PROMISE_HANDLED;
+}
+
+typedef struct reader {
+  const lg_bounds *bounds;
+  bool *pending; /* for each SCHEDULED event */
+  uint32_t running, steps;
+} reader;
+
+static bool is_sound_mark(const lg_event *mark, const lg_bounds *bounds) {
+  switch (mark->code) {
+    case LG_MARK_OUTPUT:
+      return mark->site < bounds->output_lines;
+    case LG_MARK_ERROR:
+      return mark->site < bounds->errors;
+    case LG_MARK_CALL:
+      return mark->site < bounds->sites;
+    case LG_MARK_LINE:
+      return mark->detail >= -1 && mark->detail <= INT32_MAX;
+    default:
+      return mark->code < bounds->marks;
+  }
+}
+
+static bool read_begin(reader *state, const lg_event *event, uint32_t index) {
+  bool is_sound = state->running == LG_NO_ID && event->site == state->steps++ &&
+                  event->code < state->bounds->phases && event->reason < state->bounds->reasons;
+  state->running = index;
+  return is_sound;
+}
+
+static bool read_event(reader *state, const lg_event *event, uint32_t index) {
+  const lg_bounds *bounds = state->bounds;
+  if (event->kind >= bounds->kinds || event->queue >= bounds->queues) return false;
+  if (event->time_ns < 0) return false;
+  switch (event->kind) {
+    case LG_EVENT_SCHEDULED:
+      state->pending[index] = true;
+      return event->id == state->running && event->site < bounds->sites &&
+             event->code < bounds->roles && event->detail >= LG_READY;
+    case LG_EVENT_READY:
+    case LG_EVENT_CANCELLED:
+    case LG_EVENT_BEGIN:
+      if (event->id >= index || !state->pending[event->id]) return false;
+      state->pending[event->id] = event->kind == LG_EVENT_READY;
+      return event->kind != LG_EVENT_BEGIN || read_begin(state, event, index);
+    case LG_EVENT_END:
+      if (state->running == LG_NO_ID || event->id != state->running) return false;
+      state->running = LG_NO_ID;
+      return true;
+    case LG_EVENT_MARK:
+      return event->id == state->running && is_sound_mark(event, bounds);
+    case LG_EVENT_FRAME:
+      return event->id <= index && event->detail >= 0 && event->detail <= event->time_ns;
+    case LG_EVENT_FRAME_WANTED:
+      return event->id == state->running && event->group > 0;
+    default:
+      return true;
+  }
+}
+
+int64_t lg_recording_check(const lg_event *events, uint32_t count, const lg_bounds *bounds) {
+  reader state = {bounds, calloc((size_t)count + 1, sizeof(bool)), LG_NO_ID, 0};
+  if (!state.pending) return -ENOMEM;
+  uint32_t index = 0;
+  while (index < count && read_event(&state, &events[index], index)) index++;
+  free(state.pending);
+  return index;
+}
+
+/* A timer is ready when it is due, however much later the loop notices. */
+static int64_t ready_ns_of(const lg_event *scheduled, const lg_event *readied) {
+  if (scheduled->detail != LG_READY && scheduled->detail != LG_NEVER) {
+    return scheduled->detail > scheduled->time_ns ? scheduled->detail : scheduled->time_ns;
+  }
+  if (readied) return readied->time_ns;
+  return scheduled->detail == LG_NEVER ? LG_NEVER : scheduled->time_ns;
+}
+
+int lg_recording_steps(const lg_event *events, uint32_t count, lg_step *steps) {
+  uint32_t *readied = calloc((size_t)count + 1, sizeof *readied);
+  if (!readied) return -ENOMEM;
+  lg_step *step = NULL;
+  for (uint32_t i = 0; i < count; i++) {
+    const lg_event *event = &events[i];
+    if (event->kind == LG_EVENT_READY) {
+      readied[event->id] = i;
+    } else if (event->kind == LG_EVENT_BEGIN) {
+      const lg_event *scheduled = &events[event->id];
+      uint32_t ready = readied[event->id];
+      int64_t ready_ns = ready_ns_of(scheduled, ready ? &events[ready] : NULL);
+      step = steps++;
+      *step = (lg_step){.enqueued_ns = scheduled->time_ns,
+                        .ready_ns = ready_ns < event->time_ns ? ready_ns : event->time_ns,
+                        .started_ns = event->time_ns,
+                        .ended_ns = events[count - 1].time_ns,
+                        .begin = i,
+                        .end = count - 1,
+                        .parent = scheduled->id == LG_NO_ID ? LG_NO_ID : events[scheduled->id].site,
+                        .site = scheduled->site,
+                        .queue = event->queue,
+                        .phase = event->code,
+                        .role = scheduled->code,
+                        .reason = event->reason,
+                        .by_chance = event->group != 0};
+    } else if (event->kind == LG_EVENT_END && step) {
+      step->end = i;
+      step->ended_ns = event->time_ns;
+      step->slow = event->detail > LG_SLOW_NS;
+    }
+  }
+  free(readied);
+  return 0;
+}

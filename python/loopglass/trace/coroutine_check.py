@@ -1,0 +1,162 @@
+"""Stops a program to which Python's coroutines would give another order than JavaScript's."""
+
+from __future__ import annotations
+
+import gc
+import linecache
+import sys
+import threading
+import warnings
+from types import CoroutineType
+from typing import TYPE_CHECKING, Any
+
+from .._core import Promise
+from ..errors import CoroutineOrderError
+from .activity import History
+from .bytecode import await_at
+from .late_starts import Call, LateStarts
+from .sites import Location
+from .skipped_ticks import Skip, SkippedTicks
+
+if TYPE_CHECKING:
+    from types import FrameType
+
+    from .watch import Watcher
+
+    _Coroutine = CoroutineType[Any, Any, Any]
+
+_SKIPPED = (
+    "Python goes straight on once {name}() has finished, but JavaScript takes a tick here and "
+    "lets other code run first"
+)
+_NOT_ADOPTED = "{name}() returns a promise, which JavaScript would wait for here and Python doesn't"
+_LATE = (
+    "JavaScript would start {name}() at this call, but Python starts it only when it is awaited "
+    "or spawned, after other code has run"
+)
+_NEVER = "JavaScript would start {name}() at this call, but in Python it is never started"
+_NO_PROMISE = "in JavaScript {name}() would give a promise, but Python's coroutine has no `{what}`"
+_ADVICE = (
+    "Put @loop.async_function on `async def {name}` to get JavaScript's order, "
+    "or pass inline=True to accept Python's."
+)
+
+_lock = threading.Lock()
+_checks: dict[int, list[CoroutineCheck]] = {}  # by thread, innermost last
+_warn_unawaited = vars(warnings)["_warn_unawaited_coroutine"]
+
+
+def _on_unawaited(coroutine: _Coroutine) -> None:
+    """The interpreter calls this, in place of warning, as it frees a coroutine that never ran."""
+    checks = _checks.get(threading.get_ident())
+    if not checks or not checks[-1].note_unstarted(coroutine):
+        _warn_unawaited(coroutine)
+
+
+def _collections() -> list[int]:
+    return [generation["collections"] for generation in gc.get_stats()]
+
+
+def _message(problem: str, name: str, location: Location, what: str = "") -> str:
+    line = linecache.getline(*location).strip()
+    shown = f"\n    {line}\n" if line else "\n"
+    return f"{location}: {problem.format(name=name, what=what)}.{shown}{_ADVICE.format(name=name)}"
+
+
+class CoroutineCheck:
+    """python/native/watch.c calls started, paused, returned, left and stepped."""
+
+    def __init__(self, watcher: Watcher) -> None:
+        self.notes: list[str] = []
+        self.main: object = None  # the program's own coroutine
+        self._state = watcher.state
+        history = History(watcher)
+        self._late = LateStarts(watcher, history)
+        self._ticks = SkippedTicks(watcher.core, history)
+        self._finding: str | None = None
+        self._unstarted: Call | None = None
+        self._collections = _collections()
+        self._earlier_depth = 0
+
+    def begin(self) -> None:
+        self._earlier_depth = sys.get_coroutine_origin_tracking_depth()
+        sys.set_coroutine_origin_tracking_depth(self._earlier_depth or 1)
+        with _lock:
+            _checks.setdefault(threading.get_ident(), []).append(self)
+            vars(warnings)["_warn_unawaited_coroutine"] = _on_unawaited
+
+    def end(self, raises: bool) -> None:
+        sys.set_coroutine_origin_tracking_depth(self._earlier_depth)
+        with _lock:
+            _checks[threading.get_ident()].pop()
+            if not _checks[threading.get_ident()]:
+                del _checks[threading.get_ident()]
+            if not _checks:
+                vars(warnings)["_warn_unawaited_coroutine"] = _warn_unawaited
+        if self._finding and raises:
+            self._close_unstarted()
+            raise CoroutineOrderError(self._finding)
+
+    def _found(self, problem: str, culprit: Call | Skip | None) -> None:
+        if culprit and not self._finding:
+            self._finding = _message(problem, culprit.name, culprit.location)
+            self._state.wants_stop = True
+
+    def started(self, frame: FrameType, coroutine: _Coroutine, task: object) -> None:
+        self._found(_LATE, self._late.started(frame, coroutine, task))
+        self._state.wants_pauses = self._late.is_open
+
+    def paused(self, coroutine: object) -> None:
+        self._found(_LATE, self._late.paused(coroutine))
+        self._state.wants_pauses = self._late.is_open
+
+    def returned(self, frame: FrameType, awaiter: FrameType, value: object, task: object) -> None:
+        if not await_at(awaiter.f_code, awaiter.f_lasti)[0]:
+            return  # it was closed, not awaited
+        name = frame.f_code.co_name
+        location = Location(awaiter.f_code.co_filename, awaiter.f_lineno)
+        if type(value) in (Promise, CoroutineType):
+            self._found(_NOT_ADOPTED, Call(name, location))
+        self._found(_SKIPPED, self._ticks.skipped(name, location, task))
+        self._found(_LATE, self._late.skipped(task))
+        self._state.wants_pauses = self._late.is_open
+        self._state.wants_steps = True
+
+    def left(self, task: object, promise: Promise[Any]) -> None:
+        self._found(_SKIPPED, self._ticks.left(task, promise, task is self.main))
+
+    def stepped(self) -> None:
+        self._found(_SKIPPED, self._ticks.stepped())
+        self._state.wants_steps = self._ticks.is_open
+
+    def note_unstarted(self, coroutine: _Coroutine) -> bool:
+        """False for a coroutine that the program didn't make."""
+        origin = self._late.origin(coroutine)
+        if origin and not self._unstarted:
+            self._unstarted = origin[0]
+        return origin is not None
+
+    def _close_unstarted(self) -> None:
+        """Notes those that are still alive. Without a collection, all are among the youngest."""
+        everything = _collections() != self._collections
+        objects = gc.get_objects() if everything else gc.get_objects(0)
+        for coroutine in [one for one in objects if type(one) is CoroutineType]:
+            is_waiting = coroutine.cr_frame and not coroutine.cr_running and not coroutine.cr_await
+            if is_waiting and self.note_unstarted(coroutine):
+                coroutine.close()
+
+    def conclude(self, error: Exception | None) -> None:
+        """Raises what can only be known once the program has ended, or failed with `error`."""
+        if isinstance(error, CoroutineOrderError):
+            return
+        self._close_unstarted()
+        if isinstance(error, AttributeError) and isinstance(error.obj, CoroutineType):
+            origin = self._late.origin(error.obj)
+            if origin and hasattr(Promise, error.name or ""):
+                raise CoroutineOrderError(_message(_NO_PROMISE, *origin[0], error.name or ""))
+        self._found(_NEVER, self._unstarted)
+        self._found(_LATE, self._late.concluded())
+        if self._finding and error:
+            self.notes.append(self._finding)
+        elif self._finding:
+            raise CoroutineOrderError(self._finding)

@@ -1,0 +1,74 @@
+"""One plain sentence for each reason that the core gives for a step."""
+
+from __future__ import annotations
+
+from functools import cache
+
+_REASONS = {
+    "script": "The script runs to its end before any callback",
+    "ticks_first": "The next_tick queue is emptied before microtasks and before the loop goes on",
+    "microtasks_first": "The microtask queue is emptied before any timer or other task runs",
+    "microtasks_continue": (
+        "Once microtasks have begun, their queue is emptied before Node goes back to next_tick"
+    ),
+    "timer_due": "The loop is in the timers phase, and this timer's list was the first to fall due",
+    "timer_same_list": (
+        "Timers with the same delay share a list, whose due timers all run before the next list"
+    ),
+    "io_ready": "Its I/O has finished, and the poll phase runs such callbacks in turn",
+    "immediate": "The check phase runs the immediates that were set before it began, oldest first",
+    "close": "The close phase runs the callbacks of what has been closed, newest first",
+    "after_throw": (
+        "A callback threw, so Node goes on to this one without first running ticks and microtasks"
+    ),
+    "uncaught_exception": "An exception wasn't caught, so its listeners are told at once",
+    "unhandled_rejection": (
+        "The microtasks are done and a rejected promise still has no handler, so it is reported"
+    ),
+    "rejection_handled": "A promise that was reported as unhandled has now been given a handler",
+    "before_exit": "Nothing keeps the loop alive, so before_exit listeners may give it more to do",
+    "exit": "The program is ending, and its exit listeners have the last word",
+    "message": (
+        "In the poll phase Node serves ports in the order they were made, a whole inbox at a time"
+    ),
+    "task_oldest": "It is the oldest waiting task, and none has a higher priority",
+    "task_priority": "It has a higher priority than the other waiting tasks",
+    "continuation": "The continuation of a yield goes before the other tasks of its priority",
+    "input": "The user's input goes before every other waiting task",
+    "same_task": (
+        "The event moves on to its next listener once the microtasks are done, "
+        "and no other task can cut in"
+    ),
+    "frame": "A frame runs the animation callbacks that were requested before it began",
+    "frame_after_input": "After the user's input, the frame goes before waiting tasks",
+    "frame_overdue": "There has been no frame for 100 ms, so this one goes before waiting tasks",
+    "idle": "No task is waiting, so the page is idle",
+}
+# Steps that the user didn't write need saying what they are.
+_ROLES = {
+    "pass": "this one only hands an outcome on to the next promise",
+    "adopt": "this one makes a promise follow the promise that it was resolved with",
+    "thenable": "this one calls the `then` of an object that a promise was resolved with",
+    "gather": "this one counts an input of all, all_settled, any or race",
+    "restore": "this one brings back the outcome from before a `finally`",
+}
+_CHANCES = {
+    "immediate": "a timer was about to fall due, and on a slower start it runs first",
+    "timer": "had the clock moved on while they were set, an older timer would run first",
+    "io": "real I/O may finish in another order",
+    "animation_frame": "that depends on where the display's beat falls",
+}
+_OTHER_CHANCE = "a frame or an input that is about due may come first"
+
+
+def chance(queue: str) -> str:
+    """What might have run instead of a step that was first by chance."""
+    return _CHANCES.get(queue, _OTHER_CHANCE)
+
+
+@cache
+def sentence(reason: str, queue: str, role: str, by_chance: bool) -> str:
+    text = _REASONS[reason]
+    if by_chance:
+        return f"{text}; but it is first by chance, not by rule: {chance(queue)}."
+    return f"{text}; {_ROLES[role]}." if role in _ROLES else f"{text}."

@@ -1,0 +1,155 @@
+"""Follows the user's code while a loop runs, with python/native/watch.c."""
+
+from __future__ import annotations
+
+import os
+import site
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .. import _arguments
+from .._core import ffi, lib
+from .._hooks import PACKAGE_PATH
+from .bytecode import shape_of
+
+if TYPE_CHECKING:
+    from types import CodeType
+
+    from .._native import RawSite
+    from ..loop import Loop
+    from .coroutine_check import CoroutineCheck
+
+DEFAULT_STACK_EVENTS = 100_000
+
+
+@cache
+def _is_library(file: str) -> bool:
+    folders = [os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages()]
+    return file.startswith(("<frozen ", PACKAGE_PATH, *(folder + os.sep for folder in folders)))
+
+
+def _is_generated(code: CodeType) -> bool:
+    """The methods that namedtuple and dataclass write."""
+    is_method = code.co_name.startswith("__") or code.co_varnames[:1] == ("_cls",)
+    return code.co_filename == "<string>" and is_method
+
+
+def _pointer(value: object) -> Any:
+    return ffi.cast("void *", id(value))
+
+
+class Function(NamedTuple):
+    """One of the user's functions, with its lgpy_function and the lines that this points to."""
+
+    code: CodeType
+    state: Any
+    lines: Any
+
+
+class Watcher:
+    """Records calls and lines, up to `max_marks` events, and feeds the check of coroutines.
+
+    It follows Python code while it is entered. Another language's front gives its `main` the
+    attribute `traces_itself = True`, and calls enter(), line() and leave().
+    """
+
+    def __init__(self, loop: Loop, max_marks: int, checks_coroutines: bool) -> None:
+        self.max_marks = max_marks
+        self.functions: list[Function] = []
+        self.functions_named: dict[tuple[str, str], list[Function]] = {}
+        self.core = loop._c
+        self.sites: list[RawSite] = loop._sites
+        self._addresses: dict[int, int] = {}
+        self._kept: list[object] = []  # so that no id in _addresses is ever reused
+        self._foreign_sites: dict[tuple[str, str, int], int] = {}
+        self._program_file = ""
+        self._follows_python = True
+        self.state = ffi.new("lgpy_watcher *")
+        self.state.core = loop._c
+        self.state.owner = _pointer(self)
+        self.state.functions = _pointer(self._addresses)
+        self.state.marks_left = max_marks or -1
+        self.check: CoroutineCheck | None = None
+        if checks_coroutines:
+            from . import coroutine_check
+
+            self.check = coroutine_check.CoroutineCheck(self)
+            self.state.check = _pointer(self.check)
+
+    def expect(self, main: object) -> None:
+        """The program's own file counts as the user's even if it is installed like a library."""
+        file = getattr(getattr(main, "__code__", None), "co_filename", "")
+        self._program_file = "" if file.startswith(PACKAGE_PATH) else file
+        if getattr(main, "traces_itself", False):
+            self._follows_python = False
+            self.check = None
+            self.state.check = ffi.NULL
+
+    def __enter__(self) -> None:
+        if self.check:
+            self.check.begin()
+        if self._follows_python:
+            lib.lgpy_watch(self.state)
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        if self._follows_python:
+            lib.lgpy_unwatch(self.state)
+        if self.check:
+            self.check.end(raises=error_type is None)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = self.check.notes[:] if self.check else []
+        if self.max_marks and self.state.marks_left < 0:
+            notes.append(
+                f"Calls and lines were recorded for the first {self.max_marks:,} events; "
+                "for more, pass a larger number as stack=."
+            )
+        return notes
+
+    def _new_site(self, name: str, file: str, line: int) -> int:
+        self.sites.append(((name, file, line), None, None, 0))
+        return len(self.sites)
+
+    def learn(self, code: CodeType) -> None:
+        """Called at the first call of each function."""
+        file, state = code.co_filename, ffi.NULL
+        if (file == self._program_file or not _is_library(file)) and not _is_generated(code):
+            entry, first_line, line_count = shape_of(code)
+            lines = ffi.new("lgpy_line[]", line_count)
+            number = self._new_site(code.co_name, file, code.co_firstlineno)
+            state = ffi.new("lgpy_function *", (number, entry, first_line, line_count, 0, lines))
+            function = Function(code, state, lines)
+            self.functions.append(function)
+            self.functions_named.setdefault((file, code.co_name), []).append(function)
+        elif code.co_name == "_drive" and file.startswith(PACKAGE_PATH):
+            state = ffi.new("lgpy_function *")
+        self._kept += code, state
+        self._addresses[id(code)] = int(ffi.cast("uintptr_t", state))
+
+    # ---- For other languages. Each gives False once no more is recorded. ----
+
+    def enter(self, name: str, file: str, line: int) -> bool:
+        """A function that is defined at this line is called, or resumed."""
+        key = name, file, line
+        if key not in self._foreign_sites:
+            self._foreign_sites[key] = self._new_site(*key)
+        return bool(lib.lgpy_mark_stack(self.state, lib.LG_MARK_CALL, self._foreign_sites[key], 0))
+
+    def line(self, line: int) -> bool:
+        """The innermost function begins this line."""
+        return bool(lib.lgpy_mark_stack(self.state, lib.LG_MARK_LINE, 0, line))
+
+    def leave(self) -> bool:
+        """The innermost function returns, throws or is suspended."""
+        return bool(lib.lgpy_mark_stack(self.state, lib.LG_MARK_RETURN, 0, 0))
+
+
+def watcher_for(loop: Loop, stack: bool | int, inline: bool) -> Watcher:
+    if not loop._output:
+        raise ValueError("stack= and inline=False need a loop with trace=True")
+    if not inline and loop.clock != "virtual":
+        raise ValueError("inline=False needs the virtual clock")
+    if isinstance(stack, bool) or stack == 0:
+        return Watcher(loop, DEFAULT_STACK_EVENTS if stack else 0, not inline)
+    return Watcher(loop, _arguments.count("stack", stack, lib.LG_NO_ID), not inline)

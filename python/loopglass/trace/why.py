@@ -1,0 +1,194 @@
+"""Explains why one step ran before another."""
+
+from __future__ import annotations
+
+import difflib
+import operator
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from .._core import lib
+from .events import NS_PER_MS, Event
+from .sentences import chance, sentence
+from .steps import Step
+from .table import milliseconds, printable
+
+if TYPE_CHECKING:
+    from .trace import Trace
+
+_DRAINED = ("microtask", "next_tick")
+_PHASE_OF = {"timer": "timers", "io": "poll", "immediate": "check", "close": "close"}
+
+
+def _find(trace: Trace, which: int | str | Step, after: int = -1) -> Step:
+    if isinstance(which, Step):
+        return trace.steps[which.index]
+    if not isinstance(which, str):
+        if not hasattr(which, "__index__"):
+            raise TypeError(f"why() needs a step's label or index, not {which!r}")
+        return trace.steps[operator.index(which)]
+    if which in trace.order[after + 1 :]:
+        return trace.steps[trace.order.index(which, after + 1)]
+    if after >= 0:
+        raise ValueError(f"only one step has the label {which!r}: name two different steps")
+    if which in trace.output:
+        for mark in map(trace._events.__getitem__, trace._events.indices(lib.LG_EVENT_MARK)):
+            is_printed = mark.code == lib.LG_MARK_OUTPUT and trace.output[mark.site] == which
+            if is_printed and mark.id != lib.LG_NO_ID:
+                return trace.steps[trace._events[mark.id].site]
+    labels = list(dict.fromkeys(trace.order))[:1000]
+    near = difflib.get_close_matches(which, labels) or labels[:8]
+    raise ValueError(
+        f"no step has the label {which!r} or printed it; there are {', '.join(map(repr, near))}"
+    )
+
+
+def _name(step: Step) -> str:
+    return f"{printable(step.label)} (step {step.index})"
+
+
+def _level(task: Event) -> int:
+    """A browser task's group is its level, above one bit for a timer's leeway."""
+    return task.group >> 1
+
+
+def _ancestors(trace: Trace, step: Step, back_to: int) -> Iterator[Step]:
+    """The step, the one that scheduled it, and so on, as long as they are after `back_to`."""
+    yield step
+    while step.parent is not None and step.parent > back_to:
+        step = trace.steps[step.parent]
+        yield step
+
+
+class _Pair:
+    def __init__(self, trace: Trace, first: Step, second: Step) -> None:
+        self._trace, self._first, self._second = trace, first, second
+
+    def _scheduling(self, step: Step) -> tuple[int, Event]:
+        index = self._trace._events[self._trace.steps.begins[step.index]].id
+        return index, self._trace._events[index]
+
+    def _was_pending(self, step: Step) -> bool:
+        """Whether it had been scheduled when the first step began."""
+        return self._scheduling(step)[0] < self._trace.steps.begins[self._first.index]
+
+    def explain(self) -> list[str]:
+        first, second = self._first, self._second
+        *_, rival = _ancestors(self._trace, second, first.index)
+        if rival.parent == first.index:
+            through = "" if rival == second else f" {_name(rival)}, which led to"
+            return [
+                f"{_name(first)} scheduled{through} {_name(second)}, "
+                "and a callback always runs to its end before another begins."
+            ]
+        lines = []
+        if rival != second:
+            lines.append(
+                f"{_name(second)} had not been scheduled yet: it goes back to {_name(rival)}."
+            )
+        if self._was_pending(rival):
+            lines += self._rule(first, rival)
+        else:
+            lines.append(f"{_name(rival)} was scheduled only later, from outside any step.")
+        return lines + self._chance(rival)
+
+    def _chance(self, rival: Step) -> list[str]:
+        """A microtask is as much a matter of chance as the task that it follows."""
+        task = self._first
+        while task.queue in _DRAINED and task.index > 0:
+            task = self._trace.steps[task.index - 1]
+        is_racing = rival.queue not in _DRAINED and rival.parent != task.index
+        keeps_order = rival.queue == task.queue and task.queue not in ("timer", "io")
+        if task.queue == "task" and rival.queue == "task":
+            keeps_order = rival.role != "input"
+        elif task.queue == "timer" and rival.queue == "timer":
+            keeps_order = self._scheduling(task)[0] < self._scheduling(rival)[0]
+        is_near = rival.ready_at - task.started_at <= (17 if self._trace.host == "browser" else 1)
+        if not (task.by_chance and is_racing and is_near) or keeps_order:
+            return []
+        return [f"But {_name(task)} was first by chance, not by rule: {chance(task.queue)}."]
+
+    def _rule(self, first: Step, rival: Step) -> list[str]:
+        rule = sentence(first.reason, first.queue, "", False)
+        if first.queue in ("script", "event") or first.reason in ("after_throw", "same_task"):
+            return [rule]
+        if first.queue in _DRAINED and rival.queue != first.queue:
+            return [self._places(rival), rule]
+        if self._was_waiting(rival):
+            began = milliseconds(first.started_at)
+            return [f"When {_name(first)} began, at {began}, {self._where(rival)}."]
+        if first.queue == rival.queue:
+            return self._same_queue(first, rival, rule)
+        lines = [self._places(rival)]
+        if first.queue in _PHASE_OF and rival.queue in _PHASE_OF:
+            return [
+                *lines,
+                "Node goes round its phases in the order timers, poll, check, close; it was in "
+                f"the {first.phase} phase, so the {rival.phase} phase had to wait its turn.",
+            ]
+        if rival.queue == "animation_frame":
+            return [*lines, "An animation callback waits for the next frame, and none had begun."]
+        if rival.queue == "idle":
+            return [*lines, "An idle callback runs only when no task or frame is waiting."]
+        return [*lines, rule]
+
+    def _places(self, rival: Step) -> str:
+        return f"{_name(self._first)} was in the {self._first.queue} queue; {self._where(rival)}."
+
+    def _was_waiting(self, rival: Step) -> bool:
+        if self._scheduling(rival)[1].detail != lib.LG_NEVER:
+            return rival.ready_at > self._first.started_at
+        events, index = self._trace._events, self._scheduling(rival)[0]
+        begin = self._trace.steps.begins[self._first.index]
+        readied = events.indices(lib.LG_EVENT_READY)
+        return not any(at < begin and events[at].id == index for at in readied)
+
+    def _where(self, rival: Step) -> str:
+        if not self._was_waiting(rival):
+            return f"{_name(rival)} was in the {rival.queue} queue"
+        due_ns = self._scheduling(rival)[1].detail
+        if due_ns != lib.LG_NEVER:
+            text = f"{_name(rival)} was not due until {milliseconds(due_ns / NS_PER_MS)}"
+            is_floored = rival.queue == "timer" and self._scheduling(rival)[1].group == 1
+            return text + (" (Node's shortest delay is 1 ms)" if is_floored else "")
+        return f"{_name(rival)} was still waiting, until {milliseconds(rival.ready_at)}"
+
+    def _same_queue(self, first: Step, rival: Step, rule: str) -> list[str]:
+        (_, ours), (_, theirs) = self._scheduling(first), self._scheduling(rival)
+        both = f"Both were in the {first.queue} queue"
+        if first.queue == "timer" and ours.group != theirs.group:
+            due = (milliseconds(event.detail / NS_PER_MS) for event in (ours, theirs))
+            return [
+                f"Both timers were due, at {' and '.join(due)}. Node keeps a list for each delay, "
+                f"here {ours.group:,} ms and {theirs.group:,} ms, takes the lists in the order "
+                "in which they fall due, and runs all the due timers of one before the next."
+            ]
+        if first.queue == "timer":
+            return ["Both timers have the same delay, and such timers run in the order set."]
+        if first.queue == "close":
+            return [f"{both}.", rule]
+        if first.queue == "io":
+            if "message" in (first.reason, rival.reason):
+                return [f"{both}.", sentence("message", "io", "", False)]
+            return [f"{both}, where callbacks run in the order in which their I/O was reported."]
+        if first.queue == "task" and _level(ours) != _level(theirs):
+            return [
+                f"{both}, and it ranks higher. Input goes first, then user-blocking, user-visible "
+                "(with timers) and background tasks, each after the yields of its own priority."
+            ]
+        if first.queue == "task" and max(ours.detail, theirs.detail) >= 0:
+            return [
+                f"{both}, which it had joined first: a delayed timer joins only between tasks, "
+                "once it is due."
+            ]
+        return [f"{both}, which runs oldest first, and it was queued earlier."]
+
+
+def why(trace: Trace, a: int | str | Step, b: int | str | Step) -> str:
+    one = _find(trace, a)
+    other = _find(trace, b, one.index if isinstance(a, str) and a == b else -1)
+    if one.index == other.index:
+        return f"Both are {_name(one)}, whose code runs in the order written, with no interruption."
+    first, second = sorted((one, other))
+    lines = _Pair(trace, first, second).explain()
+    return "\n".join([f"{_name(first)} ran before {_name(second)}.", *lines])

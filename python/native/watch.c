@@ -1,0 +1,191 @@
+/* A trace function in C, put in front of the one that the thread had. It keeps that one's object,
+ * so sys.gettrace() is unchanged, and hands it every event. */
+#include "native.h"
+
+static _Thread_local lgpy_watcher *current;
+static _Thread_local Py_tracefunc earlier;
+
+static int trace(PyObject *object, PyFrameObject *frame, int what, PyObject *arg);
+
+static void set_trace(Py_tracefunc function) {
+  PyObject *object = Py_XNewRef(PyThreadState_Get()->c_traceobj);
+  PyEval_SetTrace(function, object);
+  Py_XDECREF(object);
+}
+
+/* Also after a sys.settrace(), as by breakpoint() or a debugger's "continue". */
+static void go_in_front(void) {
+  Py_tracefunc installed = PyThreadState_Get()->c_tracefunc;
+  if (installed == trace) return;
+  earlier = installed;
+  set_trace(trace);
+}
+
+static void step_aside(void) {
+  if (PyThreadState_Get()->c_tracefunc == trace) set_trace(earlier);
+}
+
+static bool has_work(const lgpy_watcher *watcher) {
+  return watcher && (watcher->check || watcher->marks_left >= 0);
+}
+
+void lgpy_watch(lgpy_watcher *watcher) {
+  watcher->outer = current;
+  lgpy_loop_of(watcher->core)->watcher = current = watcher;
+  if (has_work(watcher)) go_in_front();
+}
+
+void lgpy_unwatch(lgpy_watcher *watcher) {
+  lgpy_loop_of(watcher->core)->watcher = NULL;
+  current = watcher->outer;
+  if (!current) step_aside();
+}
+
+bool lgpy_mark_stack(lgpy_watcher *watcher, lg_mark code, uint32_t site, int64_t line) {
+  if (watcher->marks_left < 0 || --watcher->marks_left < 0) return false;
+  lg_record_mark(watcher->core, (uint8_t)code, site, line);
+  return true;
+}
+
+/* A program that overflows its stack must get its own error, not one from the hook. */
+static int finish_hook(PyObject *result) {
+  Py_XDECREF(result);
+  if (result) return 0;
+  if (!PyErr_ExceptionMatches(PyExc_RecursionError)) return -1;
+  PyErr_Clear();
+  return 0;
+}
+
+/* NULL for a library's code and, with an exception raised, on failure. */
+static lgpy_function *function_of(lgpy_watcher *watcher, PyFrameObject *frame, bool learn) {
+  PyCodeObject *code = PyFrame_GetCode(frame);
+  Py_DECREF(code); /* the frame has it */
+  if (code == watcher->last_code) return watcher->last_function;
+  PyObject *key = PyLong_FromVoidPtr(code);
+  if (!key) return NULL;
+  PyObject *address = PyDict_GetItem(watcher->functions, key);
+  if (!address && learn && !finish_hook(PyObject_CallMethod(watcher->owner, "learn", "O", code))) {
+    address = PyDict_GetItem(watcher->functions, key);
+  }
+  Py_DECREF(key);
+  if (!address) return NULL;
+  watcher->last_code = code;
+  return watcher->last_function = PyLong_AsVoidPtr(address);
+}
+
+/* Notes that the frame's line runs on from where the frame is. */
+static lgpy_line *touch(lgpy_watcher *watcher, lgpy_function *function, PyFrameObject *frame) {
+  int index = PyFrame_GetLineNumber(frame) - function->first_line;
+  if (index < 0 || index >= function->line_count) return NULL;
+  lgpy_line *line = &function->lines[index];
+  function->last_tick = ++watcher->tick;
+  line->last = (lgpy_moment){watcher->tick, lg_loop_recording(watcher->core).count,
+                             lg_now_ns(watcher->core), watcher->step};
+  line->instruction = PyFrame_GetLasti(frame);
+  return line;
+}
+
+static void on_line(lgpy_watcher *watcher, lgpy_function *function, PyFrameObject *frame) {
+  lgpy_mark_stack(watcher, LG_MARK_LINE, function->site, PyFrame_GetLineNumber(frame));
+  lgpy_line *line = watcher->check ? touch(watcher, function, frame) : NULL;
+  if (!line || (!line->started && line->first.tick && line->first.step == watcher->step)) return;
+  line->ran_earlier = !line->started && line->first.tick;
+  line->started = false;
+  line->first = line->last;
+}
+
+/* The coroutine or async generator that the frame belongs to, borrowed; or NULL. */
+static PyObject *awaitable_of(PyFrameObject *frame) {
+  PyObject *owner = PyFrame_GetGenerator(frame);
+  Py_XDECREF(owner); /* it is running */
+  return owner && !PyGen_CheckExact(owner) ? owner : NULL;
+}
+
+static int on_call(lgpy_watcher *watcher, lgpy_function *function, PyFrameObject *frame) {
+  /* Coverage switches lines off in the files that it doesn't measure. */
+  if (earlier && PyObject_SetAttrString((PyObject *)frame, "f_trace_lines", Py_True)) return -1;
+  lgpy_mark_stack(watcher, LG_MARK_CALL, function->site, 0);
+  if (PyFrame_GetLasti(frame) != function->entry_instruction) {
+    lgpy_mark_stack(watcher, LG_MARK_LINE, function->site, PyFrame_GetLineNumber(frame));
+    if (watcher->check) touch(watcher, function, frame);
+    return 0;
+  }
+  PyObject *coroutine = watcher->check && watcher->task ? awaitable_of(frame) : NULL;
+  if (!coroutine || !PyCoro_CheckExact(coroutine)) return 0;
+  return finish_hook(
+      PyObject_CallMethod(watcher->check, "started", "OOO", frame, coroutine, watcher->task));
+}
+
+static int on_inline_return(lgpy_watcher *watcher, PyFrameObject *frame, PyObject *value) {
+  PyFrameObject *awaiter = PyFrame_GetBack(frame);
+  lgpy_function *function = awaiter ? function_of(watcher, awaiter, false) : NULL;
+  int status = PyErr_Occurred() ? -1 : 0;
+  if (function) {
+    status = finish_hook(PyObject_CallMethod(watcher->check, "returned", "OOOO", frame, awaiter,
+                                             lgpy_object(value), watcher->task));
+    touch(watcher, function, awaiter);
+  }
+  Py_XDECREF(awaiter);
+  return status;
+}
+
+static int on_return(lgpy_watcher *watcher, lgpy_function *function, PyFrameObject *frame,
+                     PyObject *value) {
+  lgpy_mark_stack(watcher, LG_MARK_RETURN, function->site, 0);
+  PyObject *awaitable = watcher->check && watcher->task ? awaitable_of(frame) : NULL;
+  if (!awaitable) return 0;
+  if (watcher->wants_pauses &&
+      finish_hook(PyObject_CallMethod(watcher->check, "paused", "O", awaitable))) {
+    return -1;
+  }
+  if (awaitable == watcher->task || lgpy_loop_of(watcher->core)->suspending) return 0;
+  return on_inline_return(watcher, frame, value);
+}
+
+static int trace(PyObject *object, PyFrameObject *frame, int what, PyObject *arg) {
+  if (earlier) {
+    if (earlier(object, frame, what, arg)) return -1;
+    go_in_front();
+  }
+  lgpy_watcher *watcher = current;
+  bool is_call = what == PyTrace_CALL;
+  if (!has_work(watcher) || (!is_call && what != PyTrace_LINE && what != PyTrace_RETURN)) return 0;
+  lgpy_function *function = function_of(watcher, frame, is_call);
+  if (!function) return PyErr_Occurred() ? -1 : 0;
+  if (!function->site && what != PyTrace_LINE) watcher->inner_loops += is_call ? 1 : -1;
+  if (!function->site || watcher->inner_loops > 0) return 0;
+  if (is_call) return on_call(watcher, function, frame);
+  if (what == PyTrace_RETURN) return on_return(watcher, function, frame, arg);
+  on_line(watcher, function, frame);
+  return 0;
+}
+
+bool lgpy_watch_between_steps(lgpy_loop *loop) {
+  lgpy_watcher *watcher = loop->watcher;
+  if (lg_running_event(loop->core) != LG_NO_ID) return false;
+  if (has_work(watcher)) {
+    go_in_front();
+  } else if (!watcher->outer) {
+    step_aside();
+  }
+  if (watcher->wants_steps && finish_hook(PyObject_CallMethod(watcher->check, "stepped", NULL))) {
+    lgpy_interrupt(loop);
+  }
+  watcher->step++;
+  return watcher->wants_stop;
+}
+
+bool lgpy_watch_task(lgpy_loop *loop, const lg_callback *task, PyObject *context,
+                     lgpy_advance advance) {
+  lgpy_watcher *watcher = loop->watcher;
+  void *outer_task = watcher->task;
+  watcher->task = task->data;
+  bool advanced = advance(loop, task, context);
+  watcher->task = outer_task;
+  if (!advanced || !watcher->wants_steps) return advanced;
+  return !finish_hook(PyObject_CallMethod(watcher->check, "left", "OO", task->data, task->args));
+}
+
+bool lgpy_is_handled(uintptr_t promise) {
+  return lg_promise_is_handled(&((lgpy_promise *)promise)->core);
+}

@@ -1,0 +1,54 @@
+/* Follows the user's Python code while a loop runs: records its calls and lines, and tells the
+ * check of coroutines when one starts or returns. loopglass/trace/watch.py owns these structs. */
+#ifndef LGPY_WATCH_H
+#define LGPY_WATCH_H
+
+#include "loopglass.h"
+
+typedef struct lgpy_moment {
+  uint64_t tick; /* counts the lines of user code that have begun, from 1 */
+  uint32_t event;
+  int64_t time_ns;
+  uint64_t step;
+} lgpy_moment;
+
+typedef struct lgpy_line {
+  /* Its first run in a step, not counting runs whose coroutines have been started. */
+  lgpy_moment first;
+  lgpy_moment last; /* when it last began, or went on after an `await` */
+  int instruction;  /* and from where */
+  bool started;     /* a coroutine made here was started since the line last ran */
+  bool ran_earlier; /* and none was started, in an earlier step */
+} lgpy_line;
+
+typedef struct lgpy_function {
+  uint32_t site; /* 0 for the frame that runs another loop, which is not followed */
+  int entry_instruction, first_line, line_count;
+  uint64_t last_tick;
+  lgpy_line *lines;
+} lgpy_function;
+
+/* Its objects are borrowed. */
+typedef struct lgpy_watcher {
+  lg_loop *core;
+  void *owner;     /* has learn(code), which adds to functions */
+  void *functions; /* dict: id(code) -> address of its lgpy_function, or 0 for a library's */
+  void *check;     /* a CoroutineCheck, or NULL */
+  int64_t marks_left;
+  uint64_t tick, step;
+  bool wants_pauses, wants_steps, wants_stop; /* set by the check */
+  /* private */
+  struct lgpy_watcher *outer;
+  void *task, *last_code;
+  lgpy_function *last_function;
+  int inner_loops;
+} lgpy_watcher;
+
+/* On this thread; calls nest. A debugger's or coverage's trace function goes on working. */
+void lgpy_watch(lgpy_watcher *watcher);
+void lgpy_unwatch(lgpy_watcher *watcher);
+/* Records a call, line or return. False once marks_left is used up. */
+bool lgpy_mark_stack(lgpy_watcher *watcher, lg_mark code, uint32_t site, int64_t line);
+bool lgpy_is_handled(uintptr_t promise);
+
+#endif
