@@ -157,7 +157,7 @@ def _input_spans(trace: Trace) -> Iterator[Span]:
 
 
 def _column(trace: Trace, field: str) -> bytes:
-    return trace._events.data[ffi.offsetof("lg_event", field) :: LAYOUT.size]
+    return bytes(trace._events.data[ffi.offsetof("lg_event", field) :: LAYOUT.size])
 
 
 def _task_starts(trace: Trace) -> Iterator[int]:

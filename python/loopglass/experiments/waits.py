@@ -62,7 +62,7 @@ class Waits:
                 self._ready[job] = Wait(job, queue, due_ns, first_step)
                 self._grow(queue)
 
-    def _read(self, data: bytes) -> None:
+    def _read(self, data: bytes | memoryview) -> None:
         scheduled, ready, cancelled = (
             lib.LG_EVENT_SCHEDULED,
             lib.LG_EVENT_READY,

@@ -27,7 +27,7 @@ def shortened(text: str) -> str:
 
 
 def _replayed(
-    events: bytes, count: int, now_ns: int, limit: int = lib.LG_NO_ID
+    events: bytes | memoryview, count: int, now_ns: int, limit: int = lib.LG_NO_ID
 ) -> dict[str, list[int]]:
     """Each queue after `count` events: the SCHEDULED events of its first jobs, in run order."""
     entries = ffi.new("lg_entries *")
