@@ -45,6 +45,24 @@ class AbortError(Exception):
     """The reason of a signal that was aborted without one."""
 
 
+class FetchError(ConnectionError):
+    """A fetch got no usable response: it was malformed, cut short, or redirected without end."""
+
+
+class ClientError(Exception):
+    """A server's client sent a bad body, stalled or left. `status` is the answer that it gets.
+
+    When it leaves a handler, it ends that request and not the program.
+    """
+
+    def __init__(self, status: int, message: str = "") -> None:
+        super().__init__(status, message)
+        self.status = status
+
+    def __str__(self) -> str:
+        return f"{self.args[1]} (status {self.status})".lstrip()
+
+
 class ProgramError(Exception):
     """A simulation stopped early. `__cause__` is why, and `trace` has the steps up to there."""
 

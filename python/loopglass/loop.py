@@ -10,11 +10,12 @@ from .browser.names import BrowserNames
 from .errors import LoopError
 from .event_names import EventNames
 from .io.names import IoNames
+from .web.names import WebNames
 from .workers.names import WorkerNames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Coroutine
+    from collections.abc import Callable, Coroutine, Mapping
     from typing import Any, Literal, ParamSpec, TypeVar
 
     from ._native import Label, Promise
@@ -49,7 +50,7 @@ def _discard(coroutines: list[Coroutine[Any, Any, Any]]) -> None:
                 coroutine.close()
 
 
-class Loop(BrowserNames, EventNames, IoNames, WorkerNames, LoopBase):
+class Loop(BrowserNames, EventNames, IoNames, WebNames, WorkerNames, LoopBase):
     """An event loop. It plays the part of JavaScript's global object; times are milliseconds.
 
     host: "node" or "browser", whose order to follow.
@@ -63,6 +64,7 @@ class Loop(BrowserNames, EventNames, IoNames, WorkerNames, LoopBase):
 
     Virtual clock only. files: contents by path; other paths are read from disk. latency: the
     milliseconds that I/O takes, or (low, high), or a mapping from paths and URLs to either.
+    routes: what fetch() gets in a simulation, by URL or path.
 
     Browser only. refresh_rate: frames a second, 60 by default. frame_cost: the time to draw each,
     0 by default. change_cost and layout_cost: the virtual time to change the tree, and to draw a
@@ -84,6 +86,7 @@ class Loop(BrowserNames, EventNames, IoNames, WorkerNames, LoopBase):
         pool_size: int = 4,
         files: Files | None = None,
         latency: Latencies | None = None,
+        routes: Mapping[str, object] | None = None,
         refresh_rate: float | None = None,
         frame_cost: float | None = None,
         change_cost: float | None = None,
@@ -119,6 +122,7 @@ class Loop(BrowserNames, EventNames, IoNames, WorkerNames, LoopBase):
         self._held_ports = set()
         if backend != "auto" or pool_size != 4 or files is not None or latency is not None:
             self._configure_io(backend, pool_size, files, latency)
+        self._configure_routes(routes)
         self._configure_page(
             refresh_rate, frame_cost=frame_cost, change_cost=change_cost, layout_cost=layout_cost
         )

@@ -1,0 +1,1 @@
+"""HTTP: `loop.fetch`, `loop.http` and their simulation."""

@@ -1,0 +1,163 @@
+"""A client's connection to a server. It carries one fetch at a time, and is then used again."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
+
+from ..errors import FetchError
+from .head import HeadCollector, HeadTooLarge, labelled
+from .message import HIGH_WATER_BYTES
+from .response import Response
+
+if TYPE_CHECKING:
+    from .fetch import Client, Fetch
+
+MAX_HEADER_BYTES = 64 * 1024
+_REPEATABLE_METHODS = ("GET", "HEAD", "OPTIONS", "PUT", "DELETE")
+
+
+class Link(HeadCollector):
+    def __init__(self, client: Client, key: object, socket: Any) -> None:
+        super().__init__(HttpResponseParser)
+        self.client, self.key, self.socket = client, key, socket
+        self.idle_since: float | None = None  # None until it has carried a fetch
+        self._fetch: Fetch | None = None
+        self._response: Response | None = None
+        self._heard = self._paused = self._reusable = self._ends_with_socket = False
+        socket.on("data", self.http_response).on("end", self.http_end)
+        socket.on("error", self.http_error).on("close", self.http_close)
+
+    def carry(self, fetch: Fetch, message: bytes) -> None:
+        self._fetch, self._response, self._heard = fetch, None, False
+        if self.client.loop._output:
+            self.socket.remove_all_listeners("data")
+            self.socket.on("data", labelled(self.http_response, fetch.label))
+        self.socket.ref()
+        self.socket.write(message)
+
+    def drop(self) -> None:
+        if self._response:
+            self._response._source = None
+        self._fetch = self._response = None
+        self.client.forget(self)
+        self.socket.destroy()
+
+    def regulate(self) -> None:
+        response, fetch = self._response, self._fetch
+        if not (response and fetch):
+            return
+        if response._error is not None:
+            fetch.fail(response._error)
+        elif self._paused != (response._buffered >= HIGH_WATER_BYTES):
+            self._paused = not self._paused
+            (self.socket.pause if self._paused else self.socket.resume)()
+
+    # ---- The parser's callbacks ----
+
+    def on_headers_complete(self) -> None:
+        assert self._fetch
+        if self._head_bytes > MAX_HEADER_BYTES:
+            raise HeadTooLarge
+        self._silent_bytes = 0
+        status = self._parser.get_status_code()
+        if status < 200 or self._response:
+            return
+        self._response = Response(self._fetch, status, self._line.decode("latin-1"), self._fields)
+        self._response._source = self
+        self._reusable = self._parser.should_keep_alive()
+        headers = self._response.headers
+        is_chunked = headers.get("transfer-encoding", "").lower().endswith("chunked")
+        self._ends_with_socket = not (is_chunked or "content-length" in headers)
+        self._response._complete = self._fetch.target.method == "HEAD"
+        self._fields = []
+
+    def on_message_begin(self) -> None:
+        if self._response:  # more than was asked for
+            self._reusable = False
+
+    def on_body(self, chunk: bytes) -> None:
+        self._silent_bytes = 0
+        if self._response and not self._response._complete:
+            self._response._receive(chunk)
+        else:
+            self._reusable = False
+
+    def on_message_complete(self) -> None:
+        self._silent_bytes = 0
+        self._forget_head()
+        if self._response:
+            self._response._complete = True
+
+    # ---- The socket's events. Their names are the labels of steps. ----
+
+    def http_response(self, data: bytes) -> None:
+        if self._fetch is None:
+            return self.drop()
+        self._heard = True
+        try:
+            self._feed(data, MAX_HEADER_BYTES)
+        except (HttpParserError, HttpParserUpgrade, HeadTooLarge) as error:
+            cause = error.__context__ or error
+            if not isinstance(cause, Exception):  # such as Ctrl-C inside a callback
+                raise cause from None
+            self._reusable = False
+            if not (self._response and self._response._complete):
+                too_large = isinstance(cause, HeadTooLarge)
+                why = f"its head is over {MAX_HEADER_BYTES:,} bytes" if too_large else cause
+                url = self._fetch.target.url
+                return self.http_error(FetchError(f"the response from {url} is malformed: {why}"))
+        return self._pass_on()
+
+    def http_end(self) -> None:
+        if self._response and self._ends_with_socket:
+            self._response._complete, self._reusable = True, False
+            self._pass_on()
+        else:
+            self.http_close()
+
+    def http_close(self) -> None:
+        url = self._fetch.target.url if self._fetch else ""
+        self.http_error(
+            FetchError(f"the connection closed before the response from {url} was whole")
+        )
+
+    def _pass_on(self) -> None:
+        fetch, response = self._fetch, self._response
+        assert fetch
+        if response and response._complete:
+            fetch.let_go()
+            self._retire(fetch)
+        fetch.progress(response)
+
+    def _retire(self, fetch: Fetch) -> None:
+        """A server may answer before it has taken the whole request, or be told to close."""
+        if not self._reusable or self.socket.unsent or "connection" in fetch.target.headers:
+            return self.drop()
+        assert self._response
+        self._response._source = None
+        self._fetch = self._response = None
+        if fetch.target.method == "HEAD":  # the parser still expects a body
+            self._parser = HttpResponseParser(self)
+            self._forget_head()
+        if self._paused:
+            self._paused = False
+            self.socket.resume()
+        self.socket.unref()
+        return self.client.keep(self)
+
+    def http_error(self, error: Exception) -> None:
+        fetch = self._fetch
+        self.drop()
+        if fetch is None:
+            return
+        # The server may have closed an idle connection just as the request set out.
+        was_stale = self.idle_since is not None and not self._heard
+        if was_stale and fetch.target.method in _REPEATABLE_METHODS:
+            fetch.send_again()
+        elif isinstance(error, ConnectionRefusedError) and not self.client.is_real:
+            why = f"neither routes= nor a simulated server answers {fetch.target.url}"
+            fetch.fail(ConnectionRefusedError(error.errno, why))
+        else:
+            fetch.fail(error)
