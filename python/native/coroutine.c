@@ -165,6 +165,10 @@ static lg_result resume_in_own_context(lg_loop *core, const lg_callback *self, l
 
 PyObject *lgpy_spawn(lgpy_loop *loop, PyObject *coroutine, PyObject *label) {
   int status = lg_loop_check(loop->core);
+  if (status == LG_ECLOSED) { /* the error says it all: no warning that it was never awaited */
+    Py_XDECREF(PyObject_CallMethod(coroutine, "close", NULL));
+    if (PyErr_Occurred()) return NULL;
+  }
   if (status) return lgpy_raise_status(status, NULL);
   PyObject *snapshot = lgpy_context_snapshot(loop);
   lgpy_promise *promise = snapshot ? lgpy_promise_new(loop) : NULL;

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from .node_programs import NodeGenerator
 from .program import Program
-from .real_node import Result, run_on_node
+from .real_node import NODE_BROKE, Result, run_on_node
 
 GENERATORS = {"loop": NodeGenerator}
 RECORDED_COUNTS = {"loop": 400}
@@ -34,11 +34,13 @@ def run_on_loopglass(program):
 
 
 def difference(program, on_node):
-    """How loopglass departs from Node's Result, as a diff. Empty if it doesn't."""
+    """How loopglass departs from Node's Result: a diff, empty if it doesn't, None if Node broke."""
 
     def lines(result):
         return [*result.output, "ended by an error" if result.status else "ended normally"]
 
+    if on_node.status == NODE_BROKE:
+        return None
     if on_node.status < 0:
         return f"Node was ended by signal {-on_node.status}"
     ours = lines(run_on_loopglass(program))
@@ -94,9 +96,12 @@ def recorded(kind="loop"):
 def compare(kind, seeds):
     """Prints the score and the smallest differing program, shrunk. True if none differs."""
     programs = [GENERATORS[kind](seed).program() for seed in seeds]
-    compared = zip(seeds, programs, differences(programs), strict=True)
+    compared = list(zip(seeds, programs, differences(programs), strict=True))
+    if broke := [seed for seed, _, diff in compared if diff is None]:
+        print(f"{kind}: left out, because Node itself fails on them: seeds {broke}")
     differing = {seed: program for seed, program, diff in compared if diff}
-    print(f"{kind}: {len(seeds) - len(differing)} of {len(seeds)} programs print the same")
+    count = len(seeds) - len(broke)
+    print(f"{kind}: {count - len(differing)} of {count} programs print the same")
     if differing:
         seed = min(differing, key=lambda seed: len(differing[seed].javascript()))
         print(f"seeds that differ: {list(differing)[:20]}\nseed {seed}, shrunk:", flush=True)

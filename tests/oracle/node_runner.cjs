@@ -7,6 +7,10 @@ const order = (name) => fs.existsSync(`/loopglass-oracle/${name}`);
 
 // The real console.log queues a tick of its own, which is no part of the program.
 console.log = (line) => void fs.writeSync(1, `${line}\n`);
+// In one corner Node's own list of immediates breaks, and it throws for ever: NODE_BROKE.
+process.on("uncaughtExceptionMonitor", (error) => {
+  if (error instanceof TypeError && error.message.includes("_idleNext")) process.reallyExit(70);
+});
 // Loaded on first use: do that once, not in every copy.
 performance.now();
 

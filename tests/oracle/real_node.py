@@ -15,6 +15,8 @@ NODE_MAJOR = 26
 # collector does so whatever the flags say; with this much room it never runs.
 NODE_FLAGS = ["--single-threaded", "--min-semi-space-size=64", "--no-warnings"]
 PROGRAMS_PER_NODE = 1000
+# The status when Node fails in its own code, so that there is no order to compare.
+NODE_BROKE = 70
 
 
 class Result(NamedTuple):
