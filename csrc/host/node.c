@@ -18,6 +18,7 @@ static bool is_alive(lg_loop *loop) {
 /* Hands out a callback that a drain follows, unless it throws. */
 static lg_job *hand_out(lg_loop *loop, node_state *node, lg_job *job, lg_reason reason) {
   loop->reason = reason;
+  loop->by_chance |= node->timer_nearly_due && reason != LG_REASON_SCRIPT;
   node_drain_then(node, node->stage, node->stage);
   return job;
 }
@@ -71,7 +72,7 @@ static lg_job *run_immediate(lg_loop *loop, node_state *node) {
     loop->once_holds--;
   }
   loop->reason = LG_REASON_IMMEDIATE;
-  loop->by_chance = node->immediates_raced;
+  loop->by_chance = node->timer_nearly_due;
   return job;
 }
 
@@ -82,7 +83,6 @@ static void finish_immediate(lg_loop *loop, node_state *node, bool threw) {
   } else {
     /* With nothing left of its snapshot, Node's retry takes a new one. */
     node_drain_then(node, NODE_CLOSE, threw ? NODE_CHECK : NODE_CLOSE);
-    node->immediates_raced = false;
   }
 }
 

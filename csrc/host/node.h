@@ -47,7 +47,6 @@ typedef struct node_state {
   bool died;     /* it has; another run goes on from there */
 
   bool first_pass;
-  bool immediates_raced; /* a timer missed the last pass by less than a millisecond */
   uint32_t close_round;
 
   /* libuv's one timer, which starts a pass over the lists. */
@@ -60,6 +59,11 @@ typedef struct node_state {
   lg_timer_list *list;    /* being served; NULL once deleted */
   lg_timer *due;          /* found due before the drain; NULL once cleared */
   int64_t round_start_ns; /* of the running interval */
+
+  /* Only while recording. */
+  bool timer_nearly_due; /* one missed the last pass by a millisecond */
+  uint32_t pass_event;   /* how many events there were when that pass began */
+  uint32_t first_timer;  /* the id of the first timer that it ran */
 } node_state;
 
 static inline node_state *node_of(const lg_loop *loop) { return loop->host_state; }
@@ -84,6 +88,11 @@ lg_job *lg_node_drain(lg_loop *loop, node_state *node);
 void lg_node_throw(lg_loop *loop, node_state *node, const lg_job *job, void *error);
 /* The uncaught_exception listeners have all returned. */
 void lg_node_handled(lg_loop *loop, node_state *node);
+
+/* node_chance.c, while recording: before and after each timers phase, and for each timer run. */
+void lg_node_note_pass(lg_loop *loop, node_state *node);
+void lg_node_note_near_miss(lg_loop *loop, node_state *node, int64_t pass_ms);
+bool lg_node_timer_is_lucky(lg_loop *loop, node_state *node, const lg_timer *timer);
 
 /* node_timers.c */
 uint32_t lg_node_coerce_delay(double delay_ms);

@@ -78,11 +78,12 @@ int64_t lg_node_wake_ns(lg_loop *loop) {
 
 static void begin_phase(lg_loop *loop, node_state *node) {
   node->stage = NODE_TURN_END;
+  node->timer_nearly_due = false;
   if (!node->armed) return;
+  if (loop->recorder.on) lg_node_note_pass(loop, node);
   node->reading_ms = lg_clock_read_for(loop, node->wake_ms * LG_NS_PER_MS) / LG_NS_PER_MS;
   if (node->wake_ms > node->reading_ms) {
-    node->immediates_raced = node->wake_ms == node->reading_ms + 1 && loop->timers.heap.count &&
-                             !lg_list_empty(&loop->lists[LG_LIST_IMMEDIATES]);
+    if (loop->recorder.on) lg_node_note_near_miss(loop, node, node->reading_ms);
     return;
   }
   node->armed = false;
@@ -98,6 +99,7 @@ static void next_list(lg_loop *loop, node_state *node) {
       node->next_expiry_ms = list->node.key;
       arm(node, list->node.key - node->reading_ms);
     }
+    if (loop->recorder.on) lg_node_note_near_miss(loop, node, loop->timers.pass_ms);
     lg_timer_lists_set_pass(loop, LG_NO_PASS);
     node_drain_then(node, NODE_TURN_END, NODE_TURN_END);
     return;
@@ -126,19 +128,6 @@ static void test_head(lg_loop *loop, node_state *node) {
   node->stage = NODE_TIMERS_LIST;
 }
 
-/* Whether a timer set before this one would have gone first, had a millisecond slipped by. */
-static bool overtook_older_timer(const lg_loop *loop, const lg_timer_list *list) {
-  const lg_heap *heap = &loop->timers.heap;
-  for (size_t i = 1; i <= 2 && i < heap->count; i++) {
-    const lg_timer_list *other = (lg_timer_list *)heap->nodes[i];
-    if (other->node.key == list->node.key + 1 && other->node.id < list->node.id &&
-        !lg_list_empty(&other->timers)) {
-      return true;
-    }
-  }
-  return false;
-}
-
 static lg_job *take_due(lg_loop *loop, node_state *node) {
   lg_timer *timer = node->due;
   bool first_of_list = !node->ran_timer;
@@ -153,7 +142,7 @@ static lg_job *take_due(lg_loop *loop, node_state *node) {
   lg_timer_unlink(loop, timer);
   if (timer->role == LG_ROLE_INTERVAL) node->round_start_ns = read_clock(loop, node);
   loop->reason = first_of_list ? LG_REASON_TIMER_DUE : LG_REASON_TIMER_SAME_LIST;
-  loop->by_chance = loop->recorder.on && first_of_list && overtook_older_timer(loop, node->list);
+  loop->by_chance = loop->recorder.on && lg_node_timer_is_lucky(loop, node, timer);
   return timer;
 }
 
