@@ -102,7 +102,6 @@ class Server(Handle):
     _KINDS: ClassVar[dict[Hashable, int]] = {
         "connection": lib.LG_IO_DATA,
         "error": lib.LG_IO_ERROR,
-        "close": lib.LG_IO_CLOSE,
     }
 
     def __init__(self, loop: Loop, allow_half_open: bool | None) -> None:
@@ -118,7 +117,9 @@ class Server(Handle):
     def close(self) -> Server:
         """Stops accepting. Open connections go on, and "close" follows the last of them."""
         self._call(lib.lg_stream_destroy)
-        self.listening = False
+        was_listening, self.listening = self.listening, False
+        if was_listening and not self._loop.closed:
+            self._close_if_idle()
         return self
 
     def __enter__(self) -> Server:
@@ -136,22 +137,22 @@ class Server(Handle):
                 socket.allow_half_open = self._allow_half_open
             self.connections += 1
             self.emit("connection", socket)
-        elif kind == lib.LG_IO_CLOSE:
-            self.listening = False
-            self._emit_close()
-        elif "error" in self._listeners:
+        elif kind == lib.LG_IO_ERROR and "error" in self._listeners:
             self.emit("error", io_error(status, self._subject))
 
     def _connection_closed(self) -> None:
         self.connections -= 1
-        if not self.connections and not self._slot[0]:
+        self._close_if_idle()
+
+    def _close_if_idle(self) -> None:
+        """Unlike a socket's, a server's "close" is a tick in Node."""
+        if not self.connections and not self.listening:
             self._soon(self._emit_close, "close")
 
     def _emit_close(self) -> None:
-        if not self.connections:
-            self.closed = True
-            self._settle_closed()
-            self.emit("close")
+        self.closed = True
+        self._settle_closed()
+        self.emit("close")
 
 
 class Network:
