@@ -32,6 +32,7 @@ from .running import run, simulate
 
 TYPE_CHECKING = False  # importing `typing` alone would double the time to import loopglass
 if TYPE_CHECKING:
+    from . import js as js
     from .abort import AbortController, AbortSignal
     from .emitter import EventEmitter
     from .experiments.exploration import Exploration, Outcome, explore
@@ -109,6 +110,8 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
+        if name == "js":
+            return import_module(".js", __name__)
         if name not in _LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         value = globals()[name] = getattr(import_module(_LAZY[name], __name__), name)

@@ -156,7 +156,7 @@ def _run_file(options: argparse.Namespace) -> int:
         if trace := getattr(interrupt, "trace", None):
             _show(trace, options)
         raise
-    return 0
+    return getattr(program, "exit_code", 0)
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -86,3 +86,7 @@ class CoroutineOrderError(ProgramError):
 
 class TraceFileError(ValueError):
     """The file is no saved trace, is damaged, or was saved by a newer loopglass."""
+
+
+class Exit(SystemExit):
+    """JavaScript's process.exit(): it ends the program, and not the Python that runs it."""

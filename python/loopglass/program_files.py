@@ -17,8 +17,18 @@ class NotAProgram(Exception):
     """The file can't be read, or holds no program."""
 
 
+def _load_javascript(path: str) -> Callable[[Loop], Any]:
+    try:
+        from . import js
+    except ImportError as error:
+        raise NotAProgram(str(error)) from None
+    return js.load(path)
+
+
 def load_program(path: str) -> Callable[[Loop], Any]:
     try:
+        if path.endswith((".js", ".mjs", ".cjs")):
+            return _load_javascript(path)
         with open(path, "rb") as file:
             source = file.read()
     except OSError as error:

@@ -7,7 +7,7 @@ from types import CoroutineType
 from . import _arguments
 from ._core import Promise, check, lib
 from ._hooks import exception_of, not_callable
-from .errors import CoroutineOrderError, ProgramError, Runaway
+from .errors import CoroutineOrderError, Exit, ProgramError, Runaway
 from .loop import Loop
 
 TYPE_CHECKING = False
@@ -53,6 +53,8 @@ class Program:
         try:
             # One step more, to tell a program of exactly max_steps from a longer one.
             stop = self.loop._run(deadline_ns, max_steps and max_steps + 1)
+        except Exit:
+            return
         except Exception as error:
             if self._check:
                 self._check.conclude(error)

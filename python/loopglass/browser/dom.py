@@ -357,6 +357,9 @@ class Document(Node):
     def _check_insertion(self, child: object) -> None:
         raise HierarchyError("the document holds only <html>; append to document.body instead")
 
+    def _event_parent(self) -> EventTarget | None:
+        return self._page.window
+
     def __repr__(self) -> str:
         return "<document>"
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from .. import _arguments
 from .._core import check, lib
 from .dom import Document, Node
-from .events import Event, continue_dispatch
+from .events import Event, EventTarget, continue_dispatch
 from .observers import Observers
 from .requests import Requests
 
@@ -26,6 +26,7 @@ class Page:
         self.core = loop._c
         self.requests = Requests(loop)
         self.observers = Observers(loop)
+        self.window: EventTarget | None = None  # only JavaScript programs have one
         self.document = Document(self)
         self.user = User(self)
 

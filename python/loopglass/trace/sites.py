@@ -38,7 +38,7 @@ class Site(NamedTuple):
 def site_from(raw: RawSite) -> Site:
     name, rejection_name, code, instruction = raw
     if isinstance(name, tuple):
-        return Site(name[0], None, Location(*name[1:]) if name[1] else None)
+        return Site(name[0], rejection_name, Location(*name[1:]) if name[1] else None)
     if code is None:
         return Site(name, rejection_name)
     lines = (line for start, end, line in code.co_lines() if start <= instruction < end)

@@ -1,0 +1,18 @@
+"""Runs JavaScript on the loop. Needs the extra: ``pip install 'loopglass[js]'``.
+
+>>> import loopglass as lg
+>>> lg.simulate(lg.js.program("setTimeout(() => console.log('b')); console.log('a')")).output
+['a', 'b']
+"""
+
+from __future__ import annotations
+
+try:
+    from ._engine import JavaScriptError
+    from ._program import Program, load, program
+except ModuleNotFoundError as error:
+    if error.name not in ("quickjs", "tree_sitter", "tree_sitter_javascript"):
+        raise
+    raise ImportError("running JavaScript needs an extra: pip install 'loopglass[js]'") from None
+
+__all__ = ["JavaScriptError", "Program", "load", "program"]

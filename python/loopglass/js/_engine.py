@@ -1,0 +1,100 @@
+"""One QuickJS engine: calling into it, and the values and errors that come out of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import quickjs
+
+if TYPE_CHECKING:
+    from ..loop import Loop
+
+# About 5,000 calls deep. Each re-entry from Python gets this much again, and a thread has 8 MB.
+_STACK_BYTES = 3_500_000
+# `eval` as a variable stays the engine's own when the global property is replaced.
+_PRELUDE = "let $lgFuel = 0, $lgMarking = false, eval = globalThis.eval; const $lg = {};"
+_BOOT = "(body) => { const file = {}; body(null, file); return file.exports; }"
+_RUNTIME = Path(__file__).with_name("runtime")
+
+
+@lru_cache(maxsize=256)
+def _bytecode(code: str, filename: str) -> bytes:
+    compiled: bytes = quickjs.Context().compile(code, filename)
+    return compiled
+
+
+@cache
+def _runtime_bytecode(name: str) -> bytes:
+    text = (_RUNTIME / f"{name}.js").read_text(encoding="utf-8")
+    return _bytecode(f"(function(require,module){{'use strict';{text}\n}})", f"loopglass:{name}")
+
+
+class Engine:
+    """A JavaScript realm in which the runtime's files can call `natives`."""
+
+    def __init__(self, loop: Loop, natives: dict[str, Callable[..., object]]) -> None:
+        self._loop = loop
+        self._context = context = quickjs.Context()
+        context.set_max_stack_size(_STACK_BYTES)
+        context.eval(_PRELUDE)
+        for name, function in {**natives, "load": self._load}.items():
+            context.add_callable(f"python {name}", partial(loop._call_keeping_error, function))
+        self._export = context.eval(_BOOT)(self._load("boot"))
+        # Another thread's garbage collector may drop a value while this one runs the engine,
+        # which releases the GIL. Such values wait here for the engine's own thread.
+        self.dropped: list[object] = []
+
+    def _load(self, name: str) -> object:
+        return self._context.eval_bytecode(_runtime_bytecode(name))
+
+    def evaluate(self, code: str, filename: str) -> object:
+        return self._context.eval_bytecode(_bytecode(code, filename))
+
+    def entry(self, file: str, name: str) -> Any:
+        """What a runtime file exports under this name."""
+        return self.call(self._export, file, name)
+
+    def call(self, function: Any, *arguments: object) -> Any:
+        """Calls an entry of the runtime, and raises what one of the natives raised meanwhile."""
+        try:
+            return function(*arguments)
+        except quickjs.JSException as error:
+            raise self.cause_of(error) from None
+
+    def cause_of(self, error: Exception) -> BaseException:
+        """A native's exception, such as Ctrl-C, unwinds JavaScript past every `catch`."""
+        return self._loop._taken_interrupt or error
+
+
+class Held:
+    """A JavaScript value that may end up in a Python cycle."""
+
+    __slots__ = ("_dropped", "wired")
+
+    def __init__(self, engine: Engine, wired: object) -> None:
+        self.wired = wired
+        self._dropped = engine.dropped
+
+    def __del__(self) -> None:
+        self._dropped.append(self.wired)
+
+
+class JavaScriptError(Exception):
+    """What a JavaScript program threw, or rejected a promise with. str() shows it as Node does."""
+
+    __module__ = "loopglass.js"
+    held: Held
+    describe: Callable[[object], str]
+    is_rejection = False
+
+    def __str__(self) -> str:
+        return super().__str__() if self.args else self.describe(self.held.wired)
+
+    def __repr__(self) -> str:
+        return f"JavaScriptError({str(self)!r})"
+
+    def __reduce__(self) -> tuple[type[JavaScriptError], tuple[str]]:
+        return JavaScriptError, (str(self),)

@@ -1,0 +1,95 @@
+"""Turns `import` and `export` statements into a table for runtime/modules.js to link."""
+
+from __future__ import annotations
+
+import json
+
+from tree_sitter import Node
+
+from ._edits import Edits, bound_names, end_of, field, parts, text_of, token
+
+
+class Declarations:
+    """What one module imports and exports. Each entry is a piece of JavaScript."""
+
+    def __init__(self, edits: Edits) -> None:
+        self._edits = edits
+        self._requests: list[str] = []
+        self._imports: list[str] = []
+        self._exports: list[str] = []
+        self._forwards: list[str] = []
+
+    def add(self, statement: Node) -> None:
+        source = statement.child_by_field_name("source")
+        if source:
+            self._requests.append(self._edits.original(source))
+        if statement.type == "import_statement":
+            self._add_import(statement)
+        elif source:
+            self._add_forward(statement)
+        elif clause := token(statement, "export_clause"):
+            self._exports += [f"[{new},()=>{old}]" for old, new in _renames(clause, bare=True)]
+        else:
+            self._add_declaration(statement)
+            return
+        self._edits.replace(statement, ";")
+
+    def wrap(self, code: str, awaits: bool) -> str:
+        """The module as a generator: its first step yields the table, the rest is its body."""
+        table = (
+            f"awaits:{json.dumps(awaits)},requests:[{','.join(self._requests)}],"
+            f"imports:[{','.join(self._imports)}],exports:[{','.join(self._exports)}],"
+            f"forwards:[{','.join(self._forwards)}]"
+        )
+        # Imports are live bindings: getters on an object that `with` puts in scope.
+        scope = "with($lgModule.scope)" if self._imports else ""
+        return (
+            f"(function($lgModule){{{scope}return function*(){{'use strict';"
+            f"yield{{{table}}};{code}\n}}}})"
+        )
+
+    def _add_import(self, statement: Node) -> None:
+        request = len(self._requests) - 1
+        clause = token(statement, "import_clause")
+        for part in parts(clause) if clause else []:
+            if part.type == "named_imports":
+                names = _renames(part)
+            elif part.type == "namespace_import":
+                names = [("null", _quoted(parts(part)[0]))]
+            else:
+                names = [('"default"', _quoted(part))]
+            self._imports += [f"[{request},{old},{new}]" for old, new in names]
+
+    def _add_forward(self, statement: Node) -> None:
+        if clause := token(statement, "export_clause"):
+            names = _renames(clause)
+        elif namespace := token(statement, "namespace_export"):
+            names = [("null", _quoted(namespace.children[-1]))]
+        else:
+            names = [("null", "null")]
+        self._forwards += [f"[{len(self._requests) - 1},{old},{new}]" for old, new in names]
+
+    def _add_declaration(self, statement: Node) -> None:
+        declaration = statement.child_by_field_name("declaration")
+        exported = declaration or field(statement, "value")
+        start, end = statement.start_byte, exported.start_byte
+        if declaration is None:
+            # The property gives an anonymous function or class the name "default".
+            self._edits.replace_span(start, end, "const $lgDefault={default:")
+            self._edits.close_at(end_of(exported), "}.default;")
+            self._exports.append('["default",()=>$lgDefault]')
+            return
+        self._edits.replace_span(start, end, "")
+        for name in bound_names(declaration):
+            public = "default" if token(statement, "default") else name
+            self._exports.append(f'["{public}",()=>{name}]')
+
+
+def _quoted(name: Node) -> str:
+    return text_of(name) if name.type == "string" else f'"{text_of(name)}"'
+
+
+def _renames(clause: Node, *, bare: bool = False) -> list[tuple[str, str]]:
+    """The pairs in `{a as b, c}`, quoted, except for the first of each if `bare`."""
+    names = [(field(item, "name"), item.child_by_field_name("alias")) for item in parts(clause)]
+    return [(text_of(old) if bare else _quoted(old), _quoted(new or old)) for old, new in names]

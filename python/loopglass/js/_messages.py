@@ -1,0 +1,204 @@
+"""JavaScript's calls on the package's objects. runtime/bridge.js describes the format."""
+
+from __future__ import annotations
+
+import errno
+import json
+import math
+import os
+import re
+import sys
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from quickjs import Object
+
+from .._core import Promise
+from ..errors import AggregateError, Rejection
+from ..settlement import Settlement
+from ._engine import Held, JavaScriptError
+
+if TYPE_CHECKING:
+    from ._realm import Realm
+
+_ERROR_NAMES = {
+    "AbortError": "AbortError",
+    "FetchError": "TypeError",
+    "HierarchyError": "HierarchyRequestError",
+    "RecursionError": "RangeError",
+    "SyntaxError": "SyntaxError",
+    "TimeoutError": "TimeoutError",
+    "TypeError": "TypeError",
+    "ValueError": "TypeError",
+}
+_WORKERS_ERROR = re.compile(r"(\w*Error): (.*?)(?:\n    at |$)", re.DOTALL)
+
+
+class _Keywords(dict[str, Any]):
+    pass
+
+
+class Place(NamedTuple):
+    """As a `__code__`, it tells the package where a function is defined."""
+
+    co_filename: str
+    co_firstlineno: int
+
+
+class Callback:
+    """A JavaScript function, callable with any of the package's values."""
+
+    def __init__(
+        self, messages: Messages, function: Held, number: int, name: str, file: str, line: int
+    ) -> None:
+        self._messages = messages
+        self._function = function
+        self._number = number
+        self.__name__ = sys.intern(name)
+        self.__code__ = Place(file, line) if file else None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Callback) and self._number == other._number
+
+    def __hash__(self) -> int:
+        return self._number
+
+    def __call__(self, *arguments: object) -> object:
+        return self._messages.invoke(self._function.wired, arguments)
+
+
+class Messages:
+    def __init__(self, realm: Realm) -> None:
+        self._realm = realm
+        self._sent: list[object] = []
+
+    def natives(self) -> dict[str, Callable[..., object]]:
+        return {"request": self._request, "roots": self._roots, "send": self._send}
+
+    @cached_property
+    def _entries(self) -> dict[str, object]:
+        names = "arrive", "build", "invoke"
+        return {name: self._realm.engine.entry("bridge", name) for name in names}
+
+    def _enter(self, name: str, *arguments: object) -> Any:
+        return self._realm.engine.call(self._entries[name], *arguments)
+
+    def _roots(self) -> str:
+        return self._dumps([self._realm.loop, self._realm.helpers])
+
+    def _send(self, wired: object) -> int:
+        self._sent.append(wired)
+        return len(self._sent) - 1
+
+    def _request(self, text: str) -> str:
+        self._realm.engine.dropped.clear()
+        action, target, name, arguments = self._decode(json.loads(text))
+        self._sent.clear()
+        try:
+            if action == "get":
+                return self._dumps(getattr(target, name))
+            if action == "set":
+                setattr(target, name, *arguments)
+                return "null"
+            keywords = arguments.pop() if arguments and type(arguments[-1]) is _Keywords else {}
+            return self._dumps(getattr(target, name)(*arguments, **keywords))
+        except Exception as error:
+            return json.dumps(["throw", self._encode(error)])
+
+    def invoke(self, function: object, arguments: tuple[object, ...]) -> object:
+        result = self._enter("invoke", function, self._dumps(arguments))
+        return self._realm.resolution(result, rejects=False) if type(result) is str else result
+
+    def build(self, value: object) -> object:
+        """The JavaScript value for a Python one. A promise's handlers all get the same array."""
+        if type(value) is not list:
+            return self._enter("build", self._dumps(value))
+        if not (value and type(value[0]) is _Built):
+            value[:] = [_Built(self._realm.engine, self._enter("build", self._dumps(value)))]
+        return value[0].wired
+
+    def _decode(self, item: Any) -> Any:
+        if type(item) is not list:
+            return item
+        kind, *parts = item
+        realm = self._realm
+        match kind:
+            case "list":
+                return [self._decode(part) for part in parts]
+            case "dict" | "keywords":
+                pairs = ((key, self._decode(value)) for key, value in parts)
+                return dict(pairs) if kind == "dict" else _Keywords(pairs)
+            case "object":
+                return realm.handles.objects[parts[0]]
+            case "callback":
+                return Callback(self, Held(realm.engine, self._sent[parts[0]]), *parts[1:])
+            case "reason":
+                return realm.error(self._sent[parts[0]], is_rejection=False)
+            case "bytes":
+                return a2b_base64(parts[0])
+        return float(parts[0])
+
+    def _dumps(self, value: object) -> str:
+        return json.dumps(self._encode(value))
+
+    def _encode(self, value: object) -> object:
+        match value:
+            case float() if not math.isfinite(value):
+                return ["number", json.dumps(value)]
+            case None | int() | float() | str():
+                return value
+            case Object():
+                return ["value", self._enter("arrive", value)]
+            case Held():
+                return self._encode(value.wired)
+            case Settlement(status, result, reason):
+                outcome = {"value": result} if status == "fulfilled" else {"reason": reason}
+                return self._encode({"status": status, **outcome})
+            case [_Built() as built] if type(value) is list:
+                return self._encode(built)
+            case list() if type(value) is list:
+                return ["list", *map(self._encode, value)]
+            case tuple() if type(value) is tuple:
+                return ["list", *map(self._encode, value)]
+            case dict():
+                return ["dict", *([key, self._encode(item)] for key, item in value.items())]
+            case bytes() | bytearray() | memoryview():
+                return ["bytes", b2a_base64(value, newline=False).decode()]
+            case BaseException():
+                return self._encode_error(value)
+            case Promise():
+                return ["promise", self._realm.handles.of(value)]
+        names = [kind.__name__ for kind in type(value).__mro__[:-1]]
+        return ["object", self._realm.handles.of(value), *names]
+
+    def _encode_error(self, error: BaseException) -> object:
+        """An error is converted once, so that every handler gets the same object."""
+        if isinstance(error, Rejection):
+            return self._encode(error.reason)
+        if not hasattr(error, "held"):
+            wired = self._enter("build", json.dumps(self._describe_error(error)))
+            vars(error)["held"] = Held(self._realm.engine, wired)
+        return self._encode(vars(error)["held"])
+
+    def _describe_error(self, error: BaseException) -> list[object]:
+        if isinstance(error, AggregateError):
+            return ["aggregate", self._encode(error.errors)]
+        if isinstance(error, OSError) and error.errno in errno.errorcode:
+            assert error.errno is not None
+            code = errno.errorcode[error.errno]
+            path = error.filename and os.fsdecode(error.filename)
+            message = f"{code}: {os.strerror(error.errno).lower()}" + (f", '{path}'" * bool(path))
+            details = {"errno": -error.errno, "code": code} | ({"path": path} if path else {})
+            return ["error", "Error", message, self._encode(details)]
+        if isinstance(error, JavaScriptError) and (parts := _WORKERS_ERROR.match(str(error))):
+            return ["error", parts[1], parts[2], self._encode({"stack": str(error)})]
+        names = (_ERROR_NAMES.get(kind.__name__) for kind in type(error).__mro__)
+        return ["error", next(filter(None, names), "Error"), str(error), None]
+
+
+class _Built(Held):
+    """Takes the place of a list's items once JavaScript has an array of them."""
+
+    __slots__ = ()

@@ -1,0 +1,76 @@
+"""JavaScript as a `main` for run, simulate and explore."""
+
+from __future__ import annotations
+
+import os
+import time
+from typing import TYPE_CHECKING
+
+from . import _source
+from ._helpers import Helpers
+from ._messages import Place
+from ._rewrite import rewrite
+
+if TYPE_CHECKING:
+    from ..loop import Loop
+
+
+class Program:
+    """A JavaScript program. Each call with a loop runs it afresh, in an engine of its own.
+
+    exit_code: the latest run's `process.exitCode`, or what it gave to `process.exit`.
+    """
+
+    __name__ = "script"
+    traces_itself = True
+
+    def __init__(
+        self, text: str, filename: str, module: bool | None, worker_data: str | None = None
+    ) -> None:
+        self.__code__ = Place(filename, 1)
+        self.worker_data = worker_data
+        self._text = text
+        self.filename = filename
+        self._module = module
+        self._made_at = int(time.time()) * 1000
+        self.exit_code = 0
+        rewrite(self.source_for("node"), 0, 0, False)
+
+    def __repr__(self) -> str:
+        return f"<JavaScript program {self.filename}>"
+
+    def __call__(self, loop: Loop) -> None:
+        self.exit_code = 0
+        Helpers(self, loop).realm.start()
+
+    def source_for(self, host: str) -> _source.Source:
+        plain: _source.Kind = "commonjs" if host == "node" else "script"
+        kinds = _source.kinds_for(self.filename, plain, self._module)
+        return _source.checked(self._text, self.filename, kinds)
+
+    def time_origin(self, loop: Loop) -> float:
+        """The date at which the loop's clock read 0. Every simulation gets the same."""
+        return self._made_at if loop.clock == "virtual" else time.time() * 1000 - loop.now
+
+
+def program(source: str, *, filename: str = "program.js", module: bool | None = None) -> Program:
+    """Turns JavaScript into a `main` for `run`, `simulate` and `explore`.
+
+    filename: shown in traces and errors; relative imports start from its folder.
+    module: whether it is an ES module. By default that follows from the file name, and
+        otherwise from any `import`, `export` or top-level `await`.
+
+    Raises SyntaxError, with the line.
+    """
+    if not isinstance(source, str):
+        raise TypeError(
+            f"program() needs JavaScript as a string, not {type(source).__name__}: "
+            "for a file, use loopglass.js.load(path)"
+        )
+    return Program(source, os.fspath(filename), module)
+
+
+def load(path: str | os.PathLike[str]) -> Program:
+    """As `program`, for a .js, .mjs or .cjs file."""
+    filename = os.path.realpath(path)
+    return Program(_source.read(filename), filename, None)

@@ -1,0 +1,106 @@
+"""JavaScript sources: reading them, checking their syntax, and finding the ones they import."""
+
+from __future__ import annotations
+
+import json
+import re
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import quickjs
+
+Kind = Literal["commonjs", "script", "module"]
+
+
+class Source(NamedTuple):
+    text: str
+    filename: str
+    kind: Kind
+
+    def wrap(self, code: str) -> str:
+        """Code that is no module, in the form in which it is evaluated."""
+        if self.kind == "commonjs":
+            return f"(function(exports,require,module,__filename,__dirname){{{code}\n}})"
+        return code
+
+    def syntax_error(self, message: str, line: int) -> SyntaxError:
+        lines = self.text.rstrip("\n").split("\n")
+        line = min(line, len(lines))
+        return SyntaxError(message, (self.filename, line, None, lines[line - 1]))
+
+
+def clean(text: str) -> str:
+    """The text without BOM, shebang and carriage returns, and with the same line numbers."""
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    # The engine takes C strings. These can only stand in literals, where an escape is the same.
+    text = re.sub("[\0\ud800-\udfff]", lambda match: f"\\u{ord(match[0]):04x}", text)
+    return "//" + text[2:] if text.startswith("#!") else text
+
+
+@lru_cache(maxsize=256)
+def checked(text: str, filename: str, kinds: tuple[Kind, ...]) -> Source:
+    """The source as the first of these kinds for which it is valid; otherwise SyntaxError."""
+    errors: list[tuple[int, int, int, str]] = []
+    for kind in kinds:
+        source = Source(clean(text), filename, kind)
+        context = quickjs.Context()
+        try:
+            if kind == "module":
+                context.module("throw 0;" + source.text)  # parses all of it and runs none
+            else:
+                context.compile(source.wrap(source.text))
+        except quickjs.StackOverflow:
+            raise source.syntax_error("the code is nested too deeply", 1) from None
+        except quickjs.JSException as error:
+            message, _, stack = str(error).partition("\n")
+            if not message.startswith("ReferenceError: could not load module"):
+                place = re.search(r"<input>:(\d+):(\d+)", stack)
+                line, column = (int(place[1]), int(place[2])) if place else (1, 1)
+                errors.append((line, -len(errors), column, message.partition(": ")[2]))
+                continue
+        return source
+    line, _, _, message = max(errors)  # the reading that got furthest is the one that was meant
+    raise source.syntax_error(message, line)
+
+
+def kinds_for(filename: str, plain: Kind, module: bool | None = None) -> tuple[Kind, ...]:
+    """What a file may be, by Node's rules: its suffix, then its package, then its syntax."""
+    path = Path(filename)
+    if module is None and path.suffix in (".mjs", ".cjs"):
+        module = path.suffix == ".mjs"
+    if module is None and path.suffix == ".js" and path.is_file():
+        manifests = (_manifest(folder) for folder in path.absolute().parents)
+        package = next((manifest for manifest in manifests if manifest is not None), {})
+        module = {"module": True, "commonjs": False}.get(package.get("type", ""))
+    if module is None:
+        return (plain, "module")
+    return ("module",) if module else (plain,)
+
+
+def read(path: str) -> str:
+    return Path(path).read_text(encoding="utf-8-sig", errors="replace")
+
+
+def resolve(specifier: str, importer: str) -> str | None:
+    """The file that `require` or `import` means. Of a package, only its `main` is known."""
+    folder = Path(importer).absolute().parent
+    if specifier.startswith(("./", "../", "/")) or specifier in (".", ".."):
+        places = [folder / specifier]
+    else:
+        places = [above / "node_modules" / specifier for above in (folder, *folder.parents)]
+    for place in places:
+        main = (_manifest(place) or {}).get("main", "index")
+        for stem in (place, place / main, place / main / "index"):
+            for suffix in ("", ".js", ".json"):
+                if (path := Path(f"{stem}{suffix}")).is_file():
+                    return str(path.resolve())
+    return None
+
+
+def _manifest(folder: Path) -> dict[str, Any] | None:
+    path = folder / "package.json"
+    try:
+        return dict(json.loads(read(str(path)))) if path.is_file() else None
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{path} is not a valid package file: {error}") from None

@@ -1,0 +1,28 @@
+// The first code in a new engine: `require` for the runtime's own files, and calls into Python.
+
+const MAX_FUEL = 20000; // loop rounds and calls between two chances for Ctrl-C
+
+const native = {};
+for (const name of Object.keys(globalThis).filter((key) => key.startsWith("python "))) {
+  native[name.slice("python ".length)] = globalThis[name];
+  delete globalThis[name];
+}
+
+function poll() {
+  native.poll();
+  $lgFuel = MAX_FUEL;
+}
+
+const loaded = { "./boot": { exports: { native, poll } } };
+
+function load(name) {
+  if (!loaded[name]) {
+    const file = { exports: {} };
+    const body = native.load(name.slice(2));
+    loaded[name] = file;
+    body(load, file);
+  }
+  return loaded[name].exports;
+}
+
+module.exports = (file, name) => load(`./${file}`)[name];

@@ -1,0 +1,21 @@
+// `performance` and `Date`, on the loop's clock.
+
+const { native } = require("./boot");
+const { settings, withNamedGaps } = require("./host");
+
+const EngineDate = globalThis.Date;
+const { timeOrigin } = settings;
+const now = () => Math.floor(timeOrigin + native.now());
+
+function Date(...args) {
+  if (!new.target) return new EngineDate(now()).toString();
+  return Reflect.construct(EngineDate, args.length ? args : [now()], new.target);
+}
+Object.setPrototypeOf(Date, EngineDate);
+Date.prototype = EngineDate.prototype;
+EngineDate.prototype.constructor = Date;
+EngineDate.now = now;
+
+const performance = withNamedGaps("performance", { now: () => native.now(), timeOrigin });
+
+module.exports = { Date, performance };

@@ -1,0 +1,142 @@
+// `document` and `MutationObserver`: fronts on the browser host's tree.
+
+const { adopt, call, get, keywords, loop, makers, named } = require("./bridge");
+const { Event, EventTarget, defineHandlers } = require("./events");
+const { inSnakeCase, passThrough } = require("./fronts");
+const { checkCallback, define, unsupported, unsupportedMembers } = require("./host");
+
+const SIMPLE_SELECTOR = /^([a-z][\w-]*)?(?:#([\w-]+))?(?:\.([\w-]+))?$/i;
+// A program may hang properties of its own on a node, so a node keeps one front for good.
+const nodes = [];
+
+const asNode = (item) => (item instanceof Node ? item : document.createTextNode(item));
+
+class Node extends EventTarget {
+  append(...items) {
+    for (const item of items) this.appendChild(asNode(item));
+  }
+
+  replaceChildren(...items) {
+    call(this, "replace_children", ...items.map(asNode));
+  }
+
+  querySelectorAll(selector) {
+    const [whole, tag, id, className] = SIMPLE_SELECTOR.exec(selector) ?? [];
+    if (!whole) throw unsupported(`The selector '${selector}'`);
+    const matches = (element) =>
+      (!tag || element.tagName === tag.toUpperCase()) &&
+      (!id || element.id === id) &&
+      (!className || element.className.split(/\s+/).includes(className));
+    const below = (parent) => parent.children.flatMap((child) => [child, ...below(child)]);
+    return below(this).filter(matches);
+  }
+
+  querySelector(selector) {
+    return this.querySelectorAll(selector)[0] ?? null;
+  }
+
+  get parentElement() {
+    return this.parentNode instanceof Element ? this.parentNode : null;
+  }
+
+  [Symbol.for("nodejs.util.inspect.custom")]() {
+    return call(this, "__repr__");
+  }
+}
+passThrough(Node, {
+  methods: "appendChild contains insertBefore remove removeChild",
+  properties: `childNodes children firstChild isConnected lastChild nextSibling parentNode
+    previousSibling`,
+});
+defineHandlers(Node.prototype, "change click input keydown keyup mousedown mouseup submit");
+
+class Text extends Node {}
+passThrough(Text, { settable: "data" });
+
+class Element extends Node {
+  getAttribute(name) {
+    return call(this, "get_attribute", `${name}`) ?? null;
+  }
+
+  setAttribute(name, value) {
+    call(this, "set_attribute", `${name}`, `${value}`);
+  }
+
+  // There is no layout, so a style is only kept.
+  get style() {
+    return define(this, "style", {});
+  }
+}
+passThrough(Element, {
+  methods: "click hasAttribute removeAttribute",
+  properties: "tagName",
+  settable: "id textContent",
+});
+for (const [name, attribute] of Object.entries({ className: "class", title: "title" })) {
+  Object.defineProperty(Element.prototype, name, {
+    get() {
+      return this.getAttribute(attribute) ?? "";
+    },
+    set(value) {
+      this.setAttribute(attribute, value);
+    },
+  });
+}
+const descriptorOf = (Front, name) => Object.getOwnPropertyDescriptor(Front.prototype, name);
+Object.defineProperty(Element.prototype, "innerText", descriptorOf(Element, "textContent"));
+Object.defineProperty(Text.prototype, "textContent", descriptorOf(Text, "data"));
+unsupportedMembers(
+  Element.prototype,
+  "element.",
+  `after animate before classList clientHeight clientWidth cloneNode closest dataset focus
+  getBoundingClientRect innerHTML insertAdjacentHTML matches offsetHeight offsetWidth outerHTML
+  prepend scrollTop`,
+);
+
+class Document extends Node {
+  createTextNode(text) {
+    return call(this, "create_text_node", `${text}`);
+  }
+
+  getElementById(id) {
+    return call(this, "get_element_by_id", `${id}`) ?? null;
+  }
+
+  addEventListener(type, ...rest) {
+    super.addEventListener(type, ...rest);
+    require("./window").expect(type);
+  }
+}
+passThrough(Document, { methods: "createElement", properties: "body documentElement head" });
+unsupportedMembers(
+  Document.prototype,
+  "document.",
+  "cookie createDocumentFragment getElementsByClassName getElementsByTagName readyState write",
+);
+
+for (const Front of [Document, Element, Text]) {
+  makers.set(Front.name, () => nodes[nodes.push(Object.create(Front.prototype)) - 1]);
+}
+const document = get(loop, "document");
+
+class MutationRecord {}
+passThrough(MutationRecord, {
+  python: "MutationRecord",
+  properties: "addedNodes attributeName oldValue removedNodes target type",
+});
+
+class MutationObserver {
+  constructor(callback) {
+    const deliver = named(checkCallback(callback), (records) => void callback(records, this));
+    adopt(this, call(loop, "MutationObserver", deliver));
+  }
+
+  observe(target, options = {}) {
+    call(this, "observe", target, keywords(inSnakeCase(options)));
+  }
+}
+passThrough(MutationObserver, { methods: "disconnect takeRecords" });
+
+class MouseEvent extends Event {}
+
+module.exports = { Element, HTMLElement: Element, MouseEvent, MutationObserver, Node, document };

@@ -1,0 +1,45 @@
+// Classes whose members pass straight through to a Python object's, in snake_case.
+
+const { call, get, makers, set } = require("./bridge");
+const { define } = require("./host");
+
+const snakeCase = (name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+const words = (names) => names.split(/\s+/).filter(Boolean);
+const inSnakeCase = (options) =>
+  Object.fromEntries(Object.entries(options).map(([name, value]) => [snakeCase(name), value]));
+
+// `python` names the class whose objects get this front. Settable properties take text.
+function passThrough(Front, { python = "", methods = "", properties = "", settable = "" }) {
+  const { prototype } = Front;
+  for (const name of words(python)) makers.set(name, () => Object.create(prototype));
+  for (const name of words(methods)) {
+    const method = snakeCase(name);
+    define(prototype, name, function (...args) {
+      return call(this, method, ...args);
+    });
+  }
+  for (const name of words(`${properties} ${settable}`)) {
+    const property = snakeCase(name);
+    const accessors = {
+      get() {
+        return get(this, property) ?? null;
+      },
+      set(value) {
+        set(this, property, `${value ?? ""}`);
+      },
+    };
+    if (!words(settable).includes(name)) delete accessors.set;
+    Object.defineProperty(prototype, name, { ...accessors, configurable: true });
+  }
+}
+
+// Python knows a listener by its wrapper, so each listener must always get the same one.
+function wrappers(wrap) {
+  const made = new WeakMap();
+  return (listener) => {
+    if (!made.has(listener)) made.set(listener, wrap(listener));
+    return made.get(listener);
+  };
+}
+
+module.exports = { inSnakeCase, passThrough, wrappers };

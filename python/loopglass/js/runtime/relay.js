@@ -1,0 +1,83 @@
+// Node's emitters and streams, in front of the package's own.
+
+const { call, named } = require("./bridge");
+const { textStream } = require("./buffer");
+const { EventEmitter, WATCHED } = require("./emitter");
+const { define } = require("./host");
+
+const RELAYS = Symbol("relays");
+const DECODE = Symbol("decode");
+
+// Python hears of a listener only once there is one, because that is what makes data flow and
+// what makes an error handled.
+class Relay extends EventEmitter {
+  [WATCHED](event, listener) {
+    if (!this.constructor.relayed.includes(event)) return;
+    const relays = this[RELAYS] ?? define(this, RELAYS, new Map());
+    if (listener) {
+      relays.set(
+        event,
+        named(listener, (...heard) => void this.relay(event, ...heard)),
+      );
+    }
+    call(this, listener ? "on" : "off", event, relays.get(event));
+  }
+
+  relay(event, ...heard) {
+    this.emit(event, ...heard);
+  }
+}
+
+// Python holds the listeners and they hold their front, so neither collector would free the pair.
+function release(relay) {
+  for (const [event, callback] of relay[RELAYS] ?? []) call(relay, "off", event, callback);
+}
+
+class Readable extends Relay {
+  static relayed = ["close", "data", "end", "error", "open"];
+
+  relay(event, ...heard) {
+    if (event === "data") this.emit(event, this[DECODE]?.(heard[0]) ?? heard[0]);
+    else this.emit(event, ...heard);
+  }
+
+  setEncoding(encoding) {
+    define(this, DECODE, textStream(encoding));
+    return this;
+  }
+
+  pause() {
+    call(this, "pause");
+    return this;
+  }
+
+  resume() {
+    call(this, "resume");
+    return this;
+  }
+
+  pipe(target, { end = true } = {}) {
+    const pipe = (chunk) => {
+      if (target.write(chunk) !== false) return;
+      this.pause();
+      target.once("drain", () => this.resume());
+    };
+    this.on("data", pipe);
+    if (end && target instanceof Relay) this.once("end", () => target.end());
+    return target;
+  }
+
+  [Symbol.asyncIterator]() {
+    const resultOf = (chunk) =>
+      chunk.length ? { value: this[DECODE]?.(chunk) ?? chunk, done: false } : { done: true };
+    return {
+      next: () => call(this, "read").then(named("chunk", resultOf)),
+      return: () => {
+        this.destroy?.();
+        return { done: true };
+      },
+    };
+  }
+}
+
+module.exports = { Readable, Relay, release };

@@ -1,0 +1,102 @@
+// How the program's values cross to Python, and how Python's objects are kept alive from here.
+
+const { native } = require("./boot");
+
+// The engine's binding would change a string, null or bigint, so these travel in a box.
+// That leaves null to mean undefined, and strings free to carry instructions for Python.
+class Box {
+  #value;
+
+  constructor(value) {
+    this.#value = value;
+  }
+
+  static wire(value) {
+    const changes = value === null || typeof value === "string" || typeof value === "bigint";
+    return changes ? new Box(value) : value;
+  }
+
+  static unwire(wired) {
+    if (typeof wired !== "object") return wired;
+    if (wired === null) return undefined;
+    return #value in wired ? wired.#value : wired;
+  }
+}
+
+// A result is one value, so one that needs an instruction waits here for Python to take it.
+let parcel;
+
+function withParcel(instruction, value) {
+  parcel = value;
+  return instruction;
+}
+
+function takeParcel() {
+  const value = parcel;
+  parcel = undefined;
+  return Box.wire(value);
+}
+
+const thrown = (error) => withParcel("throw", error);
+
+// Python keeps an object under a handle for as long as its front is alive here.
+const EngineWeakRef = WeakRef;
+const MIN_SWEEP_INTERVAL = 1024;
+const fronts = [];
+let untilSweep = MIN_SWEEP_INTERVAL;
+
+function sweep() {
+  const dead = [];
+  let living = 0;
+  for (let handle = 0; handle < fronts.length; handle++) {
+    if (fronts[handle]?.deref()) living++;
+    else if (fronts[handle]) {
+      fronts[handle] = undefined;
+      dead.push(handle);
+    }
+  }
+  native.release(dead.join(" "));
+  untilSweep = Math.max(MIN_SWEEP_INTERVAL, living, fronts.length >> 2);
+}
+
+function attach(front, handle) {
+  fronts[handle] = new EngineWeakRef(front);
+  untilSweep--;
+  return handle;
+}
+
+// Only between crossings: a handle on its way here may still have a dead front.
+function sweepIfDue() {
+  if (untilSweep <= 0) sweep();
+}
+
+const frontOf = (handle) => fronts[handle]?.deref();
+
+// The name under which a callback's step is shown.
+function nameOf(callback) {
+  const name = callback.name;
+  return typeof name === "string" && name ? name.toWellFormed() : "(anonymous)";
+}
+
+// Runs a callback whose result nobody wants.
+function run(callback) {
+  try {
+    callback();
+  } catch (error) {
+    return thrown(error);
+  }
+}
+
+const { wire, unwire } = Box;
+module.exports = {
+  attach,
+  frontOf,
+  nameOf,
+  run,
+  sweepIfDue,
+  takeParcel,
+  thrown,
+  unwire,
+  wire,
+  withParcel,
+};
