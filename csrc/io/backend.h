@@ -43,7 +43,7 @@ typedef struct lg_op {
   void *backend_data;
   uint8_t kind, medium, backend_state;
   bool active, pooled;
-  bool one_at_a_time; /* an accept that must leave other processes their share */
+  bool one_at_a_time; /* an accept on a shared socket, or an open when descriptors are few */
   atomic_bool cancelled;
 } lg_op;
 

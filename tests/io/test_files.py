@@ -187,7 +187,8 @@ def test_leaving_async_for_closes_the_file(loop):
 
     async def main(loop):
         async for chunk in stream:
-            return chunk
+            assert chunk == pattern(65536)
+            break
 
-    assert run(loop, main) == pattern(65536)
+    run(loop, main)
     assert stream.closed

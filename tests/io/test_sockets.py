@@ -176,8 +176,8 @@ def test_close_callbacks_run_after_immediates_newest_first(loop):
 
     async def main(loop):
         sockets = [*await pair(loop), *await pair(loop)]
-        for number, socket in enumerate(sockets):
-            socket.on("close", lambda _, number=number: order.append(number)).destroy()
+        for number, one in enumerate(sockets):
+            one.on("close", lambda _, number=number: order.append(number)).destroy()
         loop.set_immediate(order.append, "immediate")
 
     run(loop, main)

@@ -25,6 +25,7 @@ typedef struct uring {
   lg_ring ring;
   lg_link in_flight, held_back; /* operations */
   size_t open_files;
+  bool short_of_descriptors; /* so files are opened one at a time */
   bool watches_mailbox, tried_buffers;
 } uring;
 
@@ -176,7 +177,8 @@ static bool retry(lg_loop *loop, lg_op *op, int result) {
     bool accepts = op->kind == LG_OP_ACCEPT;
     drop_features(loop, accepts ? LG_RING_MULTISHOT_ACCEPT : LG_RING_MULTISHOT_RECEIVE);
     push_again(loop, op, false);
-  } else if (result == -EMFILE && counts_as_open_file(op) && self->open_files) {
+  } else if (result == -EMFILE && counts_as_open_file(op) && !op->one_at_a_time) {
+    self->short_of_descriptors = true;
     hold_back(self, op);
   } else if (result != -EAGAIN && result != -EINTR) {
     return false;
@@ -236,9 +238,12 @@ static uint32_t reap(lg_loop *loop) {
 
 static void start_files(lg_loop *loop) {
   uring *self = uring_of(loop);
-  while (self->open_files < MAX_OPEN_FILES && !lg_list_empty(&self->held_back)) {
+  if (lg_list_empty(&self->held_back)) self->short_of_descriptors = false;
+  size_t limit = self->short_of_descriptors ? 1 : MAX_OPEN_FILES;
+  while (self->open_files < limit && !lg_list_empty(&self->held_back)) {
     lg_op *op = (lg_op *)self->held_back.next;
     lg_list_remove(&op->item.link);
+    op->one_at_a_time = self->short_of_descriptors;
     push_again(loop, op, false);
   }
 }
