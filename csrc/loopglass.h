@@ -435,6 +435,7 @@ typedef enum lg_event_kind {
   /* The next SCHEDULED is for a note. code: lg_note_kind; group: the sending loop's number;
    * site: its SENT there */
   LG_EVENT_RECEIVED,
+  LG_EVENT_TURN, /* it goes on after another virtual loop. detail: how many turns there have been */
 } lg_event_kind;
 
 typedef struct lg_event {

@@ -31,8 +31,8 @@ int lg_exit_with_parent(int parent_pid);
 /* Virtual clock: makes both ends. Another thread must pass *other to lg_peer_join, or else this
  * one to lg_peer_release. Returns the new loop's number; the first loop's is 0. */
 int lg_peer_branch(lg_loop *loop, lg_wrap wrap, lg_peer **peer, lg_peer **other);
-/* Gives the end to a new virtual loop, and waits for that loop's first turn. Queue its script
- * next. The loop keeps the others waiting until it sleeps, blocks or is closed. */
+/* Gives the end, and the simulated files, to a new virtual loop, and waits for its first turn.
+ * Queue its script next. The loop keeps the others waiting until it sleeps, blocks or is closed. */
 int lg_peer_join(lg_loop *loop, lg_peer *peer);
 /* Makes the other loop's lg_peer_join, lg_loop_run and lg_block return -ECANCELED from now on.
  * Wait for its thread before going on. 1 if that is in a callback, and may never notice. */

@@ -66,6 +66,10 @@ static bool read_event(reader *state, const lg_event *event, uint32_t index) {
       return true;
     case LG_EVENT_MARK:
       return event->id == state->running && is_sound_mark(event, bounds);
+    case LG_EVENT_SENT:
+      return event->id == state->running;
+    case LG_EVENT_RECEIVED:
+      return event->code <= LG_NOTE_EXIT;
     case LG_EVENT_FRAME:
       return event->id <= index && event->detail >= 0 && event->detail <= event->time_ns;
     case LG_EVENT_FRAME_WANTED:

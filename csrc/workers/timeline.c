@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "io/io.h"
+#include "io/simulated/simulation.h"
 
 /* A waiting first loop looks for Ctrl-C this often. */
 #define PATIENCE_NS (20 * LG_NS_PER_MS)
@@ -13,7 +14,8 @@ typedef struct timeline {
   struct lg_member *runner;
   lg_chooser chooser; /* one plan covers every loop, so it travels with the turn */
   int64_t now_ns;     /* when the latest turn began */
-  uint32_t numbered;
+  int64_t turns;
+  uint32_t numbered, latest; /* how many loops there have been, and which ran last */
 } timeline;
 
 typedef struct lg_member {
@@ -23,9 +25,10 @@ typedef struct lg_member {
   lg_link letters; /* by arrival */
   uint32_t number;
   lg_event start;
-  int64_t now_ns, wake_ns; /* as of when it last gave up the turn */
-  bool sleeps;             /* a letter wakes it */
-  bool has_turn;           /* it knows that it is the runner, and has the chooser */
+  struct lg_simulated_files *files; /* its parent's, until it has a loop */
+  int64_t now_ns, wake_ns;          /* as of when it last gave up the turn */
+  bool sleeps;                      /* a letter wakes it */
+  bool has_turn;                    /* it knows that it is the runner, and has the chooser */
   bool tied, cancelled;
 } member;
 
@@ -108,6 +111,8 @@ static void doze(lg_loop *loop, member *self) {
 /* Called with the lock, which it releases. Sets *woke_ns to the time of the turn. */
 static int await_turn(lg_loop *loop, member *self, int64_t *woke_ns) {
   timeline *line = self->line;
+  bool waits = must_wait(self);
+  int64_t since_ns = waits ? lg_system_ns() : 0;
   int status = 0;
   while (must_wait(self) && !status) {
     pthread_mutex_unlock(&line->lock);
@@ -115,6 +120,8 @@ static int await_turn(lg_loop *loop, member *self, int64_t *woke_ns) {
     if (!self->number && loop->binding.interrupted(loop)) status = -EINTR;
     pthread_mutex_lock(&line->lock);
   }
+  /* What the others really took doesn't make this step a slow one. */
+  if (waits) loop->recorder.began_ns += lg_system_ns() - since_ns;
   *woke_ns = due_ns(self);
   /* After Ctrl-C, this stops the others where they are. */
   self->wake_ns = self->now_ns;
@@ -125,6 +132,10 @@ static int await_turn(lg_loop *loop, member *self, int64_t *woke_ns) {
     self->has_turn = true;
     loop->by_chance |= self->tied;
     self->tied = false;
+    if (line->latest != self->number) {
+      lg_record(loop, (lg_event){.kind = LG_EVENT_TURN, .detail = ++line->turns});
+    }
+    line->latest = self->number;
   }
   pthread_mutex_unlock(&line->lock);
   return status;
@@ -259,6 +270,7 @@ static void remove_member(lg_loop *loop, member *self) {
   }
   pthread_mutex_unlock(&line->lock);
   pthread_cond_destroy(&self->woken);
+  lg_simulated_files_free(self->files);
   free(self);
   if (!is_last) return;
   lg_chooser_destroy(&line->chooser);
@@ -286,13 +298,16 @@ int lg_peer_branch(lg_loop *loop, lg_wrap wrap, lg_peer **peer, lg_peer **other)
   if (status) return status;
   lg_peer *near = calloc(1, sizeof *near);
   lg_peer *far = calloc(1, sizeof *far);
-  status = near && far ? lg_peer_attach(near, loop) : -ENOMEM;
+  struct lg_simulated_files *files = lg_simulated_files_share(loop);
+  status = near && far && files ? lg_peer_attach(near, loop) : -ENOMEM;
   member *added = status ? NULL : add_member(loop->member->line, loop->clock.now_ns);
   if (!added) {
     if (near) lg_peer_release(near);
     free(far);
+    lg_simulated_files_free(files);
     return -ENOMEM;
   }
+  added->files = files;
   added->start = record_sending(loop, LG_NOTE_START);
   near->wrap = far->wrap = wrap;
   near->member = loop->member;
@@ -308,6 +323,7 @@ int lg_peer_join(lg_loop *loop, lg_peer *peer) {
   member *self = loop->member = peer->member;
   loop->clock.now_ns = self->start.time_ns;
   status = lg_peer_attach(peer, loop);
+  if (!status) status = lg_simulated_files_adopt(loop, &self->files);
   if (status) return status;
   int64_t woke_ns = 0;
   pthread_mutex_lock(&self->line->lock);

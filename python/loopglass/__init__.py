@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from .trace.entries import Entry, Queues
     from .trace.steps import Step
     from .trace.trace import Trace
+    from .workers.cluster import cluster
     from .workers.worker import Worker
 
 __version__ = "0.1.0"
@@ -78,6 +79,7 @@ __all__ = [
     "Verdict",
     "Worker",
     "check_prediction",
+    "cluster",
     "explore",
     "run",
     "simulate",
@@ -103,6 +105,7 @@ _LAZY = {
     "Step": ".trace.steps",
     "Trace": ".trace.trace",
     "Worker": ".workers.worker",
+    "cluster": ".workers.cluster",
 }
 
 if not TYPE_CHECKING:

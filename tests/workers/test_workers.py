@@ -10,6 +10,8 @@ import traceback
 import loopglass as lg
 import pytest
 
+from tests.workers.helpers import watch
+
 SEEN = []
 
 
@@ -46,13 +48,6 @@ def anywhere(request):
 def node(request):
     with lg.Loop("node", request.param) as loop:
         yield loop
-
-
-def watch(worker, events=("message", "error", "exit")):
-    log = []
-    for event in events:
-        worker.on(event, lambda value, event=event: log.append((event, value)))
-    return log
 
 
 def echo(loop, count):

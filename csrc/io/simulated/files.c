@@ -26,7 +26,8 @@ typedef struct lg_simulated_files {
   const lg_written_file *first_written;
   lg_latency latency;
   bool has_latency;
-  char *directory; /* the working directory when first asked */
+  atomic_uint sharers; /* besides the first: the loops of one program see the same files */
+  char *directory;     /* the working directory when first asked */
 } table;
 
 static int compare(const void *a, const void *b) {
@@ -128,8 +129,23 @@ const lg_written_file *lg_written_files(const lg_loop *loop) {
   return loop->io && loop->io->files ? loop->io->files->first_written : NULL;
 }
 
+table *lg_simulated_files_share(lg_loop *loop) {
+  table *files = lg_simulation_start(loop) ? NULL : table_of(loop);
+  if (files) files->sharers++;
+  return files;
+}
+
+int lg_simulated_files_adopt(lg_loop *loop, table **files) {
+  int status = lg_simulation_start(loop);
+  if (status) return status;
+  lg_simulated_files_free(loop->io->files);
+  loop->io->files = *files;
+  *files = NULL;
+  return 0;
+}
+
 void lg_simulated_files_free(table *files) {
-  if (!files) return;
+  if (!files || files->sharers--) return;
   for (entry *file; (file = files->newest); free(file)) {
     files->newest = file->older;
     tdelete(file, &files->tree, compare);

@@ -81,6 +81,10 @@ static inline lg_descriptor *lg_descriptor_at(const lg_loop *loop, int fd) {
 /* files.c */
 const lg_latency *lg_simulated_latency(lg_loop *loop, const char *name);
 int lg_simulated_file_attempt(lg_loop *loop, lg_op *op);
+/* A reference to the loop's files and latencies, or NULL. Adopting it takes it, and drops a loop's
+ * own. */
+struct lg_simulated_files *lg_simulated_files_share(lg_loop *loop);
+int lg_simulated_files_adopt(lg_loop *loop, struct lg_simulated_files **files);
 void lg_simulated_files_free(struct lg_simulated_files *files);
 
 /* sockets.c */

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
+from ..workers.messages import steps_in_order
 from .failures import error_text
 
 if TYPE_CHECKING:
@@ -62,13 +64,23 @@ def aligned(rows: Sequence[Sequence[str]], number_columns: int = 0) -> list[str]
     ]
 
 
+def _taken(turns: Iterable[tuple[int, range]], count: int) -> list[tuple[int, int]]:
+    return list(islice(((loop, step) for loop, steps in turns for step in steps), count))
+
+
 def table(trace: Trace, max_rows: int = MAX_ROWS) -> str:
-    """A long trace shows its first and last steps."""
-    steps = trace.steps
-    hidden = max(len(steps) - max_rows, 0)
-    head = max_rows - max_rows // 10 if hidden else len(steps)
-    shown = [*steps[:head], *steps[head + hidden :]]
-    lines = aligned([_HEADINGS, *(_row(trace, step) for step in shown)], _NUMBER_COLUMNS)
+    """A long trace shows its first and last steps. Workers' steps stand among the others."""
+    loops, turns = (trace, *trace.workers), steps_in_order(trace)
+    total = sum(len(loop.steps) for loop in loops)
+    hidden = max(total - max_rows, 0)
+    head = max_rows - max_rows // 10 if hidden else total
+    backwards = ((loop, steps[::-1]) for loop, steps in reversed(turns))
+    shown = _taken(turns, head) + _taken(backwards, total - head - hidden)[::-1]
+    rows = [_HEADINGS, *(_row(loops[loop], loops[loop].steps[step]) for loop, step in shown)]
+    if trace.workers:
+        names = ["loop", *(printable(loops[loop].name) for loop, _ in shown)]
+        rows = [(*row[:2], name, *row[2:]) for name, row in zip(names, rows, strict=True)]
+    lines = aligned(rows, _NUMBER_COLUMNS)
     if hidden:
         lines.insert(1 + head, f"… {hidden:,} more steps, all in trace.steps …")
     lines += [printable(note, _MAX_NOTE) for note in trace.notes[:_MAX_NOTES]]

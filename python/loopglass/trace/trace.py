@@ -18,6 +18,7 @@ from .table import table
 
 if TYPE_CHECKING:
     from ..experiments.stats import Stats
+    from ..workers.messages import Message
 
 
 class Trace(TraceViews):
@@ -81,6 +82,13 @@ class Trace(TraceViews):
         from ..experiments.stats import Stats
 
         return Stats(self)
+
+    @cached_property
+    def messages(self) -> list[Message]:
+        """What passed between the program and its simulated workers, in the order sent."""
+        from ..workers.messages import messages_of
+
+        return messages_of(self)
 
     def output_of(self, index: int) -> list[str]:
         """The lines that this step printed."""

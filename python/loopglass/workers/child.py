@@ -9,7 +9,8 @@ import sys
 from _thread import RLock
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
 
-import cloudpickle  # noqa: F401 (it loads while the parent is still copying the function)
+# It loads while the parent is still copying the function.
+import cloudpickle  # type: ignore[import-untyped] # noqa: F401
 
 from .._core import check, ffi, lib
 from ..loop import Loop

@@ -14,7 +14,7 @@ from types import CodeType, FunctionType, MethodType
 from typing import Any
 from weakref import WeakSet
 
-import cloudpickle
+import cloudpickle  # type: ignore[import-untyped]
 
 from .._core import LoopBase
 from .._hooks import PACKAGE_PATH, name_of
@@ -152,7 +152,8 @@ def _own_module(fn: object) -> Any:
 def clone_program(call: str, fn: Callable[..., object], args: tuple[object, ...]) -> bytes:
     """Importing the function's module would run its top level again, so it is copied instead."""
     roots = {name_of(fn): fn, "args": args}
-    module = _own_module(fn)
+    # The function may be a library's, such as cluster's, that is handed the user's.
+    module = next(filter(None, (_own_module(one) for one in (fn, *args) if callable(one))), None)
     if module is None or module.__name__ in home_modules:
         return _clone(call, (fn, args), roots)
     home_modules.add(module.__name__)

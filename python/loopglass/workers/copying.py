@@ -16,7 +16,7 @@ class _NotPlain(Exception):
 
 
 class _PlainPickler(pickle.Pickler):
-    def reducer_override(self, value: object) -> object:
+    def reducer_override(self, value: object) -> str:
         """Isn't asked about numbers, strings and the built-in containers."""
         raise _NotPlain
 

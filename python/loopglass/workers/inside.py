@@ -35,7 +35,7 @@ def run_worker(loop: Loop, peer: Any, program: bytes, max_steps: int = 0) -> int
         from .failures import pack
 
         record(reason)
-        errors.append(type(reason))
+        errors.append(reason)
         data = pack(exception_of(reason))
         check(lib.lg_peer_send(peer, lib.LG_NOTE_ERROR, data, len(data)))
 
@@ -48,7 +48,7 @@ def run_worker(loop: Loop, peer: Any, program: bytes, max_steps: int = 0) -> int
         return _code_of(leaving)
     except Exception as error:
         # Such an error is about the whole simulation, so no listener may hide it.
-        if isinstance(error, ProgramError) and loop.clock == "virtual" and not errors:
+        if isinstance(error, ProgramError) and loop.clock == "virtual" and error not in errors:
             raise
         if not errors:
             report(error)

@@ -1,7 +1,9 @@
-"""The messages between the loops of a trace."""
+"""How the loops of a trace relate: their messages, and the order of their steps."""
 
 from __future__ import annotations
 
+from bisect import bisect
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._core import enum_names, lib
@@ -39,10 +41,21 @@ def messages_of(trace: Trace) -> list[Message]:
             received = events[index]
             sender, sent = received.group, received.site
             scheduled = events.kinds.find(lib.LG_EVENT_SCHEDULED, index)
-            # Either recording may have been full by then.
+            # Either recording may have been full by then, and a file may be damaged.
             if scheduled >= 0 and sender < len(recordings) and sent < len(recordings[sender]):
                 times = recordings[sender][sent].time_ns / NS_PER_MS, received.time_ns / NS_PER_MS
                 found.append(
                     Message(_KINDS[received.code], sender, receiver, *times, sent, scheduled)
                 )
     return sorted(found, key=lambda message: (message.sent_at, message.sender, message.sent_event))
+
+
+def steps_in_order(trace: Trace) -> list[tuple[int, range]]:
+    """Every loop's steps, as they began: a loop's number with the steps of one of its turns."""
+    turns = []
+    for number, loop in enumerate((trace, *trace.workers)):
+        marks = list(loop._events.indices(lib.LG_EVENT_TURN))
+        counts = [0, *(loop._events[mark].detail for mark in marks)]
+        cuts = [0, *(bisect(loop.steps.begins, mark) for mark in marks), len(loop.steps)]
+        turns += [(count, number, *cut) for count, cut in zip(counts, pairwise(cuts), strict=True)]
+    return [(number, range(start, stop)) for _, number, start, stop in sorted(turns)]

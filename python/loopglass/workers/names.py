@@ -27,9 +27,10 @@ class WorkerNames(LoopBase):
     _worker_name: str | None = None
     _max_steps = 0
 
-    def __new__(cls, *_: object, **keywords: object) -> Any:
+    def __new__(cls, *args: object, **keywords: object) -> Any:
         self = super().__new__(cls)
-        self._keywords = keywords  # a worker's loop is made like its parent's
+        # A worker's loop is made like its parent's.
+        self._keywords = {"backend": args[3], **keywords} if len(args) > 3 else keywords
         return self
 
     def Worker(

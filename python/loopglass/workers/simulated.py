@@ -7,6 +7,7 @@ from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 from .._core import check, ffi, lib
+from .._hooks import name_of
 from .._output import Output
 from ..loop import Loop
 from .cloning import clone_program
@@ -50,7 +51,7 @@ class Simulation:
     pid = None
 
     def __init__(
-        self, parent: Loop, fn: Callable[..., object], args: tuple[object, ...], name: str
+        self, parent: Loop, fn: Callable[..., object], args: tuple[object, ...], name: str | None
     ) -> None:
         program = clone_program("Worker()", fn, args)
         self._parent = parent
@@ -65,12 +66,12 @@ class Simulation:
             if isinstance(loop := made.get(), BaseException):
                 raise loop
             wrap = ffi.addressof(lib, "lgpy_bytes")
-            check(lib.lg_peer_branch(parent._c, wrap, ends, ends + 1))
+            number = check(lib.lg_peer_branch(parent._c, wrap, ends, ends + 1))
         finally:
             self._far_end.put(ends[1])
         self._loop = loop
         self.peer = ends[0]
-        loop._worker_name = name
+        loop._worker_name = f"{name_of(fn)} {number}" if name is None else name
         if parent._output:
             if parent._workers is None:
                 parent._workers = []
@@ -79,9 +80,13 @@ class Simulation:
 
     def _make_loop(self) -> Loop:
         parent = self._parent
-        shared = {"host": parent.host, "clock": "virtual", "trace": bool(parent._output)}
-        keywords: dict[str, Any] = {**parent._keywords, **shared}
-        loop = Loop(**keywords)
+        shared: dict[str, Any] = {
+            "host": parent.host,
+            "clock": "virtual",
+            "trace": bool(parent._output),
+        }
+        shared["files"] = None  # the core gives it the parent's, as they are by then
+        loop = Loop(**parent._keywords | shared)
         self._output = _WorkerOutput(loop._c, parent._output)
         if loop._output:
             loop._output = self._output

@@ -52,7 +52,7 @@ class Worker(Endpoint):
         else:
             from . import simulated
 
-            self._runner = simulated.Simulation(loop, fn, args, self.name)
+            self._runner = simulated.Simulation(loop, fn, args, name)
         self.pid = self._runner.pid
         super().__init__(loop, self._runner.peer)
         self._handle(lib.LG_NOTE_ASIDE, _print, None)

@@ -1,0 +1,121 @@
+"""Serves ports from several processes. This is the one that starts, watches and stops them."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from tempfile import NamedTemporaryFile
+from typing import TYPE_CHECKING, Any, Literal
+
+from .. import _arguments
+from .._hooks import not_callable
+from ..loop import Loop
+from .serving import serve
+
+if TYPE_CHECKING:
+    from .worker import Worker
+
+MAX_WORKERS = 1024
+
+
+def _ending(code: int) -> str:
+    return f"was killed: {signal.strsignal(-code)}" if code < 0 else f"exited with code {code}"
+
+
+class _Primary:
+    def __init__(self, loop: Loop, grace: float) -> None:
+        self._loop = loop
+        self._grace = grace
+        self._alive: list[Worker] = []
+        self._errors: dict[Worker, BaseException] = {}
+        self._is_stopping = False
+        self._any_ended_well = False
+
+    def adopt(self, worker: Worker) -> None:
+        self._alive.append(worker)
+        worker.on("error", partial(self._errors.setdefault, worker))
+        worker.on("exit", partial(self._exited, worker))
+        worker.on("message", lambda: None)  # nobody could ever read them
+
+    def _exited(self, worker: Worker, code: int) -> None:
+        self._alive.remove(worker)
+        error = self._errors.pop(worker, None)
+        self._any_ended_well |= not code
+        news = f"worker {worker.pid} {_ending(code)}"
+        if not (self._alive or self._is_stopping or self._any_ended_well):
+            raise error or RuntimeError(f"every worker has died: {news}")
+        if error:
+            traceback.print_exception(error)
+        if error or (code and not self._is_stopping):
+            print(f"loopglass: {news}; {len(self._alive)} left", file=sys.stderr, flush=True)
+
+    def stop(self) -> None:
+        """Asks the workers to finish. The second time, it doesn't ask."""
+        if self._is_stopping:
+            self._cut_short()
+            return
+        self._is_stopping = True
+        self._loop.set_timeout(self._cut_short, self._grace).unref()
+        for worker in self._alive:
+            assert worker.pid
+            with suppress(ProcessLookupError):
+                os.kill(worker.pid, signal.SIGTERM)
+
+    def _cut_short(self) -> None:
+        for worker in self._alive:
+            print(f"loopglass: worker {worker.pid} was cut short", file=sys.stderr, flush=True)
+            worker.terminate()
+
+
+@contextmanager
+def _on_stop_signals(handle: Callable[[], object]) -> Iterator[None]:
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if is_main else ()
+    earlier = {number: signal.signal(number, lambda *_: handle()) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler or signal.SIG_DFL)
+
+
+def cluster(
+    main: Callable[[Loop], Any],
+    workers: int = 3,
+    *,
+    host: Literal["node", "browser"] = "node",
+    until: float | None = None,
+    grace: float = 30_000,
+    **options: Any,
+) -> None:
+    """Runs main(loop) in that many processes, which share the ports that it listens on.
+
+    It returns once they have all ended. One that dies is reported on stderr and the others go on;
+    if all die, the last one's error is raised.
+
+    On Ctrl-C or SIGTERM, or after `until` ms, they stop accepting and finish the requests in
+    flight. They are killed after `grace` ms more, or at a second signal. Other keywords go to
+    `Loop`.
+    """
+    if not callable(main):
+        raise not_callable("cluster", main)
+    count = _arguments.count("workers", workers, MAX_WORKERS)
+    _arguments.duration_ns("grace", grace)
+    with (
+        NamedTemporaryFile(prefix="loopglass-ports-") as ports,
+        Loop(host, "real", **options) as loop,
+    ):
+        primary = _Primary(loop, grace)
+        if until is not None:
+            _arguments.duration_ns("until", until)
+            loop.set_timeout(primary.stop, until).unref()
+        with _on_stop_signals(lambda: loop.call_threadsafe(primary.stop)):
+            for _ in range(count):
+                primary.adopt(loop.Worker(serve, main, ports.name))
+            loop.run()
