@@ -1,10 +1,8 @@
 /* Random use of the browser host and of ports, closed at a random step. The sanitizers watch what
  * is left behind, and at each step the recording must rebuild the live queues. */
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 
-#include "loopglass.h"
+#include "expect.h"
 
 enum { RUNS = 400, TIMERS = 6, HANDLES = 6, PORTS = 6, BUDGET = 120, MAX_STEPS = 150 };
 
@@ -15,12 +13,7 @@ static lg_timer timers[TIMERS];
 static lg_job *handles[HANDLES];
 static lg_port *ports[PORTS];
 
-static void expect(bool holds, int line, const char *text) {
-  if (holds) return;
-  (void)fprintf(stderr, "line %d, seed %llu: %s\n", line, (unsigned long long)seed, text);
-  abort();
-}
-#define EXPECT(condition) expect(condition, __LINE__, #condition)
+static void print_situation(void) { (void)fprintf(stderr, "seed %llu", (unsigned long long)seed); }
 
 static unsigned pick(unsigned options) {
   random_state = random_state * UINT64_C(6364136223846793005) + 1;

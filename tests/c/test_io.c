@@ -3,28 +3,22 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "loopglass.h"
+#include "expect.h"
 
 enum { BIG_BYTES = 3000000, CLIENTS = 6, JOBS = 200, FILES = 150, MAX_FD = 256 };
 
 static lg_io_options options;
 static char big[BIG_BYTES];
 
-static void expect(bool holds, int line, const char *text) {
-  if (holds) return;
-  (void)fprintf(stderr, "line %d, back end %d, %u entries, features off %u: %s\n", line,
-                options.backend, options.ring_entries, options.ring_features_off, text);
-  abort();
+static void print_situation(void) {
+  (void)fprintf(stderr, "back end %d, %u entries, features off %u", options.backend,
+                options.ring_entries, options.ring_features_off);
 }
-#define EXPECT(condition) expect(condition, __LINE__, #condition)
-#define CALLBACK(function, pointer) ((lg_callback){.fn = (function), .data = (pointer)})
 
 static bool is_simulated(void) { return options.backend == LG_BACKEND_SIMULATED; }
 

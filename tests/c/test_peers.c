@@ -1,25 +1,18 @@
 /* Two loops that exchange notes, on both clocks and hosts. The sanitizers watch what is left. */
 #include <errno.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 
-#include "loopglass.h"
+#include "expect.h"
 
 enum { NOTES = 2000, BIG_BYTES = 3000000, WORK_MS = 5000 };
 
 static lg_options options;
 
-static void expect(bool holds, int line, const char *text) {
-  if (holds) return;
-  (void)fprintf(stderr, "line %d, host %d, virtual %d: %s\n", line, options.host,
-                options.virtual_clock, text);
-  abort();
+static void print_situation(void) {
+  (void)fprintf(stderr, "host %d, virtual %d", options.host, options.virtual_clock);
 }
-#define EXPECT(condition) expect(condition, __LINE__, #condition)
-#define CALLBACK(function, pointer) ((lg_callback){.fn = (function), .data = (pointer)})
 
 typedef struct pair {
   lg_loop *loop;
