@@ -104,3 +104,41 @@ def busy_page(loop):
     loop.set_timeout(crunch, 40)
     loop.post_task(lambda: print("background"), priority="background")
     loop.user.click(button, at=60)
+
+
+def count_primes(loop):
+    def count(limit):
+        loop.block(limit)
+        loop.parent.post_message(25)
+
+    loop.parent.on("message", count)
+
+
+def with_worker(loop):
+    def heartbeat():
+        print("still on time")
+
+    def answered(count):
+        print(count, "primes")
+        loop.clear_interval(timer)
+        worker.terminate()
+
+    worker = loop.Worker(count_primes)
+    worker.on("message", answered)
+    worker.post_message(100)
+    timer = loop.set_interval(heartbeat, 30)
+
+
+async def downloads(loop):
+    await loop.fs.read_file("list.txt")
+    urls = [f"https://example.com/{name}" for name in "abc"]
+    responses = await loop.Promise.all([loop.fetch(url) for url in urls])
+    print([response.status for response in responses])
+
+
+DOWNLOADS = {
+    "files": {"list.txt": "abc"},
+    "routes": {f"https://example.com/{name}": name for name in "abc"},
+    "latency": {"list.txt": 20}
+    | {f"https://example.com/{n}": 40 * i for i, n in enumerate("abc", 1)},
+}

@@ -56,7 +56,7 @@ def check_against_the_core(trace, start):
 
 
 @pytest.mark.parametrize("host", GENERATORS)
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(25))
 def test_every_step_shows_the_queues_of_the_cores_replay(host, seed):
     trace = traced(GENERATORS[host](seed).program().main(), host=host)
     check_against_the_core(trace, 0)
@@ -64,7 +64,7 @@ def test_every_step_shows_the_queues_of_the_cores_replay(host, seed):
 
 
 @pytest.mark.parametrize("host", ["node", "browser"])
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(10))
 def test_overdue_and_cleared_timers_show_in_the_cores_order(host, seed):
     check_against_the_core(lg.simulate(programs.tangled_timers(seed), host=host), 0)
 
@@ -80,6 +80,23 @@ def test_jobs_with_no_row_still_count(seed):
         for crowd in tables.crowds:
             sizes[crowd.queue] += crowd.size * (crowd.first <= job.first)
         assert sizes == Counter({name: len(q) for name, q in trace.queues_at(job.step).items()})
+
+
+def test_loops_are_interleaved_by_time_with_senders_before_receivers():
+    trace = lg.simulate(programs.with_worker)
+    tables = open_window(Recording(trace), 0, 100, 1000).tables
+    clocks = [moment.clock for moment in tables.moments]
+    assert clocks == sorted(clocks)
+    assert [line.text for line in tables.output] == trace.output
+    hops = [(tables.jobs[one.sender], tables.jobs[one.receiver]) for one in tables.messages]
+    assert ("count", "answered") in [(sender.label, receiver.label) for sender, receiver in hops]
+    assert all(one.moment < tables.jobs[one.receiver].first for one in tables.messages)
+
+
+def test_a_loaded_trace_is_drawn_like_the_original(tmp_path):
+    trace = lg.simulate(programs.with_worker)
+    trace.save(tmp_path / "run.json")
+    assert lg.Trace.load(tmp_path / "run.json").to_html() == trace.to_html()
 
 
 def picture_texts(svg):

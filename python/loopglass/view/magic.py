@@ -86,11 +86,9 @@ class _OtherHosts:
         return self._look_up()
 
 
-def _names_of(loop: Loop) -> dict[str, Any]:
+def _names_of(loop: Loop, wanted: set[str]) -> dict[str, Any]:
     names: dict[str, Any] = {"loop": loop, _ASYNC_FUNCTION: loop.async_function}
-    for name in dir(loop):
-        if name.startswith("_") or name in _NOT_GLOBALS | _READINGS:
-            continue
+    for name in wanted.intersection(dir(loop)) - _NOT_GLOBALS - _READINGS:
         try:
             names[name] = getattr(loop, name)
         except HostError:
@@ -98,8 +96,8 @@ def _names_of(loop: Loop) -> dict[str, Any]:
     return names
 
 
-def _run_script(code: CodeType, notebook_names: dict[str, Any], loop: Loop) -> Any:
-    return eval(code, notebook_names | _names_of(loop))  # a coroutine if the cell awaits
+def _run_script(code: CodeType, notebook: dict[str, Any], wanted: set[str], loop: Loop) -> Any:
+    return eval(code, notebook | _names_of(loop, wanted))  # a coroutine if the cell awaits
 
 
 def python_program(source: str, notebook_names: dict[str, Any]) -> Callable[[Loop], Any]:
@@ -110,7 +108,11 @@ def python_program(source: str, notebook_names: dict[str, Any]) -> Callable[[Loo
     _make_async_functions_eager(tree)
     code = compile(tree, file, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
     code = code.replace(co_name="script")
-    main = functools.partial(_run_script, code, notebook_names)
+    # Some of the loop's names import a lot at first use, so only those in the cell are fetched.
+    wanted = {
+        node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and node.id[0] != "_"
+    }
+    main = functools.partial(_run_script, code, notebook_names, wanted)
     main.__code__ = code  # type: ignore[attr-defined] # gives the first step its location
     return main
 

@@ -10,9 +10,11 @@ from typing import Any
 
 from .._core import lib
 from ..trace.entries import HOST_QUEUES
+from ..trace.events import NS_PER_MS
+from ..workers.messages import messages_of
 from .merge import Delivery, merge
 from .order import WAITING, arrange_stays, count_unnamed, rank_timers
-from .recording import Recording
+from .recording import Recording, shortened
 from .rows import Call, Crowd, Job, Line, Message, Moment, Rank, Span, Stay, Tables
 from .sources import listings
 from .walk import Walk
@@ -45,7 +47,7 @@ class Window:
     is_at_end: bool
 
     def source(self, file: str) -> str:
-        return next(filter(None, (loop.source(file) for loop in self.loops)), "")
+        return next(filter(None, (loop.trace.sources.get(file) for loop in self.loops)), "")
 
 
 def _add_spans(walk: Walk, recording: Recording, loop: int, max_rows: int) -> None:
@@ -68,13 +70,14 @@ def _add_spans(walk: Walk, recording: Recording, loop: int, max_rows: int) -> No
 
 def _deliveries(recording: Recording, walks: list[Walk]) -> list[Delivery]:
     found = []
-    for from_loop, from_event, to_loop, to_event in recording.messages():
-        sender, job = walks[from_loop], walks[to_loop].job_of_event.get(to_event)
-        index = from_event - sender.first_event
+    for message in messages_of(recording.trace):
+        from_loop, to_loop = message.sender, message.receiver
+        sender, job = walks[from_loop], walks[to_loop].job_of_event.get(message.scheduled_event)
+        index = message.sent_event - sender.first_event
         if job is not None and 0 <= index < len(sender.moment_of_event):
             moment = sender.moment_of_event[index]
             if moment < len(sender.tables.moments) - 1:
-                sent_at = sender.tables.moments[moment].time
+                sent_at = round(message.sent_at * NS_PER_MS)
                 found.append(Delivery(from_loop, moment, sent_at, to_loop, job))
     return found
 
@@ -93,7 +96,7 @@ def _steps_meanwhile(worker: Recording, main: Recording, steps: range) -> range:
 
 def open_window(main: Recording, start: int, count: int, max_rows: int) -> Window:
     """At most `count` steps of each loop, with at most `max_rows` rows of each kind of detail."""
-    loops = [main, *main.workers()]
+    loops = [main, *map(Recording, main.trace.workers)]
     steps = range(main.step_count)[start : start + count]
     walks, notes = [], []
     is_at_end = True
@@ -117,7 +120,9 @@ def open_window(main: Recording, start: int, count: int, max_rows: int) -> Windo
     tables = walks[0].tables
     if len(walks) > 1:
         tables = merge([walk.tables for walk in walks], _deliveries(main, walks))
-    return Window(loops, tables, notes + main.notes, is_at_end)
+    if main.trace.stopped and not is_at_end:
+        notes.append(f"Later it was stopped: {main.trace.stopped}")
+    return Window(loops, tables, list(map(shortened, notes + main.trace.notes)), is_at_end)
 
 
 def _columns(
@@ -154,8 +159,8 @@ def page_model(window: Window, max_rows: int) -> dict[str, Any]:
     strings = {"": 0}
     if not window.is_at_end:
         ending = "End of this window", "The run goes on: trace.show(start) shows later steps."
-    elif main.stopped_because:
-        ending = "Stopped", main.stopped_because[:1000]
+    elif main.trace.stopped:
+        ending = "Stopped", shortened(main.trace.stopped)
     else:
         ending = "Finished", "Nothing is left that keeps the loop alive."
     model: dict[str, Any] = {

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import linecache
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -12,6 +11,8 @@ from typing import TYPE_CHECKING
 from .._core import check, ffi, lib
 from ..browser.timeline import Span, spans
 from ..trace.events import LAYOUT, QUEUES, REASONS, ROLES, Event
+from ..trace.failures import error_text
+from ..trace.sentences import sentence
 from ..trace.steps import SLOW_NS
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from .rows import Stay
 
 _MAX_TEXT = 500
-OUTPUT, ERROR, CALL, LINE, RETURN = range(5)
 
 
 def shortened(text: str) -> str:
@@ -56,14 +56,14 @@ def in_queue_order(stays: Sequence[Stay]) -> list[Stay]:
 
 
 class Recording:
-    def __init__(self, trace: Trace, name: str = "main") -> None:
+    """A trace by its events, where `Trace` itself goes by steps."""
+
+    def __init__(self, trace: Trace) -> None:
         self.trace = trace
-        self.name = name
+        self.name = shortened(trace.name)
         self.step_count = len(trace.steps)
         self.describe = cache(self._describe)
         self._events = trace._events
-        self.notes: list[str] = []
-        self.stopped_because = None
 
     def events(self, start: int, stop: int) -> Iterator[Event]:
         data = memoryview(self._events.data)[start * LAYOUT.size : stop * LAYOUT.size]
@@ -82,6 +82,8 @@ class Recording:
         return self._events[self.trace.steps.begins[step]].time_ns
 
     def time_before(self, event: int) -> int:
+        if event == len(self._events) and not self.trace.dropped_steps:
+            return self.trace._ended_ns
         return self._events[event - 1].time_ns if event else 0
 
     def event(self, index: int) -> Event:
@@ -110,29 +112,16 @@ class Recording:
         known = self.trace._sites[site]
         return shortened(known.label(ROLES[role])), *(known.location or ("", 0))
 
-    def why(self, begin: Event) -> str:
-        return REASONS[begin.reason]
+    def why(self, begin: Event, role: str) -> str:
+        return sentence(REASONS[begin.reason], QUEUES[begin.queue], role, bool(begin.group))
 
     def is_slow(self, end: Event) -> bool:
         return self.trace.clock == "virtual" and end.detail > SLOW_NS
 
     def text(self, mark: Event) -> str:
-        return self.trace.output[mark.site]
-
-    def function(self, mark: Event) -> tuple[str, str, int]:
-        return self.describe(mark.site, lib.LG_ROLE_CALL)
-
-    def line(self, mark: Event) -> int:
-        return mark.detail
-
-    def source(self, file: str) -> str:
-        return "".join(linecache.getlines(file))
-
-    def workers(self) -> list[Recording]:
-        return []
-
-    def messages(self) -> list[tuple[int, int, int, int]]:
-        return []
+        if mark.code == lib.LG_MARK_ERROR:
+            return shortened(error_text(self.trace.errors[mark.site]))
+        return shortened(self.trace.output[mark.site])
 
     def spans(self) -> list[Span]:
         return spans(self.trace) if self.trace.host == "browser" else []

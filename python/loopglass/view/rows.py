@@ -29,6 +29,7 @@ class Job:
 
     loop: int
     label: str
+    role: str
     queue: str
     parent: int
     source: str

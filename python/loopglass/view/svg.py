@@ -98,7 +98,7 @@ def draw_svg(window: Window, max_steps: int) -> str:
     lines = [text for index in steps for text, _ in printed[index]]
     total = sum(loop.step_count for loop in window.loops)
     notes = [f"Showing {len(steps):,} of {total:,} steps."] if len(steps) < total else []
-    notes += [_shorten(note, 110) for note in window.loops[0].notes]
+    notes += [_shorten(note, 110) for note in window.loops[0].trace.notes]
     width = max(right_of(output_x + 8, ["output", *lines]), right_of(10, ["", *notes]))
 
     parts = [_text(step_x, 20, "step", "bold", "end"), _text(time_x, 20, "ms", "bold", "end")]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 
 from .._core import lib
-from ..trace.events import PHASES, QUEUES, Event
-from .recording import CALL, ERROR, LINE, OUTPUT, RETURN, Recording, shortened
+from ..trace.events import PHASES, QUEUES, ROLES, Event
+from .recording import Recording
 from .rows import DRAW, END, PICK, RUN, SLEEP, Call, Job, Line, Moment, Stay, Tables
 
 # A shorter gap between steps is the cost of a turn, not a sleep.
@@ -52,6 +52,7 @@ class Walk:
             lib.LG_EVENT_END: self._end,
             lib.LG_EVENT_MARK: self._mark,
             lib.LG_EVENT_FRAME: self._frame,
+            lib.LG_EVENT_SENT: self._sent,
         }
         for index in recording.pending_before(self.first_event):
             event = recording.event(index)
@@ -112,7 +113,7 @@ class Walk:
         label, source, line = self._recording.describe(event.site, event.code)
         job = self.job_of_event[index] = len(self._jobs)
         parent = self.job_of_event.get(event.id, -1)
-        self._jobs.append(Job(self._loop, label, "", parent, source, line))
+        self._jobs.append(Job(self._loop, label, ROLES[event.code], "", parent, source, line))
         self._enter(job, event, event.detail, self._moment_showing(event))
 
     def _ready(self, index: int, event: Event) -> None:
@@ -140,7 +141,7 @@ class Walk:
         self._is_moment_over = True
         job = self._jobs[self._running]
         job.step, job.first, job.started_at = event.site, moment, event.time_ns
-        job.phase, job.why = PHASES[event.code], self._recording.why(event)
+        job.phase, job.why = PHASES[event.code], self._recording.why(event, job.role)
         job.badge = "by chance" if event.group else ""
 
     def _end(self, _: int, event: Event) -> None:
@@ -160,6 +161,9 @@ class Walk:
         job.last, job.ended_at = len(self._moments) - 1, now
         self._running, self._idle_since = -1, now
 
+    def _sent(self, _: int, event: Event) -> None:
+        self._moment_showing(event)
+
     def _frame(self, _: int, event: Event) -> None:
         drawing_from = event.time_ns - event.site * 1000
         self._moment_showing(event._replace(time_ns=drawing_from))
@@ -167,7 +171,7 @@ class Walk:
         self._idle_since = event.time_ns
 
     def _mark(self, _: int, event: Event) -> None:
-        if event.code in (OUTPUT, ERROR):
+        if event.code in (lib.LG_MARK_OUTPUT, lib.LG_MARK_ERROR):
             self._print(event)
         elif self._running < 0 or self.is_stack_cut:
             return
@@ -175,11 +179,11 @@ class Walk:
             self.is_stack_cut = True
             while self._frames:
                 self._return(event.time_ns)
-        elif event.code == CALL:
+        elif event.code == lib.LG_MARK_CALL:
             self._call(event)
-        elif event.code == LINE and self._frames:
+        elif event.code == lib.LG_MARK_LINE and self._frames:
             self._line(event)
-        elif event.code == RETURN and self._frames:
+        elif event.code == lib.LG_MARK_RETURN and self._frames:
             self._return(event.time_ns)
 
     def _print(self, event: Event) -> None:
@@ -189,11 +193,11 @@ class Walk:
         if len(self.tables.output) >= self._max_rows:
             self.lines_left_out += 1
             return
-        text = shortened(self._recording.text(event))
-        self.tables.output.append(Line(moment, text, event.code == ERROR))
+        text = self._recording.text(event)
+        self.tables.output.append(Line(moment, text, event.code == lib.LG_MARK_ERROR))
 
     def _call(self, event: Event) -> None:
-        name, source, line = self._recording.function(event)
+        name, source, line = self._recording.describe(event.site, lib.LG_ROLE_CALL)
         parent, caller_line = self._frames[-1] if self._frames else (-1, 0)
         calls, depth, first = self.tables.calls, len(self._frames), len(self._moments)
         self._frames.append([len(calls), line])
@@ -204,7 +208,7 @@ class Walk:
         self._stack_rows_left -= 1
 
     def _line(self, event: Event) -> None:
-        self._frames[-1][1] = self._recording.line(event)
+        self._frames[-1][1] = event.detail
         self._add_moment(event.time_ns)
         self._stack_rows_left -= 1
 

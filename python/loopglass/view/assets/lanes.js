@@ -77,6 +77,7 @@ function addJobBars(loops, place) {
     const left = place(stays.first[stay] + 0.25, stays.since[stay]);
     const right = Math.max(left, place(stays.last[stay] + 0.5, stays.until[stay]));
     if (strings[stays.queue[stay]] === "waiting") {
+      if (stays.last[stay] < stays.first[stay] && stays.until[stay] === stays.since[stay]) return;
       const bar = { style: "waiting", job, stay, left, right };
       waits[job] = bar;
       loops[jobs.loop[job]]

@@ -25,6 +25,13 @@ const MAX_FRAMES = 40;
 const MAX_WAITING = 24;
 const MAX_OUTPUT_LINES = 100;
 const FLIGHT_MS = 320;
+const ROLES = {
+  await: "resumes after await",
+  fulfilled: "a then handler",
+  rejected: "a rejection handler",
+  finally: "a finally handler",
+  gather: "counts one input",
+};
 
 const usedQueues = new Set([...new Set(jobs.queue)].map((name) => strings[name]));
 const empty = (text) => element("li", "empty", text);
@@ -76,11 +83,15 @@ function showStory(moment) {
     kind === PICK ? "next up:" : "running:",
     chip("span", labelOf(job), queueOf(job)),
   ];
-  if (loop.queues.includes(queueOf(job))) parts.push(`from the ${queueOf(job)} queue`);
-  if (model.loops.length > 1) parts.push(`in ${loop.name}`);
-  if (moment === 0) parts.push(element("small", "", "Play, or step with the arrow keys."));
   const badge = strings[jobs.badge[job]];
   if (badge) parts.push(element("span", "badge", badge));
+  const words = [
+    model.loops.length > 1 && `in ${loop.name}`,
+    ROLES[strings[jobs.role[job]]],
+    loop.queues.includes(queueOf(job)) && `from the ${queueOf(job)} queue`,
+    moment === 0 && "press play, or step with the arrow keys",
+  ];
+  parts.push(element("small", "", words.filter(Boolean).join(" · ")));
   byId("headline").replaceChildren(...parts.flatMap((part) => [part, " "]));
   byId("why").textContent = strings[jobs.why[job]];
 }
@@ -124,7 +135,9 @@ function showQueues(moment, queues) {
 
 function showPhase(moment) {
   const job = moments.job[moment];
-  const current = moments.kind[moment] === DRAW ? "render" : strings[jobs.phase[job]];
+  // Node sleeps in its poll phase.
+  const current =
+    { [DRAW]: "render", [SLEEP]: "poll" }[moments.kind[moment]] ?? strings[jobs.phase[job]];
   const items = model.loops[moments.loop[moment]].phases.map((phase) => {
     const item = element("li", "", phase);
     if (phase === current) item.setAttribute("aria-current", "step");
@@ -155,7 +168,7 @@ function showOutput(moment) {
   byId("output").replaceChildren(...rows);
   if (rows.length) reveal(byId("output"), rows.at(-1));
   const total = formatNumber(output.moment.length);
-  byId("output-count").textContent = `${formatNumber(count)} of ${total} lines`;
+  byId("output-count").textContent = `${formatNumber(count)} of ${total}`;
 }
 
 function chipPlaces() {

@@ -1,7 +1,7 @@
 // Playback: which moment is shown, and the controls that move it.
 
 import { byId, clamp, element } from "./dom.js";
-import { lastMoment, model, moments, neighbouringPick, PICK } from "./model.js";
+import { jobs, lastMoment, model, moments, neighbouringPick, PICK, strings } from "./model.js";
 import { showPanels } from "./panels.js";
 import { pointAt } from "./source.js";
 import { Timeline } from "./timeline.js";
@@ -111,6 +111,9 @@ scrubber.max = lastMoment;
 scrubber.oninput = () => seek(scrubber.valueAsNumber);
 if (!document.fullscreenEnabled) byId("fullscreen").style.display = "none";
 byId("notes").append(...model.notes.map((note) => element("li", "", note)));
+byId("longest").textContent = [...new Set(jobs.why)]
+  .map((why) => strings[why])
+  .reduce((longest, why) => (why.length > longest.length ? why : longest), "");
 byId("clock-name").textContent = `${model.host} · ${model.clock} clock`;
 
 const timeline = new Timeline(seek);

@@ -1,6 +1,6 @@
 // The timeline's geometry and input: zoom, pan, hover and click.
 
-import { byId, clamp } from "./dom.js";
+import { byId, clamp, reveal } from "./dom.js";
 import { barMoment, describeBar, layOut, makeAxis } from "./lanes.js";
 import { firstIndex, jobs, lastMoment, moments } from "./model.js";
 import { makePalette, paintArrow, paintCursor, paintLanes } from "./painter.js";
@@ -124,6 +124,8 @@ export class Timeline {
     const span = this.to - this.from;
     if (place < this.from || place > this.to) this.look(place - span / 2, span);
     else this.paintMoment();
+    const bar = this.bars[moments.job[moment]];
+    if (bar) reveal(byId("timeline"), { offsetTop: this.top(bar), offsetHeight: this.rowHeight });
   }
 
   look(from, span) {
