@@ -29,7 +29,7 @@ def in_child(source, *arguments):
     """What a program prints in a process of its own."""
     command = [sys.executable, "-c", textwrap.dedent(source), *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=100)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0 and not done.stderr, done.stderr
     return done.stdout.splitlines()
 
 
@@ -228,11 +228,11 @@ def test_with_no_descriptors_left_a_server_waits_without_spinning_and_then_goes_
         import loopglass as lg
 
         async def main(loop):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
             server = loop.net.listen(lambda client: client.end(b"served"))
             server.on("error", lambda error: print(error.strerror))
             await loop.Promise.all([loop.fs.stat("."), loop.queue_work(int)])  # imports need one
             client = socket.create_connection(("127.0.0.1", server.port))
-            resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
             spare = []
             try:
                 while True:
