@@ -8,7 +8,7 @@ C_FILES = $(shell git ls-files --cached --others --exclude-standard '*.c' '*.h')
 C_SOURCES := $(shell find csrc python/native -name '*.[ch]')
 PYTHON_HEADERS = $(shell $(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')
 
-.PHONY: build demo test lint format bench clean
+.PHONY: build demo test lint format bench dist clean
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -47,6 +47,14 @@ format: .venv/group-lint
 
 bench: build .venv/group-bench
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# The wheel gets the oldest manylinux tag that the C library of this machine allows.
+dist: .venv/group-dist
+	rm -rf dist
+	$(BIN)/python -m build
+	PATH="$(CURDIR)/$(BIN):$$PATH" auditwheel repair --strip --wheel-dir dist dist/*-linux_*.whl
+	rm dist/*-linux_*.whl
+	$(BIN)/python -m tests.installs dist/* . git+file://$(CURDIR)
 
 clean:
 	rm -rf .venv build dist python/*.egg-info python/loopglass/include python/loopglass/*.so
