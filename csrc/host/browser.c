@@ -191,6 +191,7 @@ static void end_task(lg_loop *loop, browser_state *browser) {
   if (loop->ports.serving) lg_browser_message_handled(loop);
   if (browser->in_input && browser->frames.stage) browser->frames.answers_input = true;
   browser->in_input = false;
+  if (browser->idling) browser->idling = browser_wants_idle_period(loop);
   browser->nesting = 0;
   browser->task_step = LG_NO_ID;
   loop->inherited = browser->priority = LG_USER_VISIBLE;
@@ -210,11 +211,8 @@ static bool poll_for_io(lg_loop *loop, browser_state *browser, int64_t until_ns,
   return true;
 }
 
-static int64_t earlier(int64_t a_ns, int64_t b_ns) { return a_ns < b_ns ? a_ns : b_ns; }
-
 static bool sleep_or_end(lg_loop *loop, browser_state *browser, int *stop) {
-  if (!lg_is_held(loop) && !browser->frames.stage && !has(loop, LG_LIST_IDLING) &&
-      !has(loop, LG_LIST_IDLE)) {
+  if (!lg_is_held(loop) && !browser->frames.stage && !browser_wants_idle_period(loop)) {
     *stop = LG_STOP_DONE;
   } else {
     int64_t wake_ns = earlier(lg_browser_timer_wake_ns(loop), lg_browser_input_wake_ns(loop));
@@ -240,8 +238,8 @@ static bool start_task(lg_loop *loop, browser_state *browser, lg_job **job, int 
     bool time_passed = loop->clock.is_virtual && browser->polled_ns != loop->clock.now_ns;
     if (!browser->round_left || time_passed) {
       /* With nothing to run, the sleep below is the poll. */
-      bool is_busy = first_level(loop, LEVEL_INPUT) < LEVEL_COUNT || has(loop, LG_LIST_IDLING) ||
-                     has(loop, LG_LIST_IDLE);
+      bool is_busy =
+          first_level(loop, LEVEL_INPUT) < LEVEL_COUNT || browser_wants_idle_period(loop);
       if (is_busy && !poll_for_io(loop, browser, 0, stop)) return false;
     }
     if ((*job = choose(loop, browser)) || browser->frames.stage == FRAME_RUNNING) return true;

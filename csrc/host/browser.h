@@ -25,6 +25,8 @@ typedef enum browser_level {
 /* A task's host_state: its LG_RANK_ bits, then these. A microtask's is an lg_priority. */
 enum { TIMER_HAS_LIST = 16, TIMER_NESTING_SHIFT = 5 };
 
+enum { RECENT_LIST_BITS = 6 };
+
 typedef enum frame_stage {
   FRAME_NONE,
   FRAME_WANTED,  /* waits for the display */
@@ -71,10 +73,12 @@ typedef struct browser_state {
   lg_reason listening_to; /* why a listener in LEVEL_SAME_TASK runs */
   lg_timer *to_repeat;    /* the running interval, until it has been armed again */
 
-  lg_timer_list *newest_list; /* takes further jobs that are due at the same time */
-  int64_t input_ns;           /* when the latest input arrived */
-  size_t arrivals;            /* tasks queued since the last poll for I/O */
-  size_t round_left;          /* tasks to run until the next */
+  /* By the hash of a key: the last list to get that key, if further jobs may join it. */
+  lg_timer_list *recent_lists[1 << RECENT_LIST_BITS];
+
+  int64_t input_ns;  /* when the latest input arrived */
+  size_t arrivals;   /* tasks queued since the last poll for I/O */
+  size_t round_left; /* tasks to run until the next */
   int64_t polled_ns;
 } browser_state;
 
@@ -95,6 +99,12 @@ static inline browser_level browser_level_of(const lg_job *job) {
 static inline uint8_t browser_rank(browser_level level) {
   return (uint8_t)(level << LG_RANK_LEVEL_SHIFT);
 }
+
+static inline bool browser_wants_idle_period(const lg_loop *loop) {
+  return !lg_list_empty(&loop->lists[LG_LIST_IDLING]) || !lg_list_empty(&loop->lists[LG_LIST_IDLE]);
+}
+
+static inline int64_t earlier(int64_t a_ns, int64_t b_ns) { return a_ns < b_ns ? a_ns : b_ns; }
 
 static inline int64_t browser_ns(double ms) {
   const double half = 0.5;

@@ -12,14 +12,12 @@
 
 enum { NS_PER_US = 1000 };
 
-static int64_t earlier(int64_t a_ns, int64_t b_ns) { return a_ns < b_ns ? a_ns : b_ns; }
-
 static int64_t later(int64_t a_ns, int64_t b_ns) { return a_ns > b_ns ? a_ns : b_ns; }
 
 /* ---- Options ---- */
 
 lg_page_options lg_page_defaults(void) {
-  /* benchmarks/browser_reality.py measures both costs. */
+  /* benchmarks/bench_browser.py measures both costs. */
   static const lg_page_options defaults = {
       .refresh_rate = 60, .change_cost_ms = 0.0005, .layout_cost_ms = 0.0055};
   return defaults;
@@ -192,7 +190,9 @@ static int request(lg_loop *loop, const lg_callback *callback, lg_list_name list
  * first. By then it might have come and gone. */
 static bool was_drawn_unseen(lg_loop *loop, const browser_frames *frames) {
   const lg_link *requests = &loop->lists[LG_LIST_ANIMATIONS];
-  return frames->stage == FRAME_QUEUED && frames->loose_frames && !frames->answers_input &&
+  bool has_come = frames->stage == FRAME_QUEUED ||
+                  (frames->stage == FRAME_WANTED && loop->clock.now_ns >= frames->latest_ns);
+  return has_come && frames->loose_frames && !frames->answers_input &&
          requests->next == requests->previous && frames->wanted_in_step != loop->steps &&
          lg_choose(loop, LG_CHOICE_FRAME, 2);
 }
@@ -202,7 +202,7 @@ int lg_request_animation_frame(lg_loop *loop, lg_callback callback, lg_job **han
   if (status) return status;
   browser_state *browser = browser_of(loop);
   if (was_drawn_unseen(loop, &browser->frames)) {
-    lg_job_cancel(loop, browser->frames.place);
+    if (browser->frames.stage == FRAME_QUEUED) lg_job_cancel(loop, browser->frames.place);
     browser->frames.stage = FRAME_NONE;
   }
   if (!browser->frames.stage) want_frame(loop, browser, FRAME_LATENCY_NS);
@@ -246,16 +246,9 @@ static void begin_idle_period(lg_loop *loop, browser_state *browser, int64_t now
   if (browser->idling) lg_list_splice(&loop->lists[LG_LIST_IDLING], &loop->lists[LG_LIST_IDLE]);
 }
 
-static bool wants_idle_period(const lg_loop *loop) {
-  return !lg_list_empty(&loop->lists[LG_LIST_IDLING]) || !lg_list_empty(&loop->lists[LG_LIST_IDLE]);
-}
-
 lg_job *lg_browser_take_idle(lg_loop *loop) {
   browser_state *browser = browser_of(loop);
-  if (!wants_idle_period(loop)) {
-    browser->idling = false;
-    return NULL;
-  }
+  if (!browser_wants_idle_period(loop)) return NULL;
   int64_t now_ns = lg_clock_now(&loop->clock);
   if (!browser->idling || now_ns >= browser->idle_deadline_ns) {
     begin_idle_period(loop, browser, now_ns);
@@ -273,7 +266,7 @@ lg_job *lg_browser_take_idle(lg_loop *loop) {
 int64_t lg_browser_page_wake_ns(lg_loop *loop) {
   const browser_state *browser = browser_of(loop);
   const browser_frames *frames = &browser->frames;
-  bool may_idle = wants_idle_period(loop) && !frames->answers_input;
+  bool may_idle = browser_wants_idle_period(loop) && !frames->answers_input;
   int64_t wake_ns = may_idle ? browser->idle_deadline_ns : LG_NEVER;
   return frames->stage == FRAME_WANTED ? earlier(wake_ns, frames->arrival_ns) : wake_ns;
 }

@@ -28,10 +28,15 @@ static int64_t key_of(const lg_job *job, int64_t due_ns) {
   return due_ns + (job->host_state & LG_RANK_LEEWAY ? LG_LEEWAY_NS : 0);
 }
 
+static lg_timer_list **recent_list(const lg_loop *loop, int64_t key) {
+  uint64_t hash = (uint64_t)key * UINT64_C(0x9e3779b97f4a7c15);
+  return &browser_of(loop)->recent_lists[hash >> (64 - RECENT_LIST_BITS)];
+}
+
 static lg_timer_list *add_list(lg_loop *loop, lg_heap *heap, int64_t due_ns, int64_t key) {
   lg_timer_list *list = lg_slab_take(&loop->timers.memory, sizeof *list);
   if (!list) return NULL;
-  browser_of(loop)->newest_list = NULL;
+  *recent_list(loop, key) = NULL;
   lg_list_init(&list->timers);
   list->due_ns = due_ns;
   list->node.key = key;
@@ -42,23 +47,22 @@ static lg_timer_list *add_list(lg_loop *loop, lg_heap *heap, int64_t due_ns, int
 }
 
 static void remove_list(lg_loop *loop, lg_heap *heap, lg_timer_list *list) {
-  browser_state *browser = browser_of(loop);
-  if (browser->newest_list == list) browser->newest_list = NULL;
+  lg_timer_list **recent = recent_list(loop, list->node.key);
+  if (*recent == list) *recent = NULL;
   lg_heap_remove(heap, &list->node);
   lg_slab_give(&loop->timers.memory, list);
 }
 
 /* An interval keeps a list to itself for life: it holds the grid, and the place in ties. */
 static lg_timer_list *list_for(lg_loop *loop, const lg_job *job, int64_t delay_ns) {
-  browser_state *browser = browser_of(loop);
   int64_t due_ns = lg_clock_read(loop) + delay_ns;
   if (!loop->clock.is_virtual) due_ns += REAL_GRAIN_NS - due_ns % REAL_GRAIN_NS;
   int64_t key = key_of(job, due_ns);
   bool shares = job->role != LG_ROLE_INTERVAL;
-  lg_timer_list *list = browser->newest_list;
+  lg_timer_list *list = *recent_list(loop, key);
   if (shares && list && list->due_ns == due_ns && list->node.key == key) return list;
   list = add_list(loop, &loop->timers.heap, due_ns, key);
-  if (shares) browser->newest_list = list;
+  if (shares) *recent_list(loop, key) = list;
   return list;
 }
 
@@ -142,6 +146,7 @@ void lg_browser_repeat(lg_loop *loop) {
   lg_timer_list *list = timer->list;
   list->due_ns += timer->delay_ms * LG_NS_PER_MS;
   list->node.key = key_of(timer, list->due_ns);
+  *recent_list(loop, list->node.key) = NULL;
   lg_heap_update(&loop->timers.heap, &list->node);
   lg_timer_place(loop, timer, &list->timers, LG_QUEUE_TASK, list->due_ns);
   if (loop->recorder.on) loop->recorder.events[timer->id].reason = 1;

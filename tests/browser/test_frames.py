@@ -174,6 +174,12 @@ def test_an_idle_period_ends_at_the_next_timer_or_after_50_ms(loop):
     assert seen == [(0, 30), (30, 50), (80, 50)]
 
 
+def test_an_idle_period_ends_once_nothing_waits_for_the_next(loop):
+    loop.request_idle_callback(lambda: loop.set_timeout(loop.request_idle_callback, 0, print))
+    loop.run()
+    assert loop.now < 1
+
+
 def test_an_idle_callback_runs_once_with_or_without_its_timeout(loop):
     seen = []
     loop.request_idle_callback(lambda deadline: seen.append(deadline.did_timeout), timeout=2)

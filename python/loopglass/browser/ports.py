@@ -22,9 +22,13 @@ _NEEDS_NO_COPY = frozenset({type(None), bool, int, float, str, bytes})
 class MessageEvent(Event):
     """What a port's listener gets; `data` is a copy of what was posted."""
 
-    def __init__(self, type: str, data: Any) -> None:
+    is_trusted = True
+
+    def __init__(self, type: str, data: Any, port: MessagePort) -> None:
         self.type = type
         self.data = data
+        self.target = self.current_target = port
+        self.time_stamp = port._loop.now
 
 
 class MessagePort(EventTarget):
@@ -34,7 +38,7 @@ class MessagePort(EventTarget):
     the data. On Node a port with a listener keeps the loop alive until it is closed or unref'd.
     """
 
-    __slots__ = ("_c", "_on_node", "_other")
+    __slots__ = ("_c", "_label", "_on_node", "_other")
     _other: MessagePort
 
     def __init__(self, loop: Loop, core: Any) -> None:
@@ -42,6 +46,7 @@ class MessagePort(EventTarget):
         self._listeners = None
         self._on_node = loop.host == "node"
         self._c = core
+        self._label = "message"  # the name of the steps in which its messages arrive
 
     def __del__(self) -> None:
         core, self._c = self._c, None
@@ -67,9 +72,11 @@ class MessagePort(EventTarget):
                 raise TypeError(f"a message is copied, but this one can't be: {error}") from None
         other = self._other
         if label is None:
-            first = next(iter(other._listeners_for("message").values()), None)
-            label = first.label[0] if first and isinstance(first.label, tuple) else "message"
-        check(lib.lg_port_post(self._c, self._loop._callback(other._receive, (value,), label)))
+            label = other._label
+        if status := lib.lg_port_post(
+            self._c, self._loop._callback(other._receive, (value,), label)
+        ):
+            check(status)
 
     def start(self) -> None:
         """Lets messages arrive. Only a browser's add_event_listener doesn't do that itself."""
@@ -103,6 +110,7 @@ class MessagePort(EventTarget):
     @onmessage.setter
     def onmessage(self, fn: Handler | None) -> None:
         self._set_handler("message", fn)
+        self._rename()
         if fn and (not self._on_node or len(self._listeners_for("message")) == 1):
             self._listen()
 
@@ -139,32 +147,39 @@ class MessagePort(EventTarget):
             callback = self._loop._callback(self._emit, ("close", None), listener.label)
             check(lib.lg_port_on_close(self._c, callback), "a port's 'close' event")
         super()._add(type, key, listener)
+        self._rename()
         if is_first and type == "message" and self._on_node:
             self._listen()
 
     def _remove(self, type: str, key: object) -> None:
-        was_last = type == "message" and list(self._listeners_for(type)) == [key]
+        was_last = type == "message" and self._listeners_for(type).keys() == {key}
         super()._remove(type, key)
+        self._rename()
         if was_last and self._on_node and not self._loop.closed:
             check(lib.lg_port_start(self._c, False))
             self.unref()
+
+    def _rename(self) -> None:
+        first = next(iter(self._listeners_for("message").values()), None)
+        label = first.label if first else None
+        self._label = label[0] if isinstance(label, tuple) else label or "message"
 
     def _receive(self, data: object) -> object:
         if self._on_node:
             self._emit("message", data)
             return None
-        event = MessageEvent("message", data)
-        listeners = self._dispatch(event, trusted_at=self._loop.now)
-        first = next(listeners, None)
-        if first is None:
-            return None
-        if len(self._listeners_for("message")) > (not first.once):
-            continue_later(self._loop, listeners, event)
-        return first(event)
+        event = MessageEvent("message", data, self)
+        listeners = self._listeners_for("message")
+        if len(listeners) == 1:
+            [first] = listeners.values()
+            if not first.once:
+                return first(event)
+        further = self._dispatch(event, trusted_at=event.time_stamp)
+        continue_later(self._loop, further, event)
+        return listener(event) if (listener := next(further, None)) else None
 
     def _emit(self, type: str, data: object) -> None:
-        event = MessageEvent(type, data)
-        event.target = event.current_target = self
+        event = MessageEvent(type, data, self)
         for listener in self._node_listeners(event):
             call_reporting(self._loop, listener, event)
 
