@@ -153,6 +153,7 @@ int lg_port_on_close(lg_port *port, lg_callback callback) {
 void lg_port_shut(lg_port *port) {
   lg_loop *loop = port->loop;
   port->closing = true;
+  port->queued = 0;
   if (port->other) port->other->other = NULL;
   port->other = NULL;
   hold(port, false);
