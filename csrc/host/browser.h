@@ -25,7 +25,8 @@ typedef enum browser_level {
 /* A task's host_state: its LG_RANK_ bits, then these. A microtask's is an lg_priority. */
 enum { TIMER_HAS_LIST = 16, TIMER_NESTING_SHIFT = 5 };
 
-enum { RECENT_LIST_BITS = 6 };
+/* A prime, so that whole milliseconds spread over all of them. */
+enum { RECENT_LIST_COUNT = 127 };
 
 typedef enum frame_stage {
   FRAME_NONE,
@@ -74,7 +75,7 @@ typedef struct browser_state {
   lg_timer *to_repeat;    /* the running interval, until it has been armed again */
 
   /* By the hash of a key: the last list to get that key, if further jobs may join it. */
-  lg_timer_list *recent_lists[1 << RECENT_LIST_BITS];
+  lg_timer_list *recent_lists[RECENT_LIST_COUNT];
 
   int64_t input_ns;  /* when the latest input arrived */
   size_t arrivals;   /* tasks queued since the last poll for I/O */

@@ -29,8 +29,7 @@ static int64_t key_of(const lg_job *job, int64_t due_ns) {
 }
 
 static lg_timer_list **recent_list(const lg_loop *loop, int64_t key) {
-  uint64_t hash = (uint64_t)key * UINT64_C(0x9e3779b97f4a7c15);
-  return &browser_of(loop)->recent_lists[hash >> (64 - RECENT_LIST_BITS)];
+  return &browser_of(loop)->recent_lists[(uint64_t)key / REAL_GRAIN_NS % RECENT_LIST_COUNT];
 }
 
 static lg_timer_list *add_list(lg_loop *loop, lg_heap *heap, int64_t due_ns, int64_t key) {

@@ -33,11 +33,12 @@ static int collect(const lg_event *events, uint32_t count, const uint32_t *place
     if (!placed[i]) continue;
     if (lg_entries_reserve(entries)) return -ENOMEM;
     const lg_event *placing = &events[placed[i] - 1];
+    int64_t moved_due_ns = placing->queue == LG_QUEUE_WAITING ? LG_NEVER : LG_READY;
     entries->items[entries->count++] =
         (lg_entry){.queue = (lg_queue)placing->queue,
                    .role = (lg_role)events[i].code,
                    .id = i,
-                   .due_ns = placing == &events[i] ? placing->detail : LG_READY,
+                   .due_ns = placing == &events[i] ? placing->detail : moved_due_ns,
                    .group = placing->group,
                    .list_id = placing == &events[i] ? firsts[i] : 0,
                    .position = placed[i]};
