@@ -52,10 +52,11 @@ static bool install(PyObject *module) {
   hooks = PyImport_ImportModule("loopglass._hooks");
   lgpy_text.package_path = hooks ? PyObject_GetAttrString(hooks, "PACKAGE_PATH") : NULL;
   return lgpy_text.package_path && !PyModule_AddFunctions(module, functions) &&
-         intern(&lgpy_text.then, "then") && intern(&lgpy_text.label, "label") &&
-         intern(&lgpy_text.resolve, "resolve") && intern(&lgpy_text.reject, "reject") &&
-         intern(&lgpy_text.sleep, "sleep") && intern(&lgpy_text.drive, "_drive") &&
-         intern(&lgpy_text.cr_frame, "cr_frame") && intern(&lgpy_text.cr_await, "cr_await");
+         intern(&lgpy_text.name, "__name__") && intern(&lgpy_text.then, "then") &&
+         intern(&lgpy_text.label, "label") && intern(&lgpy_text.resolve, "resolve") &&
+         intern(&lgpy_text.reject, "reject") && intern(&lgpy_text.sleep, "sleep") &&
+         intern(&lgpy_text.drive, "_drive") && intern(&lgpy_text.cr_frame, "cr_frame") &&
+         intern(&lgpy_text.cr_await, "cr_await");
 }
 
 int lgpy_install(void) {

@@ -71,7 +71,8 @@ static inline PyObject *lgpy_object(void *value) { return value ? value : Py_Non
 PyObject *lgpy_hook(const char *name, const char *format, ...);
 
 typedef struct lgpy_strings {
-  PyObject *then, *label, *resolve, *reject, *sleep, *drive, *cr_frame, *cr_await, *package_path;
+  PyObject *name, *then, *label, *resolve, *reject, *sleep, *drive, *cr_frame, *cr_await,
+      *package_path;
 } lgpy_strings;
 extern lgpy_strings lgpy_text;
 

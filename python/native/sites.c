@@ -14,7 +14,7 @@ static PyObject *name_of(PyObject *function) {
   if (!function) return Py_NewRef(Py_None);
   if (PyMethod_Check(function)) function = PyMethod_GET_FUNCTION(function);
   if (PyFunction_Check(function)) return Py_NewRef(((PyFunctionObject *)function)->func_name);
-  if (PyCoro_CheckExact(function)) return Py_NewRef(((PyCoroObject *)function)->cr_name);
+  if (PyCoro_CheckExact(function)) return PyObject_GetAttr(function, lgpy_text.name);
   if (PyCFunction_Check(function)) {
     return PyUnicode_InternFromString(((PyCFunctionObject *)function)->m_ml->ml_name);
   }

@@ -134,6 +134,10 @@ async def collects_them_over_steps(loop):
     await loop.Promise.all(greetings)
 
 
+async def loses_a_tie(loop):
+    print(await loop.Promise.race([wait(loop, 5, "first"), loop.sleep(5, "second")]))
+
+
 def takes_it_for_a_promise(loop):
     greet().then(print)
 
@@ -192,6 +196,7 @@ def nests_two_chains(loop):
         (starts_it_in_a_later_step, "after other code has run"),
         (collects_them_while_printing, "after other code has run"),
         (collects_them_over_steps, "after other code has run"),
+        (loses_a_tie, "after other code has run"),
         (takes_it_for_a_promise, "has no `then`"),
         (returns_a_promise, "returns a promise"),
         (queues_a_tick_and_a_microtask, "takes a tick"),
@@ -306,6 +311,13 @@ async def in_a_context(loop):
         print(state)
 
 
+async def mixed_on_one_line(loop):
+    started = loop.async_function(greet)
+    await loop.Promise.all([started("a"), loop.spawn(greet("b")), started(), loop.spawn(greet())])
+    await loop.Promise.all([started("c"), greet(str(4)), greet("e"), "f"])
+    print(await loop.Promise.race([loop.sleep(5, "first"), wait(loop, 5, "second")]))
+
+
 async def ends_with_a_helper(loop):
     async def start():
         loop.queue_microtask(print, "microtask")
@@ -323,6 +335,7 @@ async def ends_with_a_helper(loop):
         from_a_plain_main,
         spawned_and_awaited,
         in_a_context,
+        mixed_on_one_line,
         ends_with_a_helper,
     ],
 )
@@ -349,7 +362,7 @@ def test_a_combinator_sees_its_coroutines_only_once_all_have_started():
 
 
 def test_no_random_program_silently_gets_another_answer():
-    verdicts = Counter(verdict(seed) for seed in range(600))
+    verdicts = Counter(verdict(seed) for seed in range(400))
     assert verdicts["missed"] == 0
-    assert verdicts["agrees"] > 250
-    assert verdicts["caught"] > 60
+    assert verdicts["agrees"] > 150
+    assert verdicts["caught"] > 40

@@ -19,6 +19,8 @@ _EFFECTS = {
 }
 _AWAITING = {"LOAD_CONST", "LOAD_COMMON_CONSTANT", "SEND", "YIELD_FROM", "YIELD_VALUE", "RESUME"}
 _AWAITS = {"GET_AWAITABLE", "GET_ANEXT"}
+_CALL_SETUP = ("PRECALL", "KW_NAMES", "LOAD_CONST", "LOAD_FAST", "LOAD_DEREF", "LOAD_SMALL_INT")
+_LEAVING_EXPRESSION = ("STORE", "POP", "JUMP", "FOR", "YIELD", "RESUME", "RETURN")
 _remembered = lru_cache(maxsize=4096)
 
 
@@ -35,13 +37,25 @@ class _Instruction(NamedTuple):
     operation: str
     argument: str
     line: int | None
+    pushes: int
+
+    @property
+    def names(self) -> list[str]:
+        """Those that it reads."""
+        return re.findall(r"\w+", self.argument) if self.operation.startswith("LOAD") else []
 
 
 @_remembered
 def _instructions(code: CodeType) -> list[_Instruction]:
     lines = {at: line for start, end, line in code.co_lines() for at in range(start, end, 2)}
     return [
-        _Instruction(one.offset, one.opname, one.argrepr, lines.get(one.offset))
+        _Instruction(
+            one.offset,
+            one.opname,
+            one.argrepr,
+            lines.get(one.offset),
+            dis.stack_effect(one.opcode, one.arg),
+        )
         for one in dis.get_instructions(code)
     ]
 
@@ -64,8 +78,7 @@ def effects_after(code: CodeType, instruction: int) -> int:
 @_remembered
 def names_after(code: CodeType, instruction: int) -> frozenset[str]:
     """The names that the rest of the line reads."""
-    loads = (one for one in _rest_of_line(code, instruction) if one.operation.startswith("LOAD"))
-    return frozenset(name for one in loads for name in re.findall(r"\w+", one.argument))
+    return frozenset(name for one in _rest_of_line(code, instruction) for name in one.names)
 
 
 @_remembered
@@ -77,3 +90,32 @@ def await_at(code: CodeType, instruction: int) -> tuple[bool, int | None]:
     if not before or before.pop().operation not in _AWAITS:
         return False, None
     return True, before[-1].line if before[-1].operation in _CALLS else None
+
+
+@_remembered
+def is_passed_at_once(code: CodeType, instruction: int, name: str, line: int) -> bool:
+    """Whether the call at this instruction gets what `name(...)` on that line has just given.
+
+    So it does in `spawn(f())` and `all([g(), f(1), f(2)])`, but not in `all([f(), g()])`.
+    """
+    before = [one for one in _instructions(code) if one.offset <= instruction][:-1]
+    start = len(before)
+    while start and not before[start - 1].operation.startswith(_LEAVING_EXPRESSION):
+        start -= 1
+    expression = before[start:]
+    last = next(
+        (one for one in expression[::-1] if not one.operation.startswith(_CALL_SETUP)), None
+    )
+    if last and last.operation in _CALLS and last.line == line:
+        return True
+    is_made, depth = False, None  # of the stack, from the name until its call
+    for one in expression:
+        if depth is None and name in one.names:
+            depth = 0
+        if depth is not None:
+            depth += one.pushes
+        if one.operation in _CALLS and depth is not None and depth <= 1:
+            is_made, depth = is_made or one.line == line, None
+        elif one.operation in _CALLS and is_made:
+            return False
+    return is_made

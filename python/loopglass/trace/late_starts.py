@@ -11,8 +11,8 @@ from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .activity import Activity, History, Point
-from .bytecode import await_at, names_after
+from .activity import NOTHING, Activity, History, Point
+from .bytecode import await_at, is_passed_at_once, names_after
 from .sites import Location
 
 if TYPE_CHECKING:
@@ -88,23 +88,28 @@ class LateStarts:
         call, code, line = origin
         self._making_lines.add(call.location)
         is_another, line.started = line.started, True
-        caller = frame.f_back
-        if caller and await_at(caller.f_code, caller.f_lasti)[1] == call.location.line:
+        maker = frame.f_back if frame.f_back and frame.f_back.f_code is code else None
+        if maker and await_at(code, maker.f_lasti)[1] == call.location.line:
             return None  # await f()
-        if is_another and line.ran_earlier:
-            return call
-        callers = {_place(caller): caller for caller in _callers(frame)}
         moment = line.first
         resumed_at = code, line.instruction
-        if await_at(*resumed_at)[0] and coroutine.__name__ in names_after(*resumed_at):
+        if await_at(*resumed_at)[0] and call.name in names_after(*resumed_at):
             moment = line.last  # as in g(await x, f())
-        if moment.step != self._state.step:
-            maker = callers.get(call.location)
-            is_resumed = maker and not await_at(maker.f_code, maker.f_lasti)[0]
-            return None if is_resumed else call  # as in spawn(f(await x))
         made = Point(moment.tick, moment.event, moment.time_ns)
-        between = self._between(made)
-        between = between._replace(lines=between.lines.difference(callers))
+        if maker and is_passed_at_once(code, maker.f_lasti, call.name, call.location.line):
+            between = NOTHING
+        elif is_another and line.ran_earlier:
+            return call
+        elif moment.step != self._state.step:
+            # In all([f(await x), g()]) the line began in an earlier step, but the call didn't.
+            return (
+                None
+                if maker and _place(maker) == call.location and not await_at(code, maker.f_lasti)[0]
+                else call
+            )
+        else:
+            between = self._between(made)
+            between = between._replace(lines=between.lines.difference(map(_place, _callers(frame))))
         now = self._history.now()
         self._running.append(_Start(id(coroutine), id(task), call, made, now, between))
         return None

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from .trace import Trace
 
 _DRAINED = ("microtask", "next_tick")
-_PHASE_OF = {"timer": "timers", "io": "poll", "immediate": "check", "close": "close"}
+_PHASED = ("timer", "io", "immediate", "close")
+_PHASES = "Node goes round its phases in the order timers, poll, check, close"
 
 
 def _find(trace: Trace, which: int | str | Step, after: int = -1) -> Step:
@@ -97,16 +98,20 @@ class _Pair:
         task = self._first
         while task.queue in _DRAINED and task.index > 0:
             task = self._trace.steps[task.index - 1]
-        is_racing = rival.queue not in _DRAINED and rival.parent != task.index
-        keeps_order = rival.queue == task.queue and task.queue not in ("timer", "io")
-        if task.queue == "task" and rival.queue == "task":
-            keeps_order = rival.role != "input"
-        elif task.queue == "timer" and rival.queue == "timer":
-            keeps_order = self._scheduling(task)[0] < self._scheduling(rival)[0]
-        is_near = rival.ready_at - task.started_at <= (17 if self._trace.host == "browser" else 1)
-        if not (task.by_chance and is_racing and is_near) or keeps_order:
+        if not task.by_chance or rival.parent == task.index or not self._could_swap(task, rival):
             return []
         return [f"But {_name(task)} was first by chance, not by rule: {chance(task.queue)}."]
+
+    def _could_swap(self, task: Step, rival: Step) -> bool:
+        """A step that is first by chance still keeps its order with most others."""
+        queues, gap_ms = {task.queue, rival.queue}, rival.ready_at - task.started_at
+        if rival.queue in _DRAINED:
+            return False
+        if self._trace.host == "browser":
+            return rival.role == "input" or (len(queues) > 1 and "animation_frame" in queues)
+        if queues == {"timer"}:
+            return gap_ms <= 1 and self._scheduling(rival)[0] < self._scheduling(task)[0]
+        return gap_ms <= 1 and queues != {"immediate"}
 
     def _rule(self, first: Step, rival: Step) -> list[str]:
         rule = sentence(first.reason, first.queue, "", False)
@@ -116,15 +121,21 @@ class _Pair:
             return [self._places(rival), rule]
         if self._was_waiting(rival):
             began = milliseconds(first.started_at)
-            return [f"When {_name(first)} began, at {began}, {self._where(rival)}."]
+            lines = [f"When {_name(first)} began, at {began}, {self._where(rival)}."]
+            is_from_poll = (
+                first.parent is not None and self._trace.steps[first.parent].phase == "poll"
+            )
+            if is_from_poll and (first.queue, rival.queue) == ("immediate", "timer"):
+                lines.append(f"There was no race: {_PHASES}, so after I/O immediates come first.")
+            return lines
         if first.queue == rival.queue:
             return self._same_queue(first, rival, rule)
         lines = [self._places(rival)]
-        if first.queue in _PHASE_OF and rival.queue in _PHASE_OF:
+        if first.queue in _PHASED and rival.queue in _PHASED:
             return [
                 *lines,
-                "Node goes round its phases in the order timers, poll, check, close; it was in "
-                f"the {first.phase} phase, so the {rival.phase} phase had to wait its turn.",
+                f"{_PHASES}; it was in the {first.phase} phase, "
+                f"so the {rival.phase} phase had to wait its turn.",
             ]
         if rival.queue == "animation_frame":
             return [*lines, "An animation callback waits for the next frame, and none had begun."]
