@@ -109,6 +109,7 @@ def busy_page(loop):
 def count_primes(loop):
     def count(limit):
         loop.block(limit)
+        print("counted")
         loop.parent.post_message(25)
 
     loop.parent.on("message", count)

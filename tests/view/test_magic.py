@@ -55,6 +55,17 @@ def test_async_functions_tick_like_javascript(cell, host):
     assert cell(QUIZ, f"--host {host}").output == QUIZ_OUTPUT
 
 
+def test_javascript_cells_keep_their_line_numbers(cell):
+    trace = cell("setTimeout(() => console.log(2));\nconsole.log(1);", "--js")
+    assert trace.output == ["1", "2"]
+    assert trace.steps[1].location.line == 2  # the magic's own line is line 1
+
+
+def test_a_name_of_the_other_host_says_so(cell):
+    with pytest.raises(lg.HostError, match="browser"):
+        cell("document.body")
+
+
 def test_a_function_that_is_already_decorated_takes_no_extra_ticks(cell):
     assert cell(QUIZ.replace("async def", "@loop.async_function\nasync def")).output == QUIZ_OUTPUT
 

@@ -270,6 +270,16 @@ def test_a_failed_run_ends_with_its_error(play):
     assert player.texts("#waiting .chip span") == ["never"]
 
 
+def test_a_live_loops_trace_does_not_claim_to_be_finished(play):
+    with lg.Loop(clock="virtual", trace=True) as loop:
+        loop.set_interval(int, 10, label="again")
+        loop.advance(25)
+        player = play(loop.trace)
+    player.press("End")
+    assert (player.text("#headline"), player.text("#clock")) == ("End of the recording", "25 ms")
+    assert player.texts("#waiting .chip") == ["againdue 30 ms"]
+
+
 def test_an_empty_trace_opens(play):
     with lg.Loop(clock="virtual", trace=True) as loop:
         player = play(loop.trace)

@@ -82,8 +82,14 @@ def test_jobs_with_no_row_still_count(seed):
         assert sizes == Counter({name: len(q) for name, q in trace.queues_at(job.step).items()})
 
 
-def test_loops_are_interleaved_by_time_with_senders_before_receivers():
-    trace = lg.simulate(programs.with_worker)
+@pytest.mark.parametrize("stack", [True, False])
+@pytest.mark.parametrize("seed", range(3))
+def test_loops_are_interleaved_as_they_ran(seed, stack):
+    def main(loop):
+        for _ in range(2):
+            programs.with_worker(loop)
+
+    trace = lg.simulate(main, seed=seed, stack=stack)
     tables = open_window(Recording(trace), 0, 100, 1000).tables
     clocks = [moment.clock for moment in tables.moments]
     assert clocks == sorted(clocks)

@@ -9,7 +9,6 @@ import itertools
 import linecache
 import shlex
 from collections.abc import Callable, Iterator
-from importlib import import_module
 from types import CodeType
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -130,8 +129,9 @@ def register(shell: Any) -> None:
             raise UsageError(f"--options needs the name of a dict, and {options_name} is not one")
         options = more | {name: value for name, value in given.items() if value is not None}
         source = "\n" + cell  # the magic's own line is line 1
+        main: Callable[[Loop], Any]
         if is_javascript:
-            program = import_module("loopglass.js").program
+            from ..js import program
 
             main = program(source)
         else:

@@ -1,11 +1,12 @@
-"""Interleaves the moments of several loops by time, each message's sender before its receiver."""
+"""Interleaves the moments of several loops in the order in which they took turns."""
 
 from __future__ import annotations
 
-from collections import defaultdict
+from itertools import pairwise
 from typing import NamedTuple
 
 from .rows import END, Message, Moment, Tables
+from .walk import Walk
 
 
 class Delivery(NamedTuple):
@@ -18,29 +19,19 @@ class Delivery(NamedTuple):
     to_job: int
 
 
-def _interleave(loops: list[Tables], deliveries: list[Delivery]) -> list[list[int]]:
+def _interleave(walks: list[Walk]) -> list[list[int]]:
     """For each loop, the place of each of its moments. All loops end together."""
-    awaited = defaultdict(list)
-    for delivery in deliveries:
-        picked = loops[delivery.to_loop].jobs[delivery.to_job].first
-        awaited[delivery.to_loop, picked].append(delivery)
-    places: list[list[int]] = [[] for _ in loops]
-    total = sum(len(tables.moments) - 1 for tables in loops)
-    current = 0
-
-    def turn(loop: int) -> tuple[bool, int, bool]:
-        local = len(places[loop])
-        needs = awaited.get((loop, local), ())
-        is_early = any(len(places[need.from_loop]) <= need.from_moment for need in needs)
-        return is_early, loops[loop].moments[local].time, loop != current
-
-    going = [loop for loop, tables in enumerate(loops) if len(tables.moments) > 1]
-    for place in range(total):
-        current = min(going, key=turn)
-        places[current].append(place)
-        if len(places[current]) == len(loops[current].moments) - 1:
-            going.remove(current)
-    return [[*own, total, total + 1] for own in places]
+    turns = []
+    for loop, walk in enumerate(walks):
+        stops = [*(first for _, first in walk.turns[1:]), len(walk.tables.moments) - 1]
+        for (turn, first), stop in zip(walk.turns, stops, strict=True):
+            turns.append((turn, loop, stop - first))
+    places: list[list[int]] = [[] for _ in walks]
+    total = 0
+    for _, loop, size in sorted(turns):
+        places[loop] += range(total, total + size)
+        total += size
+    return [[*own, total] for own in places]
 
 
 def _move(tables: Tables, places: list[int], merged: Tables) -> None:
@@ -72,11 +63,11 @@ def _move(tables: Tables, places: list[int], merged: Tables) -> None:
     merged.output += tables.output
 
 
-def merge(loops: list[Tables], deliveries: list[Delivery]) -> Tables:
+def merge(walks: list[Walk], deliveries: list[Delivery]) -> Tables:
     """The tables of all the loops as one; the given ones are used up."""
-    places = _interleave(loops, deliveries)
+    loops, places = [walk.tables for walk in walks], _interleave(walks)
     ended_at = max(tables.moments[-1].time for tables in loops)
-    merged = Tables(moments=[Moment(END, 0, -1, ended_at, ended_at)] * places[0][-1])
+    merged = Tables(moments=[Moment(END, 0, -1, ended_at, ended_at)] * (places[0][-1] + 1))
     first_jobs = []
     for tables, own in zip(loops, places, strict=True):
         first_jobs.append(len(merged.jobs))
@@ -84,7 +75,8 @@ def merge(loops: list[Tables], deliveries: list[Delivery]) -> Tables:
     merged.output.sort(key=lambda line: line.moment)
     merged.ranks.sort(key=lambda rank: rank.moment)
     # While one loop blocks, the others go on: the clock on show must not run ahead of them.
-    for moment, following in zip(merged.moments, merged.moments[1:], strict=False):
+    for moment, following in pairwise(merged.moments):
+        following.time = max(following.time, moment.time)
         moment.clock = max(moment.time, min(moment.clock, following.time))
     for delivery in deliveries:
         place = places[delivery.from_loop][delivery.from_moment]

@@ -119,9 +119,9 @@ def open_window(main: Recording, start: int, count: int, max_rows: int) -> Windo
         notes.append(f"The last {left_out:,} lines of output are left out.")
     tables = walks[0].tables
     if len(walks) > 1:
-        tables = merge([walk.tables for walk in walks], _deliveries(main, walks))
+        tables = merge(walks, _deliveries(main, walks))
     if main.trace.stopped and not is_at_end:
-        notes.append(f"Later it was stopped: {main.trace.stopped}")
+        notes.append(main.trace.stopped)
     return Window(loops, tables, list(map(shortened, notes + main.trace.notes)), is_at_end)
 
 
@@ -151,18 +151,23 @@ def _about(loop: Recording) -> dict[str, Any]:
     return {"name": loop.name, "queues": queues, "phases": _PHASES[loop.trace.host]}
 
 
+def _ending(window: Window) -> tuple[str, str]:
+    trace, end = window.loops[0].trace, len(window.tables.moments) - 1
+    if not window.is_at_end:
+        return "End of this window", "The run goes on: trace.show(start) shows later steps."
+    if trace.stopped:
+        return "Stopped", shortened(trace.stopped)
+    if trace.dropped_steps or any(stay.last == end for stay in window.tables.stays):
+        return "End of the recording", "What is still queued or waiting had not run by then."
+    return "Finished", "Nothing is left that keeps the loop alive."
+
+
 def page_model(window: Window, max_rows: int) -> dict[str, Any]:
     """What assets/model.js reads. Text is an index into `strings`, a file one into `sources`."""
     main = window.loops[0]
     shown = listings(window.tables, window.source, max_rows)
     sources = {file: index for index, file in enumerate(shown)}
     strings = {"": 0}
-    if not window.is_at_end:
-        ending = "End of this window", "The run goes on: trace.show(start) shows later steps."
-    elif main.trace.stopped:
-        ending = "Stopped", shortened(main.trace.stopped)
-    else:
-        ending = "Finished", "Nothing is left that keeps the loop alive."
     model: dict[str, Any] = {
         name: _columns(getattr(window.tables, name), row_type, strings, sources)
         for name, row_type in _ROW_TYPES.items()
@@ -174,5 +179,5 @@ def page_model(window: Window, max_rows: int) -> dict[str, Any]:
         "host": main.trace.host,
         "clock": main.trace.clock,
         "notes": window.notes,
-        "ending": {"headline": ending[0], "sentence": ending[1]},
+        "ending": dict(zip(("headline", "sentence"), _ending(window), strict=True)),
     }

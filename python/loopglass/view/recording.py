@@ -86,6 +86,11 @@ class Recording:
             return self.trace._ended_ns
         return self._events[event - 1].time_ns if event else 0
 
+    def turn_at(self, event: int) -> int:
+        """How many turns the loops of a simulation had taken by then."""
+        turn = self._events.kinds.rfind(lib.LG_EVENT_TURN, 0, event)
+        return self._events[turn].detail if turn >= 0 else 0
+
     def event(self, index: int) -> Event:
         return self._events[index]
 

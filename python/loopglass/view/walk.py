@@ -27,6 +27,7 @@ class Walk:
         self.unnamed: defaultdict[tuple[int, int, int], int] = defaultdict(int)
         self.job_of_event: dict[int, int] = {}  # for SCHEDULED and BEGIN events
         self.moment_of_event: list[int] = []  # counted from first_event
+        self.turns = [(recording.turn_at(self.first_event), 0)]  # each with its first moment
         self.lines_left_out = 0
         self.is_stack_cut = False
         self._recording, self._loop = recording, loop
@@ -53,6 +54,7 @@ class Walk:
             lib.LG_EVENT_MARK: self._mark,
             lib.LG_EVENT_FRAME: self._frame,
             lib.LG_EVENT_SENT: self._sent,
+            lib.LG_EVENT_TURN: self._turn,
         }
         for index in recording.pending_before(self.first_event):
             event = recording.event(index)
@@ -163,6 +165,15 @@ class Walk:
 
     def _sent(self, _: int, event: Event) -> None:
         self._moment_showing(event)
+
+    def _turn(self, _: int, event: Event) -> None:
+        """Other loops have run, while this one slept or blocked."""
+        if self._running < 0:
+            self._moment_showing(event)
+        elif self._moments[-1].kind == PICK:
+            self._add_moment(self._moments[-1].time)
+        self._is_moment_over = True
+        self.turns.append((event.detail, len(self._moments)))
 
     def _frame(self, _: int, event: Event) -> None:
         drawing_from = event.time_ns - event.site * 1000

@@ -21,6 +21,7 @@ const MAX_QUEUE_ROWS = 3;
 const MAX_WAITING_ROWS = 4;
 const MAX_WATERFALL_ROWS = 8;
 const MAX_CALL_ROWS = 6;
+const OWN_ROW_DEPTH = 8;
 
 // While one loop blocks, the moments of others go by: a place must agree with its time.
 function momentNear(moment, time) {
@@ -106,12 +107,18 @@ function addSpanBars(loops, place) {
 }
 
 function addCallBars(loops, place) {
+  // Deep recursion shares rows, or no row would be thick enough to see.
+  const deepest = calls.depth.reduce((a, b) => Math.max(a, b), 0);
+  const squeeze = Math.max(1, (deepest + 1 - OWN_ROW_DEPTH) / OWN_ROW_DEPTH);
+  const rowOf = (depth) =>
+    Math.min(depth, OWN_ROW_DEPTH + Math.floor((depth - OWN_ROW_DEPTH) / squeeze));
   calls.job.forEach((job, call) => {
     const lane = loops[jobs.loop[job]].get("calls");
     const left = place(calls.first[call], calls.since[call]);
     const right = place(calls.last[call] + 1, calls.until[call]);
-    lane.bars.push({ style: "call", job, call, left, right, row: calls.depth[call] });
-    lane.rows = Math.max(lane.rows, calls.depth[call] + 1);
+    const row = rowOf(calls.depth[call]);
+    lane.bars.push({ style: "call", job, call, left, right, row });
+    lane.rows = Math.max(lane.rows, row + 1);
   });
 }
 

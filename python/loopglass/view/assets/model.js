@@ -27,7 +27,7 @@ export const lastMoment = moments.kind.length - 1;
 
 // Functions with no name are told apart by their line.
 const named = (name, line) =>
-  line > 0 ? name.replace(/^<(lambda|anonymous)>/, `λ:${line}`) : name;
+  line > 0 ? name.replace(/^(<lambda>|\(anonymous\))/, `λ:${line}`) : name;
 export const labelOf = (job) => named(strings[jobs.label[job]], jobs.line[job]);
 export const callName = (call) => named(strings[calls.name[call]], moments.line[calls.first[call]]);
 

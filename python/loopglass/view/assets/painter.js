@@ -27,7 +27,8 @@ function fill(pen, colour, alpha, ...box) {
 
 function write(pen, colour, text, x, y, width) {
   const characters = [...text];
-  const fits = Math.floor((characters.length * width) / pen.measureText(text).width);
+  // Text that nearly fits is condensed, not cut.
+  const fits = Math.floor((characters.length * width * 1.15) / pen.measureText(text).width);
   if (fits < Math.min(3, characters.length)) return;
   pen.fillStyle = colour;
   const shown = fits < characters.length ? `${characters.slice(0, fits - 1).join("")}…` : text;

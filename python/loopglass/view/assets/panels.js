@@ -107,8 +107,11 @@ function showStack(moment, frames) {
     rows.at(-1).dataset.job = job;
   }
   byId("stack").replaceChildren(...(rows.length ? rows : [empty("empty")]));
-  byId("loop-name").textContent =
-    model.loops.length > 1 ? model.loops[moments.loop[moment]].name : "";
+  const words = [
+    model.loops.length > 1 && model.loops[moments.loop[moment]].name,
+    frames.length > 3 && `${formatNumber(frames.length)} deep`,
+  ];
+  byId("loop-name").textContent = words.filter(Boolean).join(" · ");
 }
 
 function showQueues(moment, queues) {

@@ -1,7 +1,16 @@
 // Playback: which moment is shown, and the controls that move it.
 
 import { byId, clamp, element } from "./dom.js";
-import { jobs, lastMoment, model, moments, neighbouringPick, PICK, strings } from "./model.js";
+import {
+  jobs,
+  lastMoment,
+  model,
+  moments,
+  neighbouringPick,
+  output,
+  PICK,
+  strings,
+} from "./model.js";
 import { showPanels } from "./panels.js";
 import { pointAt } from "./source.js";
 import { Timeline } from "./timeline.js";
@@ -114,6 +123,7 @@ byId("notes").append(...model.notes.map((note) => element("li", "", note)));
 byId("longest").textContent = [...new Set(jobs.why)]
   .map((why) => strings[why])
   .reduce((longest, why) => (why.length > longest.length ? why : longest), "");
+byId("state").style.setProperty("--output-share", `${clamp(output.text.length / 6, 0.5, 1.5)}fr`);
 byId("clock-name").textContent = `${model.host} · ${model.clock} clock`;
 
 const timeline = new Timeline(seek);

@@ -61,7 +61,7 @@ export class Timeline {
       y = lane.top + this.rowHeight * rowsOf(lane);
     }
     this.rem = rem;
-    this.height = y + 4;
+    this.height = 4 * Math.ceil(y / 4 + 1); // whole device pixels at the usual zoom levels
     this.canvas.style.height = `${this.height}px`;
     this.width = this.canvas.clientWidth;
     this.gutter = rem * (1.4 + 0.46 * Math.max(9, ...this.lanes.map((lane) => lane.name.length)));
@@ -71,8 +71,8 @@ export class Timeline {
   }
 
   freshPen(canvas) {
-    canvas.width = Math.max(1, this.width * devicePixelRatio);
-    canvas.height = this.height * devicePixelRatio;
+    canvas.width = Math.max(1, Math.round(this.width * devicePixelRatio));
+    canvas.height = Math.round(this.height * devicePixelRatio);
     const pen = canvas.getContext("2d");
     pen.scale(devicePixelRatio, devicePixelRatio);
     return pen;
@@ -94,7 +94,8 @@ export class Timeline {
 
   // From the step that scheduled `job`, by way of its wait if it had one, to its place in a queue.
   paintLink(pen, job, colour) {
-    const parent = this.bars[jobs.parent[job]];
+    // A message from another loop has its arrow already.
+    const parent = jobs.loop[jobs.parent[job]] === jobs.loop[job] && this.bars[jobs.parent[job]];
     const chain = [parent, this.waits[job], this.bars[job]].filter(Boolean);
     chain.slice(1).forEach((to, index) => {
       const from = chain[index];
@@ -109,7 +110,8 @@ export class Timeline {
 
   paintMoment() {
     const pen = this.freshPen(this.canvas);
-    pen.drawImage(this.backdrop, 0, 0, this.width, this.height);
+    const { width, height } = this.backdrop;
+    pen.drawImage(this.backdrop, 0, 0, width / devicePixelRatio, height / devicePixelRatio);
     paintCursor(pen, this, this.placeOf(this.moment));
     let job = moments.job[this.moment];
     for (let depth = 0; job >= 0 && depth < MAX_ANCESTORS; depth++) {
