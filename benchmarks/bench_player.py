@@ -70,5 +70,5 @@ def run(report: Report) -> None:
         for steps in (20, 100_000, 1_000_000):
             trace = lg.simulate(mixed(steps), max_steps=steps + 1)
             report.row(f"A cell, {steps:,} steps", measure(page, trace._repr_html_))
-            if steps == 100_000:
+            if steps <= 100_000:
                 report.row(f"`to_html()`, all {steps:,} steps", measure(page, trace.to_html))

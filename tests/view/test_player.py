@@ -204,9 +204,10 @@ def test_io_in_flight_is_waiting_and_a_waterfall(play):
 
 
 def test_a_worker_has_its_own_stack_and_lanes(play):
-    player = play(lg.simulate(programs.with_worker))
+    trace = lg.simulate(programs.with_worker)
+    player = play(trace)
     player.forward_to_line("loop.block(limit)")
-    assert player.text("#loop-name") == "count_primes"
+    assert player.text("#loop-name") == trace.workers[0].name
     assert player.texts("#stack .chip span") == ["count"]
     player.forward_to_line("still on time")
     assert (player.text("#loop-name"), player.text("#clock")) == ("main", "30 ms")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MAX_CELL_STEPS = 2_000
 MAX_CELL_ROWS = 20_000
-MAX_CELL_BYTES = 1_500_000
+MAX_CELL_BYTES = 1_000_000  # the picture and the two text tables share the second megabyte
 MAX_CELL_TABLE_ROWS = 100
 MAX_CELL_TEXT = 30_000
 MAX_PAGE_STEPS = 250_000
