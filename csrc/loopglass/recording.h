@@ -14,6 +14,9 @@ typedef enum lg_mark {
 /* A step that really took this long did work that a virtual clock didn't see. */
 #define LG_SLOW_NS (50 * LG_NS_PER_MS)
 
+/* On the virtual clock: this much of the running step's real time doesn't make it slow. */
+void lg_discount_ns(lg_loop *loop, int64_t real_ns);
+
 /* The BEGIN of the running step, or LG_NO_ID if none is being recorded. */
 uint32_t lg_running_event(const lg_loop *loop);
 /* Records nothing more, so the events stay where they are until lg_loop_free. */

@@ -7,6 +7,10 @@ uint32_t lg_running_event(const lg_loop *loop) {
 
 void lg_stop_recording(lg_loop *loop) { loop->recorder.on = false; }
 
+void lg_discount_ns(lg_loop *loop, int64_t real_ns) {
+  if (loop->clock.is_virtual) loop->recorder.began_ns += real_ns;
+}
+
 bool lg_microtasks_queued(const lg_loop *loop) {
   return !lg_list_empty(&loop->lists[LG_LIST_MICROTASKS]);
 }
@@ -18,6 +22,7 @@ bool lg_promise_is_handled(const lg_promise *promise) {
 }
 
 typedef struct reader {
+  const lg_event *events;
   const lg_bounds *bounds;
   bool *pending; /* for each SCHEDULED event */
   uint32_t running, steps;
@@ -38,6 +43,11 @@ static bool is_sound_mark(const lg_event *mark, const lg_bounds *bounds) {
   }
 }
 
+static bool names_earlier(const reader *state, uint32_t index, lg_event_kind kind) {
+  uint32_t id = state->events[index].id;
+  return id < index && state->events[id].kind == kind;
+}
+
 static bool read_begin(reader *state, const lg_event *event, uint32_t index) {
   bool is_sound = state->running == LG_NO_ID && event->site == state->steps++ &&
                   event->code < state->bounds->phases && event->reason < state->bounds->reasons;
@@ -52,8 +62,9 @@ static bool read_event(reader *state, const lg_event *event, uint32_t index) {
   switch (event->kind) {
     case LG_EVENT_SCHEDULED:
       state->pending[index] = true;
-      return event->id == state->running && event->site < bounds->sites &&
-             event->code < bounds->roles && event->detail >= LG_READY;
+      return (event->id == LG_NO_ID || names_earlier(state, index, LG_EVENT_BEGIN)) &&
+             event->site < bounds->sites && event->code < bounds->roles &&
+             event->detail >= LG_READY;
     case LG_EVENT_READY:
     case LG_EVENT_CANCELLED:
     case LG_EVENT_BEGIN:
@@ -66,6 +77,8 @@ static bool read_event(reader *state, const lg_event *event, uint32_t index) {
       return true;
     case LG_EVENT_MARK:
       return event->id == state->running && is_sound_mark(event, bounds);
+    case LG_EVENT_WORK:
+      return names_earlier(state, index, LG_EVENT_SCHEDULED) && event->detail >= 0;
     case LG_EVENT_SENT:
       return event->id == state->running;
     case LG_EVENT_RECEIVED:
@@ -80,7 +93,7 @@ static bool read_event(reader *state, const lg_event *event, uint32_t index) {
 }
 
 int64_t lg_recording_check(const lg_event *events, uint32_t count, const lg_bounds *bounds) {
-  reader state = {bounds, calloc((size_t)count + 1, sizeof(bool)), LG_NO_ID, 0};
+  reader state = {events, bounds, calloc((size_t)count + 1, sizeof(bool)), LG_NO_ID, 0};
   if (!state.pending) return -ENOMEM;
   uint32_t index = 0;
   while (index < count && read_event(&state, &events[index], index)) index++;

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .trace.trace import Trace
 
 _INTERRUPTED = 130
+_RUN_OPTIONS = ("real", "until", "max_steps", "explore", "schedule", "seed", "stack", "inline")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -114,6 +115,10 @@ def _write(trace: Trace, options: argparse.Namespace) -> None:
         raise SystemExit(2)
 
 
+def _is_saved_trace(file: str) -> bool:
+    return file.lower().endswith(".json")
+
+
 def _view(options: argparse.Namespace) -> int:
     """Shows a saved trace. It may be anybody's, so its output can't steer the terminal."""
     from .trace.table import printable
@@ -138,7 +143,7 @@ def _print_error(error: BaseException) -> None:
 
 
 def _run_file(options: argparse.Namespace) -> int:
-    if options.file.lower().endswith(".json"):
+    if _is_saved_trace(options.file):
         return _view(options)
     program = load_program(options.file)
     try:
@@ -172,6 +177,10 @@ def main(arguments: list[str] | None = None) -> int:
         parser.error("--explore can't go with --real, --schedule or an OUT, which are for one run")
     if len({os.path.realpath(path) for path in [options.file, *written]}) <= len(written):
         parser.error("FILE and each OUT must be different files")
+    for name in _RUN_OPTIONS if _is_saved_trace(options.file) else ():
+        if getattr(options, name) != parser.get_default(name):
+            option = "no-stack" if name == "stack" else name.replace("_", "-")
+            parser.error(f"--{option} is for running a program, but a saved trace is only shown")
     if options.real and (options.schedule or options.seed is not None):
         parser.error("--schedule and --seed steer a simulation, so they can't go with --real")
     try:

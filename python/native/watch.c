@@ -142,6 +142,17 @@ static int on_return(lgpy_watcher *watcher, lgpy_function *function, PyFrameObje
   return on_inline_return(watcher, frame, value);
 }
 
+/* Features are imported at first use, which is no work of the program's. */
+static void on_screen(lgpy_watcher *watcher, const lgpy_function *screen, bool is_call) {
+  watcher->screens += is_call ? 1 : -1;
+  if (!screen->is_import || watcher->screens != (int)is_call) return;
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  int64_t now_ns = (now.tv_sec * 1000 * LG_NS_PER_MS) + now.tv_nsec;
+  if (!is_call) lg_discount_ns(watcher->core, now_ns - watcher->screened_ns);
+  watcher->screened_ns = now_ns;
+}
+
 static int trace(PyObject *object, PyFrameObject *frame, int what, PyObject *arg) {
   if (earlier) {
     if (earlier(object, frame, what, arg)) return -1;
@@ -152,8 +163,8 @@ static int trace(PyObject *object, PyFrameObject *frame, int what, PyObject *arg
   if (!has_work(watcher) || (!is_call && what != PyTrace_LINE && what != PyTrace_RETURN)) return 0;
   lgpy_function *function = function_of(watcher, frame, is_call);
   if (!function) return PyErr_Occurred() ? -1 : 0;
-  if (!function->site && what != PyTrace_LINE) watcher->inner_loops += is_call ? 1 : -1;
-  if (!function->site || watcher->inner_loops > 0) return 0;
+  if (!function->site && what != PyTrace_LINE) on_screen(watcher, function, is_call);
+  if (!function->site || watcher->screens > 0) return 0;
   if (is_call) return on_call(watcher, function, frame);
   if (what == PyTrace_RETURN) return on_return(watcher, function, frame, arg);
   on_line(watcher, function, frame);
@@ -172,6 +183,7 @@ bool lgpy_watch_between_steps(lgpy_loop *loop) {
     lgpy_interrupt(loop);
   }
   watcher->step++;
+  watcher->screens = 0;
   return watcher->wants_stop;
 }
 

@@ -22,10 +22,11 @@ typedef struct lgpy_line {
 } lgpy_line;
 
 typedef struct lgpy_function {
-  uint32_t site; /* 0 for the frame that runs another loop, which is not followed */
+  uint32_t site; /* 0 for a screen: what it calls, another loop or an import, is not followed */
   int entry_instruction, first_line, line_count;
   uint64_t last_tick;
   lgpy_line *lines;
+  bool is_import;
 } lgpy_function;
 
 /* Its objects are borrowed. */
@@ -41,7 +42,8 @@ typedef struct lgpy_watcher {
   struct lgpy_watcher *outer;
   void *task, *last_code;
   lgpy_function *last_function;
-  int inner_loops;
+  int screens;
+  int64_t screened_ns; /* when the outermost began */
 } lgpy_watcher;
 
 /* On this thread; calls nest. A debugger's or coverage's trace function goes on working. */

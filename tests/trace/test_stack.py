@@ -7,6 +7,7 @@ import pstats
 import subprocess
 import sys
 import threading
+import time
 from collections import namedtuple
 from dataclasses import dataclass
 
@@ -99,6 +100,24 @@ def test_only_the_users_own_code_is_followed():
         loop.queues()
 
     assert [call.name for call in lg.simulate(main).calls_of(0)] == ["main"]
+
+
+def test_an_import_is_neither_followed_nor_called_slow(tmp_path, monkeypatch):
+    (tmp_path / "slow_to_import.py").write_text("import time\ntime.sleep(0.06)\n")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def main(loop):
+        __import__("slow_to_import")
+        namedtuple("Pair", "a b")
+        loop.set_timeout(time.sleep, 0, 0.06)
+
+    began = time.perf_counter_ns()
+    trace = lg.simulate(main)
+    took_ns = time.perf_counter_ns() - began
+    assert [call.name for call in trace.calls_of(0)] == ["main"]
+    assert trace.steps[1].slow
+    counted_ns = sum(trace._events[trace.steps.end_of(step)].detail for step in (0, 1))
+    assert counted_ns <= took_ns - 60e6
 
 
 def test_an_exception_unwinds_the_stack():

@@ -29,8 +29,8 @@ def _is_library(file: str) -> bool:
 
 
 def _is_generated(code: CodeType) -> bool:
-    """The methods that namedtuple and dataclass write."""
-    is_method = code.co_name.startswith("__") or code.co_varnames[:1] == ("_cls",)
+    """The code that namedtuple and dataclass write."""
+    is_method = code.co_name.startswith(("__", "<module>")) or code.co_varnames[:1] == ("_cls",)
     return code.co_filename == "<string>" and is_method
 
 
@@ -124,6 +124,8 @@ class Watcher:
             self.functions_named.setdefault((file, code.co_name), []).append(function)
         elif code.co_name == "_drive" and file.startswith(PACKAGE_PATH):
             state = ffi.new("lgpy_function *")
+        elif code.co_name == "_find_and_load" and file.startswith("<frozen importlib"):
+            state = ffi.new("lgpy_function *", {"is_import": True})
         self._kept += code, state
         self._addresses[id(code)] = int(ffi.cast("uintptr_t", state))
 

@@ -37,6 +37,11 @@ def _find(trace: Trace, which: int | str | Step, after: int = -1) -> Step:
             is_printed = mark.code == lib.LG_MARK_OUTPUT and trace.output[mark.site] == which
             if is_printed and mark.id != lib.LG_NO_ID:
                 return trace.steps[trace._events[mark.id].site]
+    for number, worker in enumerate(trace.workers):
+        if which in worker.order:
+            raise ValueError(
+                f"{which!r} ran on a worker's own loop: ask trace.workers[{number}].why"
+            )
     labels = list(dict.fromkeys(trace.order))[:1000]
     near = difflib.get_close_matches(which, labels) or labels[:8]
     raise ValueError(
