@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { ROUNDS = 5 };
+enum { ROUNDS = 5, MAX_COUNT = 100000000 };
 typedef enum work { MICROTASKS, ZERO_TIMERS, TASKS, TASK_CHAIN, WORK_COUNT } work;
 
 static long left;
@@ -59,7 +59,7 @@ static clock_t time_once(work kind, long count) {
 
 int main(int argc, char **argv) {
   long count = argc == 2 ? strtol(argv[1], NULL, 10) : 0;
-  timers = count > 1 ? calloc((size_t)count, sizeof *timers) : NULL;
+  timers = count > 1 && count <= MAX_COUNT ? calloc((size_t)count, sizeof *timers) : NULL;
   if (!timers) return 1;
   for (work kind = 0; kind < WORK_COUNT; kind++) {
     clock_t best[2] = {0};

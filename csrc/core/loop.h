@@ -27,8 +27,14 @@ typedef enum lg_list_name {
   LG_LIST_IMMEDIATES,
   LG_LIST_CLOSING, /* this close phase's snapshot */
   LG_LIST_CLOSES,
-  LG_LIST_TASKS, /* one for each browser_level */
-  LG_LIST_LAST_TASKS = LG_LIST_TASKS + 7,
+  LG_LIST_TASKS, /* this and the next seven: one for each browser_level */
+  LG_LIST_INPUT,
+  LG_LIST_BLOCKING_YIELDS,
+  LG_LIST_BLOCKING,
+  LG_LIST_VISIBLE_YIELDS,
+  LG_LIST_VISIBLE,
+  LG_LIST_BACKGROUND_YIELDS,
+  LG_LIST_BACKGROUND,
   LG_LIST_ANIMATING, /* this frame's snapshot */
   LG_LIST_ANIMATIONS,
   LG_LIST_IDLING, /* this idle period's snapshot */

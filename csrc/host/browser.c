@@ -28,9 +28,9 @@ static int call_error_listeners(lg_loop *loop, void *error) {
   LG_LIST_EACH(link, listeners) count++;
   lg_callback *copies = calloc(count + 1, sizeof *copies);
   if (!copies) return -ENOMEM;
-  count = 0;
-  LG_LIST_EACH(link, listeners) {
-    copies[count++] = lg_callback_copy(loop, &((lg_job *)link)->callback);
+  const lg_link *link = listeners->next;
+  for (size_t i = 0; i < count; i++, link = link->next) {
+    copies[i] = lg_callback_copy(loop, &((const lg_job *)link)->callback);
   }
   int status = 0;
   for (const lg_callback *copy = copies; copy < copies + count; copy++) {

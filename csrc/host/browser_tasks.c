@@ -58,7 +58,7 @@ int lg_post_task(lg_loop *loop, lg_priority priority, double delay_ms, lg_callba
   }
   lg_job *job = NULL;
   int status = make_task(loop, promise ? LG_ROLE_TASK : LG_ROLE_CALL, &callback, &job);
-  if (status) return status;
+  if (!job) return status;
   if (delay_ms >= 1) {
     job->host_state = browser_rank(level_of(priority)) | LG_RANK_LEEWAY;
     status = lg_browser_delay(loop, job, (int64_t)delay_ms * LG_NS_PER_MS);
@@ -117,7 +117,7 @@ int lg_browser_settle_task(lg_promise *promise, lg_result result) {
 int lg_yield(lg_loop *loop, lg_callback name, lg_promise **promise) {
   lg_job *job = NULL;
   int status = make_task(loop, LG_ROLE_YIELD, &name, &job);
-  if (status) return status;
+  if (!job) return status;
   lg_browser_push(loop, job, level_of((lg_priority)loop->inherited) - 1);
   lg_promise_retain(*promise = job->promise);
   return 0;

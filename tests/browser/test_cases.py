@@ -138,7 +138,6 @@ def scheduler_priorities(loop):
 
 
 CASES = [name for name, case in EXPECTED.items() if case["host"] == "browser" or "ports" in name]
-CASES.remove("fetch-needs-tasks.js")
 # Chromium's frame may fall anywhere among this program's tasks; it nearly always comes last.
 RACY = {"port-timer-frame.js"}
 

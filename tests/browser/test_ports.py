@@ -7,6 +7,9 @@ import weakref
 import loopglass as lg
 import pytest
 
+from tests.chromium.ports import NodePortGenerator
+from tests.oracle.compare_node import differences
+
 both_hosts = pytest.mark.parametrize("host", ["node", "browser"])
 
 
@@ -68,3 +71,12 @@ def test_node_leaves_a_busy_port_after_1000_messages():
         loop.set_immediate(there.close)
         loop.run()
     assert len(got) == 1000
+
+
+@pytest.mark.node
+@pytest.mark.filterwarnings(
+    "ignore::RuntimeWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
+)
+def test_random_programs_with_ports_print_what_node_prints():
+    programs = [NodePortGenerator(seed).program() for seed in range(100)]
+    assert {seed: diff for seed, diff in enumerate(differences(programs)) if diff} == {}

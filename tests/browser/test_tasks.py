@@ -190,3 +190,14 @@ def test_node_has_none_of_the_browsers_names(use):
 def test_bad_input_is_named(loop, use, error, cause):
     with pytest.raises(error, match=cause):
         use(loop)
+
+
+@pytest.mark.parametrize(("blocked", "order"), [(1000, "fetch timer"), (3000, "timer fetch")])
+def test_a_long_alert_lets_a_timer_overtake_a_fetch(blocked, order):
+    def main(loop):
+        loop.set_timeout(print, 2000, "timer")
+        loop.fetch("https://example.test/").then(lambda: print("fetch"))
+        loop.alert("Wait", ms=blocked)
+
+    trace = lg.simulate(main, host="browser", routes={"https://example.test/": ""}, latency=100)
+    assert " ".join(trace.output) == order

@@ -1,6 +1,7 @@
 """Compares loopglass with headless Chromium on random programs.
 
 python -m tests.chromium.compare 2000        compare that many; shrink the first difference
+python -m tests.chromium.compare --timed 300 count the racy programs whose order explore finds
 python -m tests.chromium.compare --record    record Chromium's results for the tests
 """
 
@@ -17,7 +18,7 @@ from tests.oracle.compare_node import checksum
 from tests.oracle.program import Program
 
 from .engine import Chromium
-from .programs import BrowserGenerator
+from .programs import BrowserGenerator, TimedGenerator
 
 RECORDING = Path(__file__).with_name("recorded.jsonl")
 RECORDED_COUNT = 400
@@ -105,6 +106,21 @@ def compare(chromium, first_seed, wanted):
     return not differing
 
 
+def compare_timed(chromium, seeds):
+    """Prints the score. It depends on the machine, because Chromium's code takes time."""
+    programs = [TimedGenerator(seed).program() for seed in seeds]
+    # The pause lets each program start on a page that has drawn nothing for a while.
+    outputs = chromium.run([program.javascript() for program in programs], quiet_ms=55)
+    simulated, missed = 0, []
+    for seed, program, output in zip(seeds, programs, outputs, strict=True):
+        simulated += output == run_on_loopglass(program)
+        found = lg.explore(program.main(), host="browser").outcomes
+        if all(list(outcome.output) != output for outcome in found):
+            missed.append(seed)
+    print(f"of {len(seeds)} orders, simulate gives {simulated}, explore {len(seeds) - len(missed)}")
+    print(f"seeds that explore misses: {missed}")
+
+
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -112,10 +128,14 @@ def main():
     parser.add_argument("count", type=int, nargs="?", default=500, help="how many programs")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--record", action="store_true")
+    parser.add_argument("--timed", action="store_true")
     options = parser.parse_args()
     with Chromium() as chromium:
         if options.record:
             record(chromium)
+            return 0
+        if options.timed:
+            compare_timed(chromium, range(options.first, options.first + options.count))
             return 0
         return 0 if compare(chromium, options.first, options.count) else 1
 

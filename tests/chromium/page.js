@@ -5,18 +5,21 @@
     postTask: scheduler.postTask.bind(scheduler),
     listen: EventTarget.prototype.addEventListener,
   };
-  const pause = (delay) => real.postTask(() => {}, { priority: 'background', delay });
+  const pause = (delay) => real.postTask(() => {}, { priority: "background", delay });
   let run;
 
   function countUntilCalled(start, stop, repeats) {
     const [begin, end] = [window[start], window[stop]];
-    const family = stop.startsWith('clear') ? 'timer' : start;
+    const family = stop.startsWith("clear") ? "timer" : start;
     window[start] = (callback, ...rest) => {
       const { pending } = run;
-      const id = begin((...values) => {
-        if (!repeats) pending.delete(family + id);
-        return callback(...values);
-      }, ...rest);
+      const id = begin(
+        (...values) => {
+          if (!repeats) pending.delete(family + id);
+          return callback(...values);
+        },
+        ...rest,
+      );
       pending.set(family + id, () => end(id));
       return id;
     };
@@ -25,16 +28,16 @@
       end(id);
     };
   }
-  countUntilCalled('setTimeout', 'clearTimeout', false);
-  countUntilCalled('setInterval', 'clearInterval', true);
-  countUntilCalled('requestAnimationFrame', 'cancelAnimationFrame', false);
-  countUntilCalled('requestIdleCallback', 'cancelIdleCallback', false);
+  countUntilCalled("setTimeout", "clearTimeout", false);
+  countUntilCalled("setInterval", "clearInterval", true);
+  countUntilCalled("requestAnimationFrame", "cancelAnimationFrame", false);
+  countUntilCalled("requestIdleCallback", "cancelIdleCallback", false);
 
   scheduler.postTask = (callback, options) => {
     const { pending } = run;
     const key = {};
     if (!options?.signal?.aborted) pending.set(key, () => {});
-    options?.signal?.addEventListener('abort', () => pending.delete(key));
+    options?.signal?.addEventListener("abort", () => pending.delete(key));
     return real.postTask(() => {
       pending.delete(key);
       return callback();
@@ -50,10 +53,11 @@
   };
 
   for (const [name, release] of [
-    ['MutationObserver', (observer) => observer.disconnect()],
-    ['MessageChannel', ({ port1, port2 }) => (port1.close(), port2.close())],
+    ["MutationObserver", (observer) => observer.disconnect()],
+    ["MessageChannel", ({ port1, port2 }) => [port1.close(), port2.close()]],
   ]) {
-    window[name] = class extends window[name] {
+    const Real = window[name];
+    window[name] = class extends Real {
       constructor(...values) {
         super(...values);
         run.cleanups.push(() => release(this));
@@ -61,21 +65,26 @@
     };
   }
 
-  console.log = (...values) => void run.output.push(values.join(' '));
+  console.log = (...values) => void run.output.push(values.join(" "));
   window.block = (ms) => {
     for (const end = performance.now() + ms; performance.now() < end; );
   };
   window.user = { click: (element, at) => void run.clicks.push({ element, at }) };
-  for (const type of ['error', 'unhandledrejection']) {
+  for (const type of ["error", "unhandledrejection"]) {
     real.listen.call(window, type, (event) => event.preventDefault());
   }
-  real.listen.call(window, 'click', (event) => event.isTrusted && run.pending.delete('click'), true);
+  real.listen.call(
+    window,
+    "click",
+    (event) => event.isTrusted && run.pending.delete("click"),
+    true,
+  );
 
   // A style sheet makes the target fill the page, so observers see no mutation.
   const sheet = new CSSStyleSheet();
   document.adoptedStyleSheets = [sheet];
   function aimAt(element) {
-    let path = '';
+    let path = "";
     for (let node = element; node.parentElement; node = node.parentElement) {
       path = `>:nth-child(${[...node.parentElement.children].indexOf(node) + 1})${path}`;
     }
@@ -83,7 +92,7 @@
   }
 
   function start(source) {
-    document.body = document.createElement('body');
+    document.body = document.createElement("body");
     run = { output: [], pending: new Map(), cleanups: [], clicks: [] };
     const script = new Function(source);
     // A message task has no timer nesting and no priority for the program to inherit.
@@ -102,7 +111,7 @@
       if (run.clicks[0]?.at !== undefined) return;
       if (!run.pending.size && printed === run.output.length) return;
     }
-    run.output.push('[did not end]');
+    run.output.push("[did not end]");
     run.clicks = [];
   }
 
@@ -115,7 +124,7 @@
       while (run.clicks.length) {
         const { element, at = 0 } = run.clicks.shift();
         aimAt(element);
-        run.pending.set('click', () => {});
+        run.pending.set("click", () => {});
         yield performance.timeOrigin + run.startedAt + at;
         await settle(options);
       }
