@@ -2,7 +2,6 @@
 
 import shutil
 from functools import partial
-from statistics import median
 
 import loopglass as lg
 
@@ -111,19 +110,16 @@ def tree(report):
 
 
 def against_reality(report):
-    def medians(runs):
-        return map(median, zip(*runs, strict=True))
-
     def row(title, simulated, real):
         report.row(title, {"simulated": simulated, "Chromium": real})
 
-    report.table("The simulation beside Chromium, median of 5")
+    report.table("The simulation beside Chromium, the fastest of 5 runs")
     with Chromium() as chromium:
         for name in CHAINS:
-            frames, took = medians(real_chunks(chromium, name) for _ in range(5))
+            frames, took = min((real_chunks(chromium, name) for _ in range(5)), key=sum)
             row(f"40 chunks of 5 ms by {name}: frames", simulated_chunks(name)[0], frames)
             row(f"40 chunks of 5 ms by {name}: ms", simulated_chunks(name)[1], took)
-        real = medians(map(float, line.split()) for [line] in chromium.run([APPENDS] * 5))
+        real = min(([*map(float, line.split())] for [line] in chromium.run([APPENDS] * 5)), key=sum)
     simulated = lg.simulate(lambda loop: appends(loop, ELEMENTS), host="browser").stats.long_tasks
     for title, task, took in zip(("script", "frame"), simulated, real, strict=True):
         row(f"{ELEMENTS:,} appends: ms of {title}", task.duration, took)
