@@ -141,6 +141,7 @@ void lg_io_close(lg_loop *loop, bool waits_for_work) {
   while (!lg_list_empty(&io->requests)) {
     lg_request_free(loop, LG_CONTAINER(io->requests.next, lg_request, link));
   }
+  lg_spare_chunks_free(io);
   lg_pool_stop(loop, &io->work_pool, waits_for_work ? LG_POOL_WAIT_UNLOCKED : LG_POOL_LEAVE);
 }
 

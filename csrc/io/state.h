@@ -21,6 +21,8 @@ typedef struct lg_io {
   int64_t retry_ns;        /* when they try again */
   char *scratch;           /* LG_CHUNK_BYTES, for reads that bring no buffer */
   bool by_chance, closing; /* by_chance: of the jobs being delivered */
+  struct lg_chunk *spare_chunks;
+  size_t spare_count;
   struct lg_simulated_files *files;
 } lg_io;
 

@@ -168,7 +168,7 @@ static lg_result report_chunk(lg_stream *stream, lg_io_event *event) {
   lg_result result = call(stream, event);
   if (stream->offered_fd >= 0) lg_io_close_fd(stream->loop, stream->offered_fd);
   stream->offered_fd = -1;
-  free(chunk);
+  lg_chunk_free(stream->loop->io, chunk);
   return result;
 }
 

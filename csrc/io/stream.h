@@ -14,6 +14,7 @@ typedef struct lg_chunk {
   lg_link link;
   size_t size;
   int accepted; /* on a listener: a descriptor, or the error that came instead */
+  bool is_large;
   char bytes[];
 } lg_chunk;
 
@@ -76,6 +77,8 @@ int lg_stream_visit(const lg_stream *stream, lg_visitor visit, void *state);
 void lg_streams_submit(lg_loop *loop);
 
 /* stream_input.c */
+void lg_chunk_free(lg_io *io, lg_chunk *chunk);
+void lg_spare_chunks_free(lg_io *io);
 void lg_stream_submit_input(lg_stream *stream);
 /* Revives stalled listeners if it is time. Returns how long the loop may sleep. */
 int64_t lg_listeners_retry(lg_loop *loop, int64_t until_ns);

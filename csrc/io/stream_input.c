@@ -7,16 +7,43 @@
 #define MAX_INBOX_BYTES ((size_t)16 * LG_HIGH_WATER_BYTES)
 #define RETRY_NS (20 * LG_NS_PER_MS)
 
-static lg_chunk *new_chunk(size_t size) {
-  lg_chunk *chunk = malloc(sizeof *chunk + size);
-  if (chunk) *chunk = (lg_chunk){.size = size};
+/* malloc gives large chunks back to the system after each turn, and faulting them in again costs
+ * twice what the rest of an echo does. So they are all of one size, and some are kept. */
+enum { LARGE_BYTES = LG_CHUNK_BYTES / 8, MAX_SPARE_CHUNKS = 128 };
+
+static lg_chunk *new_chunk(lg_io *io, size_t size) {
+  bool is_large = size >= LARGE_BYTES;
+  lg_chunk *chunk = is_large ? io->spare_chunks : NULL;
+  if (chunk) {
+    io->spare_chunks = (lg_chunk *)chunk->link.next;
+    io->spare_count--;
+  } else {
+    chunk = malloc(sizeof *chunk + (is_large ? LG_CHUNK_BYTES : size));
+  }
+  if (chunk) *chunk = (lg_chunk){.size = size, .is_large = is_large};
   return chunk;
+}
+
+void lg_chunk_free(lg_io *io, lg_chunk *chunk) {
+  if (!chunk->is_large || io->spare_count == MAX_SPARE_CHUNKS) {
+    free(chunk);
+    return;
+  }
+  chunk->link.next = (lg_link *)io->spare_chunks;
+  io->spare_chunks = chunk;
+  io->spare_count++;
+}
+
+void lg_spare_chunks_free(lg_io *io) {
+  for (lg_chunk *chunk; (chunk = io->spare_chunks); free(chunk)) {
+    io->spare_chunks = (lg_chunk *)chunk->link.next;
+  }
 }
 
 static void receive(lg_stream *stream, const char *bytes, size_t size) {
   lg_chunk *chunk = stream->filling;
   stream->filling = NULL;
-  if (!chunk && (chunk = new_chunk(size))) memcpy(chunk->bytes, bytes, size);
+  if (!chunk && (chunk = new_chunk(stream->loop->io, size))) memcpy(chunk->bytes, bytes, size);
   if (!chunk) {
     lg_stream_fail(stream, -ENOMEM);
     return;
@@ -40,7 +67,7 @@ static void read_done(lg_loop *loop, lg_op *op) {
 }
 
 static void offer(lg_stream *listener, int accepted) {
-  lg_chunk *chunk = listener->destroyed ? NULL : new_chunk(0);
+  lg_chunk *chunk = listener->destroyed ? NULL : new_chunk(listener->loop->io, 0);
   if (chunk) {
     chunk->accepted = accepted;
     lg_list_push(&listener->inbox, &chunk->link);
@@ -80,7 +107,8 @@ static int start_input(lg_stream *stream) {
   op->one_at_a_time = stream->shared;
   op->size = 0;
   if (stream->medium == LG_MEDIUM_FILE) {
-    if (!stream->filling && !(stream->filling = new_chunk(LG_CHUNK_BYTES))) return -ENOMEM;
+    if (!stream->filling) stream->filling = new_chunk(stream->loop->io, LG_CHUNK_BYTES);
+    if (!stream->filling) return -ENOMEM;
     op->bytes = stream->filling->bytes;
     op->size = LG_CHUNK_BYTES;
   }

@@ -34,7 +34,10 @@ class Handle(EventEmitter):
         super().__init__(loop)
         self._loop = loop
         self._handle = StreamHandle(loop, self)
-        self._slot = lib.lgpy_stream_slot(id(self._handle))
+
+    @property
+    def _slot(self) -> Any:
+        return lib.lgpy_stream_slot(id(self._handle))
 
     def ref(self: _Self) -> _Self:
         """Undoes unref()."""

@@ -1,0 +1,111 @@
+"""TCP on loopback: the server's CPU time and memory under one C client."""
+
+import re
+import resource
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from tests.oracle.real_node import find_node
+
+from .harness import HERE, compile_c, output_of
+
+CORE = HERE.parent / "csrc"
+MANY = 10_000
+ROUNDS = 3
+
+
+def commands(style):
+    def python(name):
+        return [sys.executable, "-m", "benchmarks.tcp_servers", name, style]
+
+    found = {"loopglass": python("io_uring"), "on epoll": python("epoll")}
+    found["uvloop"] = python("uvloop")
+    if node := find_node():
+        found["Node"] = [node, HERE / "io.cjs", style]
+    return found
+
+
+@contextmanager
+def serving(commands):
+    """{name: (process id, port)}"""
+    with ExitStack() as stack:
+        servers = {}
+        for name, command in commands.items():
+            process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
+            stack.callback(process.kill)
+            servers[name] = process.pid, int(process.stdout.readline())
+        yield servers
+
+
+def best_ns(client, servers, *load):
+    """The servers take turns, so that noise hits all alike."""
+    best = dict.fromkeys(servers, float("inf"))
+    for _ in range(ROUNDS):
+        for name, server in servers.items():
+            best[name] = min(best[name], float(output_of(client, *server, *load)))
+    return best
+
+
+def memory_kib(pid, field):
+    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+
+
+def idle_bytes(pid, port):
+    def connect():
+        client = stack.enter_context(socket.create_connection(("127.0.0.1", port)))
+        client.sendall(b"x")
+        client.recv(1)
+
+    with ExitStack() as stack:
+        for _ in range(500):
+            connect()
+        before = memory_kib(pid, "VmRSS")
+        for _ in range(MANY):
+            connect()
+        return (memory_kib(pid, "VmRSS") - before) * 1024 / MANY
+
+
+def echo_rows(report, client, style, extra):
+    loads = {
+        "64 connections, 1 KiB": (64, 1024, 40_000),
+        "1 connection, 1 KiB": (1, 1024, 5000),
+        "64 connections, 64 KiB": (64, 65536, 4000),
+        "10,000 connections, 1 KiB": (MANY, 1024, 20_000),
+    }
+    with serving(commands(style) | extra) as servers:
+        for work, load in list(loads.items())[: None if extra else 1]:
+            if load[0] == MANY:
+                del servers["bare io_uring"]  # it has no answer to running out of buffers
+            figures = {name: ns / 1000 for name, ns in best_ns(client, servers, "echo", *load).items()}
+            report.row(f"{work}, {style}", figures, against="uvloop")
+
+
+def run(report):
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    client = compile_c("tcp_client.c")
+    in_c = {
+        "C API": [compile_c("../examples/c/echo.c")],
+        "bare io_uring": [compile_c("tcp_bare.c", f"-I{CORE}", str(CORE / "io/real/ring.c"))],
+    }
+    report.table("TCP echo: µs of the server's CPU for each request")
+    echo_rows(report, client, "callbacks", in_c)
+    echo_rows(report, client, "await", {})
+
+    report.table("Sending 1 GiB over TCP with back-pressure")
+    with serving(commands("source")) as servers:
+        before = {name: memory_kib(pid, "VmHWM") for name, (pid, _) in servers.items()}
+        times = best_ns(client, servers, "drain", 0)
+        report.row("CPU, ms", {name: ns / 1e6 for name, ns in times.items()}, against="uvloop")
+        for server in servers.values():
+            output_of(client, *server, "drain", 100)
+        grown = {name: memory_kib(pid, "VmHWM") - before[name] for name, (pid, _) in servers.items()}
+        report.row("Growth of peak memory with a slow reader, KiB", grown)
+
+    report.table("An idle connection: bytes outside the kernel")
+    for style in "callbacks", "await":
+        with serving(commands(style)) as servers:
+            report.row(style, {name: idle_bytes(*server) for name, server in servers.items()})

@@ -1,0 +1,88 @@
+/* The load for the TCP benchmarks, on loopback. Prints the server's CPU time in ns for each unit.
+ *
+ *   tcp_client PID PORT echo CONNECTIONS BYTES REQUESTS   each sends, and waits for the reply
+ *   tcp_client PID PORT drain PAUSE_US                    reads one connection to its end */
+#include <arpa/inet.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MAX_FD = 16384, BATCH = 256, STALL_MS = 30000 };
+
+static char bytes[1 << 18];
+static long missing[MAX_FD];
+static clockid_t server_clock;
+
+static long must(long result, const char *what) {
+  if (result >= 0) return result;
+  perror(what);
+  exit(1);
+}
+
+static long number(const char *text) { return strtol(text, NULL, 10); }
+
+static double server_cpu_ns(void) {
+  struct timespec time;
+  must(clock_gettime(server_clock, &time), "clock");
+  return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+}
+
+static int dial(long port) {
+  struct sockaddr_in address = {AF_INET, htons((uint16_t)port), {htonl(INADDR_LOOPBACK)}, {0}};
+  int fd = (int)must(socket(AF_INET, SOCK_STREAM, 0), "socket");
+  must(setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)), "option");
+  must(connect(fd, (struct sockaddr *)&address, sizeof address), "connect");
+  return (int)must(fd < MAX_FD ? fd : -1, "too many connections");
+}
+
+static void ask(int fd, long size) { missing[fd] = must(send(fd, bytes, (size_t)size, 0), "send"); }
+
+static void exchange(int epoll, const int *fds, long connections, long size, long requests) {
+  for (long i = 0; i < connections; i++) ask(fds[i], size);
+  for (long asked = connections, answered = 0; answered < requests;) {
+    struct epoll_event events[BATCH];
+    long ready = must(epoll_wait(epoll, events, BATCH, STALL_MS) - 1, "no reply") + 1;
+    for (long i = 0; i < ready; i++) {
+      int fd = events[i].data.fd;
+      missing[fd] -= must(recv(fd, bytes, sizeof bytes, 0) - 1, "closed") + 1;
+      if (missing[fd]) continue;
+      answered++;
+      if (asked++ < requests) ask(fd, size);
+    }
+  }
+}
+
+static void echo(long port, long connections, long size, long requests) {
+  static int fds[MAX_FD];
+  int epoll = (int)must(epoll_create1(0), "epoll");
+  for (long i = 0; i < connections; i++) {
+    int fd = fds[i] = dial(port);
+    must(epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN, {.fd = fd}}), "add");
+  }
+  exchange(epoll, fds, connections, size, connections);
+  double started = server_cpu_ns();
+  exchange(epoll, fds, connections, size, requests);
+  printf("%f\n", (server_cpu_ns() - started) / (double)requests);
+}
+
+static void drain(long port, long pause_us) {
+  double started = server_cpu_ns();
+  for (int fd = dial(port); must(recv(fd, bytes, sizeof bytes, 0), "recv");) {
+    if (pause_us) usleep((useconds_t)pause_us);
+  }
+  printf("%f\n", server_cpu_ns() - started);
+}
+
+int main(int count, char **words) {
+  if (count < 5 || clock_getcpuclockid((pid_t)number(words[1]), &server_clock)) return 2;
+  if (!strcmp(words[3], "drain")) {
+    drain(number(words[2]), number(words[4]));
+  } else if (count == 7) {
+    echo(number(words[2]), number(words[4]), number(words[5]), number(words[6]));
+  }
+  return 0;
+}
