@@ -28,7 +28,8 @@ int main(void) {
   lg_stream *listener = NULL;
   lg_address address;
   int status = lg_loop_new(&loop, NULL);
-  if (!status) status = lg_listen(loop, NULL, 0, false, (lg_callback){.fn = on_listener}, &listener);
+  if (!status)
+    status = lg_listen(loop, NULL, 0, false, (lg_callback){.fn = on_listener}, &listener);
   if (!status) status = lg_stream_address(listener, false, &address);
   if (!status) {
     printf("%d\n", address.port);

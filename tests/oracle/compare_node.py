@@ -12,12 +12,18 @@ import zlib
 from itertools import islice
 from pathlib import Path
 
+from .node_io_programs import FileGenerator, PortGenerator, SocketGenerator
 from .node_programs import NodeGenerator
 from .program import Program
 from .real_node import NODE_BROKE, Result, run_on_node
 
-GENERATORS = {"loop": NodeGenerator}
-RECORDED_COUNTS = {"loop": 400}
+GENERATORS = {
+    "loop": NodeGenerator,
+    "files": FileGenerator,
+    "ports": PortGenerator,
+    "sockets": SocketGenerator,
+}
+RECORDED_COUNTS = {"loop": 400, "files": 60, "ports": 60, "sockets": 60}
 RECORDINGS = Path(__file__).parent / "recorded"
 SHRINK_BATCH = 16
 
