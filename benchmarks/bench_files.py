@@ -97,7 +97,9 @@ def run(report):
         stats = together(lambda loop, path: loop.fs.stat(path), os.stat, paths)
         row(report, "stat", stats, FILES, "stat", folder)
         row(report, "A 64 KiB chunk of a stream", streamed(big), STREAM_MIB * 16, "stream", big)
-        writes = together(lambda loop, path: loop.fs.write_file(path, CONTENTS), write, paths[:1000])
+        writes = together(
+            lambda loop, path: loop.fs.write_file(path, CONTENTS), write, paths[:1000]
+        )
         row(report, "Write 1,000 files of 4 KiB", writes, 1000, "write", folder)
         jobs = together(lambda loop, item: loop.queue_work(abs, item), abs, range(FILES))
         row(report, "5,000 empty jobs on the pool", jobs, FILES)

@@ -79,7 +79,9 @@ def echo_rows(report, client, style, extra):
         for work, load in list(loads.items())[: None if extra else 1]:
             if load[0] == MANY:
                 del servers["bare io_uring"]  # it has no answer to running out of buffers
-            figures = {name: ns / 1000 for name, ns in best_ns(client, servers, "echo", *load).items()}
+            figures = {
+                name: ns / 1000 for name, ns in best_ns(client, servers, "echo", *load).items()
+            }
             report.row(f"{work}, {style}", figures, against="uvloop")
 
 
@@ -102,7 +104,9 @@ def run(report):
         report.row("CPU, ms", {name: ns / 1e6 for name, ns in times.items()}, against="uvloop")
         for server in servers.values():
             output_of(client, *server, "drain", 100)
-        grown = {name: memory_kib(pid, "VmHWM") - before[name] for name, (pid, _) in servers.items()}
+        grown = {
+            name: memory_kib(pid, "VmHWM") - before[name] for name, (pid, _) in servers.items()
+        }
         report.row("Growth of peak memory with a slow reader, KiB", grown)
 
     report.table("An idle connection: bytes outside the kernel")

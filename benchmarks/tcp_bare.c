@@ -47,8 +47,8 @@ int main(void) {
   int listener = socket(AF_INET, SOCK_STREAM, 0);
   if (listener < 0 || setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) ||
       bind(listener, (struct sockaddr *)&address, size) || listen(listener, SOMAXCONN) ||
-      getsockname(listener, (struct sockaddr *)&address, &size) ||
-      lg_ring_open(&ring, 256, true) || lg_ring_add_buffers(&ring)) {
+      getsockname(listener, (struct sockaddr *)&address, &size) || lg_ring_open(&ring, 256, true) ||
+      lg_ring_add_buffers(&ring)) {
     return 1;
   }
   printf("%d\n", ntohs(address.sin_port));
