@@ -139,7 +139,10 @@ def _view(options: argparse.Namespace) -> int:
 
 def _print_error(error: BaseException) -> None:
     """Prints a traceback that starts in the user's code."""
-    traceback.print_exception(type(error), error, users_frames(error))
+    if type(error).__name__ == "JavaScriptError":  # its text has a stack of its own
+        print(error, file=sys.stderr)
+    else:
+        traceback.print_exception(type(error), error, users_frames(error))
 
 
 def _run_file(options: argparse.Namespace) -> int:

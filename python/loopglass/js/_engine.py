@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -92,6 +93,13 @@ class JavaScriptError(Exception):
 
     def __str__(self) -> str:
         return super().__str__() if self.args else self.describe(self.held.wired)
+
+    def parts(self) -> tuple[str, str]:
+        """The error's name in JavaScript, and its message with the line that made it."""
+        headline, *frames = str(self).split("\n    at ")
+        name, _, message = headline.partition(" " if headline.startswith("Uncaught ") else ": ")
+        place = re.search(r"[^/(]+:\d+", frames[0]) if frames else None
+        return name, f"{message} ({place[0]})" if place else message
 
     def __repr__(self) -> str:
         return f"JavaScriptError({str(self)!r})"

@@ -33,11 +33,24 @@ _ERROR_NAMES = {
     "TypeError": "TypeError",
     "ValueError": "TypeError",
 }
+# Classes whose objects cross by handle, with the names by which JavaScript picks their fronts.
+_LINEAGES: dict[type, str] = {}
+_to_json = json.JSONEncoder(check_circular=False).encode
 _WORKERS_ERROR = re.compile(r"(\w*Error): (.*?)(?:\n    at |$)", re.DOTALL)
 
 
 class _Keywords(dict[str, Any]):
     pass
+
+
+class _FetchFailure(TypeError):
+    pass
+
+
+def _fetch_failure(cause: OSError) -> TypeError:
+    failure: TypeError = vars(cause).setdefault("failure", _FetchFailure("fetch failed"))
+    failure.__cause__ = cause
+    return failure
 
 
 class Place(NamedTuple):
@@ -72,10 +85,11 @@ class Callback:
 class Messages:
     def __init__(self, realm: Realm) -> None:
         self._realm = realm
+        self._objects = realm.handles.objects
         self._sent: list[object] = []
 
     def natives(self) -> dict[str, Callable[..., object]]:
-        return {"request": self._request, "roots": self._roots, "send": self._send}
+        return {"call": self._call, "get": self._get, "roots": self._roots, "send": self._send}
 
     @cached_property
     def _entries(self) -> dict[str, object]:
@@ -85,39 +99,61 @@ class Messages:
     def _enter(self, name: str, *arguments: object) -> Any:
         return self._realm.engine.call(self._entries[name], *arguments)
 
-    def _roots(self) -> str:
-        return self._dumps([self._realm.loop, self._realm.helpers])
+    def _roots(self) -> object:
+        return self._token([self._realm.loop, self._realm.helpers])
 
     def _send(self, wired: object) -> int:
         self._sent.append(wired)
         return len(self._sent) - 1
 
-    def _request(self, text: str) -> str:
-        self._realm.engine.dropped.clear()
-        action, target, name, arguments = self._decode(json.loads(text))
-        self._sent.clear()
+    def _get(self, handle: int, name: str) -> object:
         try:
-            if action == "get":
-                return self._dumps(getattr(target, name))
-            if action == "set":
-                setattr(target, name, *arguments)
-                return "null"
-            keywords = arguments.pop() if arguments and type(arguments[-1]) is _Keywords else {}
-            return self._dumps(getattr(target, name)(*arguments, **keywords))
+            return self._token(getattr(self._objects[handle], name))
         except Exception as error:
-            return json.dumps(["throw", self._encode(error)])
+            return "j" + _to_json(["throw", self._encode(error)])
+
+    def _call(self, handle: int, name: str, *tokens: Any) -> object:
+        self._realm.engine.dropped.clear()
+        arguments = [self._read(token) if type(token) is str else token for token in tokens]
+        self._sent.clear()
+        keywords = arguments.pop() if arguments and type(arguments[-1]) is _Keywords else {}
+        try:
+            return self._token(getattr(self._objects[handle], name)(*arguments, **keywords))
+        except Exception as error:
+            return "j" + _to_json(["throw", self._encode(error)])
 
     def invoke(self, function: object, arguments: tuple[object, ...]) -> object:
-        result = self._enter("invoke", function, self._dumps(arguments))
+        token = self._token(arguments[0] if len(arguments) == 1 else arguments or None)
+        result = self._enter("invoke", function, len(arguments), token)
         return self._realm.resolution(result, rejects=False) if type(result) is str else result
 
     def build(self, value: object) -> object:
         """The JavaScript value for a Python one. A promise's handlers all get the same array."""
+        if isinstance(value, OSError) and value.errno:
+            value = _fetch_failure(value)  # relay.js undoes this for the only other such promise
         if type(value) is not list:
-            return self._enter("build", self._dumps(value))
+            return self._enter("build", self._token(value))
         if not (value and type(value[0]) is _Built):
-            value[:] = [_Built(self._realm.engine, self._enter("build", self._dumps(value)))]
+            value[:] = [_Built(self._realm.engine, self._enter("build", self._token(value)))]
         return value[0].wired
+
+    def _read(self, token: str) -> Any:
+        kind, text = token[0], token[1:]
+        if kind == "j":
+            return self._decode(json.loads(text))
+        return text if kind == "s" else self._objects[int(text)]
+
+    def _token(self, value: Any) -> object:
+        kind = type(value)
+        if value is None or kind is bool or kind is float:
+            return value
+        if kind is str and value.isascii():
+            return "s" + value
+        if kind is Promise:
+            return f"p{self._realm.handles.of(value)}"
+        if kind in _LINEAGES:
+            return f"o{self._realm.handles.of(value)} {_LINEAGES[kind]}"
+        return "j" + _to_json(self._encode(value))
 
     def _decode(self, item: Any) -> Any:
         if type(item) is not list:
@@ -131,7 +167,7 @@ class Messages:
                 pairs = ((key, self._decode(value)) for key, value in parts)
                 return dict(pairs) if kind == "dict" else _Keywords(pairs)
             case "object":
-                return realm.handles.objects[parts[0]]
+                return self._objects[parts[0]]
             case "callback":
                 return Callback(self, Held(realm.engine, self._sent[parts[0]]), *parts[1:])
             case "reason":
@@ -139,9 +175,6 @@ class Messages:
             case "bytes":
                 return a2b_base64(parts[0])
         return float(parts[0])
-
-    def _dumps(self, value: object) -> str:
-        return json.dumps(self._encode(value))
 
     def _encode(self, value: object) -> object:
         match value:
@@ -170,15 +203,15 @@ class Messages:
                 return self._encode_error(value)
             case Promise():
                 return ["promise", self._realm.handles.of(value)]
-        names = [kind.__name__ for kind in type(value).__mro__[:-1]]
-        return ["object", self._realm.handles.of(value), *names]
+        lineage = _LINEAGES[type(value)] = " ".join(kind.__name__ for kind in type(value).__mro__)
+        return ["object", f"{self._realm.handles.of(value)} {lineage}"]
 
     def _encode_error(self, error: BaseException) -> object:
         """An error is converted once, so that every handler gets the same object."""
         if isinstance(error, Rejection):
             return self._encode(error.reason)
         if not hasattr(error, "held"):
-            wired = self._enter("build", json.dumps(self._describe_error(error)))
+            wired = self._enter("build", "j" + _to_json(self._describe_error(error)))
             vars(error)["held"] = Held(self._realm.engine, wired)
         return self._encode(vars(error)["held"])
 
@@ -194,8 +227,9 @@ class Messages:
             return ["error", "Error", message, self._encode(details)]
         if isinstance(error, JavaScriptError) and (parts := _WORKERS_ERROR.match(str(error))):
             return ["error", parts[1], parts[2], self._encode({"stack": str(error)})]
+        cause = self._encode({"cause": error.__cause__}) if type(error) is _FetchFailure else None
         names = (_ERROR_NAMES.get(kind.__name__) for kind in type(error).__mro__)
-        return ["error", next(filter(None, names), "Error"), str(error), None]
+        return ["error", next(filter(None, names), "Error"), str(error), cause]
 
 
 class _Built(Held):

@@ -77,7 +77,7 @@ class Realm:
         self.handles = Handles()
         self.messages = Messages(self)
         self._objects = self.handles.objects
-        self._labels: dict[tuple[object, object], object] = {}
+        self._labels: dict[tuple[object, ...], object] = {}
         self._is_virtual = loop.clock == "virtual"
         natives = {name: getattr(self, method) for name, method in _NATIVES.items()}
         natives.update(self.messages.natives(), release=self.handles.release, block=loop.block)
@@ -170,10 +170,15 @@ class Realm:
     def native_resolved(self, value: object) -> int:
         return self.handles.add(self._promise_of(value))
 
-    def native_wait(self, value: object, fulfilled: object, rejected: object, name: str) -> None:
-        react = self.react
-        handlers = partial(self.enter, react, fulfilled), partial(self.enter, react, rejected)
-        self._promise_of(value)._wait(*handlers, name)
+    def native_wait(
+        self, value: object, fulfilled: object, rejected: object, name: str, file: str, line: int
+    ) -> None:
+        enter, react, label = self.enter, self.react, (name, file, line)
+        self._promise_of(value)._wait(
+            partial(enter, react, fulfilled),
+            partial(enter, react, rejected),
+            self._labels.setdefault(label, label) if file else name,
+        )
 
     def native_derive(self, handle: int, fulfilled: object, rejected: object, name: str) -> int:
         on_fulfilled: Any = fulfilled and partial(self.enter, self.react, fulfilled)

@@ -114,7 +114,7 @@ class _Rewriter:
             visit = _VISITORS.get(node.type)
             scope = (visit and visit(self, node, parent, scope)) or scope
             if node.type != "import_statement":
-                self._pending += [(child, node, scope) for child in node.named_children]
+                self._pending += [(child, node, scope) for child in reversed(node.named_children)]
         code = self._edits.apply()
         if self._source.kind == "module":
             return self._declarations.wrap(code, self._awaits_at_top)

@@ -16,6 +16,8 @@ class RecordedError(Exception):
 
 def error_parts(error: BaseException) -> tuple[str, str]:
     """The name of its class, and its message."""
+    if type(error).__name__ == "JavaScriptError":
+        return error.parts()  # type: ignore[attr-defined,no-any-return]
     name = error.type_name if isinstance(error, RecordedError) else type(error).__name__
     try:
         return name, str(error)

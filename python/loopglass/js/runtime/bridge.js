@@ -1,5 +1,8 @@
-// Calls on the Python package's objects. Arguments and results cross as JSON, in which anything
-// but a primitive is a list that starts with its kind. _messages.py is the other half.
+// Calls on the Python package's objects. _messages.py is the other half.
+//
+// Each argument or result is a token: a number, boolean or null as it is, or else a string that
+// starts with its kind: "s" and text, "o" and an object's handle, "p" and a promise's, or "j" and
+// JSON. In the JSON, anything but a primitive is a list that starts with its kind.
 
 const { native } = require("./boot");
 const { isNode } = require("./host");
@@ -7,9 +10,31 @@ const { fileAt } = require("./places");
 const { promiseFor, resolution } = require("./promise");
 const { attach, frontOf, nameOf, sweepIfDue, thrown, unwire, wire } = require("./values");
 
-const handles = new WeakMap();
-const numbers = new WeakMap();
+// A class that extends this one puts its private fields on an object that exists already.
+function Existing(object) {
+  return object;
+}
+
+class Front extends Existing {
+  #handle;
+
+  constructor(front, handle) {
+    super(front);
+    this.#handle = attach(front, handle);
+  }
+
+  static handleOf = (value) => (#handle in value ? value.#handle : undefined);
+}
+
 let lastNumber = 0;
+
+// The number lets Python recognise a listener that is being removed.
+class Numbered extends Existing {
+  #number = ++lastNumber;
+
+  static of = (callback) => (#number in callback ? callback : new Numbered(callback)).#number;
+}
+
 const makers = new Map(); // of fronts, by the name of the Python class
 const arrived = []; // values that Python sent ahead of the JSON that mentions them
 
@@ -33,11 +58,10 @@ function named(model, callback) {
   });
 }
 
-// The number lets Python recognise a listener that is being removed.
 function encodeCallback(callback) {
-  if (!numbers.has(callback)) numbers.set(callback, ++lastNumber);
-  const place = [fileAt(callback.fileName, callback.lineNumber), callback.lineNumber];
-  return ["callback", native.send(callback), numbers.get(callback), nameOf(callback), ...place];
+  const { fileName, lineNumber } = callback;
+  const [number, file] = [Numbered.of(callback), fileAt(fileName, lineNumber)];
+  return ["callback", native.send(callback), number, nameOf(callback), file, lineNumber];
 }
 
 function encode(value) {
@@ -45,7 +69,7 @@ function encode(value) {
   if (typeof value === "number" && !Number.isFinite(value)) return ["number", `${value}`];
   if (typeof value !== "object" || value === null) return value ?? null;
   if (value instanceof Tagged) return value.encode();
-  if (handles.has(value)) return ["object", handles.get(value)];
+  if (Front.handleOf(value) >= 0) return ["object", Front.handleOf(value)];
   if (value instanceof Uint8Array) return ["bytes", value.toBase64()];
   if (Array.isArray(value)) return ["list", ...value.map(encode)];
   const entries = Object.entries(value).filter(([, item]) => item !== undefined);
@@ -53,19 +77,17 @@ function encode(value) {
 }
 
 // Makes `front` stand for the Python object behind `plain`, a front that `call` returned.
-function adopt(front, plain) {
-  if (handles.has(front)) throw new TypeError("This object is in use already");
-  handles.set(front, attach(front, handles.get(plain)));
-  return front;
-}
+const adopt = (front, plain) => new Front(front, Front.handleOf(plain));
 
-function objectFor(handle, ...classNames) {
-  let front = frontOf(handle);
-  if (!front) {
-    front = makers.get(classNames.find((name) => makers.has(name)))?.() ?? {};
-    handles.set(front, attach(front, handle));
+// The text is a handle, and the names of the object's class and its ancestors.
+function objectFor(text) {
+  const handle = Number.parseInt(text, 10) | 0;
+  const known = frontOf(handle);
+  if (known) return known;
+  for (const name of text.split(" ")) {
+    if (makers.has(name)) return new Front(makers.get(name)(), handle);
   }
-  return front;
+  return new Front({}, handle);
 }
 
 function errorFrom(name, message, properties) {
@@ -98,7 +120,25 @@ function decode(item) {
   return DECODERS[kind](...parts);
 }
 
-function receive(text) {
+function tokenOf(value) {
+  if (typeof value === "string") {
+    if (value.isWellFormed() && !value.includes("\0")) return `s${value}`;
+  } else if (typeof value === "number") {
+    return Object.is(value | 0, value) ? value | 0 : value; // a whole float would stay a float
+  } else if (Object(value) !== value) {
+    return value;
+  } else if (Front.handleOf(value) >= 0) {
+    return `o${Front.handleOf(value)}`;
+  }
+  return `j${JSON.stringify(encode(value))}`;
+}
+
+function receive(token) {
+  if (typeof token !== "string") return token ?? undefined;
+  const text = token.slice(1);
+  if (token[0] === "s") return text;
+  if (token[0] === "o") return objectFor(text);
+  if (token[0] === "p") return promiseFor(text);
   try {
     return decode(JSON.parse(text));
   } finally {
@@ -106,22 +146,27 @@ function receive(text) {
   }
 }
 
-const request = (...parts) => {
+function request(action, target, name, args) {
+  const handle = Front.handleOf(Object(target));
+  if (handle === undefined) throw new TypeError("Illegal invocation");
   sweepIfDue();
-  return receive(native.request(JSON.stringify(encode(parts))));
-};
-const call = (target, method, ...args) => request("call", target, method, args);
-const get = (target, name) => request("get", target, name, []);
-const set = (target, name, value) => request("set", target, name, [value]);
+  return receive(action(handle, name, ...args.map(tokenOf)));
+}
+
+const call = (target, method, ...args) => request(native.call, target, method, args);
+const get = (target, name) => request(native.get, target, name, []);
+const set = (target, name, value) => call(target, "__setattr__", name, value);
 
 // Entries for Python.
 
 const arrive = (wired) => arrived.push(unwire(wired)) - 1;
-const build = (text) => wire(receive(text));
+const build = (token) => wire(receive(token));
 
-function invoke(callback, text) {
+// Several arguments come as one list.
+function invoke(callback, count, token) {
   try {
-    return resolution(callback(...receive(text)));
+    const input = receive(token);
+    return resolution(count === 1 ? callback(input) : callback(...(input ?? [])));
   } catch (error) {
     return thrown(error);
   }

@@ -30,6 +30,8 @@ function describe(value, kind) {
 
 // A table of objects, the first of which holds the value, so depth and cycles need no recursion.
 function serialize(root) {
+  if (typeof root === "string" || (Number.isInteger(root) && !Object.is(root, -0)))
+    return JSON.stringify(root);
   const numbers = new Map([[[root], 0]]);
   const encode = (value) => {
     if (typeof value === "function" || typeof value === "symbol") throw refuse(value);
@@ -66,6 +68,7 @@ const MAKERS = {
 
 function deserialize(text) {
   const table = JSON.parse(text);
+  if (!Array.isArray(table)) return table;
   const objects = table.map(([kind, seed]) =>
     kind in MAKERS ? MAKERS[kind](seed) : new globalThis[kind](MAKERS.ArrayBuffer(seed)),
   );

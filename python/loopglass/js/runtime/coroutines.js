@@ -1,7 +1,7 @@
 // Drives the generators into which async functions are rewritten.
 // Such a generator yields `[value, line]` for `await value`.
 
-const { fileAt, stated } = require("./places");
+const { fileAt } = require("./places");
 const { awaitValue, capability } = require("./promise");
 
 // Runs a body up to its next `await`, which arranges the step after that.
@@ -36,13 +36,7 @@ class Coroutine {
   }
 
   suspend(step) {
-    stated.file = this.file;
-    stated.line = this.line;
-    try {
-      awaitValue(step[0], this.fulfilled, this.rejected, this.name);
-    } finally {
-      stated.file = null;
-    }
+    awaitValue(step[0], this.fulfilled, this.rejected, this.name, this.file, this.line);
   }
 }
 

@@ -14,7 +14,9 @@ function compile(keywords, args) {
 
 // `Function`, and its relatives that are reached through a function's `constructor`.
 function constructorFor(flavour, keywords, prototype = EngineFunction.prototype) {
-  const maker = (...args) => compile(keywords, args);
+  function maker(...args) {
+    return compile(keywords, args);
+  }
   maker.prototype = prototype;
   return Object.defineProperty(maker, "name", { value: `${flavour}Function` });
 }

@@ -17,8 +17,9 @@ function unsupportedMembers(owner, prefix, names) {
     const refuse = () => {
       throw unsupported(prefix + name);
     };
-    // A program may have a global of its own by that name.
-    if (owner === globalThis) defineLazily(owner, name, refuse);
+    // A program may ask for the type of such a global, or have one of its own by that name.
+    const traps = { apply: refuse, construct: refuse, get: refuse, set: refuse };
+    if (owner === globalThis) define(owner, name, new Proxy(Object, traps));
     else Object.defineProperty(owner, name, { get: refuse, set: refuse, configurable: true });
   }
 }

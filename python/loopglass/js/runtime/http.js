@@ -1,6 +1,6 @@
 // Node's `http.createServer`: a front on `loop.http`.
 
-const { adopt, call, get, helpers, loop, named, set } = require("./bridge");
+const { call, get, helpers, loop, named, set } = require("./bridge");
 const { toBytes } = require("./buffer");
 const { EventEmitter } = require("./emitter");
 const { passThrough } = require("./fronts");
@@ -77,6 +77,7 @@ function releaseWhenOver(request, response) {
 
 class Server extends EventEmitter {
   listening = false;
+  #server;
 
   // Only a port and a host. Unlike Node's, the default host is loopback.
   listen(...args) {
@@ -89,14 +90,14 @@ class Server extends EventEmitter {
       this.emit("request", request, response);
     });
     try {
-      adopt(this, call(get(loop, "http"), "listen", handler, host, Number(port)));
+      this.#server = call(get(loop, "http"), "listen", handler, host, Number(port));
     } catch (error) {
       nextTick(named("error", () => this.emit("error", error)));
       return this;
     }
     for (const event of ["close", "error"]) {
       call(
-        this,
+        this.#server,
         "on",
         event,
         named(event, (...heard) => void this.emit(event, ...heard)),
@@ -109,18 +110,30 @@ class Server extends EventEmitter {
 
   address() {
     if (!this.listening) return null;
-    const address = get(this, "host");
-    return { address, family: address.includes(":") ? "IPv6" : "IPv4", port: get(this, "port") };
+    const address = get(this.#server, "host");
+    return {
+      address,
+      family: address.includes(":") ? "IPv6" : "IPv4",
+      port: get(this.#server, "port"),
+    };
   }
 
   close(callback) {
     if (callback) this.once("close", callback);
-    if (this.listening) call(this, "close");
+    if (this.listening) call(this.#server, "close");
     this.listening = false;
     return this;
   }
+
+  closeAllConnections() {
+    if (this.#server) call(this.#server, "close_all_connections");
+  }
+
+  unref() {
+    call(this.#server, "unref");
+    return this;
+  }
 }
-passThrough(Server, { methods: "closeAllConnections" });
 
 function createServer(...args) {
   const server = new Server();

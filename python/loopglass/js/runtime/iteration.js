@@ -136,10 +136,15 @@ function asyncIteratorOf(iterable) {
   const forward = (method) => (input) => {
     const { promise, resolve, reject } = capability();
     try {
-      const ended = method === "return" && iterator.return == null;
-      const { done, value } = ended
-        ? { done: true, value: input }
-        : checked(iterator[method](input));
+      if (method === "return" && iterator.return == null) {
+        resolve({ value: input, done: true });
+        return promise;
+      }
+      if (method === "throw" && iterator.throw == null) {
+        iterator.return?.();
+        throw new TypeError("The iterator does not provide a 'throw' method");
+      }
+      const { done, value } = checked(iterator[method](input));
       const fail = (error) => {
         try {
           if (!done && method !== "return") iterator.return?.();

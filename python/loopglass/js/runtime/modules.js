@@ -258,7 +258,7 @@ class EsModule {
     if (this.table.awaits) {
       const finished = runAsync(start, undefined, []);
       const fail = (error) => this.fail(error);
-      at(filename, 1, () => awaitValue(finished, () => this.finish(), fail, "module finished"));
+      awaitValue(finished, () => this.finish(), fail, "module finished", filename, 1);
     } else {
       framed("module", filename, () => this.body.next());
       this.succeed();

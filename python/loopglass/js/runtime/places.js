@@ -78,4 +78,4 @@ function stackOf(error, sites) {
   return Error.prototype.toString.call(error) + lines.join("");
 }
 
-module.exports = { at, fileAt, framed, stackOf, stated, where };
+module.exports = { at, fileAt, framed, stackOf, where };

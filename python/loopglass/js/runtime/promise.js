@@ -85,7 +85,7 @@ function thenFor(Maker, handle, onFulfilled, onRejected, name) {
     }
   };
   const fulfilled = onFulfilled ? through(onFulfilled) : resolve;
-  native.wait(`${handle}`, fulfilled, onRejected ? through(onRejected) : reject, name);
+  native.wait(`${handle}`, fulfilled, onRejected ? through(onRejected) : reject, name, null, 0);
   return promise;
 }
 
@@ -205,8 +205,8 @@ Object.defineProperty(Promise, Symbol.species, {
 Object.defineProperty(Promise.prototype, Symbol.toStringTag, { value: "Promise" });
 
 // What `await` does. The handlers must not throw.
-function awaitValue(value, onFulfilled, onRejected, name) {
-  native.wait(coerced(value), onFulfilled, onRejected, name);
+function awaitValue(value, onFulfilled, onRejected, name, file = null, line = 0) {
+  native.wait(coerced(value), onFulfilled, onRejected, name, file, line);
 }
 
 // Runs a handler whose result resolves a promise.
@@ -218,7 +218,7 @@ function react(handler, input) {
   }
 }
 
-// JSON gives a float, which Python would not take as an index.
+// Python takes nothing but an integer as a handle.
 const promiseFor = (handle) => frontOf(handle) ?? new Promise(EXISTING, handle | 0);
 
 module.exports = { Promise, awaitValue, capability, promiseFor, react, resolution };

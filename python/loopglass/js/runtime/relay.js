@@ -70,8 +70,11 @@ class Readable extends Relay {
   [Symbol.asyncIterator]() {
     const resultOf = (chunk) =>
       chunk.length ? { value: this[DECODE]?.(chunk) ?? chunk, done: false } : { done: true };
+    const readFailed = (error) => {
+      throw error.cause ?? error;
+    };
     return {
-      next: () => call(this, "read").then(named("chunk", resultOf)),
+      next: () => call(this, "read").then(named("chunk", resultOf), readFailed),
       return: () => {
         this.destroy?.();
         return { done: true };

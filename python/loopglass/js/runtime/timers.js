@@ -5,7 +5,8 @@ const { checkCallback, isNode, withNamedGaps } = require("./host");
 const { attach, frontOf, nameOf, sweepIfDue, thrown } = require("./values");
 
 const CONTENTS = Symbol.for("loopglass.contents");
-const pending = new Map(); // by number; this keeps the fronts of pending timers alive
+// By number. It keeps the fronts of pending timers alive. The engine's Map is slow with numbers.
+const pending = Object.create(null);
 let lastNumber = 0;
 let fire;
 
@@ -21,12 +22,12 @@ class Timer {
     this.#args = args;
     this.#repeats = method === "set_interval";
     this.#handle = attach(this, native.startTimer(method, nameOf(callback), delay));
-    pending.set(this.#number, this);
+    pending[this.#number] = this;
     sweepIfDue();
   }
 
   close() {
-    pending.delete(this.#number);
+    delete pending[this.#number];
     this.#callback = null;
     native.clearTimer(this.#handle);
     return this;
@@ -47,7 +48,7 @@ class Timer {
   }
 
   refresh() {
-    if (this.#callback) pending.set(this.#number, this);
+    if (this.#callback) pending[this.#number] = this;
     native.timer(this.#handle, "refresh");
     return this;
   }
@@ -68,7 +69,7 @@ class Timer {
     fire = (handle) => {
       try {
         const timer = frontOf(handle);
-        if (!timer.#repeats) pending.delete(timer.#number);
+        if (!timer.#repeats) delete pending[timer.#number];
         Reflect.apply(timer.#callback, isNode ? timer : globalThis, timer.#args);
       } catch (error) {
         return thrown(error);
@@ -89,7 +90,7 @@ function start(method, callback, delay, args) {
 }
 
 function clear(handle, Kind) {
-  const timer = handle instanceof Timer ? handle : pending.get(Number(handle));
+  const timer = handle instanceof Timer ? handle : pending[Number(handle)];
   if (timer instanceof Kind) timer.close();
 }
 

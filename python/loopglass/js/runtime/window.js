@@ -80,8 +80,9 @@ const ignoringResult = (callback) =>
 const idOf = (id) => (Number.isInteger(id) ? id : null);
 
 const scheduler = {
-  postTask(callback, { priority, delay, signal } = {}) {
-    return call(loop, "post_task", checkCallback(callback), keywords({ priority, delay, signal }));
+  postTask(callback, { priority = "user-visible", delay, signal } = {}) {
+    const options = delay || signal ? [keywords({ delay, signal })] : [];
+    return call(loop, "post_task", checkCallback(callback), `${priority}`, ...options);
   },
   yield: () => call(loop, "yield_", keywords({ label: "scheduler.yield" })),
 };

@@ -1,0 +1,101 @@
+"""The browser's globals, beyond what the random programs use."""
+
+import loopglass as lg
+import pytest
+from loopglass import js
+
+# What Chromium prints for each.
+PAGES = {
+    """
+    const list = document.body.appendChild(document.createElement("ul"));
+    list.append("text", document.createElement("li"));
+    list.lastChild.className = "a b";
+    list.lastChild.mine = 1;
+    const item = document.querySelector("li.b");
+    console.log(item.mine, item.parentNode === list, list.textContent, item.nextSibling === null);
+    addEventListener("click", (event) => console.log("window", event.eventPhase), true);
+    list.onclick = function (event) { console.log(this === list, event.target === item) };
+    item.addEventListener("click", { handleEvent: (event) => console.log(event.type) });
+    item.click();
+    try { item.appendChild(list) } catch (error) { console.log(error.name) }
+    """: ["1 true text true", "window 1", "click", "true true", "HierarchyRequestError"],
+    """
+    const text = document.createTextNode("a");
+    new MutationObserver(([record], observer) => {
+      console.log(record.type, record.oldValue, record.target.data);
+      observer.disconnect();
+    }).observe(text, { characterDataOldValue: true });
+    text.data = 2;
+    const controller = new AbortController();
+    scheduler.postTask(() => {}, { signal: controller.signal }).catch((why) => console.log(why));
+    controller.abort("dropped");
+    scheduler.postTask(async () => 7).then((value) => console.log(value));
+    clearInterval(setTimeout(() => console.log("never")));
+    requestIdleCallback((deadline) => console.log(deadline.didTimeout, typeof setImmediate));
+    """: ["characterData a 2", "dropped", "7", "false undefined"],
+    """
+    const request = new XMLHttpRequest();
+    request.onreadystatechange = () => console.log(request.readyState, request.status);
+    request.onload = () => console.log(request.response.a);
+    request.open("GET", 'data:application/json,{"a":"loaded"}');
+    request.responseType = "json";
+    request.send();
+    console.log("sent");
+    """: ["1 0", "sent", "2 200", "3 200", "4 200", "loaded"],
+    """
+    const code = "onmessage = ({ data }) => postMessage([typeof document, data.get(1)])";
+    const worker = new Worker(URL.createObjectURL(new Blob([code])));
+    worker.onmessage = ({ data }) => { console.log(...data); worker.terminate() };
+    worker.postMessage(new Map([[1, "copied"]]));
+    """: ["undefined copied"],
+}
+
+
+def output(source, **options):
+    return lg.simulate(js.program(source), host="browser", **options).output
+
+
+@pytest.mark.parametrize(("source", "printed"), PAGES.items(), ids=range(len(PAGES)))
+def test_page(source, printed):
+    assert output(source) == printed
+
+
+@pytest.mark.chromium
+def test_chromium_prints_the_same():
+    from tests.chromium.engine import Chromium
+
+    with Chromium() as chromium:
+        # Its harness can't see a request or a worker, so a timer holds it until the last line.
+        waiting = """
+        const [log, timer] = [console.log, setInterval(() => {}, 5)]; let left = %d;
+        console.log = (...values) => {
+          log(...values);
+          if (!--left) { clearInterval(timer); console.log = log }
+        };"""
+        sources = [waiting % len(printed) + source for source, printed in PAGES.items()]
+        assert chromium.run(sources, limit_ms=60_000) == list(PAGES.values())
+
+
+def test_loading_alerts_and_real_clicks():
+    source = """
+    var user; console.log(user, window.user === user, self === window);
+    onload = () => console.log("load");
+    document.addEventListener("DOMContentLoaded", () => alert("parsed"));
+    document.body.onclick = (event) => console.log(event.isTrusted, Math.round(event.timeStamp));
+    loopglass.click(document.body, 2000);
+    """
+    assert output(source) == ["undefined true true", "parsed", "load", "true 2000"]
+
+
+def test_requests_take_their_routes_latencies_and_timeouts():
+    source = """
+    const say = (what) => console.log(what, Math.round(performance.now()));
+    fetch("/slow", { signal: AbortSignal.timeout(50) }).catch((error) => say(error.name));
+    fetch("/user").then((response) => response.json()).then(({ name }) => say(name));
+    const request = new XMLHttpRequest();
+    Object.assign(request, { timeout: 20, ontimeout: () => say("xhr") });
+    request.open("GET", "/slow");
+    request.send();
+    """
+    routes, latency = {"/user": {"name": "Ada"}, "/slow": ""}, {"/user": 10, "/slow": 100}
+    assert output(source, routes=routes, latency=latency) == ["Ada 10", "xhr 20", "TimeoutError 50"]
