@@ -143,6 +143,7 @@ def test_says_when_the_loop_sleeps(play):
 
 def test_plays_pauses_and_scrubs(page, play):
     player = play(lg.simulate(programs.lesson))
+    page.emulate_media(reduced_motion="no-preference")
     page.clock.install()
     page.clock.pause_at(page.evaluate("Date.now() / 1000 + 3600"))
     player.press(" ")

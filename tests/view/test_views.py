@@ -3,6 +3,7 @@
 import base64
 import random
 import re
+import time
 from collections import Counter
 from xml.etree import ElementTree
 
@@ -106,7 +107,8 @@ def test_a_loaded_trace_is_drawn_like_the_original(tmp_path):
 
 
 def picture_texts(svg):
-    return [node.text for node in ElementTree.fromstring(svg).iterfind(".//{*}text")]
+    texts = [node.text for node in ElementTree.fromstring(svg).iterfind(".//{*}text")]
+    return [text for text in texts if "really took" not in text]  # a busy machine adds those
 
 
 def test_the_picture_has_each_step_with_its_output(tmp_path):
@@ -157,6 +159,10 @@ def huge_label(loop):
 @pytest.mark.parametrize("main", [programs.chain(20_000), noise, huge_label])
 def test_no_trace_makes_a_large_cell(main):
     assert len(lg.simulate(main)._repr_html_().encode()) < 2_000_000
+
+
+def test_a_step_that_really_took_long_is_marked():
+    assert "[really took" in lg.simulate(lambda loop: time.sleep(0.06)).to_svg()
 
 
 def test_a_long_picture_states_its_window():

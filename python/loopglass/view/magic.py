@@ -43,7 +43,7 @@ def _parser() -> _Parser:
         description="Simulate the cell as a script and show its trace. The loop is `loop`, its "
         "names (set_timeout, Promise, ...) are globals, and `await` works at the top level.",
     )
-    parser.add_argument("--host", choices=["node", "browser"], default="node")
+    parser.add_argument("--host", choices=["node", "browser"], help="whose order to follow")
     parser.add_argument("--js", action="store_true", help="the cell is JavaScript")
     parser.add_argument("--until", type=float, metavar="MS", help="stop at this time")
     parser.add_argument("--max-steps", type=int, metavar="N", help="stop a runaway here")
