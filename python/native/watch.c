@@ -73,15 +73,32 @@ static lgpy_function *function_of(lgpy_watcher *watcher, PyFrameObject *frame, b
   return watcher->last_function = PyLong_AsVoidPtr(address);
 }
 
+static lgpy_line *line_of(const lgpy_function *function, int number) {
+  int index = number - function->first_line;
+  return index >= 0 && index < function->line_count ? &function->lines[index] : NULL;
+}
+
+static void make_newest(lgpy_watcher *watcher, lgpy_line *line) {
+  if (line == watcher->newest) return;
+  if (line->older) line->older->newer = line->newer;
+  if (line->newer) line->newer->older = line->older;
+  line->older = watcher->newest;
+  line->newer = NULL;
+  if (line->older) line->older->newer = line;
+  watcher->newest = line;
+}
+
 /* Notes that the frame's line runs on from where the frame is. */
 static lgpy_line *touch(lgpy_watcher *watcher, lgpy_function *function, PyFrameObject *frame) {
-  int index = PyFrame_GetLineNumber(frame) - function->first_line;
-  if (index < 0 || index >= function->line_count) return NULL;
-  lgpy_line *line = &function->lines[index];
-  function->last_tick = ++watcher->tick;
-  line->last = (lgpy_moment){watcher->tick, lg_loop_recording(watcher->core).count,
+  int number = PyFrame_GetLineNumber(frame);
+  lgpy_line *line = line_of(function, number);
+  if (!line) return NULL;
+  line->last = (lgpy_moment){++watcher->tick, lg_loop_recording(watcher->core).count,
                              lg_now_ns(watcher->core), watcher->step};
   line->instruction = PyFrame_GetLasti(frame);
+  line->number = number;
+  line->function = function->index;
+  make_newest(watcher, line);
   return line;
 }
 
@@ -101,6 +118,26 @@ static PyObject *awaitable_of(PyFrameObject *frame) {
   return owner && !PyGen_CheckExact(owner) ? owner : NULL;
 }
 
+/* Whether this is an `await f()` that the check has seen before, and so need not see again. */
+static bool is_known_direct_await(lgpy_watcher *watcher, PyFrameObject *frame,
+                                  PyObject *coroutine) {
+  PyFrameObject *caller = PyFrame_GetBack(frame);
+  lgpy_function *function = caller ? function_of(watcher, caller, false) : NULL;
+  PyObject *origin = function ? PyObject_GetAttrString(coroutine, "cr_origin") : NULL;
+  bool is_known = false;
+  if (origin && PyTuple_Check(origin) && PyTuple_GET_SIZE(origin)) {
+    PyObject *made_at = PyTuple_GET_ITEM(origin, 0); /* file, line, name */
+    lgpy_line *line = line_of(function, (int)PyLong_AsLong(PyTuple_GET_ITEM(made_at, 1)));
+    is_known = line && line->direct_await == PyFrame_GetLasti(caller) &&
+               PyTuple_GET_ITEM(made_at, 2) == ((PyCodeObject *)watcher->last_code)->co_name;
+    if (is_known) line->started = true;
+  }
+  PyErr_Clear(); /* the check can still be asked */
+  Py_XDECREF(origin);
+  Py_XDECREF(caller);
+  return is_known;
+}
+
 static int on_call(lgpy_watcher *watcher, lgpy_function *function, PyFrameObject *frame) {
   /* Coverage switches lines off in the files that it doesn't measure. */
   if (earlier && PyObject_SetAttrString((PyObject *)frame, "f_trace_lines", Py_True)) return -1;
@@ -112,19 +149,27 @@ static int on_call(lgpy_watcher *watcher, lgpy_function *function, PyFrameObject
   }
   PyObject *coroutine = watcher->check && watcher->task ? awaitable_of(frame) : NULL;
   if (!coroutine || !PyCoro_CheckExact(coroutine)) return 0;
+  if (is_known_direct_await(watcher, frame, coroutine)) return 0;
   return finish_hook(
       PyObject_CallMethod(watcher->check, "started", "OOO", frame, coroutine, watcher->task));
+}
+
+/* The usual case: there is nothing that the code after the `await` could overtake. */
+static bool runs_alone(const lgpy_watcher *watcher, PyObject *value) {
+  if (value && (Py_IS_TYPE(value, &lgpy_promise_type) || PyCoro_CheckExact(value))) return false;
+  return watcher->task_is_step && !watcher->wants_pauses && !watcher->wants_steps &&
+         !lg_microtasks_queued(watcher->core);
 }
 
 static int on_inline_return(lgpy_watcher *watcher, PyFrameObject *frame, PyObject *value) {
   PyFrameObject *awaiter = PyFrame_GetBack(frame);
   lgpy_function *function = awaiter ? function_of(watcher, awaiter, false) : NULL;
   int status = PyErr_Occurred() ? -1 : 0;
-  if (function) {
+  if (function && !runs_alone(watcher, value)) {
     status = finish_hook(PyObject_CallMethod(watcher->check, "returned", "OOOO", frame, awaiter,
                                              lgpy_object(value), watcher->task));
-    touch(watcher, function, awaiter);
   }
+  if (function) touch(watcher, function, awaiter);
   Py_XDECREF(awaiter);
   return status;
 }
@@ -192,8 +237,11 @@ bool lgpy_watch_task(lgpy_loop *loop, const lg_callback *task, PyObject *context
   lgpy_watcher *watcher = loop->watcher;
   void *outer_task = watcher->task;
   watcher->task = task->data;
+  bool outer_is_step = watcher->task_is_step;
+  watcher->task_is_step = task->fn != NULL;
   bool advanced = advance(loop, task, context);
   watcher->task = outer_task;
+  watcher->task_is_step = outer_is_step;
   if (!advanced || !watcher->wants_steps) return advanced;
   return !finish_hook(PyObject_CallMethod(watcher->check, "left", "OO", task->data, task->args));
 }

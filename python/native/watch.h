@@ -15,16 +15,18 @@ typedef struct lgpy_moment {
 typedef struct lgpy_line {
   /* Its first run in a step, not counting runs whose coroutines have been started. */
   lgpy_moment first;
-  lgpy_moment last; /* when it last began, or went on after an `await` */
-  int instruction;  /* and from where */
+  lgpy_moment last;                /* when it last began, or went on after an `await` */
+  int instruction;                 /* and from where */
+  int number, function;            /* the latter is lgpy_function.index */
+  struct lgpy_line *older, *newer; /* in the order of `last` */
+  int direct_await; /* an instruction known to await what this line has just made, or 0 */
   bool started;     /* a coroutine made here was started since the line last ran */
   bool ran_earlier; /* and none was started, in an earlier step */
 } lgpy_line;
 
 typedef struct lgpy_function {
   uint32_t site; /* 0 for a screen: what it calls, another loop or an import, is not followed */
-  int entry_instruction, first_line, line_count;
-  uint64_t last_tick;
+  int index, entry_instruction, first_line, line_count;
   lgpy_line *lines;
   bool is_import;
 } lgpy_function;
@@ -37,10 +39,12 @@ typedef struct lgpy_watcher {
   void *check;     /* a CoroutineCheck, or NULL */
   int64_t marks_left;
   uint64_t tick, step;
+  lgpy_line *newest;
   bool wants_pauses, wants_steps, wants_stop; /* set by the check */
   /* private */
   struct lgpy_watcher *outer;
   void *task, *last_code;
+  bool task_is_step; /* it was resumed, so no other code is left in the step */
   lgpy_function *last_function;
   int screens;
   int64_t screened_ns; /* when the outermost began */

@@ -111,7 +111,7 @@ def test_a_wrong_name_is_a_clear_error(traces, name, error, words):
 
 def test_every_reason_has_one_sentence(traces):
     for reason, by_chance in itertools.product(REASONS, [False, True]):
-        text = sentence(reason, "timer", "call", by_chance)
+        text = sentence(reason, "call", by_chance)
         assert text.endswith(".") and ". " not in text
         assert ("chance" in text) == by_chance
     assert traces["node"].steps[2].why == (

@@ -61,17 +61,20 @@ class History:
         return Point(self._state.tick, lib.lg_loop_recording(core).count, lib.lg_now_ns(core))
 
     def _lines_since(self, tick: int) -> set[Location]:
-        ran = (
-            (Location(code.co_filename, number), effects_after(code, line.instruction))
-            for code, state, lines in (self._functions if self._state.tick > tick else ())
-            if state.last_tick > tick
-            for number, line in enumerate(lines, state.first_line)
-            if line.last.tick > tick
-        )
-        # Making a coroutine is a call that does nothing.
-        return {place for place, effects in ran if effects > (place in self.making_lines)}
+        found, line = set(), self._state.newest
+        while line and line.last.tick > tick:
+            code = self._functions[line.function].code
+            if effects := effects_after(code, line.instruction):
+                place = Location(code.co_filename, line.number)
+                # Making a coroutine is a call that does nothing.
+                if effects > (place in self.making_lines):
+                    found.add(place)
+            line = line.older
+        return found
 
     def since(self, point: Point) -> Activity:
+        if point == self.now():
+            return NOTHING
         lines = self._lines_since(point.tick)
         channels: set[object] = {CLOCK} if lib.lg_now_ns(self._core) > point.time_ns else set()
         microtask_count = join_count = 0

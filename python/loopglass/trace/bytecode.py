@@ -17,8 +17,8 @@ _EFFECTS = {
     *(f"{verb}_{what}" for verb in ("STORE", "DELETE") for what in ("ATTR", "SUBSCR", "GLOBAL")),
     *("STORE_SLICE", "STORE_DEREF", "STORE_NAME", "INPLACE_ADD", "RAISE_VARARGS"),
 }
-_AWAITING = {"LOAD_CONST", "LOAD_COMMON_CONSTANT", "SEND", "YIELD_FROM", "YIELD_VALUE", "RESUME"}
 _AWAITS = {"GET_AWAITABLE", "GET_ANEXT"}
+_AWAITING = ("LOAD", "PUSH", "SEND", "YIELD", "RESUME", "EXTENDED_ARG")
 _CALL_SETUP = ("PRECALL", "KW_NAMES", "LOAD_CONST", "LOAD_FAST", "LOAD_DEREF", "LOAD_SMALL_INT")
 _LEAVING_EXPRESSION = ("STORE", "POP", "JUMP", "FOR", "YIELD", "RESUME", "RETURN")
 _remembered = lru_cache(maxsize=4096)
@@ -85,7 +85,7 @@ def names_after(code: CodeType, instruction: int) -> frozenset[str]:
 def await_at(code: CodeType, instruction: int) -> tuple[bool, int | None]:
     """Whether this instruction is in an `await`, and for `await f()` the line of the call."""
     before = [one for one in _instructions(code) if one.offset <= instruction]
-    while before and before[-1].operation in _AWAITING:
+    while before and before[-1].operation.startswith(_AWAITING):
         before.pop()
     if not before or before.pop().operation not in _AWAITS:
         return False, None

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import gc
 import linecache
+import operator
 import sys
 import threading
 import warnings
+from itertools import compress, repeat
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
@@ -137,10 +139,13 @@ class CoroutineCheck:
         return origin is not None
 
     def _close_unstarted(self) -> None:
-        """Notes those that are still alive. Without a collection, all are among the youngest."""
-        everything = _collections() != self._collections
-        objects = gc.get_objects() if everything else gc.get_objects(0)
-        for coroutine in [one for one in objects if type(one) is CoroutineType]:
+        """Notes those that are still alive."""
+        # An object is at most one generation older than the oldest that has been collected.
+        young, *older = map(operator.ne, _collections(), self._collections)
+        objects = gc.get_objects() if any(older) else gc.get_objects(0)
+        objects += gc.get_objects(1) if young and not any(older) else ()
+        is_coroutine = map(operator.is_, map(type, objects), repeat(CoroutineType))
+        for coroutine in compress(objects, is_coroutine):
             is_waiting = coroutine.cr_frame and not coroutine.cr_running and not coroutine.cr_await
             if is_waiting and self.note_unstarted(coroutine):
                 coroutine.close()

@@ -90,6 +90,7 @@ class LateStarts:
         is_another, line.started = line.started, True
         maker = frame.f_back if frame.f_back and frame.f_back.f_code is code else None
         if maker and await_at(code, maker.f_lasti)[1] == call.location.line:
+            line.direct_await = maker.f_lasti
             return None  # await f()
         moment = line.first
         resumed_at = code, line.instruction
@@ -102,13 +103,9 @@ class LateStarts:
             return call
         elif moment.step != self._state.step:
             # In all([f(await x), g()]) the line began in an earlier step, but the call didn't.
-            return (
-                None
-                if maker and _place(maker) == call.location and not await_at(code, maker.f_lasti)[0]
-                else call
-            )
-        else:
-            between = self._between(made)
+            is_running = maker and not await_at(code, maker.f_lasti)[0]
+            return None if maker and is_running and _place(maker) == call.location else call
+        elif (between := self._between(made)).lines:
             between = between._replace(lines=between.lines.difference(map(_place, _callers(frame))))
         now = self._history.now()
         self._running.append(_Start(id(coroutine), id(task), call, made, now, between))

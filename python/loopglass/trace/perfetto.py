@@ -43,7 +43,7 @@ class _Loop:
         return f'"cat":"call","name":{_text(site.name or "")},"args":{{"defined at":{where}}}'
 
     def _reason_of(self, queue: int, phase: int, reason: int, role: int, by_chance: bool) -> str:
-        why = sentence(REASONS[reason], QUEUES[queue], ROLES[role], by_chance)
+        why = sentence(REASONS[reason], ROLES[role], by_chance)
         return f'"queue":"{QUEUES[queue]}","phase":"{PHASES[phase]}","why":{_text(why)}'
 
     def _names(self) -> Iterator[str]:

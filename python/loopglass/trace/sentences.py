@@ -52,23 +52,15 @@ _ROLES = {
     "gather": "this one counts an input of all, all_settled, any or race",
     "restore": "this one brings back the outcome from before a `finally`",
 }
-_CHANCES = {
-    "immediate": "a timer was about to fall due, and on a slower start it runs first",
-    "timer": "had the clock moved on while they were set, an older timer would run first",
-    "io": "real I/O may finish in another order",
-    "animation_frame": "that depends on where the display's beat falls",
-}
-_OTHER_CHANCE = "a frame or an input that is about due may come first"
-
-
-def chance(queue: str) -> str:
-    """What might have run instead of a step that was first by chance."""
-    return _CHANCES.get(queue, _OTHER_CHANCE)
+_CHANCE = (
+    "but it is first by chance, not by rule: "
+    "other work falls due at about the same time, and a real engine may run that first"
+)
 
 
 @cache
-def sentence(reason: str, queue: str, role: str, by_chance: bool) -> str:
+def sentence(reason: str, role: str, by_chance: bool) -> str:
     text = _REASONS[reason]
     if by_chance:
-        return f"{text}; but it is first by chance, not by rule: {chance(queue)}."
+        return f"{text}; {_CHANCE}."
     return f"{text}; {_ROLES[role]}." if role in _ROLES else f"{text}."

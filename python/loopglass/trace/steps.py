@@ -45,7 +45,7 @@ class Step(NamedTuple):
     @property
     def why(self) -> str:
         """One sentence on why it was the next to run."""
-        return sentence(self.reason, self.queue, self.role, self.by_chance)
+        return sentence(self.reason, self.role, self.by_chance)
 
 
 class Steps(Sequence[Step]):
@@ -77,6 +77,11 @@ class Steps(Sequence[Step]):
     @cached_property
     def _ends(self) -> Sequence[int]:
         return self._column("end", "I")
+
+    @cached_property
+    def parents(self) -> Sequence[int]:
+        """The step that scheduled each, or LG_NO_ID."""
+        return self._column("parent", "I")
 
     def end_of(self, index: int) -> int:
         """The index of the step's END event, or of the last event if it has none."""

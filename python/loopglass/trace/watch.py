@@ -118,7 +118,8 @@ class Watcher:
             entry, first_line, line_count = shape_of(code)
             lines = ffi.new("lgpy_line[]", line_count)
             number = self._new_site(code.co_name, file, code.co_firstlineno)
-            state = ffi.new("lgpy_function *", (number, entry, first_line, line_count, 0, lines))
+            fields = number, len(self.functions), entry, first_line, line_count, lines
+            state = ffi.new("lgpy_function *", fields)
             function = Function(code, state, lines)
             self.functions.append(function)
             self.functions_named.setdefault((file, code.co_name), []).append(function)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import difflib
 import operator
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .._core import lib
 from .events import NS_PER_MS, Event
-from .sentences import chance, sentence
+from .sentences import sentence
 from .steps import Step
 from .table import milliseconds, printable
 
@@ -58,12 +57,12 @@ def _level(task: Event) -> int:
     return task.group >> 1
 
 
-def _ancestors(trace: Trace, step: Step, back_to: int) -> Iterator[Step]:
-    """The step, the one that scheduled it, and so on, as long as they are after `back_to`."""
-    yield step
-    while step.parent is not None and step.parent > back_to:
-        step = trace.steps[step.parent]
-        yield step
+def _ancestor(trace: Trace, step: Step, after: int) -> Step:
+    """The earliest step after that one among those that led to this step, itself included."""
+    parents, index = trace.steps.parents, step.index
+    while after < parents[index] < index:
+        index = parents[index]
+    return trace.steps[index]
 
 
 class _Pair:
@@ -80,7 +79,7 @@ class _Pair:
 
     def explain(self) -> list[str]:
         first, second = self._first, self._second
-        *_, rival = _ancestors(self._trace, second, first.index)
+        rival = _ancestor(self._trace, second, first.index)
         if rival.parent == first.index:
             through = "" if rival == second else f" {_name(rival)}, which led to"
             return [
@@ -105,21 +104,25 @@ class _Pair:
             task = self._trace.steps[task.index - 1]
         if not task.by_chance or rival.parent == task.index or not self._could_swap(task, rival):
             return []
-        return [f"But {_name(task)} was first by chance, not by rule: {chance(task.queue)}."]
+        return [
+            f"But {_name(task)} was first by chance, not by rule: "
+            f"on a real engine {_name(rival)} may come first."
+        ]
 
     def _could_swap(self, task: Step, rival: Step) -> bool:
         """A step that is first by chance still keeps its order with most others."""
         queues, gap_ms = {task.queue, rival.queue}, rival.ready_at - task.started_at
         if rival.queue in _DRAINED:
             return False
-        if self._trace.host == "browser":
+        is_io = any(self._scheduling(step)[1].detail == lib.LG_NEVER for step in (task, rival))
+        if self._trace.host == "browser" and not (is_io and gap_ms <= 1):
             return rival.role == "input" or (len(queues) > 1 and "animation_frame" in queues)
         if queues == {"timer"}:
             return gap_ms <= 1 and self._scheduling(rival)[0] < self._scheduling(task)[0]
         return gap_ms <= 1 and queues != {"immediate"}
 
     def _rule(self, first: Step, rival: Step) -> list[str]:
-        rule = sentence(first.reason, first.queue, "", False)
+        rule = sentence(first.reason, "", False)
         if first.queue in ("script", "event") or first.reason in ("after_throw", "same_task"):
             return [rule]
         if first.queue in _DRAINED and rival.queue != first.queue:
@@ -185,7 +188,7 @@ class _Pair:
             return [f"{both}.", rule]
         if first.queue == "io":
             if "message" in (first.reason, rival.reason):
-                return [f"{both}.", sentence("message", "io", "", False)]
+                return [f"{both}.", sentence("message", "", False)]
             return [f"{both}, where callbacks run in the order in which their I/O was reported."]
         if first.queue == "task" and _level(ours) != _level(theirs):
             return [

@@ -118,7 +118,7 @@ class Recording:
         return shortened(known.label(ROLES[role])), *(known.location or ("", 0))
 
     def why(self, begin: Event, role: str) -> str:
-        return sentence(REASONS[begin.reason], QUEUES[begin.queue], role, bool(begin.group))
+        return sentence(REASONS[begin.reason], role, bool(begin.group))
 
     def is_slow(self, end: Event) -> bool:
         return self.trace.clock == "virtual" and end.detail > SLOW_NS
