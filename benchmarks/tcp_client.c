@@ -58,6 +58,7 @@ static void exchange(int epoll, const int *fds, long connections, long size, lon
 
 static void echo(long port, long connections, long size, long requests) {
   static int fds[MAX_FD];
+  if (requests <= 0) return;
   int epoll = (int)must(epoll_create1(0), "epoll");
   for (long i = 0; i < connections; i++) {
     int fd = fds[i] = dial(port);

@@ -56,7 +56,7 @@ static bool advance_reading_and_close(lg_op *op) {
   file_request *file = LG_CONTAINER(op, file_request, op);
   if (op->kind == LG_OP_CLOSE) return false;
   if (advance_reading(op)) return true;
-  if (!op->pooled || op->fd < 0) return false;
+  if (!op->pooled || op->fd < 0 || op->medium != LG_MEDIUM_FILE) return false;
   file->request.event.error = op->result < 0 ? op->result : 0;
   op->kind = LG_OP_CLOSE;
   return true;

@@ -87,6 +87,8 @@ int lg_io_poll(lg_loop *loop, int64_t until_ns) {
   lg_streams_submit(loop);
   /* Submitting may have queued a job, or finished the last thing that there was to wait for. */
   if (loop->touched || (holds && !loop->holds)) until_ns = 0;
+  /* The byte that a pool woke the loop with may have been taken between two runs. */
+  if (lg_pool_has_finished(io->file_pool) || lg_pool_has_finished(io->work_pool)) until_ns = 0;
   int status = io->backend->poll(loop, until_ns);
   lg_pool_deliver(loop, io->file_pool);
   lg_pool_deliver(loop, io->work_pool);

@@ -105,8 +105,10 @@ int lg_pool_submit(lg_loop *loop, lg_pool **slot, uint32_t size, lg_pool_item *i
   return status;
 }
 
+bool lg_pool_has_finished(const lg_pool *pool) { return pool && atomic_load(&pool->has_finished); }
+
 void lg_pool_deliver(lg_loop *loop, lg_pool *pool) {
-  if (!pool || !atomic_load(&pool->has_finished)) return;
+  if (!lg_pool_has_finished(pool)) return;
   lg_link finished;
   lg_list_init(&finished);
   pthread_mutex_lock(&pool->lock);

@@ -23,6 +23,7 @@ typedef enum lg_pool_ending {
 
 /* Makes *pool if it is NULL. */
 int lg_pool_submit(lg_loop *loop, lg_pool **pool, uint32_t size, lg_pool_item *item);
+bool lg_pool_has_finished(const lg_pool *pool);
 /* Calls `done` for what has run. The pool wakes the loop through the mailbox's pipe. */
 void lg_pool_deliver(lg_loop *loop, lg_pool *pool);
 void lg_pool_stop(lg_loop *loop, lg_pool **pool, lg_pool_ending ending);

@@ -192,3 +192,16 @@ def test_leaving_async_for_closes_the_file(loop):
 
     run(loop, main)
     assert stream.closed
+
+
+@pytest.mark.skipif(not hasattr(os, "posix_fadvise"), reason="can't empty the cache")
+def test_a_file_that_is_only_partly_cached_is_read_whole(real_loop):
+    with open("a", "wb", buffering=0) as file:
+        file.write(pattern(500_000))
+        os.fsync(file.fileno())
+        for start, read in (0, "read_file"), (65536, "read_file"), (65536, "read_stream"):
+            os.posix_fadvise(file.fileno(), start, 0, os.POSIX_FADV_DONTNEED)
+            reading = getattr(real_loop.fs, read)("a")
+            whole = reading if read == "read_file" else real_loop.spawn(read_all(reading))
+            real_loop.run()
+            assert whole.value == pattern(500_000)

@@ -1,5 +1,7 @@
+import asyncio
 import contextvars
 import gc
+import signal
 import threading
 import weakref
 
@@ -106,3 +108,23 @@ def test_a_loop_may_be_freed_by_its_own_pool_thread(backend):
 def test_bad_pool_sizes(size):
     with pytest.raises((ValueError, TypeError), match="pool_size"):
         lg.Loop(pool_size=size)
+
+
+def test_work_that_ends_between_two_runs_is_delivered_under_asyncio(backend):
+    async def under_asyncio():
+        asyncio.get_running_loop().add_signal_handler(signal.SIGUSR2, print)
+        with lg.Loop(backend=backend, pool_size=1) as loop:
+            first_is_done = threading.Event()
+
+            def start():
+                loop.queue_work(int).then(lambda: finish.set())
+                loop.queue_work(lambda: (first_is_done.set(), finish.wait()))
+                first_is_done.wait()
+
+            loop.queue_microtask(start)
+            loop.step()
+            loop.run()
+
+    finish = threading.Event()
+    asyncio.run(under_asyncio())
+    assert finish.is_set()

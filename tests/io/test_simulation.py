@@ -210,3 +210,11 @@ def test_bad_options(options):
 def test_the_real_clock_refuses_to_pretend(options):
     with pytest.raises(ValueError, match="virtual"):
         lg.run(print, **options)
+
+
+def test_the_search_ends_when_the_only_rival_cannot_come_by_itself():
+    def main(loop):
+        loop.set_immediate(print, "I").unref()
+        printing_reads("a")(loop)
+
+    assert "AI" in orders(main)[0]

@@ -312,3 +312,28 @@ def test_an_inherited_listener_stays_usable_for_its_other_owners(real_loop):
 def test_servers_share_a_port_when_both_agree(loop):
     first = loop.net.listen(echo, reuse_port=True)
     assert loop.net.listen(echo, port=first.port, reuse_port=True).port == first.port
+
+
+def test_drain_is_fulfilled_when_the_last_bytes_also_close_the_socket(loop):
+    async def main(loop):
+        client, accepted = await pair(loop)
+        accepted.end()
+        await read_all(client)
+        received = loop.spawn(read_all(accepted))
+        for _ in range(10):
+            client.write(bytes(10_000))
+        await client.end().drain()
+        return len(await received)
+
+    assert run(loop, main) == 100_000
+
+
+def test_piping_a_socket_that_has_ended_ends_the_target(loop):
+    async def main(loop):
+        client, accepted = await pair(loop)
+        client.end()
+        await accepted.read()
+        accepted.pipe(accepted)
+        return await read_all(client)
+
+    assert run(loop, main) == b""

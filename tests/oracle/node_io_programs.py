@@ -14,7 +14,8 @@ def outcome(error):
 )
 PORT_HELPERS = Code(
     """\
-const ports = [0, 1].map(() => new MessageChannel()).flatMap(({ port1, port2 }) => [port1, port2]);""",
+const ports = [0, 1].map(() => new MessageChannel())\
+.flatMap(({ port1, port2 }) => [port1, port2]);""",
     """\
 channels = [loop.MessageChannel() for _ in range(2)]
 ports = [port for channel in channels for port in (channel.port1, channel.port2)]""",
@@ -58,7 +59,8 @@ class FileGenerator(NodeGenerator):
     def file_promise(self):
         js, py, path = self.file_operation()
         return code(
-            f"new Promise((resolve, reject) => fs.{js}($0, (error) => error ? reject(error) : resolve()))"
+            f"new Promise((resolve, reject) => fs.{js}($0, "
+            "(error) => error ? reject(error) : resolve()))"
             '.then(() => "ok", outcome).then($1);',
             f'loop.fs.{py}($0).then(lambda _: "ok", outcome).then($1)',
             path,

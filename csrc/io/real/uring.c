@@ -11,7 +11,8 @@
 
 enum {
   DEFAULT_ENTRIES = 256,
-  MAX_OPEN_FILES = 64, /* so that reading any number of files needs few descriptors */
+  MAX_OPEN_FILES = 64,           /* so that reading any number of files needs few descriptors */
+  MAX_FILE_READ_BYTES = 1 << 20, /* the ring copies what is cached on the loop's own thread */
   /* user_data that is no operation */
   TAG_IGNORED = 0,
   TAG_WAKE = 1,
@@ -142,9 +143,8 @@ static void hold_back(uring *self, lg_op *op) {
 
 static int submit(lg_loop *loop, lg_op *op) {
   bool opens = op->kind == LG_OP_OPEN && op->open_flags == O_RDONLY;
-  if (op->medium == LG_MEDIUM_FILE && !opens && op->kind != LG_OP_READ) {
-    return lg_op_submit_to_pool(loop, op);
-  }
+  bool reads = op->kind == LG_OP_READ && op->size <= MAX_FILE_READ_BYTES;
+  if (op->medium == LG_MEDIUM_FILE && !opens && !reads) return lg_op_submit_to_pool(loop, op);
   if (!opens || !op->advance) return push(loop, op, must_poll(loop, op));
   hold_back(uring_of(loop), op);
   return 0;

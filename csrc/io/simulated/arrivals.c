@@ -150,7 +150,8 @@ static bool choose_one(lg_loop *loop) {
   uint32_t count = 0;
   LG_LIST_EACH(link, possible) { count += is_option(loop, arrival_at(link), deadline); }
   if (!count) return false;
-  bool may_wait = deadline > loop->clock.now_ns && first_rival_ns(loop) != LG_NEVER;
+  bool may_wait = !lg_simulation_of(loop)->waited_in_vain && deadline > loop->clock.now_ns &&
+                  first_rival_ns(loop) != LG_NEVER;
   uint32_t taken = lg_choose(loop, LG_CHOICE_COMPLETION, count + may_wait);
   lg_arrival *chosen = option_at(loop, deadline, taken);
   if (chosen) {
@@ -194,6 +195,7 @@ int lg_arrivals_poll(lg_loop *loop, int64_t until_ns) {
     lg_simulated_pool_start(loop);
     admit_due(loop);
     lg_arrivals_choose(loop);
+    simulation->waited_in_vain = false;
     if (loop->touched || until_ns <= loop->clock.now_ns) return 0;
     /* What arrived called nothing back, but it may have let a stream go on. */
     lg_streams_submit(loop);
@@ -203,6 +205,7 @@ int lg_arrivals_poll(lg_loop *loop, int64_t until_ns) {
     if (next_ns == LG_NEVER && lg_list_empty(&simulation->possible)) return 0;
     if (next_ns != LG_NEVER && next_ns > LG_MAX_TIME_NS) return -EOVERFLOW;
     if (next_ns != LG_NEVER) loop->clock.now_ns = later(next_ns, loop->clock.now_ns);
+    simulation->waited_in_vain = next_ns == LG_NEVER;
     simulation->time_jumps++;
   }
 }

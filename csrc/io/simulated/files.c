@@ -35,11 +35,12 @@ static int compare(const void *a, const void *b) {
 }
 
 static char *add_parts(const char *start, char *end, const char *path) {
-  for (size_t size = 0; *(path += strspn(path, "/")); path += size) {
-    size = strcspn(path, "/");
+  for (size_t size = 0; *path; path += size ? size : 1) {
+    for (size = 0; path[size] && path[size] != '/';) size++;
     if (size == 2 && path[0] == '.' && path[1] == '.') {
-      while (end > start && *--end != '/') continue;
-    } else if (size > 1 || path[0] != '.') {
+      while (end > start && end[-1] != '/') end--;
+      if (end > start) end--;
+    } else if (size > 1 || (size && path[0] != '.')) {
       *end++ = '/';
       end = (char *)memcpy(end, path, size) + size;
     }

@@ -36,6 +36,7 @@ typedef struct lg_simulation {
   lg_heap future;
   lg_link possible; /* arrivals that may come in this poll phase */
   uint64_t next_id, time_jumps;
+  bool waited_in_vain; /* the rival, such as an unref'd immediate, can't come by itself */
 
   lg_descriptor *descriptors;
   size_t descriptor_count, descriptor_capacity;

@@ -37,8 +37,8 @@ class _Chunks:
     def __aiter__(self) -> _Chunks:
         return self
 
-    def __anext__(self) -> object:
-        return self._stream.__anext__()
+    async def __anext__(self) -> bytes:
+        return await self._stream.__anext__()
 
     def __del__(self) -> None:
         with suppress(LoopError):  # collected on another thread: the loop's close will do it

@@ -104,7 +104,9 @@ class Stream(Handle):
 
         target.on("drain", self.resume).on("close", unpipe)
         self.on("data", pipe)
-        if end:
+        if end and self._end_emitted and not self._unread:
+            target.end()
+        elif end:
             self.on("end", target.end)
             self.on("close", lambda failed: failed and target.destroy())
         return target
@@ -316,6 +318,8 @@ class Stream(Handle):
         self.emit(self._OPEN_EVENT)
 
     def _got_close(self) -> None:
+        if self._when_drained and not self.destroyed:  # it ended well, so all was sent
+            resolve_promise(self._take_waiters()[0], None)
         self.closed = self.destroyed = True
         self._update_input()
         while reader := self._take_reader():
