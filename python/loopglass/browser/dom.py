@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, TypeVar
 
+from .._core import check, lib
 from .events import Event, EventTarget, Handler
 
 if TYPE_CHECKING:
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .page import Page
 
 AnyNode = TypeVar("AnyNode", bound="Node")
+_change = lib.lg_page_change
 
 
 class HierarchyError(ValueError):
@@ -32,17 +33,17 @@ class Node(EventTarget):
         "_registrations",
     )
 
+    _registrations: dict[int, Registration] | None
+    _parent: Node | None
+    _first: Node | None
+    _last: Node | None
+    _previous: Node | None
+    _next: Node | None
+
     def __init__(self, page: Page) -> None:
-        self._loop = page.loop
-        self._listeners = None
-        self._page = page
-        self._connected = False
-        self._registrations: dict[int, Registration] | None = None
-        self._parent: Node | None = None
-        self._first: Node | None = None
-        self._last: Node | None = None
-        self._previous: Node | None = None
-        self._next: Node | None = None
+        self._loop, self._page, self._connected = page.loop, page, False
+        self._listeners = self._registrations = None
+        self._parent = self._first = self._last = self._previous = self._next = None
 
     @property
     def parent_node(self) -> Node | None:
@@ -99,7 +100,15 @@ class Node(EventTarget):
 
     def append_child(self, child: AnyNode) -> AnyNode:
         """Move `child` to the end of this node, and return it."""
-        return self.insert_before(child, None)
+        # Pages do this by the hundred thousand, so a new, empty element skips the general checks.
+        page = self._page
+        is_new = type(child) is type(self) is Element and child._parent is child._first is None
+        if not is_new or child._page is not page or child is self:
+            return self.insert_before(child, None)
+        self._link(child, None)
+        if page.observers.registered:
+            page.observers.children_changed(self, [child], [])
+        return child
 
     def insert_before(self, child: AnyNode, reference: Node | None) -> AnyNode:
         """Move `child` in front of `reference`, or to the end for `None`, and return it."""
@@ -110,7 +119,6 @@ class Node(EventTarget):
                 reference = child._next
         if child._parent is not None:
             child.remove()
-        self._page.change(self._connected, self._nodes_shown(child))
         self._link(child, reference)
         if self._page.observers.registered:
             self._page.observers.children_changed(self, [child], [])
@@ -119,7 +127,6 @@ class Node(EventTarget):
     def remove_child(self, child: AnyNode) -> AnyNode:
         """Take `child` out of this node, and return it."""
         self._check_child(child)
-        self._page.change(self._connected)
         self._unlink(child)
         if self._page.observers.registered:
             self._page.observers.children_changed(self, [], [child])
@@ -139,10 +146,8 @@ class Node(EventTarget):
             child.remove()
         removed = self.child_nodes
         for child in removed:
-            self._page.change(self._connected)
             self._unlink(child)
         for child in added:
-            self._page.change(self._connected, self._nodes_shown(child))
             self._link(child, None)
         if added or removed:
             self._page.observers.children_changed(self, added, removed)
@@ -160,17 +165,17 @@ class Node(EventTarget):
             place = "itself" if child is self else f"its own descendant {self!r}"
             raise HierarchyError(f"cannot put {child!r} inside {place}")
 
-    def _nodes_shown(self, child: Node) -> int:
-        """How many nodes the next frame must lay out for this new child."""
-        if child._first is None or not self._connected:
-            return 1
-        return 1 + sum(1 for _ in child._descendants())
-
     def _check_child(self, child: object) -> None:
         if not isinstance(child, Node) or child._parent is not self:
             raise HierarchyError(f"{child!r} is not a child of {self!r}")
 
     def _link(self, child: Node, following: Node | None) -> None:
+        inside = child._descendants() if self._connected and child._first else ()
+        if status := _change(self._page.core, self._connected, 1 + len(inside)):
+            check(status)
+        child._connected = self._connected
+        for node in inside:
+            node._connected = True
         previous = self._last if following is None else following._previous
         child._parent, child._previous, child._next = self, previous, following
         if previous is None:
@@ -181,10 +186,9 @@ class Node(EventTarget):
             self._last = child
         else:
             following._previous = child
-        if self._connected:
-            child._set_connected(True)
 
     def _unlink(self, child: Node) -> None:
+        self._page.change(self._connected)
         previous, following = child._previous, child._next
         child._parent = child._previous = child._next = None
         if previous is None:
@@ -196,20 +200,22 @@ class Node(EventTarget):
         else:
             following._previous = previous
         if self._connected:
-            child._set_connected(False)
+            for node in (child, *child._descendants()):
+                node._connected = False
 
-    def _set_connected(self, connected: bool) -> None:
-        self._connected = connected
-        if self._first is not None:
-            for node in self._descendants():
-                node._connected = connected
-
-    def _descendants(self) -> Iterator[Node]:
-        pending = self.child_nodes[::-1]
-        while pending:
-            node = pending.pop()
-            yield node
-            pending += reversed(node.child_nodes)
+    def _descendants(self) -> list[Node]:
+        """In document order."""
+        found = []
+        node = self._first
+        while node is not None:
+            found.append(node)
+            if node._first is not None:
+                node = node._first
+                continue
+            while node._next is None and node._parent is not self:
+                node = node._parent  # type: ignore[assignment] # only the root has none
+            node = node._next
+        return found
 
     def _event_parent(self) -> EventTarget | None:
         return self._parent
@@ -221,7 +227,7 @@ class Text(Node):
     __slots__ = ("_data",)
 
     def __init__(self, page: Page, data: object) -> None:
-        super().__init__(page)
+        Node.__init__(self, page)
         self._data = str(data)
 
     @property
@@ -249,9 +255,8 @@ class Element(Node):
 
     def __init__(self, page: Page, tag_name: str) -> None:
         Node.__init__(self, page)
-        self._tag_name = tag_name
+        self._tag_name, self._clicking = tag_name, False
         self._attributes: dict[str, str] = {}
-        self._clicking = False
 
     @property
     def tag_name(self) -> str:
@@ -275,7 +280,10 @@ class Element(Node):
     @text_content.setter
     def text_content(self, value: object) -> None:
         text = "" if value is None else str(value)
-        self.replace_children(*([Text(self._page, text)] if text else []))
+        if text and self._first is None and not self._page.observers.registered:
+            self._link(Text(self._page, text), None)
+        else:
+            self.replace_children(*([Text(self._page, text)] if text else []))
 
     def get_attribute(self, name: str) -> str | None:
         """The attribute's value, or `None`."""
@@ -337,13 +345,16 @@ class Document(Node):
         self.document_element = Element(page, "html")
         self.head = Element(page, "head")
         self.body = Element(page, "body")
-        self._link(self.document_element, None)
-        self.document_element._link(self.head, None)
-        self.document_element._link(self.body, None)
+        html = self._first = self._last = self.document_element
+        html._parent, html._first, html._last = self, self.head, self.body
+        self.head._parent = self.body._parent = html
+        self.head._next, self.body._previous = self.body, self.head
+        html._connected = self.head._connected = self.body._connected = True
 
     def create_element(self, tag_name: str) -> Element:
         """A new element, not yet in the document."""
-        return Element(self._page, checked_name(tag_name))
+        is_plain = type(tag_name) is str and tag_name.isalnum()
+        return Element(self._page, tag_name.lower() if is_plain else checked_name(tag_name))
 
     def create_text_node(self, text: object) -> Text:
         """A new piece of text, not yet in the document."""

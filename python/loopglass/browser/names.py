@@ -53,7 +53,7 @@ class BrowserNames(LoopBase):
     @property
     def document(self) -> Document:
         """Browser only: the page's tree, with `body` and `create_element`."""
-        return self._page("document").document
+        return (self._opened_page or self._page("document")).document
 
     @property
     def user(self) -> User:

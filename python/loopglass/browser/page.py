@@ -30,9 +30,9 @@ class Page:
         self.document = Document(self)
         self.user = User(self)
 
-    def change(self, visible: bool, added_nodes: int = 0) -> None:
-        """Accounts for one change to the tree, before it is made."""
-        if status := lib.lg_page_change(self.core, visible, added_nodes):
+    def change(self, visible: bool) -> None:
+        """Accounts for a change that adds no node, before it is made."""
+        if status := lib.lg_page_change(self.core, visible, 0):
             check(status)
 
     def alert(self, text: str, ms: float) -> None:
