@@ -83,8 +83,8 @@ WORK = {
 }
 
 
-def on_host(host, work, count):
-    lg.run(lambda loop: work(loop, count), host=host)
+def on_host(host, work, count, how=lg.run):
+    how(lambda loop: work(loop, count), host=host)
 
 
 def against_node(report):
@@ -105,7 +105,14 @@ def tree(report):
         ("elements made and appended", appends, ELEMENTS),
         ("scripted clicks", clicks, ELEMENTS // 10),
     ]:
-        figures = cpu_ns_per_operation({"loopglass": partial(on_host, "browser", work)}, count, 3)
+        figures = cpu_ns_per_operation(
+            {
+                "run": partial(on_host, "browser", work),
+                "simulate": partial(on_host, "browser", work, how=lg.simulate),
+            },
+            count,
+            3,
+        )
         report.row(f"{count:,} {title}", figures)
 
 

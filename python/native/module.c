@@ -32,6 +32,8 @@ static PyObject *call_trimmed(PyObject *module, PyObject *const *args, Py_ssize_
 
 static PyMethodDef functions[] = {
     {"object_at", object_at, METH_O, NULL},
+    {"call_unwatched", LGPY_METHOD(lgpy_call_unwatched), METH_FASTCALL,
+     "Calls function(*args), which must call none of the user's code, with no line tracing."},
     {"call_trimmed", LGPY_METHOD(call_trimmed), METH_FASTCALL,
      "Calls function(*args), less the arguments that it has no parameters for."},
     {0},

@@ -41,6 +41,21 @@ void lgpy_unwatch(lgpy_watcher *watcher) {
   if (!current) step_aside();
 }
 
+/* Tracing slows every instruction several times over, also in code that the watcher ignores. */
+PyObject *lgpy_call_unwatched(PyObject *module, PyObject *const *args, Py_ssize_t count) {
+  if (!count) return PyErr_Format(PyExc_TypeError, "call_unwatched() needs a function");
+#if PY_VERSION_HEX >= 0x030B0000
+  PyThreadState *thread = PyThreadState_Get();
+  if (thread->c_tracefunc == trace && !earlier && !thread->c_profilefunc) {
+    PyThreadState_EnterTracing(thread);
+    PyObject *result = PyObject_Vectorcall(args[0], args + 1, (size_t)count - 1, NULL);
+    PyThreadState_LeaveTracing(thread);
+    return result;
+  }
+#endif
+  return PyObject_Vectorcall(args[0], args + 1, (size_t)count - 1, NULL);
+}
+
 bool lgpy_mark_stack(lgpy_watcher *watcher, lg_mark code, uint32_t site, int64_t line) {
   if (watcher->marks_left < 0 || --watcher->marks_left < 0) return false;
   lg_record_mark(watcher->core, (uint8_t)code, site, line);

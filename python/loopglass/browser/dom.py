@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, TypeVar
 
 from .._core import check, lib
+from .._native import call_unwatched
 from .events import Event, EventTarget, Handler
 
 if TYPE_CHECKING:
@@ -100,18 +101,15 @@ class Node(EventTarget):
 
     def append_child(self, child: AnyNode) -> AnyNode:
         """Move `child` to the end of this node, and return it."""
-        # Pages do this by the hundred thousand, so a new, empty element skips the general checks.
-        page = self._page
-        is_new = type(child) is type(self) is Element and child._parent is child._first is None
-        if not is_new or child._page is not page or child is self:
-            return self.insert_before(child, None)
-        self._link(child, None)
-        if page.observers.registered:
-            page.observers.children_changed(self, [child], [])
+        call_unwatched(self._insert, child, None)
         return child
 
     def insert_before(self, child: AnyNode, reference: Node | None) -> AnyNode:
         """Move `child` in front of `reference`, or to the end for `None`, and return it."""
+        call_unwatched(self._insert, child, reference)
+        return child
+
+    def _insert(self, child: Node, reference: Node | None) -> None:
         self._check_insertion(child)
         if reference is not None:
             self._check_child(reference)
@@ -122,7 +120,6 @@ class Node(EventTarget):
         self._link(child, reference)
         if self._page.observers.registered:
             self._page.observers.children_changed(self, [child], [])
-        return child
 
     def remove_child(self, child: AnyNode) -> AnyNode:
         """Take `child` out of this node, and return it."""
@@ -205,16 +202,13 @@ class Node(EventTarget):
 
     def _descendants(self) -> list[Node]:
         """In document order."""
-        found = []
+        found, following = [], []
         node = self._first
         while node is not None:
             found.append(node)
-            if node._first is not None:
-                node = node._first
-                continue
-            while node._next is None and node._parent is not self:
-                node = node._parent  # type: ignore[assignment] # only the root has none
-            node = node._next
+            if node._first is not None and node._next is not None:
+                following.append(node._next)
+            node = node._first or node._next or (following.pop() if following else None)
         return found
 
     def _event_parent(self) -> EventTarget | None:
@@ -255,7 +249,7 @@ class Element(Node):
 
     def __init__(self, page: Page, tag_name: str) -> None:
         Node.__init__(self, page)
-        self._tag_name, self._clicking = tag_name, False
+        self._tag_name, self._clicking = checked_name(tag_name), False
         self._attributes: dict[str, str] = {}
 
     @property
@@ -279,9 +273,11 @@ class Element(Node):
 
     @text_content.setter
     def text_content(self, value: object) -> None:
-        text = "" if value is None else str(value)
-        if text and self._first is None and not self._page.observers.registered:
-            self._link(Text(self._page, text), None)
+        call_unwatched(self._set_text, "" if value is None else str(value))
+
+    def _set_text(self, text: str) -> None:
+        if text and self._first is None:
+            self._insert(Text(self._page, text), None)
         else:
             self.replace_children(*([Text(self._page, text)] if text else []))
 
@@ -295,7 +291,10 @@ class Element(Node):
 
     def set_attribute(self, name: str, value: object) -> None:
         """Set an attribute to `str(value)`. Observers hear of it even if it stays the same."""
-        name, text = checked_name(name), str(value)
+        call_unwatched(self._set_attribute, name, str(value))
+
+    def _set_attribute(self, name: str, text: str) -> None:
+        name = checked_name(name)
         self._page.change(self._connected)
         old_value = self._attributes.get(name)
         self._attributes[name] = text
@@ -353,8 +352,7 @@ class Document(Node):
 
     def create_element(self, tag_name: str) -> Element:
         """A new element, not yet in the document."""
-        is_plain = type(tag_name) is str and tag_name.isalnum()
-        return Element(self._page, tag_name.lower() if is_plain else checked_name(tag_name))
+        return call_unwatched(Element, self._page, tag_name)
 
     def create_text_node(self, text: object) -> Text:
         """A new piece of text, not yet in the document."""
