@@ -21,6 +21,16 @@ static inline void lg_list_remove(lg_link *link) {
   link->next = NULL;
 }
 
+/* Takes the first link; NULL if there is none. */
+static inline lg_link *lg_list_pop(lg_link *list) {
+  lg_link *link = list->next;
+  if (link == list) return NULL;
+  list->next = link->next;
+  link->next->previous = list;
+  link->next = NULL;
+  return link;
+}
+
 /* Moves all of `from` to the end of `to`. */
 static inline void lg_list_splice(lg_link *to, lg_link *from) {
   if (lg_list_empty(from)) return;
