@@ -15,6 +15,15 @@ from .harness import HERE, compile_c, output_of
 CORE = HERE.parent / "csrc"
 MANY = 10_000
 ROUNDS = 3
+USUAL_LOADS = {
+    "64 connections, 1 KiB": ("echo", 64, 1024, 40_000),
+    "A new connection each time": ("churn", 1500),
+}
+OTHER_LOADS = {
+    "1 connection, 1 KiB": ("echo", 1, 1024, 5000),
+    "64 connections, 64 KiB": ("echo", 64, 65536, 4000),
+    "10,000 connections, 1 KiB": ("echo", MANY, 1024, 20_000),
+}
 
 
 def commands(style):
@@ -68,20 +77,12 @@ def idle_bytes(pid, port):
         return (memory_kib(pid, "VmRSS") - before) * 1024 / MANY
 
 
-def echo_rows(report, client, style, extra):
-    loads = {
-        "64 connections, 1 KiB": (64, 1024, 40_000),
-        "1 connection, 1 KiB": (1, 1024, 5000),
-        "64 connections, 64 KiB": (64, 65536, 4000),
-        "10,000 connections, 1 KiB": (MANY, 1024, 20_000),
-    }
-    with serving(commands(style) | extra) as servers:
-        for work, load in list(loads.items())[: None if extra else 1]:
-            if load[0] == MANY:
+def echo_rows(report, client, style, loads, in_c):
+    with serving(commands(style) | in_c) as servers:
+        for work, load in loads.items():
+            if MANY in load:
                 del servers["bare io_uring"]  # it has no answer to running out of buffers
-            figures = {
-                name: ns / 1000 for name, ns in best_ns(client, servers, "echo", *load).items()
-            }
+            figures = {name: ns / 1000 for name, ns in best_ns(client, servers, *load).items()}
             report.row(f"{work}, {style}", figures, against="uvloop")
 
 
@@ -94,8 +95,8 @@ def run(report):
         "bare io_uring": [compile_c("tcp_bare.c", f"-I{CORE}", str(CORE / "io/real/ring.c"))],
     }
     report.table("TCP echo: µs of the server's CPU for each request")
-    echo_rows(report, client, "callbacks", in_c)
-    echo_rows(report, client, "await", {})
+    echo_rows(report, client, "callbacks", USUAL_LOADS | OTHER_LOADS, in_c)
+    echo_rows(report, client, "await", USUAL_LOADS, {})
 
     report.table("Sending 1 GiB over TCP with back-pressure")
     with serving(commands("source")) as servers:

@@ -1,6 +1,7 @@
 /* The load for the TCP benchmarks, on loopback. Prints the server's CPU time in ns for each unit.
  *
  *   tcp_client PID PORT echo CONNECTIONS BYTES REQUESTS   each sends, and waits for the reply
+ *   tcp_client PID PORT churn CONNECTIONS                 each has one byte echoed, and closes
  *   tcp_client PID PORT drain PAUSE_US                    reads one connection to its end */
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
@@ -11,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MAX_FD = 16384, BATCH = 256, STALL_MS = 30000 };
+enum { MAX_FD = 16384, BATCH = 256, CHURN_BATCH = 32, STALL_MS = 30000 };
 
 static char bytes[1 << 18];
 static long missing[MAX_FD];
@@ -70,6 +71,20 @@ static void echo(long port, long connections, long size, long requests) {
   printf("%f\n", (server_cpu_ns() - started) / (double)requests);
 }
 
+static void churn(long port, long connections) {
+  int fds[CHURN_BATCH];
+  long done = 0;
+  double started = server_cpu_ns();
+  do {
+    for (int i = 0; i < CHURN_BATCH; i++) ask(fds[i] = dial(port), 1);
+    for (int i = 0; i < CHURN_BATCH; i++) {
+      must(recv(fds[i], bytes, 1, 0) - 1, "closed");
+      close(fds[i]);
+    }
+  } while ((done += CHURN_BATCH) < connections);
+  printf("%f\n", (server_cpu_ns() - started) / (double)done);
+}
+
 static void drain(long port, long pause_us) {
   double started = server_cpu_ns();
   for (int fd = dial(port); must(recv(fd, bytes, sizeof bytes, 0), "recv");) {
@@ -82,6 +97,8 @@ int main(int count, char **words) {
   if (count < 5 || clock_getcpuclockid((pid_t)number(words[1]), &server_clock)) return 2;
   if (!strcmp(words[3], "drain")) {
     drain(number(words[2]), number(words[4]));
+  } else if (!strcmp(words[3], "churn")) {
+    churn(number(words[2]), number(words[4]));
   } else if (count == 7) {
     echo(number(words[2]), number(words[4]), number(words[5]), number(words[6]));
   }

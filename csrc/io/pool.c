@@ -18,11 +18,7 @@ struct lg_pool {
 };
 
 static void hand_back(lg_loop *loop, lg_link *items) {
-  while (!lg_list_empty(items)) {
-    lg_pool_item *item = (lg_pool_item *)items->next;
-    lg_list_remove(&item->link);
-    item->done(loop, item);
-  }
+  for (lg_pool_item *item; (item = (lg_pool_item *)lg_list_pop(items));) item->done(loop, item);
 }
 
 /* Called with the lock. The last user, a thread or the loop, frees the pool. */

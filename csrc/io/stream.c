@@ -131,10 +131,8 @@ void lg_stream_opened(lg_stream *stream, int status) {
 }
 
 void lg_streams_submit(lg_loop *loop) {
-  lg_link *changed = &loop->io->changed;
-  while (!lg_list_empty(changed)) {
-    lg_stream *stream = LG_CONTAINER(changed->next, lg_stream, changed);
-    lg_list_remove(&stream->changed);
+  for (lg_link *link; (link = lg_list_pop(&loop->io->changed));) {
+    lg_stream *stream = LG_CONTAINER(link, lg_stream, changed);
     if (stream->destroyed) {
       if (stream->close_state == LG_STREAM_OVER && !stream->holding) lg_stream_free(stream);
     } else if (!stream->opening && !stream->error) {

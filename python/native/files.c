@@ -48,7 +48,8 @@ typedef struct file_call {
 static bool begin(const char *name, PyObject *const *args, Py_ssize_t count, Py_ssize_t wanted,
                   file_call *call) {
   if (count != wanted || !PyObject_TypeCheck(args[LOOP], &lgpy_loop_type)) {
-    return PyErr_Format(PyExc_TypeError, "use loop.fs.%s()", name);
+    PyErr_Format(PyExc_TypeError, "use loop.fs.%s()", name);
+    return false;
   }
   lgpy_loop *loop = (lgpy_loop *)args[LOOP];
   bool calls = args[CALLBACK] != Py_None;

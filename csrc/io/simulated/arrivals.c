@@ -117,6 +117,7 @@ static void let_all_in(lg_loop *loop) {
   int64_t rival_ns = loop->recorder.on ? first_rival_ns(loop) : LG_NEVER;
   while (!lg_list_empty(possible)) {
     lg_arrival *arrival = arrival_at(possible->next);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): let_in took the last one out of the list */
     const lg_arrival *next = arrival->link.next == possible ? NULL : arrival_at(arrival->link.next);
     bool could_wait = arrival->latest_ns > later(rival_ns, loop->clock.now_ns);
     let_in(loop, arrival,
@@ -210,16 +211,17 @@ int lg_arrivals_poll(lg_loop *loop, int64_t until_ns) {
   }
 }
 
+static void drop(lg_arrival *arrival) {
+  if (arrival->channel) *arrival->channel = NULL;
+  arrival->arrive(NULL, arrival);
+  free(arrival);
+}
+
 void lg_arrivals_close(lg_loop *loop) {
   lg_simulation *simulation = lg_simulation_of(loop);
-  for (;;) {
-    lg_arrival *arrival = lg_list_empty(&simulation->possible)
-                              ? (lg_arrival *)lg_heap_first(&simulation->future)
-                              : arrival_at(simulation->possible.next);
-    if (!arrival) break;
-    unlink_arrival(simulation, arrival);
-    arrival->arrive(NULL, arrival);
-    free(arrival);
+  for (lg_link *link; (link = lg_list_pop(&simulation->possible));) drop(arrival_at(link));
+  for (size_t i = 0; i < simulation->future.count; i++) {
+    drop((lg_arrival *)simulation->future.nodes[i]);
   }
   lg_heap_destroy(&simulation->future);
 }

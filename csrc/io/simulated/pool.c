@@ -20,10 +20,7 @@ int lg_simulated_pool_submit(lg_loop *loop, lg_pool_item *item, const lg_latency
 }
 
 static work *take(lg_simulation *simulation) {
-  if (lg_list_empty(&simulation->queued_work)) return NULL;
-  work *self = (work *)simulation->queued_work.next;
-  lg_list_remove(&self->link);
-  return self;
+  return (work *)lg_list_pop(&simulation->queued_work);
 }
 
 static void start_next(lg_loop *loop, int64_t free_since_ns);

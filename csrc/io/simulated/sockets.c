@@ -102,8 +102,7 @@ static void resume_writer(lg_loop *loop, endpoint *self) {
 /* Like a multishot receive, a reader stays active until the end or an error. */
 static void serve_reader(lg_loop *loop, endpoint *self) {
   for (lg_op *op; (op = self->reader) && !lg_list_empty(&self->received);) {
-    segment *first = (segment *)self->received.next;
-    lg_list_remove(&first->link);
+    segment *first = (segment *)lg_list_pop(&self->received);
     op->result = first->result;
     op->bytes = first->bytes;
     if (op->kind == LG_OP_READ && first->result > 0) {
