@@ -173,5 +173,7 @@ typedef struct lg_written_file {
 
 /* The first of the files that the simulation wrote, or NULL. Readable after lg_loop_close. */
 const lg_written_file *lg_written_files(const lg_loop *loop);
+/* What was given or written for this path, until the loop is next used; NULL if nothing was. */
+const lg_written_file *lg_simulated_contents(const lg_loop *loop, const char *path);
 
 #endif

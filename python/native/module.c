@@ -32,6 +32,7 @@ static PyObject *call_trimmed(PyObject *module, PyObject *const *args, Py_ssize_
 
 static PyMethodDef functions[] = {
     {"object_at", object_at, METH_O, NULL},
+    {"stack_room", lgpy_stack_room, METH_O, "Free bytes of C stack, less a reserve; at least 1."},
     {"call_unwatched", LGPY_METHOD(lgpy_call_unwatched), METH_FASTCALL,
      "Calls function(*args), which must call none of the user's code, with no line tracing."},
     {"call_trimmed", LGPY_METHOD(call_trimmed), METH_FASTCALL,

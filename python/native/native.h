@@ -151,6 +151,10 @@ typedef bool (*lgpy_advance)(lgpy_loop *loop, const lg_callback *task, PyObject 
 bool lgpy_watch_task(lgpy_loop *loop, const lg_callback *task, PyObject *context,
                      lgpy_advance advance);
 
+/* ---- stack.c ---- */
+
+PyObject *lgpy_stack_room(PyObject *module, PyObject *reserve);
+
 /* ---- The types ---- */
 
 extern PyMethodDef lgpy_scheduling_methods[];

@@ -14,6 +14,8 @@ from tests.oracle.real_node import Result, run_on_node
 
 # What each engine's harness gives a program. A click there waits until the page is idle.
 NODE_PRELUDE = "globalThis.advanceClock = loopglass.block; "
+# Node's private way to have a port at once, as a server here always does.
+HANDLE = 'net._createServerHandle("127.0.0.1", 0, 4)'
 PAGE_PRELUDE = (
     "const { block } = loopglass; let clicks = 0; "
     "const user = { click: (element, at) => loopglass.click(element, at ?? 1000 * ++clicks) }; "
@@ -31,7 +33,7 @@ def result_of(source, host):
 
 
 def as_node(program):
-    return result_of(NODE_PRELUDE + program.javascript(), "node")
+    return result_of(NODE_PRELUDE + program.javascript().replace(HANDLE, "0"), "node")
 
 
 def agrees_with_node(program, result):

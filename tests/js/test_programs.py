@@ -150,6 +150,32 @@ def test_endless_code_yields_to_ctrl_c(source):
         signal.signal(signal.SIGVTALRM, earlier)
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "function f() { Promise.resolve().then(); f() }",
+        "function f() { try { f() } catch (error) { console.log(error.name) } }",
+        "const t = new EventTarget(), fire = () => t.dispatchEvent(new Event('x'));"
+        "function f(n = 2000) { n ? f(n - 1) : fire() }; t.addEventListener('x', () => f())",
+    ],
+)
+@pytest.mark.parametrize("stack_bytes", [0, 1 << 20])
+def test_endless_recursion_never_crashes(source, stack_bytes):
+    report = "process.on('uncaughtException', (error) => console.log(error.name));"
+    program, outputs = js.program(f"{report} {source}; f(); throw new RangeError()"), []
+    earlier = threading.stack_size(stack_bytes)
+    thread = threading.Thread(target=lambda: outputs.extend(lg.simulate(program).output))
+    thread.start()
+    threading.stack_size(earlier)
+    thread.join()
+    assert set(outputs) == {"RangeError"}
+
+
+def test_a_synchronous_read_blocks_for_the_files_latency():
+    source = "console.log(require('fs').readFileSync('a', 'utf8'), Math.round(performance.now()))"
+    assert output(source, files={"a": "é"}, latency={"a": 30}) == ["é 30"]
+
+
 def test_what_the_program_drops_is_released():
     source = """(async () => {
       for (let n = 0; n < 10000; n++) await new Promise((resolve) => setImmediate(resolve));

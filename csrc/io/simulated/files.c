@@ -126,6 +126,11 @@ const lg_latency *lg_simulated_latency(lg_loop *loop, const char *name) {
   return files && files->has_latency ? &files->latency : NULL;
 }
 
+const lg_written_file *lg_simulated_contents(const lg_loop *loop, const char *path) {
+  const entry *file = loop->io ? find(loop->io->files, path) : NULL;
+  return file && file->exists ? &file->contents : NULL;
+}
+
 const lg_written_file *lg_written_files(const lg_loop *loop) {
   return loop->io && loop->io->files ? loop->io->files->first_written : NULL;
 }

@@ -10,11 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import quickjs
 
+from .._native import stack_room
+
 if TYPE_CHECKING:
     from ..loop import Loop
 
-# About 5,000 calls deep. Each re-entry from Python gets this much again, and a thread has 8 MB.
-_STACK_BYTES = 3_500_000
+# C stack that a program leaves free. The runtime's own entries may take half of it, so that they
+# still work in the program's deepest frame.
+RESERVE_BYTES = 384 * 1024
 # `eval` as a variable stays the engine's own when the global property is replaced.
 _PRELUDE = "let $lgFuel = 0, $lgMarking = false, eval = globalThis.eval; const $lg = {};"
 _BOOT = "(body) => { const file = {}; body(null, file); return file.exports; }"
@@ -39,20 +42,20 @@ class Engine:
     def __init__(self, loop: Loop, natives: dict[str, Callable[..., object]]) -> None:
         self._loop = loop
         self._context = context = quickjs.Context()
-        context.set_max_stack_size(_STACK_BYTES)
+        self.limit_stack = context.set_max_stack_size
         context.eval(_PRELUDE)
         for name, function in {**natives, "load": self._load}.items():
             context.add_callable(f"python {name}", partial(loop._call_keeping_error, function))
-        self._export = context.eval(_BOOT)(self._load("boot"))
+        self._export = self.call(context.eval(_BOOT), self._load("boot"))
         # Another thread's garbage collector may drop a value while this one runs the engine,
         # which releases the GIL. Such values wait here for the engine's own thread.
         self.dropped: list[object] = []
 
     def _load(self, name: str) -> object:
-        return self._context.eval_bytecode(_runtime_bytecode(name))
+        return self.call(self._context.eval_bytecode, _runtime_bytecode(name))
 
     def evaluate(self, code: str, filename: str) -> object:
-        return self._context.eval_bytecode(_bytecode(code, filename))
+        return self.call(self._context.eval_bytecode, _bytecode(code, filename))
 
     def entry(self, file: str, name: str) -> Any:
         """What a runtime file exports under this name."""
@@ -60,10 +63,13 @@ class Engine:
 
     def call(self, function: Any, *arguments: object) -> Any:
         """Calls an entry of the runtime, and raises what one of the natives raised meanwhile."""
+        self.limit_stack(stack_room(RESERVE_BYTES // 2))
         try:
             return function(*arguments)
         except quickjs.JSException as error:
             raise self.cause_of(error) from None
+        finally:
+            self.limit_stack(stack_room(RESERVE_BYTES))
 
     def cause_of(self, error: Exception) -> BaseException:
         """A native's exception, such as Ctrl-C, unwinds JavaScript past every `catch`."""

@@ -12,7 +12,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .._core import ffi, lib
 from ..errors import Exit
+from ..io.options import c_path
 from . import _source
 from ._realm import Realm
 from ._rewrite import original_text, rewrite
@@ -145,6 +147,16 @@ class Helpers:
             text = _source.read(filename)
         worker = Program(text, filename, module, worker_data=data)
         return self._loop.Worker(worker, name=os.path.basename(filename))
+
+    def read_now(self, path: str) -> bytes:
+        """`readFileSync`, which blocks a simulation for the file's latency."""
+        loop = self._loop
+        if loop.clock == "virtual":
+            latency = loop._latency_for(path) or 0
+            loop.block(latency[0] if isinstance(latency, tuple) else latency)
+            if file := lib.lg_simulated_contents(loop._c, c_path(path)):
+                return bytes(ffi.buffer(file.bytes, file.size))
+        return Path(path).read_bytes()
 
     # ---- Objects that the loop has no name for ----
 

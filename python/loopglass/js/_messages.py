@@ -133,8 +133,15 @@ class Messages:
             value = _fetch_failure(value)  # relay.js undoes this for the only other such promise
         if type(value) is not list:
             return self._enter("build", self._token(value))
-        if not (value and type(value[0]) is _Built):
-            value[:] = [_Built(self._realm.engine, self._enter("build", self._token(value)))]
+        # The innermost first, and with no recursion: Promise.all can nest to any depth.
+        pending = [value]
+        while pending:
+            items = pending[-1]
+            results = (item.value if type(item) is Settlement else item for item in items)
+            if inner := [one for one in results if type(one) is list and not _is_built(one)]:
+                pending += inner
+            elif not _is_built(pending.pop()):
+                items[:] = [_Built(self._realm.engine, self._enter("build", self._token(items)))]
         return value[0].wired
 
     def _read(self, token: str) -> Any:
@@ -189,8 +196,8 @@ class Messages:
             case Settlement(status, result, reason):
                 outcome = {"value": result} if status == "fulfilled" else {"reason": reason}
                 return self._encode({"status": status, **outcome})
-            case [_Built() as built] if type(value) is list:
-                return self._encode(built)
+            case list() if _is_built(value):
+                return self._encode(value[0])
             case list() if type(value) is list:
                 return ["list", *map(self._encode, value)]
             case tuple() if type(value) is tuple:
@@ -236,3 +243,7 @@ class _Built(Held):
     """Takes the place of a list's items once JavaScript has an array of them."""
 
     __slots__ = ()
+
+
+def _is_built(items: list[Any]) -> bool:
+    return bool(items) and type(items[0]) is _Built

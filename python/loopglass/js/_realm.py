@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from quickjs import JSException, Object
 
-from ._engine import Engine, Held, JavaScriptError
+from .._native import stack_room
+from ._engine import RESERVE_BYTES, Engine, Held, JavaScriptError
 from ._messages import Messages
 
 if TYPE_CHECKING:
@@ -84,7 +85,8 @@ class Realm:
         self.engine = engine = Engine(loop, natives | helpers.natives())
         self.react = engine.entry("promise", "react")
         self._run = engine.entry("values", "run")
-        self._take = engine.entry("values", "takeParcel")
+        self._take = partial(engine.call, engine.entry("values", "takeParcel"))
+        self._limit_stack = engine.limit_stack
         self._fire = engine.entry("timers", "fire")
         self._where = engine.entry("places", "where")
         loop._locate = self._locate
@@ -98,6 +100,7 @@ class Realm:
         """Runs a job, and gives what its result resolves a promise with."""
         if type(value) not in _WIRED:
             value = self.wire(value)
+        self._limit_stack(stack_room(RESERVE_BYTES))
         try:
             result = entry(subject, value)
         except JSException as error:

@@ -25,3 +25,6 @@ console.log(structuredClone({ map: new Map([[1, circle]]), when: new Date(0), li
 for (const fail of [() => null.x, () => { late; let late }, () => { const c = 1; c = 2 }, () => circle.run(), () => missing, function deep() { deep() }]) {
   try { fail() } catch (error) { console.log(`${error}`) }
 }
+class Invalid extends Error { constructor(message) { super(message); this.name = "ValidationError" } }
+class PlainError extends TypeError {}
+for (const error of [new Invalid("bad"), new PlainError("two\nlines")]) console.log(require("util").inspect(error).split("\n    at")[0]);

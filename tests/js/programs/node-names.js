@@ -40,6 +40,8 @@ async function files() {
   await fs.promises.writeFile("note.txt", "héllo");
   await promisify(fs.appendFile)("note.txt", Buffer.from(" world"));
   log(await fs.promises.readFile("note.txt", "utf8"), await fs.promises.readFile("note.txt"));
+  log(fs.readFileSync("note.txt", "utf8"), fs.readFileSync("note.txt").length);
+  try { fs.readFileSync("missing.txt") } catch (error) { log(error.message) }
   const stat = await fs.promises.stat("note.txt");
   log(stat.size, stat.isFile(), stat.isDirectory());
   await new Promise((done) => fs.readFile("missing.txt", (error, data) => done(log(error.code, error.message, data))));
@@ -65,8 +67,18 @@ async function web() {
   await fetch(url).catch((error) => log(error.name));
 }
 
+async function sockets() {
+  const net = require("net");
+  const server = net.createServer((socket) => socket.pipe(socket)).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const client = net.connect(server.address().port, "127.0.0.1", () => client.end("échø"));
+  client.setEncoding("utf8").on("data", log).on("end", () => log("end"));
+  log(await once(client, "close"));
+  await new Promise((closed) => server.close(closed));
+}
+
 process.on("exit", (code) => log("exit", code));
-events().then(time).then(files).then(web).then(() => {
+events().then(time).then(files).then(web).then(sockets).then(() => {
   setTimeout(log, 1, "never");
   try { process.exit(0) } finally { log("never") }
 });

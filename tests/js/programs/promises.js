@@ -13,6 +13,11 @@ Promise.all(odd).then((got) => log(got.every((one, index) => Object.is(one, odd[
 const all = Promise.all([1, Promise.all([2, 3])]);
 all.then((list) => list.push("pushed"));
 all.then((list) => log(list));
+const inner = Promise.all([]);
+Promise.allSettled([inner]).then(async ([{ value }]) => log(value === await inner));
+let nested = inner;
+for (let depth = 0; depth < 2000; depth++) nested = Promise.all([nested]);
+nested.then((list) => log(list));
 Promise.allSettled([1, Promise.reject("no")]).then(log);
 Promise.any([Promise.reject(1), Promise.reject(2)]).catch((e) => log(e instanceof AggregateError, e.errors, e.message));
 Promise.race(new Set([new Promise(() => {}), "set"])).then(log);

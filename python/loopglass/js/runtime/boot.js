@@ -20,7 +20,12 @@ function load(name) {
     const file = { exports: {} };
     const body = native.load(name.slice(2));
     loaded[name] = file;
-    body(load, file);
+    try {
+      body(load, file);
+    } catch (error) {
+      delete loaded[name]; // the stack overflowed, which a later try may not
+      throw error;
+    }
   }
   return loaded[name].exports;
 }

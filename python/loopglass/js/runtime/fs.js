@@ -1,10 +1,10 @@
 // Node's `fs` and `fs/promises`, as far as `loop.fs` goes.
 
-const { adopt, call, get, keywords, loop, named } = require("./bridge");
+const { call, get, helpers, keywords, loop, named } = require("./bridge");
 const { toBytes, toText } = require("./buffer");
 const { checkCallback, unsupported, withNamedGaps } = require("./host");
 const { capability } = require("./promise");
-const { Readable, Relay, release } = require("./relay");
+const { Stream } = require("./relay");
 
 const files = get(loop, "fs");
 
@@ -64,66 +64,42 @@ const OPERATIONS = {
   writeFile: writing("w"),
 };
 
+function withSyscall(error, syscall) {
+  const message = error.message.replace(", '", `, ${syscall} '`);
+  return Object.assign(error, { message, syscall });
+}
+
 function start(name, [path, ...rest], model, done) {
   const { method, args, convert } = OPERATIONS[name](pathOf(path), ...rest);
   const callback = named(model, (error, result) => {
     if (!error) return void done(null, convert(result));
-    error.syscall = name === "stat" ? name : "open";
-    const message = error.message.replace(", '", `, ${error.syscall} '`);
-    done(Object.assign(error, { message, stack: `Error: ${message}` }));
+    done(withSyscall(error, name === "stat" ? name : "open"));
   });
   call(files, method, ...args, keywords({ callback }));
 }
 
-function opened(stream, method, ...args) {
-  adopt(stream, call(files, method, ...args));
-  call(
-    stream,
-    "once",
-    "close",
-    named("close", () => stream.emit("close") + release(stream)),
-  );
-  return stream;
-}
-
-class ReadStream extends Readable {
-  static relayed = ["data", "end", "error", "open"];
-
-  destroy() {
-    return call(this, "destroy");
-  }
-}
-
-class WriteStream extends Relay {
-  static relayed = ["drain", "error", "finish", "open"];
-
-  write(data, encoding) {
-    if (typeof encoding === "function") throw unsupported("A callback for a stream's write");
-    return call(this, "write", toBytes(data, encoding));
-  }
-
-  end(...args) {
-    if (typeof args.at(-1) === "function") this.once("finish", args.pop());
-    if (args[0] != null) this.write(...args);
-    return call(this, "end");
-  }
-
-  destroy() {
-    return call(this, "destroy");
-  }
-}
+class ReadStream extends Stream {}
+class WriteStream extends Stream {}
 
 const promises = {};
 const fs = {
   promises,
+  readFileSync(path, given) {
+    const { args, convert } = OPERATIONS.readFile(pathOf(path), given);
+    try {
+      return convert(call(helpers, "read_now", ...args));
+    } catch (error) {
+      throw error.errno ? withSyscall(error, "open") : error;
+    }
+  },
   createReadStream(path, given) {
     const { encoding } = optionsOf(given);
-    const stream = opened(new ReadStream(), "read_stream", pathOf(path));
+    const stream = new ReadStream(call(files, "read_stream", pathOf(path)));
     return encoding ? stream.setEncoding(encoding) : stream;
   },
   createWriteStream(path, given) {
     const append = appends(optionsOf(given, "flags").flags);
-    return opened(new WriteStream(), "write_stream", pathOf(path), keywords({ append }));
+    return new WriteStream(call(files, "write_stream", pathOf(path), keywords({ append })));
   },
 };
 for (const name of Object.keys(OPERATIONS)) {

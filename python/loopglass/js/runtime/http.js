@@ -2,9 +2,9 @@
 
 const { call, get, helpers, loop, named, set } = require("./bridge");
 const { toBytes } = require("./buffer");
-const { EventEmitter } = require("./emitter");
 const { passThrough } = require("./fronts");
 const { define, unsupportedMembers, withNamedGaps } = require("./host");
+const { LISTENER, OPEN, Server } = require("./net");
 const { Readable, Relay, release } = require("./relay");
 const { nextTick } = require("./timers");
 
@@ -75,68 +75,22 @@ function releaseWhenOver(request, response) {
   call(response, "once", "close", over);
 }
 
-class Server extends EventEmitter {
-  listening = false;
-  #server;
-
-  // Only a port and a host. Unlike Node's, the default host is loopback.
-  listen(...args) {
-    if (typeof args.at(-1) === "function") this.once("listening", args.pop());
-    const [first, second] = args;
-    const { port = 0, host = "127.0.0.1" } =
-      Object(first) === first ? first : { port: first, host: second };
+class HttpServer extends Server {
+  [OPEN](host, port) {
     const handler = named(this.listeners("request")[0] ?? "request", (request, response) => {
       releaseWhenOver(request, response);
       this.emit("request", request, response);
     });
-    try {
-      this.#server = call(get(loop, "http"), "listen", handler, host, Number(port));
-    } catch (error) {
-      nextTick(named("error", () => this.emit("error", error)));
-      return this;
-    }
-    for (const event of ["close", "error"]) {
-      call(
-        this.#server,
-        "on",
-        event,
-        named(event, (...heard) => void this.emit(event, ...heard)),
-      );
-    }
-    this.listening = true;
-    nextTick(named(this.listeners("listening")[0] ?? "listening", () => this.emit("listening")));
-    return this;
-  }
-
-  address() {
-    if (!this.listening) return null;
-    const address = get(this.#server, "host");
-    return {
-      address,
-      family: address.includes(":") ? "IPv6" : "IPv4",
-      port: get(this.#server, "port"),
-    };
-  }
-
-  close(callback) {
-    if (callback) this.once("close", callback);
-    if (this.listening) call(this.#server, "close");
-    this.listening = false;
-    return this;
+    return call(get(loop, "http"), "listen", handler, host, port);
   }
 
   closeAllConnections() {
-    if (this.#server) call(this.#server, "close_all_connections");
-  }
-
-  unref() {
-    call(this.#server, "unref");
-    return this;
+    if (this[LISTENER]) call(this[LISTENER], "close_all_connections");
   }
 }
 
 function createServer(...args) {
-  const server = new Server();
+  const server = new HttpServer();
   return typeof args.at(-1) === "function" ? server.on("request", args.at(-1)) : server;
 }
 

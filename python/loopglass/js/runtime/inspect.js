@@ -61,9 +61,11 @@ function describeFunction(value) {
 
 function describeError(error, className) {
   let text = typeof error.stack === "string" && error.stack ? error.stack : String(error);
-  // The stack was written before a subclass could name itself.
+  // The stack was written before the program could set the error's name or message.
+  const frames = /^\w*Error\b.*?((?:\n {4}at .*)?)$/s.exec(text)?.[1];
+  if (frames !== undefined) text = Error.prototype.toString.call(error) + frames;
   const name = String(error.name);
-  if (className?.endsWith("Error") && text.startsWith(name) && name.endsWith("Error")) {
+  if (className && text.startsWith(name) && name.endsWith("Error")) {
     if (!text.split("\n")[0].includes(className)) {
       text = text.replace(name, className.includes(name) ? className : `${className} [${name}]`);
     }

@@ -15,6 +15,7 @@ const BUILT_IN = {
   fs: () => require("./fs").fs,
   "fs/promises": () => require("./fs").fs.promises,
   http: () => require("./http").http,
+  net: () => require("./net").net,
   path: () => require("./util").path,
   perf_hooks: () => ({ performance }),
   process: () => require("./process").process,
@@ -25,7 +26,7 @@ const BUILT_IN = {
 };
 const OTHER_BUILT_IN = new Set(
   `async_hooks child_process cluster crypto dgram diagnostics_channel dns domain http2 https
-  inspector module net os querystring readline repl stream string_decoder tls tty url v8 vm
+  inspector module os querystring readline repl stream string_decoder tls tty url v8 vm
   zlib`.split(/\s+/),
 );
 

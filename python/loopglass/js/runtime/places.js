@@ -12,6 +12,7 @@ const REWORDED = [
 ];
 const capture = Error.captureStackTrace;
 const probe = {};
+let found;
 const stated = { file: null, line: 0 };
 
 // The program's file, or null for the runtime's own code and for code made at run time.
@@ -36,8 +37,9 @@ function at(file, line, action) {
 // For Python: the line that is scheduling something.
 function where() {
   if (stated.file) return `${stated.line} ${stated.file}`;
+  found = undefined; // and so it stays if the program has replaced `Error.prepareStackTrace`
   capture(probe);
-  return probe.stack;
+  return found;
 }
 
 // Runs a file's top level as a frame of the recorded call stack.
@@ -64,7 +66,8 @@ function reword(error, site) {
 function stackOf(error, sites) {
   if (error === probe) {
     const site = sites.find(fileOf);
-    return site && `${site.getLineNumber()} ${fileOf(site)}`;
+    found = site && `${site.getLineNumber()} ${fileOf(site)}`;
+    return "";
   }
   if (error instanceof TypeError || error instanceof ReferenceError) reword(error, sites[0]);
   // The function that started an async body has that body's name and would show twice.

@@ -1,9 +1,10 @@
 // Node's emitters and streams, in front of the package's own.
 
-const { call, named } = require("./bridge");
-const { textStream } = require("./buffer");
+const { adopt, call, named, reason } = require("./bridge");
+const { textStream, toBytes } = require("./buffer");
 const { EventEmitter, WATCHED } = require("./emitter");
-const { define } = require("./host");
+const { passThrough } = require("./fronts");
+const { define, unsupported } = require("./host");
 
 const RELAYS = Symbol("relays");
 const DECODE = Symbol("decode");
@@ -83,4 +84,35 @@ class Readable extends Relay {
   }
 }
 
-module.exports = { Readable, Relay, release };
+// A file or socket.
+class Stream extends Readable {
+  static relayed = ["connect", "data", "drain", "end", "error", "finish", "open"];
+
+  constructor(stream) {
+    super();
+    adopt(this, stream);
+    const close = (hadError) => {
+      release(this);
+      this.emit("close", hadError);
+    };
+    call(this, "once", "close", close);
+  }
+
+  write(data, ...rest) {
+    if (typeof rest.at(-1) === "function") throw unsupported("A callback for a stream's write");
+    return call(this, "write", toBytes(data, rest[0]));
+  }
+
+  end(...args) {
+    if (typeof args.at(-1) === "function") this.once("finish", args.pop());
+    if (args[0] != null) this.write(...args);
+    return call(this, "end");
+  }
+
+  destroy(error) {
+    return call(this, "destroy", error === undefined ? null : reason(error));
+  }
+}
+passThrough(Stream, { properties: "destroyed" });
+
+module.exports = { Readable, Relay, Stream, release };

@@ -1,0 +1,37 @@
+/* How much of this thread's C stack is free. The JavaScript engine measures its limit from each
+ * entry, so without this, recursion that passes through Python would run off the end. */
+#include "native.h"
+
+#include <pthread.h>
+
+/* Of a larger or unlimited stack, only this much is used. */
+static const size_t MAX_BYTES = (size_t)8 << 20;
+
+static uintptr_t find_floor(uintptr_t here) {
+#if defined(__APPLE__)
+  uintptr_t top = (uintptr_t)pthread_get_stackaddr_np(pthread_self());
+  size_t size = pthread_get_stacksize_np(pthread_self());
+#elif defined(__linux__)
+  pthread_attr_t attributes;
+  void *bottom = NULL;
+  size_t size = 0;
+  if (pthread_getattr_np(pthread_self(), &attributes)) return here - (MAX_BYTES / 8);
+  pthread_attr_getstack(&attributes, &bottom, &size);
+  pthread_attr_destroy(&attributes);
+  uintptr_t top = (uintptr_t)bottom + size;
+#else
+  uintptr_t top = here;
+  size_t size = MAX_BYTES / 8;
+#endif
+  return top - Py_MIN(size, MAX_BYTES);
+}
+
+PyObject *lgpy_stack_room(PyObject *module, PyObject *reserve) {
+  static _Thread_local uintptr_t floor_address;
+  uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+  if (!floor_address) floor_address = find_floor(here);
+  Py_ssize_t reserve_bytes = PyLong_AsSsize_t(reserve);
+  if (reserve_bytes < 0 && PyErr_Occurred()) return NULL;
+  Py_ssize_t room = (Py_ssize_t)(here - floor_address) - reserve_bytes;
+  return PyLong_FromSsize_t(Py_MAX(room, 1)); /* to the engine, 0 means no limit */
+}
