@@ -193,12 +193,7 @@ static int on_return(lgpy_watcher *watcher, lgpy_function *function, PyFrameObje
                      PyObject *value) {
   lgpy_mark_stack(watcher, LG_MARK_RETURN, function->site, 0);
   PyObject *awaitable = watcher->check && watcher->task ? awaitable_of(frame) : NULL;
-  if (!awaitable) return 0;
-  if (watcher->wants_pauses &&
-      finish_hook(PyObject_CallMethod(watcher->check, "paused", "O", awaitable))) {
-    return -1;
-  }
-  if (awaitable == watcher->task || lgpy_loop_of(watcher->core)->suspending) return 0;
+  if (!awaitable || awaitable == watcher->task || lgpy_loop_of(watcher->core)->suspending) return 0;
   return on_inline_return(watcher, frame, value);
 }
 
@@ -257,7 +252,7 @@ bool lgpy_watch_task(lgpy_loop *loop, const lg_callback *task, PyObject *context
   bool advanced = advance(loop, task, context);
   watcher->task = outer_task;
   watcher->task_is_step = outer_is_step;
-  if (!advanced || !watcher->wants_steps) return advanced;
+  if (!advanced || !(watcher->wants_steps || watcher->wants_pauses)) return advanced;
   return !finish_hook(PyObject_CallMethod(watcher->check, "left", "OO", task->data, task->args));
 }
 

@@ -40,7 +40,8 @@ typedef struct lgpy_watcher {
   int64_t marks_left;
   uint64_t tick, step;
   lgpy_line *newest;
-  bool wants_pauses, wants_steps, wants_stop; /* set by the check */
+  /* Set by the check: to hear when a task pauses, to hear when a step ends, to stop the loop. */
+  bool wants_pauses, wants_steps, wants_stop;
   /* private */
   struct lgpy_watcher *outer;
   void *task, *last_code;

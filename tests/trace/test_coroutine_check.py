@@ -138,6 +138,15 @@ async def loses_a_tie(loop):
     print(await loop.Promise.race([wait(loop, 5, "first"), loop.sleep(5, "second")]))
 
 
+def hands_on_late(loop):
+    async def hand_on():
+        return greet()
+
+    greeting = hand_on()
+    print("between")
+    loop.spawn(greeting)
+
+
 def takes_it_for_a_promise(loop):
     greet().then(print)
 
@@ -197,6 +206,7 @@ def nests_two_chains(loop):
         (collects_them_while_printing, "after other code has run"),
         (collects_them_over_steps, "after other code has run"),
         (loses_a_tie, "after other code has run"),
+        (hands_on_late, "after other code has run"),
         (takes_it_for_a_promise, "has no `then`"),
         (returns_a_promise, "returns a promise"),
         (queues_a_tick_and_a_microtask, "takes a tick"),

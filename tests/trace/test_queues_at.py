@@ -5,7 +5,7 @@ python -m tests.trace.test_queues_at COUNT tries that many programs of each kind
 
 import ast
 import sys
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 
 import loopglass as lg
 import pytest
@@ -68,7 +68,7 @@ def compare(kind, seed):
 def compare_between_steps(kind, seed):
     host, generator = GENERATORS[kind]
     seen = []
-    with lg.Loop(host, "virtual", trace=True) as loop, suppress(Exception):
+    with lg.Loop(host, "virtual", trace=True) as loop, suppress(Exception), redirect_stdout(None):
         generator(seed).program().main()(loop)
         while loop.step():
             seen.append(loop.queues())

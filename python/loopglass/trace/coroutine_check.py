@@ -66,7 +66,7 @@ def _message(problem: str, name: str, location: Location, what: str = "") -> str
 
 
 class CoroutineCheck:
-    """python/native/watch.c calls started, paused, returned, left and stepped."""
+    """python/native/watch.c calls started, returned, left and stepped."""
 
     def __init__(self, watcher: Watcher) -> None:
         self.notes: list[str] = []
@@ -108,10 +108,6 @@ class CoroutineCheck:
         self._found(_LATE, self._late.started(frame, coroutine, task))
         self._state.wants_pauses = self._late.is_open
 
-    def paused(self, coroutine: object) -> None:
-        self._found(_LATE, self._late.paused(coroutine))
-        self._state.wants_pauses = self._late.is_open
-
     def returned(self, frame: FrameType, awaiter: FrameType, value: object, task: object) -> None:
         if not await_at(awaiter.f_code, awaiter.f_lasti)[0]:
             return  # it was closed, not awaited
@@ -120,12 +116,16 @@ class CoroutineCheck:
         if type(value) in (Promise, CoroutineType):
             self._found(_NOT_ADOPTED, Call(name, location))
         self._found(_SKIPPED, self._ticks.skipped(name, location, task))
-        self._found(_LATE, self._late.skipped(task))
-        self._state.wants_pauses = self._late.is_open
+        self._pause(task)
         self._state.wants_steps = True
 
     def left(self, task: object, promise: Promise[Any]) -> None:
         self._found(_SKIPPED, self._ticks.left(task, promise, task is self.main))
+        self._pause(task)
+
+    def _pause(self, task: object) -> None:
+        self._found(_LATE, self._late.paused(task))
+        self._state.wants_pauses = self._late.is_open
 
     def stepped(self) -> None:
         self._found(_SKIPPED, self._ticks.stepped())

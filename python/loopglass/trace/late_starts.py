@@ -31,7 +31,6 @@ class Call(NamedTuple):
 
 
 class _Start(NamedTuple):
-    coroutine_id: int
     task_id: int
     call: Call
     made: Point
@@ -108,7 +107,7 @@ class LateStarts:
         elif (between := self._between(made)).lines:
             between = between._replace(lines=between.lines.difference(map(_place, _callers(frame))))
         now = self._history.now()
-        self._running.append(_Start(id(coroutine), id(task), call, made, now, between))
+        self._running.append(_Start(id(task), call, made, now, between))
         return None
 
     def _between(self, made: Point) -> Activity:
@@ -118,10 +117,7 @@ class LateStarts:
                 return earlier.overtaken_by.plus(self._history.since(ended))
         return self._history.since(made)
 
-    def paused(self, coroutine: object) -> Call | None:
-        return self._end_first_part() if self._running[-1].coroutine_id == id(coroutine) else None
-
-    def skipped(self, task: object) -> Call | None:
+    def paused(self, task: object) -> Call | None:
         """JavaScript would suspend the task here, with all the coroutines that it is awaiting."""
         culprit = None
         while self._running and self._running[-1].task_id == id(task):
