@@ -4,6 +4,8 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from .trace.trace import Trace
 
 
@@ -54,6 +56,8 @@ class ClientError(Exception):
 
     When it leaves a handler, it ends that request and not the program.
     """
+
+    _answer: Callable[[ClientError], None] | None = None
 
     def __init__(self, status: int, message: str = "") -> None:
         super().__init__(status, message)

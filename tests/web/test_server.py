@@ -103,10 +103,38 @@ async def test_bad_json_is_the_clients_fault(loop):
     def chained(request, response):
         return request.json().then(lambda value: response.end(str(value)))
 
-    for server in (loop.http.listen(handler), loop.http.listen(chained)):
+    def forgotten(request, response):
+        chained(request, response)
+
+    for server in map(loop.http.listen, (handler, chained, forgotten)):
         for body in (b"{", b"[" * 100_000):
             request = POST + b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
             assert statuses(await exchange(loop, server, request)) == [400]
+
+
+@pytest.mark.parametrize("host", ["node", "browser"])
+def test_a_client_that_leaves_ends_no_program_but_other_rejections_still_do(host):
+    def handler(request, response):
+        request.text().then(response.end)
+
+    async def main(loop):
+        print(statuses(await exchange(loop, loop.http.listen(handler), cut)))
+        loop.Promise.reject(KeyError("ours"))
+
+    cut = POST + b"Content-Length: 9\r\n\r\nabc"
+    with pytest.raises(lg.ProgramError, match="ours") as raised:
+        lg.simulate(main, host=host, inline=True)
+    assert raised.value.trace.output == ["[400]"]
+
+
+@on_loop
+async def test_a_last_answer_that_is_never_taken_does_not_hold_the_server(loop):
+    server = loop.http.listen(
+        lambda _, r: (r.end(bytes(30_000_000)), server.close()), stall_timeout=30
+    )
+    socket = (await connect(loop, server, GET)).pause()
+    await server.wait_closed()
+    socket.destroy()
 
 
 @pytest.mark.parametrize("is_async", [False, True])

@@ -13,7 +13,7 @@ from .._core import Promise, call_trimmed
 from .._hooks import exception_of
 from ..errors import ClientError
 from .head import HeadCollector, HeadTooLarge, labelled
-from .message import HIGH_WATER_BYTES
+from .message import HIGH_WATER_BYTES, soon
 from .reply import PHRASES, ServerResponse, status_line
 from .request import Request
 
@@ -208,25 +208,23 @@ class Connection(HeadCollector):
         try:
             result = call_trimmed(self.server._handler, request, response)
         except Exception as error:
-            self._answer_error(response, error)
+            self.answer_error(request, error)
             return
         if type(result) is CoroutineType:
-            self.loop.spawn(self._supervise(result, response), label=result.__name__)
+            self.loop.spawn(self._supervise(result, request), label=result.__name__)
         elif type(result) is Promise:
-            result.catch(lambda error: self._answer_error(response, error), label="http_error")
+            result.catch(lambda error: self.answer_error(request, error), label="http_error")
 
-    async def _supervise(
-        self, handling: Coroutine[Any, Any, Any], response: ServerResponse
-    ) -> None:
+    async def _supervise(self, handling: Coroutine[Any, Any, Any], request: Request) -> None:
         try:
             await handling
         except Exception as error:
-            self._answer_error(response, error)
+            self.answer_error(request, error)
 
-    def _answer_error(self, response: ServerResponse, error: object) -> None:
+    def answer_error(self, request: Request, error: object) -> None:
         """The client isn't left waiting. A fault of the program is still an uncaught error."""
-        if response is self.response:
-            if response.headers_sent:
+        if self.response and self.response._request is request:
+            if self.response.headers_sent:
                 self.destroy()
             else:
                 self._close(error.status if isinstance(error, ClientError) else 500)
@@ -258,7 +256,11 @@ class Connection(HeadCollector):
         self.response = None
         response.closed = True
         if response._listeners or response._drained:
-            self.loop.queue_microtask(response._on_close, label="response closed")
+            soon(
+                self.loop,
+                response._on_close,
+                "response finish" if response.ended else "client gone",
+            )
 
     # ---- Closing ----
 
@@ -272,7 +274,7 @@ class Connection(HeadCollector):
             is_head = self.response and self.response._request.method == "HEAD"
             self.send(status_line(status) + head + (b"" if is_head else text))
         self._closing = True
-        self._sent_mark = self._written - self.socket.unsent
+        self._sent_mark = -1  # what is unsent gets a whole stall_timeout
         self.socket.end()
         self._pause(False)
         self.server._wake_by(self, self.loop.now + self.server.limits.linger)
@@ -337,7 +339,7 @@ class Connection(HeadCollector):
         unsent, limits = self.socket.unsent, self.server.limits
         sent = self._written - unsent
         is_sending = unsent or (self._peer_ended and self.response)
-        if is_sending and (sent != self._sent_mark or (self._closing and self._sent_mark >= 0)):
+        if is_sending and sent != self._sent_mark:
             self._sent_mark = sent
             self.server._wake_by(self, self.loop.now + limits.stall_timeout)
         elif is_sending or self._closing:

@@ -12,7 +12,7 @@ from ..errors import FetchError
 from . import routes
 from .link import Link
 from .response import Response
-from .target import Address, Target
+from .target import LABEL_LENGTH, Address, Target
 
 if TYPE_CHECKING:
     from ssl import SSLContext
@@ -25,7 +25,6 @@ MAX_REDIRECTS = 20
 STALL_TIMEOUT_MS = 300_000
 _MAX_IDLE_MS = 4000  # below the 5 s after which many servers close
 _MAX_IDLE_LINKS = 128
-_LABEL_LENGTH = 100
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
@@ -103,7 +102,7 @@ class Fetch:
 
     @property
     def label(self) -> Label:
-        return self._label or f"fetch {self.target.url[:_LABEL_LENGTH]}"
+        return self._label or f"fetch {self.target.url[:LABEL_LENGTH]}"
 
     def start(self) -> None:
         """Sends `target`: at first, and after each redirect."""

@@ -34,6 +34,13 @@ def checked_text(what: str, value: object) -> str:
     return value
 
 
+def _values_of(name: str, value: object) -> list[str]:
+    if type(value) is str and value.isascii() and value.isprintable():
+        return [value]
+    values = value if isinstance(value, list | tuple) else [value]
+    return [checked_text(f"the header {name}", one) for one in values]
+
+
 class Headers(MutableMapping[str, str]):
     """A mapping that ignores the case of names. Repeated fields read as one, joined by commas.
 
@@ -45,23 +52,28 @@ class Headers(MutableMapping[str, str]):
     def __init__(self, fields: HeadersLike | None = None) -> None:
         self._fields: dict[str, list[str]] = {}
         self._sent = False
-        if isinstance(fields, Headers):
+        if type(fields) is Headers:
             self._fields = {key: list(values) for key, values in fields._fields.items()}
         elif fields is not None:
-            for name, value in fields.items() if isinstance(fields, Mapping) else fields:
-                self.append(name, value)
+            for name, value in fields.items() if hasattr(fields, "items") else fields:
+                self._fields.setdefault(_key_of(name), []).extend(_values_of(name, value))
 
     @classmethod
     def _received(cls, fields: Iterable[tuple[bytes, bytes]]) -> Headers:
+        """From checked fields, with names in lower case."""
         headers = cls()
+        values_of = headers._fields.setdefault
         for name, value in fields:
-            values = headers._fields.setdefault(name.decode("latin-1").lower(), [])
-            values.append(value.decode("latin-1").strip(" \t"))
+            values_of(name.decode(), []).append(value.rstrip().decode("latin-1"))
         return headers
 
     def __getitem__(self, name: str) -> str:
         key = name.lower()
         return ("; " if key == "cookie" else ", ").join(self._fields[key])
+
+    def get(self, name: str, default: Any = None) -> Any:
+        """The value, or `default` if there is no such field."""
+        return self[name] if name.lower() in self._fields else default
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and name.lower() in self._fields
@@ -69,11 +81,7 @@ class Headers(MutableMapping[str, str]):
     def __setitem__(self, name: str, value: Any) -> None:
         if self._sent:
             raise RuntimeError(f"the headers have been sent, so {name!r} can't be set")
-        key = _key_of(name)
-        if isinstance(value, list | tuple):
-            self._fields[key] = [checked_text(f"the header {name}", one) for one in value]
-        else:
-            self._fields[key] = [checked_text(f"the header {name}", value)]
+        self._fields[_key_of(name)] = _values_of(name, value)
 
     def __delitem__(self, name: str) -> None:
         if self._sent:

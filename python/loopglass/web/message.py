@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..emitter import EventEmitter
@@ -25,6 +24,11 @@ class Source(Protocol):
         """Pauses or resumes reading, after the message's appetite may have changed."""
 
 
+def soon(loop: Loop, fn: Callable[[], object], label: str) -> None:
+    """As Node's streams do, in a tick. A page has only microtasks."""
+    (loop.next_tick if loop.host == "node" else loop.queue_microtask)(fn, label=label)
+
+
 def _text_of(body: bytes) -> str:
     return body.decode("utf-8-sig", "replace")
 
@@ -41,16 +45,20 @@ class Message(EventEmitter):
     _paused = False
     _over = False  # "end" or "error" has been emitted
     _buffered = 0
+    _had_data = False
+    _headers: Headers | None = None
 
     _spawner: Loop
     _source: Source | None
     _fields: list[tuple[_Bytes, _Bytes]]
     _max_body_bytes: int
 
-    @cached_property
+    @property
     def headers(self) -> Headers:
         """The header fields, by names in any case."""
-        return Headers._received(self._fields)
+        if self._headers is None:
+            self._headers = Headers._received(self._fields)
+        return self._headers
 
     @property
     def body_used(self) -> bool:
@@ -115,6 +123,7 @@ class Message(EventEmitter):
         try:
             if self._way == "events":
                 while not self._paused and (chunk := self._take()):
+                    self._had_data = True
                     self.emit("data", chunk)
             elif self._waiter and self._way == "read()":
                 if (chunk := self._take()) or self._complete or self._error is not None:
@@ -152,9 +161,7 @@ class Message(EventEmitter):
             self._paused = paused
 
     def _deliver_soon(self) -> None:
-        loop = self._spawner
-        soon = loop.next_tick if loop.host == "node" else loop.queue_microtask
-        soon(self._deliver, label="body")
+        soon(self._spawner, self._deliver, "body")
 
     def _refuse_reader(self) -> Promise[Any]:
         error = TypeError(f"a body can be read only once, and {self._way} came first")
@@ -170,20 +177,22 @@ class Message(EventEmitter):
         if self._way:
             return self._refuse_reader()
         self._convert = convert
-        self._gathered = bytearray()
+        self._gathered: list[_Bytes] = []
+        self._gathered_bytes = 0
         return self._wait(way)
 
     def _gather(self) -> None:
         while chunk := self._take():
-            self._gathered += chunk
-            if len(self._gathered) > self._max_body_bytes:
+            self._gathered.append(chunk)
+            self._gathered_bytes += len(chunk)
+            if self._gathered_bytes > self._max_body_bytes:
                 self._fail(self._too_large())
         if self._error is None and not self._complete:
             return
-        body, self._gathered, value = self._gathered, bytearray(), None
+        chunks, self._gathered, value = self._gathered, [], None
         try:
             if self._error is None:
-                value = self._convert(body)  # type: ignore[arg-type]
+                value = self._convert(b"".join(chunks))
         except (ValueError, RecursionError) as error:
             self._fail(self._malformed(error))
         self._settle(value)
@@ -203,7 +212,13 @@ class Message(EventEmitter):
                 self.emit("error", self._error)
         elif self._complete and self._way and not (self._buffered or self._paused):
             self._over = True
-            self.emit("end")
+            if self._had_data:  # Node empties both queues between the last "data" and "end"
+                self._spawner.queue_microtask(self._end_soon, label="body")
+            elif self._way == "events" or "end" in self._listeners:
+                self._end_soon()
+
+    def _end_soon(self) -> None:
+        soon(self._spawner, lambda: self.emit("end"), "body end")
 
     def _must_be_heard(self) -> bool:
         """Whether an error is raised when it has no listener."""

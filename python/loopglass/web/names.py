@@ -20,6 +20,7 @@ _NO_ROUTES: Mapping[str, Any] = {}
 
 class WebNames:
     _client: Client | None = None
+    _excuses_clients = False
     _routes = _NO_ROUTES
 
     @property

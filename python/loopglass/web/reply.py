@@ -12,7 +12,8 @@ from ..emitter import EventEmitter
 from ..errors import ClientError
 from ..io.options import as_bytes
 from .headers import Headers, HeadersLike, checked_text
-from .message import TEXT_TYPE
+from .message import HIGH_WATER_BYTES, TEXT_TYPE, soon
+from .unheard import excuse
 
 if TYPE_CHECKING:
     from .._native import Promise, Resolver
@@ -130,8 +131,11 @@ class ServerResponse(EventEmitter):
             message = self._head(len(body), isinstance(data, str), len(body))
             if self._chunked:
                 message += self._framed(body)
-            elif self._has_body:
+            elif self._has_body and len(body) < HIGH_WATER_BYTES:
                 message += body
+            elif self._has_body:  # not worth copying
+                self._connection.send(message)
+                message = body
         self.ended = True
         self._connection.send(message + b"0\r\n\r\n" if self._chunked else message)
         self._connection.finish(self)
@@ -140,7 +144,7 @@ class ServerResponse(EventEmitter):
         """A promise that more may be written. It rejects with ClientError if the client is gone."""
         promises = self._spawner.Promise
         if self.closed and not self.ended:
-            return promises.reject(_gone())
+            return promises.reject(self._gone())
         if self.closed or not self._connection.congested:
             return promises.resolve()
         if self._drained is None:
@@ -231,14 +235,15 @@ class ServerResponse(EventEmitter):
 
     def _on_close(self) -> None:
         drained, self._drained = self._drained, None
-        if self.ended:
+        if not self.ended:
             if drained:
-                drained[1]()
-            self.emit("finish")
-        elif drained:
-            drained[2](_gone())
-        self.emit("close")
+                drained[2](self._gone())
+            self.emit("close")
+            return
+        if drained:
+            drained[1]()
+        soon(self._spawner, lambda: self.emit("close"), "response close")
+        self.emit("finish")
 
-
-def _gone() -> ClientError:
-    return ClientError(400, "the client has gone")
+    def _gone(self) -> ClientError:
+        return excuse(ClientError(400, "the client has gone"), self._connection, self._request)

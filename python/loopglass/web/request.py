@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, unquote
 
 from ..errors import ClientError
 from .message import Message
+from .unheard import excuse
 
 if TYPE_CHECKING:
     from .._native import Promise
@@ -71,6 +72,11 @@ class Request(Message):
         if not self._way and int(self.headers.get("content-length", 0)) > self._max_body_bytes:
             self._fail(self._too_large())
         return super()._read_whole(way, convert)
+
+    def _settle(self, value: object) -> None:
+        if isinstance(self._error, ClientError):
+            excuse(self._error, self._source, self)
+        super()._settle(value)
 
     def _too_large(self) -> Exception:
         return ClientError(413, f"the body is over max_body_bytes={self._max_body_bytes:,}")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..errors import AbortError, FetchError
 from .message import HIGH_WATER_BYTES, Message
+from .target import LABEL_LENGTH, is_data_url
 
 if TYPE_CHECKING:
     from .fetch import Fetch
@@ -50,10 +51,14 @@ class Response(Message):
         signal = self._fetch.signal
         if signal and signal.aborted:
             self._fail(signal.reason)
-        if self._spawner.host == "browser" and self._error is None:
-            self._fetch.client.later(self._deliver, label=f"body of {self.url}")
-        else:
+        if self._error is not None:
             self._deliver()
+        elif self._spawner.host == "browser":
+            self._fetch.client.later(self._deliver, label=f"body of {self.url[:LABEL_LENGTH]}")
+        elif is_data_url(self.url):
+            self._deliver()
+        else:
+            self._deliver_soon()
 
     def _take(self) -> bytes:
         signal = self._fetch.signal

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from json import dumps
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ from .headers import Headers
 from .message import TEXT_TYPE
 from .reply import PHRASES, status_line
 from .response import Response
+from .target import is_data_url
 
 if TYPE_CHECKING:
     from .fetch import Fetch
@@ -36,16 +38,18 @@ def checked_routes(routes: object) -> dict[str, Any]:
 
 def send(fetch: Fetch) -> None:
     loop, url = fetch.loop, fetch.target.url
-    if url[:5].lower() == "data:":
-        answer = _data_answer(url)
-        return fetch.after(None, lambda: _respond(fetch, answer))
+    if is_data_url(url):
+        respond = partial(_respond, fetch, _data_answer(url))
+        if loop.host == "node":
+            return loop.queue_microtask(respond, label=fetch.label)
+        return fetch.after(None, respond)
     if fetch.client.is_real:
         return fetch.send()
     names = _names_of(url)
     latency = next(filter(None, map(loop._latency_for, names)), None)
     for name in names:
         if name in loop._routes:
-            return fetch.after(latency, lambda: _serve(fetch, loop._routes[name]))  # noqa: B023
+            return fetch.after(latency, partial(_serve, fetch, loop._routes[name]))
     if not urlsplit(url).scheme:
         raise ValueError(f"{url!r} is not in routes=, and doesn't start with http:// or https://")
     if latency and isinstance(loop._latency, Mapping):

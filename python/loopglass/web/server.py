@@ -77,7 +77,9 @@ class Server(EventEmitter):
 
         "close" is emitted, and `callback` called, once the last connection is over.
         """
-        if callback is not None:
+        if callback is not None and self._listener.closed:
+            self._loop.queue_microtask(callback)
+        elif callback is not None:
             self.once("close", callback)
         if self._closed or self._loop.closed:
             return
@@ -199,13 +201,14 @@ class Http:
             from .tls import checked_context
 
             checked_context(ssl)
+        stall_ms = self._timeout("stall_timeout", stall_timeout, 60_000)
         limits = Limits(
             _arguments.count("max_header_bytes", max_header_bytes, _MOST_BYTES),
             _arguments.count("max_body_bytes", max_body_bytes, _MOST_BYTES),
             self._timeout("headers_timeout", headers_timeout, 60_000),
-            self._timeout("stall_timeout", stall_timeout, 60_000),
+            stall_ms,
             self._timeout("keep_alive_timeout", keep_alive_timeout, 5_000),
-            self._timeout("linger", None, _LINGER_MS),
+            min(self._timeout("linger", None, _LINGER_MS), stall_ms),
         )
         return Server(self._loop, handler, host, port, limits, ssl, label)
 

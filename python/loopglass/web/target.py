@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from json import dumps, loads
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urljoin, urlsplit
@@ -11,11 +12,16 @@ from ..io.options import as_bytes
 from .headers import Headers, HeadersLike, is_token
 from .message import TEXT_TYPE
 
+LABEL_LENGTH = 100  # of the URL in the name of a step
 _PORTS = {"http": 80, "https": 443}
 _UNQUOTED = "%/:=&?~+!$,;'@()*[]|^"
 _BODY_HEADERS = ("content-type", "content-encoding", "content-language", "content-location")
 _ORIGIN_HEADERS = ("authorization", "cookie", "host", "proxy-authorization")
 _UPPER_CASE_METHODS = ("DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT")
+
+
+def is_data_url(url: str) -> bool:
+    return url[:5].lower() == "data:"
 
 
 @dataclass(frozen=True)
@@ -27,8 +33,9 @@ class Address:
     port: int
     resource: str  # the path and the query
 
-    @classmethod
-    def of(cls, url: str) -> Address:
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def of(url: str) -> Address:
         parts = urlsplit(url)
         if parts.scheme not in _PORTS or not parts.hostname:
             raise ValueError(f"fetch() needs a URL that starts with http:// or https://: {url!r}")
@@ -39,7 +46,7 @@ class Address:
             raise ValueError(f"{host!r} can't be the name of a host")
         resource = (parts.path or "/") + ("?" + parts.query if parts.query else "")
         port = _PORTS[parts.scheme] if parts.port is None else parts.port
-        return cls(parts.scheme, host, port, quote(resource, _UNQUOTED))
+        return Address(parts.scheme, host, port, quote(resource, _UNQUOTED))
 
     @property
     def authority(self) -> str:
@@ -81,8 +88,8 @@ class Target:
         if isinstance(body, str):
             fields.setdefault("content-type", TEXT_TYPE)
         data = None if body is None else as_bytes("a body", body)
-        length = str(len(data or b""))
-        if fields.pop("content-length", length) != length or "transfer-encoding" in fields:
+        declared = fields._fields.pop("content-length", None)
+        if declared not in (None, [str(len(data or b""))]) or "transfer-encoding" in fields:
             raise ValueError("fetch() frames the body: leave out content-length, transfer-encoding")
         return cls(method, url.strip().partition("#")[0], fields, data)
 
@@ -121,8 +128,9 @@ class Target:
         return following
 
     def message(self, address: Address) -> bytes:
-        headers = Headers({"host": address.authority, "accept": "*/*", "user-agent": "loopglass"})
-        headers._fields.update(self.headers._fields)
+        headers = Headers()
+        usual = {"host": [address.authority], "accept": ["*/*"], "user-agent": ["loopglass"]}
+        headers._fields = usual | self.headers._fields
         if self.body is not None or self.method in ("POST", "PUT", "PATCH"):
             headers["content-length"] = len(self.body or b"")
         start = f"{self.method} {address.resource} HTTP/1.1\r\n".encode()
