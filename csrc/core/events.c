@@ -52,6 +52,8 @@ bool lg_emit(lg_loop *loop, lg_loop_event event, lg_result input) {
       job->input = lg_retain(loop, input.value);
       if (input.kind == LG_THROW) job->flags = LG_JOB_THROWN;
     }
+    /* Its rank: a page tells of an error before the remaining listeners of a rejection. */
+    job->group = loop->host->kind == LG_HOST_BROWSER && event != LG_UNCAUGHT_EXCEPTION;
     lg_job_enqueue(loop, job, LG_LIST_EMITTING, LG_QUEUE_EVENT);
   }
   return !lg_list_empty(listeners);

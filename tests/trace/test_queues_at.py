@@ -88,6 +88,18 @@ def test_queues_after_is_what_a_stepping_caller_saw(kind):
     assert sum(compare_between_steps(kind, seed) for seed in range(20)) > 40
 
 
+def test_a_pages_error_is_told_before_the_other_listeners_of_a_rejection():
+    def main(loop):
+        loop.on("uncaught_exception", print, label="error")
+        loop.on("unhandled_rejection", lambda: 1 / 0, label="throws")
+        loop.on("unhandled_rejection", print, label="second")
+        loop.Promise.reject("reason")
+
+    trace = lg.simulate(main, host="browser")
+    waiting = [entry.label for entry in trace.queues_after(trace.order.index("throws"))["event"]]
+    assert waiting == trace.order[-2:] == ["error", "second"]
+
+
 def test_io_in_flight_waits_and_then_joins_its_queue():
     seen = []
 
