@@ -24,8 +24,4 @@ def test_recorded_programs():
 @pytest.mark.chromium
 def test_fresh_programs():
     with Chromium() as chromium:
-        for _, program, output in agreed(chromium, 10_000, FRESH_COUNT):
-            if diff := difference(program, output):
-                # A busy machine can make a few runs of a racy program agree.
-                [outputs] = chromium.outputs([program.javascript()], repeats=30)
-                assert outputs != [output], diff
+        assert differences(agreed(chromium, 10_000, FRESH_COUNT)) == {}

@@ -23,6 +23,8 @@ from .programs import BrowserGenerator, TimedGenerator
 RECORDING = Path(__file__).with_name("recorded.jsonl")
 RECORDED_COUNT = 400
 REPEATS = 3
+# A few runs of a racy program can agree by luck, so a difference has to survive many more.
+CONFIRMATIONS = 30
 BATCH = 50
 
 
@@ -46,6 +48,12 @@ def agreed_outputs(chromium, programs):
     return [outputs[0] if len(outputs) == 1 else None for outputs in runs]
 
 
+def is_confirmed(chromium, program, output):
+    if not difference(program, output):
+        return True
+    return chromium.outputs([program.javascript()], CONFIRMATIONS) == [[output]]
+
+
 def agreed(chromium, first_seed, wanted):
     """(seed, program, output) for `wanted` programs on which Chromium agrees with itself."""
     seeds = count(first_seed)
@@ -54,7 +62,7 @@ def agreed(chromium, first_seed, wanted):
             seed: BrowserGenerator(seed).program() for seed in islice(seeds, min(BATCH, wanted))
         }
         for seed, output in zip(batch, agreed_outputs(chromium, batch.values()), strict=True):
-            if output is not None:
+            if output is not None and is_confirmed(chromium, batch[seed], output):
                 wanted -= 1
                 yield seed, batch[seed], output
 
