@@ -61,7 +61,8 @@ typedef struct browser_state {
   int64_t change_cost_ns;
   browser_frames frames;
   int64_t idle_deadline_ns;
-  bool idling; /* an idle period has begun, and has had work ever since */
+  int64_t idle_latest_ns; /* until when the next period may be put off; 0 until one is wanted */
+  bool idling;            /* an idle period has begun, and has had work ever since */
 
   bool checkpoint_due;
   bool in_input;          /* the running task is the user's */

@@ -243,7 +243,15 @@ static void begin_idle_period(lg_loop *loop, browser_state *browser, int64_t now
   if (browser->frames.stage) deadline_ns = earlier(deadline_ns, browser->frames.arrival_ns);
   browser->idle_deadline_ns = deadline_ns;
   browser->idling = deadline_ns - now_ns > MIN_IDLE_PERIOD_NS;
-  if (browser->idling) lg_list_splice(&loop->lists[LG_LIST_IDLING], &loop->lists[LG_LIST_IDLE]);
+  /* Chromium may learn that it is idle only at the display's next beat. */
+  if (!browser->idle_latest_ns) browser->idle_latest_ns = now_ns + (int64_t)period_ns(browser);
+  if (deadline_ns > now_ns && deadline_ns <= browser->idle_latest_ns) {
+    browser->idling ^= lg_choose(loop, LG_CHOICE_IDLE, 2);
+    loop->by_chance |= browser->idling;
+  }
+  if (!browser->idling) return;
+  browser->idle_latest_ns = 0;
+  lg_list_splice(&loop->lists[LG_LIST_IDLING], &loop->lists[LG_LIST_IDLE]);
 }
 
 lg_job *lg_browser_take_idle(lg_loop *loop) {
@@ -257,7 +265,7 @@ lg_job *lg_browser_take_idle(lg_loop *loop) {
   if (!job) return NULL;
   loop->phase = LG_PHASE_IDLE;
   loop->reason = LG_REASON_IDLE;
-  loop->by_chance = lg_browser_frame_is_loose(loop);
+  loop->by_chance |= lg_browser_frame_is_loose(loop);
   loop->inherited = LG_BACKGROUND;
   browser->round_left -= browser->round_left > 0;
   return job;

@@ -104,6 +104,7 @@ _Promise = Promise
 class LoopBase:
     Promise: PromiseFactory
     _locate: Callable[[str | None], object]
+    _spawned: bool
     _sites: list[RawSite]
     _unfinished: list[Coroutine[Any, Any, Any]]
     _taken_interrupt: BaseException | None

@@ -61,14 +61,20 @@ class Output:
         return [*self._lines, "".join(self._unfinished)] if self._unfinished else self._lines[:]
 
     def write(self, text: str) -> None:
-        *ends, rest = str.split(text, "\n")
-        for end in ends:
+        # print() writes the text and the newline apart, so those two cases come first.
+        if text == "\n":
             if self._core:
                 lib.lg_record_mark(self._core, OUTPUT_MARK, len(self._lines), 0)
-            self._lines.append("".join(self._unfinished) + end)
+            self._lines.append("".join(self._unfinished))
             self._unfinished.clear()
-        if rest:
-            self._unfinished.append(rest)
+        elif str.__contains__(text, "\n"):
+            *ends, rest = text.split("\n")
+            for end in ends:
+                self._unfinished.append(end)
+                self.write("\n")
+            self.write(rest)
+        elif text:
+            self._unfinished.append(text)
 
     def __enter__(self) -> None:
         with _lock:

@@ -170,6 +170,7 @@ PyObject *lgpy_spawn(lgpy_loop *loop, PyObject *coroutine, PyObject *label) {
     if (PyErr_Occurred()) return NULL;
   }
   if (status) return lgpy_raise_status(status, NULL);
+  loop->spawned = true;
   PyObject *snapshot = lgpy_context_snapshot(loop);
   lgpy_promise *promise = snapshot ? lgpy_promise_new(loop) : NULL;
   lg_callback task = {NULL, coroutine, promise, snapshot, label};

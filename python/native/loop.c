@@ -105,6 +105,10 @@ static PyObject *take_interrupt(lgpy_loop *self, void *unused) {
   return interrupt ? interrupt : Py_NewRef(Py_None);
 }
 
+static PyObject *get_spawned(lgpy_loop *self, void *unused) {
+  return PyBool_FromLong(self->spawned);
+}
+
 static PyGetSetDef attributes[] = {
     {"now", (getter)get_now, NULL, "Milliseconds since the loop was made.", NULL},
     {"Promise", (getter)get_factory, (setter)drop_factory,
@@ -113,6 +117,7 @@ static PyGetSetDef attributes[] = {
     {"_taken_interrupt", (getter)take_interrupt, NULL, NULL, NULL},
     {"_unfinished", (getter)get_unfinished, NULL, NULL, NULL},
     {"_locate", NULL, (setter)set_locate, NULL, NULL},
+    {"_spawned", (getter)get_spawned, NULL, NULL, NULL},
     {"_sites", (getter)get_sites, NULL, NULL, NULL},
     {0},
 };

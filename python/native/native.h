@@ -35,6 +35,7 @@ typedef struct lgpy_loop {
   lgpy_site_table sites;
   lgpy_watcher *watcher; /* while the loop runs and its code is followed */
   bool suspending;       /* an `await` is on its way out of the running coroutine */
+  bool spawned;          /* a coroutine, ever */
 } lgpy_loop;
 
 typedef struct lgpy_timer {

@@ -128,12 +128,10 @@ def _closest(subject: Subject, predicted: list[str], max_runs: int) -> tuple[Run
         if runs == max_runs:
             return best, best_length, False
         runs += 1
-        with subject.new_loop() as loop:
-            run = subject.run_on(loop, attempt)
-            length = _matching(run.output, predicted)
-            # Workers number their events on their own.
-            has_workers = getattr(loop, "_workers", None)
-            wrong_at = lib.LG_NO_ID if has_workers else _printing_event(trace_of(loop), length)
+        run, loop = subject.run(attempt)
+        length = _matching(run.output, predicted)
+        # Workers number their events on their own.
+        wrong_at = lib.LG_NO_ID if loop._workers else _printing_event(trace_of(loop), length)
         if length == len(predicted) == len(run.output):
             return run, length, True
         if length > best_length:

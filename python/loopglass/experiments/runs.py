@@ -107,15 +107,32 @@ class Subject:
         self.check = check
         self.options = options
         self._loop_options = dict(options)
+        self._checks_coroutines = not self._loop_options.pop("inline", False)
+        self._watches, self._has_coroutines = self._checks_coroutines, False
         self._until = self._loop_options.pop("until", None)
         max_steps = self._loop_options.pop("max_steps", DEFAULT_MAX_STEPS)
         self._max_steps = _arguments.count("max_steps", max_steps, lib.LG_NO_ID)
 
     def __call__(self, attempt: Attempt) -> Run:
-        with self.new_loop() as loop:
-            return self.run_on(loop, attempt)
+        return self.run(attempt)[0]
 
-    def run_on(self, loop: Loop, attempt: Attempt) -> Run:
+    def run(self, attempt: Attempt) -> tuple[Run, Loop]:
+        """Also gives the closed loop, whose recording can still be read."""
+        watched = self._watches
+        loop = simulated_loop(inline=not watched, **self._loop_options)
+        try:
+            run = self._run_on(loop, attempt)
+        finally:
+            loop.close()
+        # Watching for plain coroutines doubles the cost of a run, so it stops after a first run
+        # that has none, and starts again for good if one turns up.
+        if loop._spawned or loop._workers:
+            self._watches = self._has_coroutines = self._checks_coroutines
+            return (run, loop) if watched == self._watches else self.run(attempt)
+        self._watches = self._has_coroutines
+        return run, loop
+
+    def _run_on(self, loop: Loop, attempt: Attempt) -> Run:
         steer(loop, attempt.departures, self.jitter, attempt.seed, attempt.slips)
         error = complaint = None
         endless = False
@@ -136,15 +153,15 @@ class Subject:
         assert loop._output
         return Run(departures, rest, tuple(loop._output.lines), error, complaint, endless)
 
-    def new_loop(self) -> Loop:
-        return simulated_loop(**self._loop_options)
-
-    def replay(self, run: Run) -> tuple[Trace, BaseException | None]:
+    def replay(self, run: Run, stack: bool = True) -> tuple[Trace, BaseException | None]:
         """The run's trace and error. Raises Nondeterministic if it now goes another way."""
         error = None
         try:
-            trace = simulate(self.main, schedule=text_of(run.departures), **self.options)
+            options = {"stack": stack, **self.options}
+            trace = simulate(self.main, schedule=text_of(run.departures), **options)
         except (ProgramError, SystemExit) as stop:
+            if _is_refusal(stop):
+                raise
             trace, error = stop.trace, _cause(stop)  # type: ignore[union-attr]
         except ValueError:
             raise nondeterministic(run.departures, "it took different steps") from None

@@ -97,7 +97,7 @@ class Stats:
         self.running = {QUEUES[queue]: Summary.of(running[queue]) for queue in sorted(running)}
         self.loop_delay = Summary.of(_turns(record, trace.host == "node"))
         self.timer_lateness = Summary.of(record.timer_lateness)
-        self.pool_waiting = Summary()
+        self.pool_waiting = Summary.of(record.pool_waiting)
         self.depths = {QUEUES[queue]: depth for queue, depth in sorted(record.deepest.items())}
         self.starvation = longest_starvation(trace, record)
         self._dropped_steps = trace.dropped_steps

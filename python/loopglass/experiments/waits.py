@@ -31,6 +31,7 @@ class Waits:
         self.ends: list[int] = []
         self.phases: list[int] = []
         self.timer_lateness: list[int] = []
+        self.pool_waiting: list[int] = []
         self.deepest: dict[int, int] = defaultdict(int)
         self.end_ns = 0
         self._depths: dict[int, int] = defaultdict(int)
@@ -38,6 +39,9 @@ class Waits:
         self._not_ready: set[int] = set()
         self._due: list[tuple[int, int, int, int]] = []
         self._read(trace._events.data)
+        events = trace._events
+        for started in map(events.__getitem__, events.indices(lib.LG_EVENT_WORK)):
+            self.pool_waiting.append(max(started.detail - events[started.id].time_ns, 0))
         self.never_ran = list(self._ready.values())
 
     def _grow(self, queue: int) -> None:

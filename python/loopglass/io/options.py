@@ -80,8 +80,13 @@ def _add_files(core: Any, files: Files) -> None:
     if not hasattr(files, "items"):
         raise TypeError(f"files= needs a mapping from paths to contents, not {files!r}")
     for path, contents in files.items():
-        data = as_bytes("a file's contents", contents)
-        check(lib.lg_simulate_file(core, c_path(path), data, len(data)))
+        # explore() comes here for every run, so the usual types take no detour.
+        data = contents.encode() if type(contents) is str else contents
+        data = data if type(data) is bytes else as_bytes("a file's contents", data)
+        is_plain = type(path) is str and path.isascii() and "\0" not in path
+        name = path.encode() if is_plain else c_path(path)
+        if status := lib.lg_simulate_file(core, name, data, len(data)):
+            check(status)
 
 
 def latency_of(name: str, given: Any) -> tuple[float, float]:
