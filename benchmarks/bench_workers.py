@@ -9,7 +9,7 @@ import loopglass as lg
 
 from .harness import best_wall_ms, node
 
-ROUNDS = 5
+ROUNDS = 3
 TRIPS = 5_000
 BURST = 100_000
 LARGE_BYTES = 200_000_000
@@ -36,6 +36,10 @@ def serve(loop):
     send("ready")
 
 
+def next_message(loop, worker):
+    return loop.Promise(lambda resolve: worker.once("message", resolve))
+
+
 def figures(start, trips, burst, large):
     return {
         "start": start * 1e3,
@@ -48,7 +52,7 @@ def figures(start, trips, burst, large):
 async def with_workers(loop):
     began = perf_counter()
     worker = loop.Worker(serve)
-    await loop.Promise(lambda resolve: worker.once("message", resolve))
+    await next_message(loop, worker)
     start = perf_counter() - began
 
     async def seconds(first, left, replies=False):
@@ -130,9 +134,7 @@ async def in_parallel(loop):
     workers = [loop.Worker(compute) for _ in range(2)]
 
     def replies(workers):
-        return loop.Promise.all(
-            [loop.Promise(lambda resolve, w=w: w.once("message", resolve)) for w in workers]
-        )
+        return loop.Promise.all([next_message(loop, worker) for worker in workers])
 
     async def job(workers):
         began = loop.now

@@ -340,3 +340,5 @@ int lg_stream_pause(lg_stream *stream, bool paused) {
 int lg_stream_set_ref(lg_stream *stream, bool ref) {
   return set_flag(stream, &stream->unref, !ref);
 }
+
+int lg_stream_fd(const lg_stream *stream) { return stream->fd; }

@@ -115,6 +115,8 @@ int lg_stream_destroy(lg_stream *stream);
 int lg_stream_pause(lg_stream *stream, bool paused);
 /* Whether waiting for data keeps the loop alive, as it does at first. */
 int lg_stream_set_ref(lg_stream *stream, bool ref);
+/* Real clock only. The stream still owns it. -1 while it has none. */
+int lg_stream_fd(const lg_stream *stream);
 
 /* ---- TCP ---- */
 

@@ -20,8 +20,9 @@ typedef enum lg_note_kind {
   LG_NOTE_KIND_COUNT,
 } lg_note_kind;
 
-/* Makes a callback's input out of a note, whose bytes it must copy. NULL when out of memory. */
-typedef void *(*lg_wrap)(const char *bytes, size_t size);
+/* Makes the value that will be a callback's input, and sets *room to where the note's bytes go
+ * in it. NULL when out of memory. */
+typedef void *(*lg_wrap)(size_t size, char **room);
 
 /* Real clock: takes over one end of a connected pair of sockets, unless it fails. */
 int lg_peer_open(lg_loop *loop, int fd, lg_wrap wrap, lg_peer **peer);

@@ -64,21 +64,21 @@ static int add_notice(lg_peer *peer, lg_job *job, bool is_exit) {
   return 0;
 }
 
-int lg_peer_receive(lg_peer *peer, lg_note_kind kind, const char *bytes, size_t size,
-                    const lg_event *origin) {
+int lg_peer_receive(lg_peer *peer, lg_note_kind kind, void *input, const lg_event *origin) {
   lg_loop *loop = peer->loop;
   if (!peer->handlers[kind].fn) {
     if (kind == LG_NOTE_EXIT) end(peer);
+    lg_release(loop, input);
     return 0;
   }
   lg_callback callback = lg_callback_copy(loop, &peer->handlers[kind]);
   lg_job *job =
       lg_job_new(loop, kind == LG_NOTE_MESSAGE ? LG_ROLE_MESSAGE : LG_ROLE_CALL, &callback);
-  if (!job) return -ENOMEM;
-  if (kind != LG_NOTE_EXIT && !(job->input = peer->wrap(bytes, size))) {
-    lg_job_free(loop, job);
+  if (!job) {
+    lg_release(loop, input);
     return -ENOMEM;
   }
+  job->input = input;
   if (kind == LG_NOTE_ASIDE) {
     job->flags = LG_JOB_HIDDEN;
     loop->host->deliver(loop, job);

@@ -20,9 +20,9 @@ struct lg_peer {
 
 /* Adds a peer to a loop. */
 int lg_peer_attach(lg_peer *peer, lg_loop *loop);
-/* Queues the callback of a note. `origin` is its LG_EVENT_RECEIVED, or NULL. */
-int lg_peer_receive(lg_peer *peer, lg_note_kind kind, const char *bytes, size_t size,
-                    const lg_event *origin);
+/* Queues the callback of a note, and takes its input. `origin` is its LG_EVENT_RECEIVED, or NULL.
+ */
+int lg_peer_receive(lg_peer *peer, lg_note_kind kind, void *input, const lg_event *origin);
 /* Queues the errors and exits that no longer wait behind a message. Says if there were any. */
 bool lg_peers_catch_up(lg_loop *loop);
 /* For a loop that is closed, and has no jobs left. */

@@ -226,11 +226,21 @@ static letter *take_due_letter(member *self, int64_t now_ns) {
   return first;
 }
 
+static int open_letter(const letter *due) {
+  char *room = NULL;
+  void *input = NULL;
+  if (due->origin.code != LG_NOTE_EXIT) {
+    if (!(input = due->to->wrap(due->size, &room))) return -ENOMEM;
+    memcpy(room, due->bytes, due->size);
+  }
+  const lg_event *origin = due->origin.kind == LG_EVENT_RECEIVED ? &due->origin : NULL;
+  return lg_peer_receive(due->to, due->origin.code, input, origin);
+}
+
 int lg_timeline_deliver(lg_loop *loop) {
   int status = 0;
   for (letter *due; !status && (due = take_due_letter(loop->member, loop->clock.now_ns));) {
-    const lg_event *origin = due->origin.kind == LG_EVENT_RECEIVED ? &due->origin : NULL;
-    status = lg_peer_receive(due->to, due->origin.code, due->bytes, due->size, origin);
+    status = open_letter(due);
     loop->touched = true; /* so it has not slept in vain, even if nobody wanted the note */
     free(due);            /* NOLINT(clang-analyzer-unix.Malloc): it is off the list */
   }

@@ -16,7 +16,8 @@ typedef struct lg_wire {
   lg_outbox outbox;
   uint64_t header;
   size_t header_bytes, body_bytes; /* so far, of the note that is coming in */
-  char *body;                      /* only for a note that spans two reads */
+  void *value;                     /* for that note, once its header is whole */
+  char *body;                      /* inside the value */
 } wire;
 
 typedef struct unread {
@@ -38,19 +39,12 @@ static int read_note(lg_peer *peer, unread *from) {
   if (!fill((char *)&self->header, &self->header_bytes, sizeof self->header, from)) return 0;
   size_t size = self->header / KINDS;
   if (self->header % KINDS >= LG_NOTE_KIND_COUNT) return -EPROTO;
-  const char *bytes = from->bytes;
-  if (!self->body && size <= from->size) {
-    *from = (unread){bytes + size, from->size - size};
-  } else {
-    if (!self->body && !(self->body = malloc(size))) return -ENOMEM;
-    if (!fill(self->body, &self->body_bytes, size, from)) return 0;
-    bytes = self->body;
-  }
-  int status = lg_peer_receive(peer, (lg_note_kind)(self->header % KINDS), bytes, size, NULL);
-  free(self->body);
-  self->body = NULL;
+  if (!self->value && !(self->value = peer->wrap(size, &self->body))) return -ENOMEM;
+  if (!fill(self->body, &self->body_bytes, size, from)) return 0;
+  void *value = self->value;
+  self->value = NULL;
   self->header_bytes = self->body_bytes = 0;
-  return status;
+  return lg_peer_receive(peer, (lg_note_kind)(self->header % KINDS), value, NULL);
 }
 
 /* A callback's members are the binding's values, so none of them can point at the peer. */
@@ -73,7 +67,7 @@ static lg_result hear(lg_loop *loop, const lg_callback *self, lg_result input) {
   if (status || event->kind != LG_IO_DATA) {
     lg_stream_destroy(event->stream);
     peer->wire->stream = NULL;
-    status = lg_peer_receive(peer, LG_NOTE_EXIT, NULL, 0, NULL);
+    status = lg_peer_receive(peer, LG_NOTE_EXIT, NULL, NULL);
     if (status) loop->pending_stop = status;
   }
   return LG_OK(NULL);
@@ -129,7 +123,7 @@ void lg_wire_part(lg_peer *peer) {
   } else {
     lg_outbox_close(&self->outbox);
   }
-  free(self->body);
+  lg_release(peer->loop, self->value);
   free(self);
 }
 

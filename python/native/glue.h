@@ -20,7 +20,7 @@ int lgpy_queue_work(lg_loop *core, uintptr_t work, const lg_latency *duration, l
 void *lgpy_retain(uintptr_t object);
 void lgpy_release(void *object);
 /* An lg_wrap. */
-void *lgpy_bytes(const char *bytes, size_t size);
+void *lgpy_bytes(size_t size, char **room);
 /* Makes the loop's run() or block() raise the exception, which no listener hears. */
 void lgpy_abort(uintptr_t loop, uintptr_t exception);
 /* Raises it in the Python code that the thread is running. */

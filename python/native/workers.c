@@ -1,9 +1,10 @@
 /* What workers need of CPython: a note as bytes, and ways to stop a loop from outside. */
 #include "native.h"
 
-void *lgpy_bytes(const char *bytes, size_t size) {
-  PyObject *made = PyBytes_FromStringAndSize(bytes, (Py_ssize_t)size);
+void *lgpy_bytes(size_t size, char **room) {
+  PyObject *made = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
   if (!made) PyErr_Clear(); /* the core reports it as -ENOMEM */
+  *room = made ? PyBytes_AS_STRING(made) : NULL;
   return made;
 }
 

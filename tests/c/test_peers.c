@@ -1,7 +1,6 @@
 /* Two loops that exchange notes, on both clocks and hosts. The sanitizers watch what is left. */
 #include <errno.h>
 #include <pthread.h>
-#include <string.h>
 #include <sys/socket.h>
 
 #include "expect.h"
@@ -26,9 +25,10 @@ typedef struct pair {
 
 static char zeros[BIG_BYTES];
 
-/* A note's size, plus one, stands for it. */
-static void *size_of(const char *bytes, size_t size) {
-  EXPECT(!memcmp(bytes, zeros, size));
+/* A note's size, plus one, stands for it. Only one loop at a time gets any. */
+static void *size_of(size_t size, char **room) {
+  static char discarded[BIG_BYTES];
+  *room = discarded;
   return (void *)(size + 1);
 }
 

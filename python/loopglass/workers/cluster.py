@@ -8,14 +8,15 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal
 
 from .. import _arguments
 from .._hooks import not_callable
 from ..loop import Loop
+from .ports import LentListeners
 from .serving import serve
 
 if TYPE_CHECKING:
@@ -29,8 +30,9 @@ def _ending(code: int) -> str:
 
 
 class _Primary:
-    def __init__(self, loop: Loop, grace: float) -> None:
+    def __init__(self, loop: Loop, listeners: LentListeners, grace: float) -> None:
         self._loop = loop
+        self._listeners = listeners
         self._grace = grace
         self._alive: list[Worker] = []
         self._errors: dict[Worker, BaseException] = {}
@@ -41,9 +43,10 @@ class _Primary:
         self._alive.append(worker)
         worker.on("error", partial(self._errors.setdefault, worker))
         worker.on("exit", partial(self._exited, worker))
-        worker.on("message", lambda: None)  # nobody could ever read them
+        worker.on("message", self._listeners.collect)
 
     def _exited(self, worker: Worker, code: int) -> None:
+        self._listeners.shut(worker.pid)
         self._alive.remove(worker)
         error = self._errors.pop(worker, None)
         self._any_ended_well |= not code
@@ -108,14 +111,15 @@ def cluster(
     count = _arguments.count("workers", workers, MAX_WORKERS)
     _arguments.duration_ns("grace", grace)
     with (
-        NamedTemporaryFile(prefix="loopglass-ports-") as ports,
+        TemporaryDirectory(prefix="loopglass-") as folder,
+        closing(LentListeners(folder)) as listeners,
         Loop(host, "real", **options) as loop,
     ):
-        primary = _Primary(loop, grace)
+        primary = _Primary(loop, listeners, grace)
         if until is not None:
             _arguments.duration_ns("until", until)
             loop.set_timeout(primary.stop, until).unref()
         with _on_stop_signals(lambda: loop.call_threadsafe(primary.stop)):
             for _ in range(count):
-                primary.adopt(loop.Worker(serve, main, ports.name))
+                primary.adopt(loop.Worker(serve, main, folder))
             loop.run()

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import fcntl
-import json
 import signal
 import socket
 import sys
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
+from .._core import lib
 from ..io.net import Network, Server, _c_address
+from .ports import lend_listener, settled_ports
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -35,9 +35,9 @@ def _free_port(host: str, port: int) -> int:
 class _SharedNetwork(Network):
     """Each process listens with SO_REUSEPORT, and the system spreads the connections."""
 
-    def __init__(self, loop: Loop, ports_path: str) -> None:
+    def __init__(self, loop: Loop, folder: str) -> None:
         super().__init__(loop)
-        self._ports_path = ports_path
+        self._folder = folder
         self._calls: Counter[tuple[str, int]] = Counter()
         self._servers: list[Server] = []
         self._accepted = 0
@@ -63,12 +63,13 @@ class _SharedNetwork(Network):
         _c_address(host, port)
         self._calls[host, port] += 1
         call = f"{host} {port} {port or self._calls[host, port]}"
-        with open(self._ports_path, "r+") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
-            settled = dict(map(json.loads, file))
-            shared = settled.get(call) or _free_port(host, port)
-            server = super().listen(on_socket, host, shared, reuse_port=True, **options)
-            print(json.dumps([call, shared]), file=file)
+        with settled_ports(self._folder) as settled:
+            settled[call] = settled.get(call) or _free_port(host, port)
+            server = super().listen(on_socket, host, settled[call], reuse_port=True, **options)
+        if self._loop.backend == "io_uring":
+            assert self._loop.parent
+            lend_listener(self._folder, lib.lg_stream_fd(server._slot[0]))
+            self._loop.parent.post_message()
         return server
 
     def _count(self) -> None:
@@ -107,8 +108,8 @@ def _close_idle_connections(server: Server) -> None:
         owner.close()
 
 
-def serve(loop: Loop, main: Callable[[Loop], object], ports_path: str) -> object:
-    network = loop._net = _SharedNetwork(loop, ports_path)
+def serve(loop: Loop, main: Callable[[Loop], object], folder: str) -> object:
+    network = loop._net = _SharedNetwork(loop, folder)
 
     def finish(*_: object) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
