@@ -19,6 +19,10 @@ lg_stream **lgpy_stream_slot(uintptr_t handle);
 int lgpy_queue_work(lg_loop *core, uintptr_t work, const lg_latency *duration, lg_callback done);
 void *lgpy_retain(uintptr_t object);
 void lgpy_release(void *object);
+/* Whether it is a small value made only of numbers, strings and the built-in containers. */
+bool lgpy_is_plain_data(uintptr_t value);
+/* Sends bytes as a message, if the caller may use the loop and the peer is not NULL. */
+int lgpy_post(lg_loop *core, lg_peer *peer, uintptr_t bytes);
 /* An lg_wrap. */
 void *lgpy_bytes(size_t size, char **room);
 /* Makes the loop's run() or block() raise the exception, which no listener hears. */

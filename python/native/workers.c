@@ -1,5 +1,40 @@
-/* What workers need of CPython: a note as bytes, and ways to stop a loop from outside. */
+/* What workers need of CPython: the work of each message, and ways to stop a loop from outside. */
 #include "native.h"
+
+/* Past these, which a cycle soon is, looking would cost more than it saves. */
+enum { MAX_PLAIN_ITEMS = 4096, MAX_PLAIN_DEPTH = 16 };
+
+static bool is_plain(PyObject *value, int depth, int *items_left) {
+  if (--*items_left < 0 || depth > MAX_PLAIN_DEPTH) return false;
+  bool plain = true;
+  if (PyList_CheckExact(value) || PyTuple_CheckExact(value)) {
+    for (Py_ssize_t i = 0; plain && i < PySequence_Fast_GET_SIZE(value); i++) {
+      plain = is_plain(PySequence_Fast_ITEMS(value)[i], depth + 1, items_left);
+    }
+    return plain;
+  }
+  if (PyDict_CheckExact(value)) {
+    PyObject *key = NULL;
+    PyObject *item = NULL;
+    for (Py_ssize_t at = 0; plain && PyDict_Next(value, &at, &key, &item);) {
+      plain = is_plain(key, depth + 1, items_left) && is_plain(item, depth + 1, items_left);
+    }
+    return plain;
+  }
+  return value == Py_None || PyLong_CheckExact(value) || PyUnicode_CheckExact(value) ||
+         PyFloat_CheckExact(value) || PyBool_Check(value) || PyBytes_CheckExact(value);
+}
+
+bool lgpy_is_plain_data(uintptr_t value) {
+  return is_plain((PyObject *)value, 0, &(int){MAX_PLAIN_ITEMS});
+}
+
+int lgpy_post(lg_loop *core, lg_peer *peer, uintptr_t bytes) {
+  int status = lg_loop_check(core);
+  if (status || !peer) return status;
+  return lg_peer_send(peer, LG_NOTE_MESSAGE, PyBytes_AS_STRING((PyObject *)bytes),
+                      (size_t)PyBytes_GET_SIZE((PyObject *)bytes));
+}
 
 void *lgpy_bytes(size_t size, char **room) {
   PyObject *made = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);

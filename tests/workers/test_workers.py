@@ -63,6 +63,7 @@ def echo(loop, count):
 
 def test_messages_are_copies_and_keep_their_order(anywhere):
     values = [None, 0, "é", b"\0", [1, {"a": (2.5, {3})}], Point(1), Colour.RED, *range(3000)]
+    values.append([*range(5000), Point(2)])
     worker = anywhere.Worker(echo, len(values) + 1)
     log = watch(worker)
     changing = [1]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pickle import loads
 
-from .._core import check, lib
+from .._core import check, ffi, lib
 from .._hooks import name_of
 from ..emitter import EventEmitter
 from .copying import dumps
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ..loop import Loop
 
 _MESSAGE = lib.LG_NOTE_MESSAGE
+_post = lib.lgpy_post
 
 
 class Endpoint(EventEmitter):
@@ -42,10 +43,7 @@ class Endpoint(EventEmitter):
         Raises DataCloneError if the value can't be copied.
         """
         data = dumps(value)
-        status = lib.lg_loop_check(self._loop._c)
-        if not status and self._peer is not None:
-            status = lib.lg_peer_send(self._peer, _MESSAGE, data, len(data))
-        if status:
+        if status := _post(self._loop._c, self._peer or ffi.NULL, id(data)):
             check(status)
 
     def ref(self) -> None:

@@ -25,7 +25,11 @@ if TYPE_CHECKING:
 
     from ..loop import Loop
 
-_BOOT = "import sys; sys.path[:] = sys.argv[3:]; import loopglass.workers.child as c; c.main()"
+# Imports make no garbage, so the collector is off until they are done.
+_BOOT = (
+    "import gc, sys; gc.disable(); sys.path[:] = sys.argv[3:]; "
+    "import loopglass.workers.child as child; gc.freeze(); gc.enable(); child.main()"
+)
 _INHERITED_KEYWORDS = ("backend", "pool_size", "refresh_rate", "frame_cost")
 
 
