@@ -24,6 +24,8 @@ class _Router:
 
     def write(self, text: str) -> int:
         capture = self.captures.get(get_ident())
+        if capture and lib.lgpy_tracing_depth() > capture.tracing_depth:
+            capture = None  # a debugger's prompt is for the user, not for the trace
         if capture:
             capture.write(text)
         if (not capture or capture.echo) and self.stream is not None:
@@ -52,6 +54,7 @@ class Output:
 
     def __init__(self, core: Any, echo: bool = True) -> None:
         self.echo = echo
+        self.tracing_depth = 0
         self._core = core
         self._lines: list[str] = []
         self._unfinished: list[str] = []
@@ -77,6 +80,7 @@ class Output:
             self._unfinished.append(text)
 
     def __enter__(self) -> None:
+        self.tracing_depth = lib.lgpy_tracing_depth()
         with _lock:
             router = _stdout()
             if not isinstance(router, _Router):

@@ -57,7 +57,8 @@ PyObject *lgpy_call_unwatched(PyObject *module, PyObject *const *args, Py_ssize_
 }
 
 bool lgpy_mark_stack(lgpy_watcher *watcher, lg_mark code, uint32_t site, int64_t line) {
-  if (watcher->marks_left < 0 || --watcher->marks_left < 0) return false;
+  if (watcher->marks_left >= 0) watcher->marks_left--;
+  if (watcher->marks_left < 0) return false;
   lg_record_mark(watcher->core, (uint8_t)code, site, line);
   return true;
 }
@@ -69,6 +70,12 @@ static int finish_hook(PyObject *result) {
   if (!PyErr_ExceptionMatches(PyExc_RecursionError)) return -1;
   PyErr_Clear();
   return 0;
+}
+
+static int report_lines(PyFrameObject *frame, PyObject *flag) {
+  static PyObject *name;
+  if (!name && !(name = PyUnicode_InternFromString("f_trace_lines"))) return -1;
+  return PyObject_SetAttr((PyObject *)frame, name, flag);
 }
 
 /* NULL for a library's code and, with an exception raised, on failure. */
@@ -155,7 +162,7 @@ static bool is_known_direct_await(lgpy_watcher *watcher, PyFrameObject *frame,
 
 static int on_call(lgpy_watcher *watcher, lgpy_function *function, PyFrameObject *frame) {
   /* Coverage switches lines off in the files that it doesn't measure. */
-  if (earlier && PyObject_SetAttrString((PyObject *)frame, "f_trace_lines", Py_True)) return -1;
+  if (earlier && report_lines(frame, Py_True)) return -1;
   lgpy_mark_stack(watcher, LG_MARK_CALL, function->site, 0);
   if (PyFrame_GetLasti(frame) != function->entry_instruction) {
     lgpy_mark_stack(watcher, LG_MARK_LINE, function->site, PyFrame_GetLineNumber(frame));
@@ -217,7 +224,8 @@ static int trace(PyObject *object, PyFrameObject *frame, int what, PyObject *arg
   bool is_call = what == PyTrace_CALL;
   if (!has_work(watcher) || (!is_call && what != PyTrace_LINE && what != PyTrace_RETURN)) return 0;
   lgpy_function *function = function_of(watcher, frame, is_call);
-  if (!function) return PyErr_Occurred() ? -1 : 0;
+  if (!function && PyErr_Occurred()) return -1;
+  if (!function) return is_call && !earlier ? report_lines(frame, Py_False) : 0;
   if (!function->site && what != PyTrace_LINE) on_screen(watcher, function, is_call);
   if (!function->site || watcher->screens > 0) return 0;
   if (is_call) return on_call(watcher, function, frame);
@@ -255,6 +263,8 @@ bool lgpy_watch_task(lgpy_loop *loop, const lg_callback *task, PyObject *context
   if (!advanced || !(watcher->wants_steps || watcher->wants_pauses)) return advanced;
   return !finish_hook(PyObject_CallMethod(watcher->check, "left", "OO", task->data, task->args));
 }
+
+int lgpy_tracing_depth(void) { return PyThreadState_Get()->tracing; }
 
 bool lgpy_is_handled(uintptr_t promise) {
   return lg_promise_is_handled(&((lgpy_promise *)promise)->core);

@@ -56,6 +56,8 @@ void lgpy_watch(lgpy_watcher *watcher);
 void lgpy_unwatch(lgpy_watcher *watcher);
 /* Records a call, line or return. False once marks_left is used up. */
 bool lgpy_mark_stack(lgpy_watcher *watcher, lg_mark code, uint32_t site, int64_t line);
+/* How many trace functions this thread is in. In one, as at a debugger's prompt, none is called. */
+int lgpy_tracing_depth(void);
 bool lgpy_is_handled(uintptr_t promise);
 
 #endif

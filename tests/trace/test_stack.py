@@ -207,6 +207,22 @@ def test_a_debugger_can_start_step_and_go_on_in_a_callback():
     assert sys.gettrace() is None
 
 
+BREAKS = """\
+import loopglass as lg
+def main(loop):
+    answer = 41
+    breakpoint()
+    print("printed")
+print(lg.simulate(main).output)
+"""
+
+
+def test_a_breakpoint_talks_to_the_user_and_not_to_the_trace():
+    typed = "p answer + 1\np lg.simulate(lambda _: print('inner')).output\ncontinue\n"
+    said = subprocess.check_output([sys.executable, "-c", BREAKS], input=typed, text=True)
+    assert said.endswith("(Pdb) 42\n(Pdb) ['inner']\n(Pdb) ['printed']\n")
+
+
 def test_a_profiler_works_beside_it():
     profile = cProfile.Profile()
     assert calls(profile.runcall(lg.simulate, program), -1) == LAST_STEP

@@ -64,6 +64,7 @@ class Watcher:
         self._foreign_sites: dict[tuple[str, str, int], int] = {}
         self._program_file = ""
         self._follows_python = True
+        self._was_blind = False
         self.state = ffi.new("lgpy_watcher *")
         self.state.core = loop._c
         self.state.owner = _pointer(self)
@@ -89,6 +90,7 @@ class Watcher:
         if self.check:
             self.check.begin()
         if self._follows_python:
+            self._was_blind |= lib.lgpy_tracing_depth() > 0
             lib.lgpy_watch(self.state)
 
     def __exit__(self, error_type: object, *_: object) -> None:
@@ -100,6 +102,11 @@ class Watcher:
     @property
     def notes(self) -> list[str]:
         notes = self.check.notes[:] if self.check else []
+        if self._was_blind:
+            notes.append(
+                "At a debugger's prompt Python reports no calls, so none were recorded "
+                "and plain coroutines were not checked."
+            )
         if self.max_marks and self.state.marks_left < 0:
             notes.append(
                 f"Calls and lines were recorded for the first {self.max_marks:,} events; "
