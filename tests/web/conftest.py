@@ -1,31 +1,22 @@
 import ssl
 
-import loopglass as lg
 import pytest
 import trustme
 
-REAL_BACKENDS = ["io_uring", "epoll", "poll"]
+from tests.io.backends import new_loop
+
+REAL = ["io_uring", "tiny-ring", "no-buffer-ring", "epoll", "poll"]
 
 
-def open_loop(backend, host="node"):
-    clock = "virtual" if backend == "simulated" else "real"
-    try:
-        loop = lg.Loop(host, clock, backend=backend)
-    except OSError as error:
-        pytest.skip(str(error))
-    assert loop.backend == backend
-    return loop
-
-
-@pytest.fixture(params=[*REAL_BACKENDS, "simulated"])
+@pytest.fixture(params=[*REAL, "simulated"])
 def loop(request):
-    with open_loop(request.param) as loop:
+    with new_loop(request.param) as loop:
         yield loop
 
 
-@pytest.fixture(params=REAL_BACKENDS)
+@pytest.fixture(params=REAL)
 def real_loop(request):
-    with open_loop(request.param) as loop:
+    with new_loop(request.param) as loop:
         yield loop
 
 

@@ -7,6 +7,7 @@ import random
 import re
 import shutil
 import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -38,6 +39,7 @@ async def test_curl(real_loop, authority, server_context):
 
 
 @pytest.mark.wrk
+@pytest.mark.parametrize("real_loop", ["io_uring", "epoll"], indirect=True)
 @on_loop
 async def test_wrk(real_loop):
     server = real_loop.http.listen(hello)
@@ -186,3 +188,37 @@ def test_a_fetch_settles_in_the_same_queue_as_nodes():
             print(await when((await fetching).text()))
 
     assert lg.simulate(main).output == expected.splitlines()
+
+
+NO_DESCRIPTORS = """
+import os, resource, socket, loopglass as lg
+
+async def main(loop):
+    server = loop.http.listen(lambda request, response: response.end("served"))
+    await loop.fetch(server.url, headers={"connection": "close"})
+    while server.connections:
+        await loop.sleep(1)
+    client, hoard = socket.socket(), []
+    try:
+        while True:
+            hoard.append(os.dup(0))
+    except OSError:
+        client.connect(("127.0.0.1", server.port))
+        client.sendall(b"GET / HTTP/1.0\\r\\n\\r\\n")
+    await loop.fetch(server.url).catch(lambda error: print(error.strerror))
+    await loop.sleep(30)
+    for fd in hoard:
+        os.close(fd)
+    print((await loop.queue_work(client.recv, 1000))[-6:].decode())
+    client.close()
+    server.close()
+
+resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+lg.run(main)
+"""
+
+
+def test_the_server_outlasts_a_shortage_of_descriptors():
+    command = [sys.executable, "-c", NO_DESCRIPTORS]
+    output = subprocess.check_output(command, stdin=subprocess.DEVNULL, text=True, timeout=60)
+    assert output.splitlines() == ["Too many open files", "served"]

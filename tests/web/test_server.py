@@ -1,6 +1,7 @@
 """The server on every back end, seen through a plain socket."""
 
 import contextvars
+from socket import create_connection
 
 import loopglass as lg
 import pytest
@@ -135,6 +136,19 @@ async def test_a_last_answer_that_is_never_taken_does_not_hold_the_server(loop):
     socket = (await connect(loop, server, GET)).pause()
     await server.wait_closed()
     socket.destroy()
+
+
+def test_an_answer_does_not_wait_for_the_work_that_follows_it(real_loop):
+    def handler(request, response):
+        response.end("early")
+        received.append(client.recv(1000))
+        server.close()
+
+    server, received = real_loop.http.listen(handler), []
+    with create_connection(("127.0.0.1", server.port), timeout=10) as client:
+        client.sendall(GET)
+        real_loop.run()
+    assert received[0].endswith(b"early")
 
 
 @pytest.mark.parametrize("is_async", [False, True])

@@ -245,6 +245,9 @@ class Connection(HeadCollector):
 
     def finish(self, response: ServerResponse) -> None:
         request = response._request
+        # As in Node, an answer doesn't wait for the work that follows it, such as other handlers.
+        if not (self.is_real and self.server._is_flooded()):
+            self.socket.flush()
         self._release(response)
         if not request._keep_alive and request._complete:
             self._close()

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 _MOST_BYTES = 2**62
 _LINGER_MS = 2000
+_FLOOD_GAP_MS = 1
+_FLOOD_ANSWERS = 8
 _SWEEPS_PER_TIMEOUT = 10
 
 
@@ -54,6 +56,8 @@ class Server(EventEmitter):
         self._closed = False
         self._sweeper: Timer | None = None
         self._sweep_at = inf
+        self._answered_at = -inf
+        self._quick_answers = 0
         self._listener = loop.net.listen(self.http_connection, host, port)
         self._listener.on("error", self.http_error).on("close", self.http_close)
         self.host, self.port = self._listener.host, self._listener.port
@@ -130,6 +134,14 @@ class Server(EventEmitter):
         self.emit("close")
 
     # ---- For connections ----
+
+    def _is_flooded(self) -> bool:
+        """Counts an answer. In a run of quick ones, sending them together halves their cost."""
+        now = self._loop.now
+        is_quick = now - self._answered_at < _FLOOD_GAP_MS
+        self._answered_at = now
+        self._quick_answers = self._quick_answers + 1 if is_quick else 0
+        return self._quick_answers >= _FLOOD_ANSWERS
 
     def _forget(self, connection: Connection) -> None:
         self._connections.pop(connection, None)
