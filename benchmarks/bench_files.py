@@ -47,7 +47,7 @@ def in_sequence(paths):
         for path in paths:
             await asyncio.to_thread(read, path)
 
-    return main, in_threads, lambda: [read(path) for path in paths]
+    return main, in_threads, lambda: [len(read(path)) for path in paths]
 
 
 def streamed(path):
@@ -91,9 +91,15 @@ def run(report):
         big = Path(folder, "big")
         big.write_bytes(bytes(STREAM_MIB << 20))
 
+        sizes = together(
+            lambda loop, path: loop.fs.read_file(path).then(len),
+            lambda path: len(read(path)),
+            paths,
+        )
+        row(report, "Read 5,000 files of 4 KiB", sizes, FILES, "size", folder)
         reads = together(lambda loop, path: loop.fs.read_file(path), read, paths)
-        row(report, "Read 5,000 files of 4 KiB", reads, FILES, "read", folder)
-        row(report, "The same, one by one", in_sequence(paths), FILES, "sequence", folder)
+        row(report, "The same, keeping all contents", reads, FILES, "read", folder)
+        row(report, "Read them one by one", in_sequence(paths), FILES, "sequence", folder)
         stats = together(lambda loop, path: loop.fs.stat(path), os.stat, paths)
         row(report, "stat", stats, FILES, "stat", folder)
         row(report, "A 64 KiB chunk of a stream", streamed(big), STREAM_MIB * 16, "stream", big)

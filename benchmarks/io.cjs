@@ -30,6 +30,7 @@ const each = (call) =>
 
 const fileWork = {
   read: () => each(fs.readFile),
+  size: () => each((name, done) => fs.readFile(name, (error, data) => done(error, data?.length))),
   stat: () => each(fs.stat),
   write: () => each((name, done) => fs.writeFile(name, chunk.subarray(0, 4096), done)),
   async sequence() {

@@ -131,12 +131,16 @@ void lg_stream_opened(lg_stream *stream, int status) {
 }
 
 void lg_streams_submit(lg_loop *loop) {
-  for (lg_link *link; (link = lg_list_pop(&loop->io->changed));) {
+  lg_link *changed = &loop->io->changed;
+  /* The ring sends for many streams in one call. For one alone, its completion is a wasted turn. */
+  bool batches =
+      loop->io->info.backend == LG_BACKEND_IO_URING && changed->next != changed->previous;
+  for (lg_link *link; (link = lg_list_pop(changed));) {
     lg_stream *stream = LG_CONTAINER(link, lg_stream, changed);
     if (stream->destroyed) {
       if (stream->close_state == LG_STREAM_OVER && !stream->holding) lg_stream_free(stream);
     } else if (!stream->opening && !stream->error) {
-      lg_stream_submit_output(stream);
+      lg_stream_submit_output(stream, batches);
       lg_stream_submit_input(stream);
     }
   }

@@ -84,7 +84,7 @@ void lg_stream_submit_input(lg_stream *stream);
 int64_t lg_listeners_retry(lg_loop *loop, int64_t until_ns);
 
 /* stream_output.c */
-void lg_stream_submit_output(lg_stream *stream);
+void lg_stream_submit_output(lg_stream *stream, bool batches);
 void lg_stream_send_now(lg_stream *stream);
 /* Whether lg_streams_submit will start something that completes by itself. */
 bool lg_streams_will_send(const lg_loop *loop);

@@ -108,13 +108,11 @@ static void end_output(lg_stream *stream) {
   stream->output_ended = true;
 }
 
-void lg_stream_submit_output(lg_stream *stream) {
+void lg_stream_submit_output(lg_stream *stream, bool batches) {
   if (stream->output.active || stream->output_ended) return;
   if (!lg_stream_has_output(stream) && !stream->ending) return;
-  /* The ring sends for all streams in one call. The last write goes now, so the end can follow. */
-  if (stream->ending || stream->loop->io->info.backend != LG_BACKEND_IO_URING) {
-    lg_stream_send_now(stream);
-  }
+  /* The last write goes now, so that the end can follow it. */
+  if (stream->ending || !batches) lg_stream_send_now(stream);
   if (!stream->error && lg_stream_has_output(stream)) {
     submit(stream, aim_at_unsent(stream));
     if (!stream->error) return;
