@@ -30,7 +30,7 @@ def said(trace):
 
 @hosts
 def test_a_blocked_worker_delays_nobody(host):
-    threads = threading.active_count()
+    threads, stdout = threading.active_count(), sys.stdout
     trace = lg.simulate(two_workers, host=host)
     assert trace.output == [
         "quick done at 20.0",
@@ -40,6 +40,7 @@ def test_a_blocked_worker_delays_nobody(host):
         "got slow at 5000.0",
     ]
     assert threading.active_count() <= threads
+    assert sys.stdout is stdout
 
 
 @hosts
@@ -49,6 +50,17 @@ def test_a_blocked_parent_delays_no_worker(host):
         loop.block(1000)
 
     assert lg.simulate(main, host=host).output == ["work done at 20.0", "got it at 1000.0"]
+
+
+def test_a_conversation_keeps_whole_times():
+    def work(loop):
+        loop.parent.on("message", lambda: loop.block(30) or loop.parent.post_message())
+
+    def main(loop):
+        worker = loop.Worker(work)
+        worker.on("message", lambda: print(loop.now) or worker.post_message()).post_message()
+
+    assert lg.simulate(main, until=100).output == ["30.0", "60.0", "90.0"]
 
 
 def test_messages_leave_in_the_middle_of_a_callback():

@@ -25,10 +25,22 @@ class _WorkerOutput(Output):
     """A worker's lines are also its parent's, and so in the end the whole program's."""
 
     is_muted = False
+    _depth = 0
 
     def __init__(self, core: Any, parent: Output | None) -> None:
         super().__init__(core, echo=parent.echo if parent else True)
         self._parent = parent
+
+    def __enter__(self) -> None:
+        """The thread enters it for all its life, and the loop again for each run."""
+        self._depth += 1
+        if self._depth == 1:
+            super().__enter__()
+
+    def __exit__(self, *_: object) -> None:
+        self._depth -= 1
+        if not self._depth:
+            super().__exit__()
 
     def write(self, text: str) -> None:
         if self.is_muted:
