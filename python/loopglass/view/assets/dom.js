@@ -18,8 +18,11 @@ export function tinted(node, queue) {
 
 export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
-const numbers = new Intl.NumberFormat("en-US", { maximumFractionDigits: 3 });
-export const formatNumber = (value) => numbers.format(value);
+// Not Intl.NumberFormat, whose first use takes a tenth of the time to open a cell.
+export const formatNumber = (value) =>
+  String(Number(value.toFixed(3))).replace(/^\d+/, (whole) =>
+    whole.replace(/\B(?=(\d{3})+$)/g, ","),
+  );
 export const formatMs = (ms) => `${formatNumber(ms < 10 ? ms : Math.round(ms * 10) / 10)} ms`;
 
 // Scrolls only `pane`; scrollIntoView would move the notebook around the player too.
