@@ -1,0 +1,76 @@
+import re
+import subprocess
+import sys
+
+TESTS = """
+import pytest
+
+@pytest.fixture
+def seen(loop):
+    seen = []
+    loop.set_timeout(seen.append, 0, "timeout")
+    loop.set_immediate(seen.append, "immediate")
+    return seen
+
+async def test_async(loop):
+    await loop.sleep(3_600_000)
+    assert loop.now == 3_600_000
+
+@pytest.mark.loopglass(host="browser")
+def test_options(loop):
+    assert loop.host == "browser"
+
+@pytest.mark.every_schedule
+def test_fresh_fixtures(loop, seen):
+    loop.run()
+    assert sorted(seen) == ["immediate", "timeout"]
+
+@pytest.mark.every_schedule
+async def test_race(loop, seen):
+    await loop.sleep(5)
+    assert seen == ["immediate", "timeout"]
+
+@pytest.mark.loopglass(schedule="slip1")
+def test_replay(loop, seen):
+    loop.run()
+    assert seen == ["timeout", "immediate"]
+
+@pytest.mark.loopglass(until=5)
+async def test_cut_short(loop):
+    await loop.sleep(10)
+
+@pytest.mark.every_schedule
+def test_no_loop():
+    pass
+
+runs = []
+
+@pytest.mark.every_schedule
+def test_flaky(loop):
+    runs.append(1)
+    assert len(runs) > 1
+
+@pytest.mark.every_schedule(max_runs=2)
+def test_incomplete(loop, seen):
+    loop.run()
+"""
+
+
+def run_pytest(folder, *arguments):
+    (folder / "test_it.py").write_text(TESTS)
+    command = [sys.executable, "-m", "pytest", "-rA", "--tb=short", *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False).stdout
+
+
+def test_the_fixture_and_the_markers(tmp_path):
+    (tmp_path / "conftest.py").write_text('pytest_plugins = ["loopglass.pytest_plugin"]')
+    printed = run_pytest(tmp_path)
+    failed = re.findall(r"^(?:FAILED|ERROR) test_it.py::test_(\w+)", printed, re.M)
+    assert sorted(failed) == ["cut_short", "flaky", "no_loop", "race"], printed
+    assert "fails under the schedule 'slip1'" in printed
+    assert "nondeterministic" in printed
+    assert "every_schedule is not complete" in printed
+
+
+def test_it_stays_out_of_other_projects(tmp_path):
+    assert "fixture 'loop' not found" in run_pytest(tmp_path, "-k", "options")

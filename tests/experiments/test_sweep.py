@@ -1,0 +1,61 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import loopglass as lg
+import pytest
+
+from .programs import pool_jobs
+
+
+def test_one_row_for_each_run_failed_or_not():
+    rows = lg.sweep(lambda a, b, repeat: {"ratio": a / b + repeat}, a=6, b=[2, 0], repeats=2)
+    assert [(row["b"], row["ratio"]) for row in rows] == [(2, 3), (2, 4), (0, None), (0, None)]
+    assert rows[0] == {"a": 6, "b": 2, "repeat": 0, "ratio": 3, "error": None}
+    assert "ZeroDivisionError" in rows[2]["error"]
+    assert "2 of 4 runs failed" in str(rows)
+    assert list(rows.to_dataframe().columns) == ["a", "b", "repeat", "ratio", "error"]
+
+
+def test_a_program_is_simulated_with_its_options():
+    rows = lg.sweep(pool_jobs, jobs=[4, 8], pool_size=[1, 4])
+    assert [row["duration"] for row in rows] == pytest.approx([40, 10, 80, 20], abs=0.1)
+
+
+@pytest.mark.parametrize("threads", [0, 1])
+def test_ctrl_c_keeps_the_finished_rows(threads, capsys):
+    def experiment(n):
+        if n >= 3:
+            raise KeyboardInterrupt
+        return n
+
+    with ThreadPoolExecutor(1) as pool:
+        rows = lg.sweep(experiment, n=range(9), executor=pool if threads else None, progress=True)
+    assert ([row["result"] for row in rows], rows.interrupted) == ([0, 1, 2], True)
+    assert "of 9 runs" in capsys.readouterr().err
+
+
+def test_plot_draws_a_line_for_each_other_setting():
+    from matplotlib.figure import Figure
+
+    rows = lg.sweep(lambda x, k, repeat: x * k + repeat, x=[1, 2], k=[1, 10], repeats=3)
+    ax = rows.plot(ax=Figure().add_subplot())
+    assert {line.get_label(): list(line.get_ydata()) for line in ax.lines} == {
+        "k = 1": [2, 3],
+        "k = 10": [11, 21],
+    }
+    with pytest.raises(ValueError, match="no column"):
+        rows.plot(y="nothing")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"n": []}, "no values"),
+        ({"m": [1]}, "doesn't fit"),
+        ({"n": range(10**12)}, "at most"),
+        ({"n": [1], "repeats": 0}, "repeats must be"),
+        ({"n": [1], "executor": ThreadPoolExecutor}, "executor needs"),
+    ],
+)
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        lg.sweep(lambda n: n, **settings)
