@@ -42,6 +42,9 @@ static int start(lg_loop *loop, lg_timer *timer, lg_role role, double delay_ms,
   int status = lg_timer_prepare(loop, timer, role, callback);
   if (status) return status;
   timer->delay_ms = loop->host->coerce_delay(delay_ms);
+  if (loop->clock.slack_until_ns) {
+    lg_clock_use_slack(loop, loop->host->kind == LG_HOST_NODE, timer->delay_ms * LG_NS_PER_MS);
+  }
   status = loop->host->start_timer(loop, timer);
   if (status) lg_timer_dispose(loop, timer);
   return status;

@@ -11,6 +11,7 @@ typedef enum lg_choice_kind {
   LG_CHOICE_LOOP,    /* which of the loops that are due at the same moment goes next */
   LG_CHOICE_ARRIVAL, /* a message to another loop takes that many milliseconds */
   LG_CHOICE_IDLE,    /* 1: an idle period is put off, or begins although it is very short */
+  LG_CHOICE_LATENCY, /* a completion is so late that a timer which it sets follows that many more */
 } lg_choice_kind;
 
 #define LG_MAX_JITTER_MS 1000

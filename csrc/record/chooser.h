@@ -4,7 +4,7 @@
 
 #include "loopglass.h"
 
-enum { LG_MAX_CHOICE_KINDS = 8 };
+enum { LG_MAX_CHOICE_KINDS = 12 };
 
 typedef struct lg_chooser {
   bool planned, seeded;

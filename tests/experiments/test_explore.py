@@ -8,12 +8,11 @@ import loopglass as lg
 import pytest
 from loopglass.cli import main as command
 
+from tests.experiments import programs
+from tests.experiments.chance import marks_of
+from tests.experiments.programs import FILES, crashes_if_timer_wins, read_all, timeout_and_immediate
 from tests.oracle.generator import Generator
 from tests.oracle.node_programs import RacyGenerator
-
-from . import programs
-from .chance import marks_of
-from .programs import FILES, crashes_if_timer_wins, read_all, timeout_and_immediate
 
 
 def orders(result):
@@ -70,13 +69,17 @@ def test_latencies_bound_the_orders(latency, expected):
     assert orders(lg.explore(main, files=FILES, latency=latency)) == expected
 
 
-def test_a_completion_may_come_at_any_time_between_timers():
+@pytest.mark.parametrize("host", ["node", "browser"])
+def test_a_completion_may_come_at_any_time_between_timers(host):
     def main(loop):
         loop.set_timeout(print, 100, "a")
         loop.set_timeout(print, 120, "b")
-        loop.fs.read_file("a", callback=lambda *_: loop.set_timeout(print, 50, "r"))
+        loop.fetch("http://example.test/").then(lambda _: loop.set_timeout(print, 50, "r"))
 
-    assert orders(lg.explore(main, files=FILES)) == {"rab", "arb", "abr"}
+    explore = partial(lg.explore, main, host=host, routes={"/": "text"})
+    assert orders(explore()) == {"rab", "arb", "abr"}
+    assert orders(explore(latency=(10, 60))) == {"rab", "arb"}
+    assert orders(explore(latency=10)) == {"rab"}
 
 
 @pytest.mark.parametrize("host", ["node", "browser"])

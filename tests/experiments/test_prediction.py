@@ -4,7 +4,7 @@ from functools import partial
 import loopglass as lg
 import pytest
 
-from .programs import FILES, read_all, timeout_and_immediate
+from tests.experiments.programs import FILES, read_all, timeout_and_immediate
 
 
 def quiz(loop):

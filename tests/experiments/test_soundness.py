@@ -2,9 +2,8 @@
 
 import pytest
 
+from tests.experiments.soundness import KINDS, Score, least_jitter, recorded
 from tests.oracle.real_node import run_on_node
-
-from .soundness import KINDS, Score, least_jitter, recorded
 
 
 @pytest.mark.parametrize("name", KINDS)

@@ -1,9 +1,8 @@
 import loopglass as lg
 import pytest
 
+from tests.experiments.programs import pool_jobs
 from tests.oracle.node_programs import RacyGenerator
-
-from .programs import pool_jobs
 
 
 def test_a_long_callback_shows_in_every_figure():

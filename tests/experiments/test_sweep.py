@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import loopglass as lg
 import pytest
 
-from .programs import pool_jobs
+from tests.experiments.programs import pool_jobs
 
 
 def test_one_row_for_each_run_failed_or_not():

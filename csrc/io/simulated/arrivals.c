@@ -16,6 +16,8 @@ lg_window lg_window_from(int64_t start_ns, const lg_latency *latency) {
   return (lg_window){start_ns + to_ns(latency->low_ms), start_ns + to_ns(latency->high_ms)};
 }
 
+static int64_t earlier(int64_t a, int64_t b) { return a < b ? a : b; }
+
 static int64_t later(int64_t a, int64_t b) { return a > b ? a : b; }
 
 lg_arrival *lg_arrival_new(lg_loop *loop, lg_window window, lg_arrival **channel,
@@ -99,16 +101,18 @@ int64_t lg_arrivals_next_ns(const lg_loop *loop) {
   return some_wait ? loop->clock.now_ns : first_future_ns(loop);
 }
 
-/* When something other than the possible arrivals can next happen, or LG_NEVER. */
-static int64_t first_rival_ns(const lg_loop *loop) {
+/* When something other than timers and the possible arrivals can next happen, or LG_NEVER. */
+static int64_t first_other_ns(const lg_loop *loop) {
   if (loop->ports.signalled) return loop->clock.now_ns;
   for (int list = 0; list < LG_LIST_VISIBLE_COUNT; list++) {
     bool is_rival = list != LG_LIST_WAITING && list != LG_LIST_IO;
     if (is_rival && !lg_list_empty(&loop->lists[list])) return loop->clock.now_ns;
   }
-  int64_t future_ns = first_future_ns(loop);
-  int64_t timer_ns = first_timer_ns(loop);
-  return future_ns < timer_ns ? future_ns : timer_ns;
+  return first_future_ns(loop);
+}
+
+static int64_t first_rival_ns(const lg_loop *loop) {
+  return earlier(first_other_ns(loop), first_timer_ns(loop));
 }
 
 static void let_all_in(lg_loop *loop) {
@@ -156,6 +160,8 @@ static bool choose_one(lg_loop *loop) {
   uint32_t taken = lg_choose(loop, LG_CHOICE_COMPLETION, count + may_wait);
   lg_arrival *chosen = option_at(loop, deadline, taken);
   if (chosen) {
+    loop->clock.slack_from_ns = loop->clock.now_ns;
+    loop->clock.slack_until_ns = earlier(deadline, first_other_ns(loop));
     let_in(loop, chosen, count + may_wait > 1);
   } else {
     LG_LIST_EACH(link, possible) { arrival_at(link)->passed_over = moment(loop); }
