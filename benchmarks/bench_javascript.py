@@ -48,7 +48,7 @@ JOBS = {
     "port1.on('message', () => (++n < N ? port2.postMessage(n) : port1.close()));"
     "port2.postMessage(0)",
 }
-COUNT = 100_000
+COUNT = 50_000
 NODE_TIMING = (
     "const start = process.cpuUsage(); process.on('exit', () => {"
     "const { user, system } = process.cpuUsage(start); console.log((user + system) * 1000 / N) });"

@@ -21,6 +21,7 @@ RESERVE_BYTES = 384 * 1024
 # `eval` as a variable stays the engine's own when the global property is replaced.
 _PRELUDE = "let $lgFuel = 0, $lgMarking = false, eval = globalThis.eval; const $lg = {};"
 _BOOT = "(body) => { const file = {}; body(null, file); return file.exports; }"
+_ESSENTIALS = "boot bridge clock globals host modules places promise timers values"
 _RUNTIME = Path(__file__).with_name("runtime")
 
 
@@ -34,6 +35,12 @@ def _bytecode(code: str, filename: str) -> bytes:
 def _runtime_bytecode(name: str) -> bytes:
     text = (_RUNTIME / f"{name}.js").read_text(encoding="utf-8")
     return _bytecode(f"(function(require,module){{'use strict';{text}\n}})", f"loopglass:{name}")
+
+
+def compile_essentials() -> None:
+    """Compiles the runtime files that every program loads."""
+    for name in _ESSENTIALS.split():
+        _runtime_bytecode(name)
 
 
 class Engine:

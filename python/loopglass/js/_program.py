@@ -7,6 +7,7 @@ import time
 from typing import TYPE_CHECKING
 
 from . import _source
+from ._engine import compile_essentials
 from ._helpers import Helpers
 from ._messages import Place
 from ._rewrite import rewrite
@@ -34,7 +35,9 @@ class Program:
         self._module = module
         self._made_at = int(time.time()) * 1000
         self.exit_code = 0
-        rewrite(self.source_for("node"), 0, 0, False)
+        # Syntax errors come now, and the script's step does not pay for preparing the code.
+        rewrite(self.source_for("node"), 0, 0, True)
+        compile_essentials()
 
     def __repr__(self) -> str:
         return f"<JavaScript program {self.filename}>"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from quickjs import JSException, Object
 
+from .._core import lib
 from .._native import stack_room
 from ._engine import RESERVE_BYTES, Engine, Held, JavaScriptError
 from ._messages import Messages
@@ -235,7 +236,7 @@ class Realm:
 
     def native_now(self) -> float:
         if self._is_virtual:
-            self.loop.block(_CLOCK_READING_MS)
+            lib.lg_block(self.loop._c, _CLOCK_READING_MS)
         return self.loop.now
 
     def native_poll(self) -> None:

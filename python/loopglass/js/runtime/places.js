@@ -65,8 +65,13 @@ function reword(error, site) {
 
 function stackOf(error, sites) {
   if (error === probe) {
-    const site = sites.find(fileOf);
-    found = site && `${site.getLineNumber()} ${fileOf(site)}`;
+    // This runs for each recorded job, and the first frames are always `where` and the runtime's.
+    for (let index = 2; index < sites.length && !found; index++) {
+      const file = sites[index].getFileName();
+      if (!file || file.startsWith("loopglass:")) continue;
+      const line = sites[index].getLineNumber();
+      if (fileAt(file, line)) found = `${line} ${fileAt(file, line)}`;
+    }
     return "";
   }
   if (error instanceof TypeError || error instanceof ReferenceError) reword(error, sites[0]);
