@@ -6,7 +6,11 @@ from collections import Counter
 import loopglass as lg
 import pytest
 
-from tests.trace.programs import AWKWARD, node_trace, page_trace
+from tests.trace.programs import node_trace, page_trace
+
+
+def readable(texts):
+    return [text.replace("\ud800", "?") for text in texts]
 
 
 def perfetto_events(trace):
@@ -31,7 +35,7 @@ def test_perfetto_has_steps_with_their_calls_inside():
     trace = node_trace()
     found = slices(perfetto_events(trace), 1)
     steps = [one for one in found if one["depth"] == 0]
-    assert [step["name"] for step in steps] == trace.order
+    assert [step["name"] for step in steps] == readable(trace.order)
     assert [step["args"]["why"] for step in steps] == [step.why for step in trace.steps]
     for shown, step in zip(steps, trace.steps, strict=True):
         assert 0 <= shown["ts"] / 1000 - step.started_at < 0.2
@@ -44,8 +48,8 @@ def test_perfetto_has_output_causes_waits_workers_and_frames():
     trace = node_trace()
     events = perfetto_events(trace)
     said = [event["name"] for event in events if event["ph"] == "i"]
-    assert sorted(said) == sorted([*trace.output, "ValueError: on purpose"])
-    assert AWKWARD in said
+    assert sorted(said) == sorted([*readable(trace.output), "ValueError: on purpose"])
+    assert "🙂" in trace.to_perfetto() and "\\ud" not in trace.to_perfetto()
     counts = Counter(event["ph"] for event in events if event["pid"] == 1)
     assert counts["s"] == counts["f"] == sum(step.parent is not None for step in trace.steps)
     assert counts["b"] == counts["e"] == len(trace.steps)
@@ -56,7 +60,9 @@ def test_perfetto_has_output_causes_waits_workers_and_frames():
 
 
 def test_perfetto_writes_a_file(tmp_path):
-    assert page_trace().to_perfetto(tmp_path / "out.json") == (tmp_path / "out.json").read_text()
+    assert page_trace().to_perfetto(tmp_path / "out.json") == (tmp_path / "out.json").read_text(
+        "utf-8"
+    )
 
 
 @pytest.mark.parametrize("make", [node_trace, page_trace])

@@ -19,7 +19,12 @@ if TYPE_CHECKING:
 # long after the one before, less in a long trace, so that none moves by much over a millisecond.
 _SPACING_NS = 1000
 _STEPS_TRACK, _FRAMES_TRACK = 1, 2
-_text = json.JSONEncoder().encode
+_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def _text(text: str) -> str:
+    """Perfetto refuses escaped surrogates, even the pair for an emoji."""
+    return _json(text.encode(errors="replace").decode())
 
 
 class _Loop:

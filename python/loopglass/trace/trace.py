@@ -138,7 +138,7 @@ class Trace(TraceViews):
 
         text = perfetto(self)
         if path is not None:
-            with open(os.fspath(path), "w", encoding="ascii") as file:
+            with open(os.fspath(path), "w", encoding="utf-8") as file:
                 file.write(text)
         return text
 
