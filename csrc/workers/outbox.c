@@ -77,8 +77,8 @@ static void *send_backlog(void *data) {
 }
 
 static block *room_for(lg_outbox *outbox, size_t size) {
-  block *last = lg_list_empty(&outbox->blocks) ? NULL : (block *)outbox->blocks.previous;
-  if (last && last->capacity - last->size >= size) return last;
+  block *last = (block *)outbox->blocks.previous;
+  if (!lg_list_empty(&outbox->blocks) && last->capacity - last->size >= size) return last;
   size_t capacity = size > MIN_BLOCK_BYTES ? size : MIN_BLOCK_BYTES;
   if (!(last = malloc(sizeof *last + capacity))) return NULL;
   *last = (block){.capacity = capacity};
