@@ -5,7 +5,7 @@
 #include <time.h>
 #include <uv.h>
 
-enum { DELAYS = 10, ROUNDS = 3 };
+enum { DELAYS = 10, ROUNDS = 3, MAX_COUNT = 100000000 };
 
 static long count, fired;
 
@@ -57,7 +57,9 @@ static void report(void (*work)(void *, bool), void *memory, bool clear) {
 
 int main(int argc, char **argv) {
   count = argc == 2 ? strtol(argv[1], NULL, 10) : 0;
-  void *memory = count > 0 ? calloc((size_t)count, sizeof(uv_timer_t) + sizeof(lg_timer)) : NULL;
+  void *memory = count > 0 && count <= MAX_COUNT
+                     ? calloc((size_t)count, sizeof(uv_timer_t) + sizeof(lg_timer))
+                     : NULL;
   if (!memory) return 1;
   for (int clear = 0; clear < 2; clear++) {
     report(use_loopglass, memory, clear);

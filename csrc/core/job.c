@@ -37,10 +37,9 @@ static lg_result input_of(const lg_job *job) {
 void lg_job_free(lg_loop *loop, lg_job *job) {
   if (lg_job_is_timer(job)) {
     void *owner = job->owner;
-    if (job->role == LG_ROLE_ONCE || (job->flags & LG_JOB_CLEARED)) {
-      /* A stand-in that was not cleared shares the callback of the timer that it copies. */
-      if (job != &loop->stand_in || (job->flags & LG_JOB_CLEARED)) lg_timer_dispose(loop, job);
-    }
+    /* A stand-in that was not cleared shares the callback of the timer that it copies. */
+    bool is_spent = job->role == LG_ROLE_ONCE && job != &loop->stand_in;
+    if (is_spent || (job->flags & LG_JOB_CLEARED)) lg_timer_dispose(loop, job);
     lg_release(loop, owner);
     return;
   }

@@ -23,6 +23,14 @@ static bool charge_turn(lg_loop *loop, int64_t before_ns) {
   return true;
 }
 
+/* Queues all that has come from outside the loop. `touched` then says whether anything has. */
+static int collect(lg_loop *loop, int64_t until_ns) {
+  loop->touched = false;
+  int status = lg_io_poll(loop, until_ns);
+  if (status >= 0) status = lg_mailbox_deliver(loop);
+  return status >= 0 && loop->member ? lg_timeline_deliver(loop) : status;
+}
+
 bool lg_wait(lg_loop *loop, int64_t until_ns, int *stop) {
   int64_t deadline_ns = loop->limits.deadline_ns;
   bool is_virtual = loop->clock.is_virtual;
@@ -37,10 +45,7 @@ bool lg_wait(lg_loop *loop, int64_t until_ns, int *stop) {
   if (status) return stop_with(stop, status == -EINTR ? LG_STOP_INTERRUPTED : status);
   if (until_ns > deadline_ns) until_ns = deadline_ns;
   if (until_ns > LG_MAX_TIME_NS && until_ns != LG_NEVER) return stop_with(stop, -EOVERFLOW);
-  loop->touched = false;
-  status = lg_io_poll(loop, sleeps && until_ns > now_ns ? until_ns : 0);
-  if (status >= 0) status = lg_mailbox_deliver(loop);
-  if (status >= 0 && loop->member) status = lg_timeline_deliver(loop);
+  status = collect(loop, sleeps && until_ns > now_ns ? until_ns : 0);
   if (status < 0) return stop_with(stop, status);
 
   if (sleeps && loop->binding.interrupted(loop)) return stop_with(stop, LG_STOP_INTERRUPTED);

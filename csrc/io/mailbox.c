@@ -77,23 +77,17 @@ int lg_post(lg_loop *loop, lg_callback callback) {
   return lg_refuse(loop, &callback, LG_ECLOSED);
 }
 
-static void take_letters(lg_mailbox *mailbox, lg_link *letters) {
-  lg_list_init(letters);
-  lg_list_splice(letters, &mailbox->letters);
-  atomic_store(&mailbox->has_letters, false);
-}
-
 int lg_mailbox_deliver(lg_loop *loop) {
   lg_mailbox *mailbox = &loop->mailbox;
   if (!atomic_load(&mailbox->has_letters)) return 0;
   lg_link letters;
+  lg_list_init(&letters);
   pthread_mutex_lock(&mailbox->lock);
-  take_letters(mailbox, &letters);
+  lg_list_splice(&letters, &mailbox->letters);
+  atomic_store(&mailbox->has_letters, false);
   pthread_mutex_unlock(&mailbox->lock);
   int status = 0;
-  for (lg_link *link = letters.next; link != &letters;) {
-    letter *posted = (letter *)link;
-    link = link->next;
+  for (letter *posted; (posted = (letter *)lg_list_pop(&letters));) {
     lg_job *job = lg_job_new(loop, LG_ROLE_CALL, &posted->callback);
     free(posted);
     if (!job) {
@@ -117,19 +111,16 @@ void lg_mailbox_close(lg_loop *loop) {
   lg_mailbox *mailbox = &loop->mailbox;
   /* In a forked child, the thread that holds the lock may not exist. */
   bool shared = loop->fork_count == lg_fork_count;
-  lg_link letters;
   if (shared) pthread_mutex_lock(&mailbox->lock);
-  mailbox->closed = true;
-  take_letters(mailbox, &letters);
+  mailbox->closed = true; /* from here on no other thread touches the letters */
+  atomic_store(&mailbox->has_letters, false);
   if (mailbox->read_fd >= 0) {
     close(mailbox->read_fd);
     close(mailbox->write_fd);
     mailbox->read_fd = mailbox->write_fd = -1;
   }
   if (shared) pthread_mutex_unlock(&mailbox->lock);
-  for (lg_link *link = letters.next; link != &letters;) {
-    letter *posted = (letter *)link;
-    link = link->next;
+  for (letter *posted; (posted = (letter *)lg_list_pop(&mailbox->letters));) {
     lg_callback_release(loop, &posted->callback);
     free(posted);
   }

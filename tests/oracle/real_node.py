@@ -40,7 +40,7 @@ def find_node():
 def _library_folder():
     folder = tempfile.TemporaryDirectory(prefix="loopglass-oracle-")
     compiler = os.environ.get("CC", "cc").split()
-    flags = ["-shared", "-fPIC", "-O1", "-o", "virtual_clock.so"]
+    flags = ["-shared", "-fPIC", "-O1", "-D_GNU_SOURCE", "-o", "virtual_clock.so"]
     subprocess.run(
         [*compiler, *flags, HERE / "virtual_clock.c", "-ldl"], cwd=folder.name, check=True
     )

@@ -4,7 +4,6 @@
 //   start      from here on, the main thread's monotonic clock is a counter
 //   block/MS   move the counter on
 //   fork       true in a copy of the process; false in the original, once the copy has ended
-#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
