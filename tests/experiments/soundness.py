@@ -65,20 +65,21 @@ KINDS = {
 }
 
 
-def pick_seeds(kind):
+def pick_seeds(kind, first_seed):
     seeds = {True: [], False: []}
-    for seed in count():
+    for seed in count(first_seed):
         found = lg.explore(kind.generator(seed).program().main(), host=kind.host)
         is_racy = len(found.outcomes) > 1
         if len(seeds[is_racy]) < (kind.racy if is_racy else kind.calm):
             seeds[is_racy].append(seed)
         if len(seeds[True]) + len(seeds[False]) == kind.racy + kind.calm:
-            return sorted(seeds[True] + seeds[False])
+            break
+    return sorted(seeds[True] + seeds[False])
 
 
-def observe(kind):
+def observe(kind, first_seed):
     """For each program's seed, how often the engine printed each output."""
-    seeds = pick_seeds(kind)
+    seeds = pick_seeds(kind, first_seed)
     sources = [kind.generator(seed).program().javascript() for seed in seeds]
     if kind.host == "node":
         outputs = [result.output for result in run_on_node(sources * kind.repeats, False)]
@@ -160,11 +161,12 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("kind", choices=KINDS)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--record", action="store_true")
     parser.add_argument("--recorded", action="store_true")
     options = parser.parse_args()
     kind = KINDS[options.kind]
-    observed = recorded(options.kind) if options.recorded else observe(kind)
+    observed = recorded(options.kind) if options.recorded else observe(kind, options.first)
     if options.record:
         record(options.kind, observed)
     score = Score(kind, observed)

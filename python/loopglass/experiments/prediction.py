@@ -161,7 +161,11 @@ def _explain(trace: Trace, predicted: list[str], at: int, error: str | None) -> 
         return wrong
     if first == second:
         return f"{wrong} One callback prints both, and its code runs from top to bottom."
-    return f"{wrong} {trace.why(first, second)}"
+    # Its first line only says which ran first. A student knows a lambda by what it prints.
+    rule = trace.why(first, second).partition("\n")[2]
+    for step, line in ((first, output[at]), (second, guess)):
+        rule = rule.replace(f"<lambda> (step {step})", f"the callback that prints {line!r}")
+    return f"{wrong}\n{rule[:1].upper() + rule[1:] if rule.startswith('the ') else rule}"
 
 
 def check_prediction(
