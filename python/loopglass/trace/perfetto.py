@@ -64,7 +64,7 @@ class _Loop:
         return f'{{"ph":"{end}",{flow},{at}}}'
 
     def _wait(self, number: int, queue: int, label: str, since: str, until: str) -> str:
-        wait = f'"cat":"queue","name":"{QUEUES[queue]} queue","id":{self._flows + number}'
+        wait = f'"cat":"queue","name":"{QUEUES[queue]} queue","id2":{{"local":"{number:#x}"}}'
         begin = f'{{"ph":"b",{wait},{since},"args":{{"label":{label}}}}}'
         return f'{begin},\n{{"ph":"e",{wait},{until}}}'
 
