@@ -4,7 +4,6 @@ import shutil
 from functools import partial
 
 import loopglass as lg
-
 from tests.chromium.chunks import CHAINS, real_chunks, simulated_chunks
 from tests.chromium.engine import Chromium
 

@@ -6,10 +6,11 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-import loopglass as lg
 import trio
 from distributed import Client
 from trio.testing import MockClock
+
+import loopglass as lg
 
 from .harness import BUILD, Report, best_wall_ms, cpu_ns_per_operation, node, output_of
 

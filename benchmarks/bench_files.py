@@ -5,8 +5,9 @@ import os
 import tempfile
 from pathlib import Path
 
-import loopglass as lg
 import uvloop
+
+import loopglass as lg
 
 from .harness import cpu_ns_per_operation, node
 

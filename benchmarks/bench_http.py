@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import aiohttp
-import loopglass as lg
 import uvloop
 
+import loopglass as lg
 from tests.oracle.real_node import find_node
 
 from .harness import HERE, Report, cpu_ns_per_operation, node, output_of

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import loopglass as lg
 from loopglass import js
-
 from tests.oracle.real_node import find_node
 
 from .harness import best_wall_ms, cpu_ns_per_operation, output_of

@@ -8,8 +8,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import loopglass as lg
 from playwright.sync_api import Page, sync_playwright
+
+import loopglass as lg
 
 from .harness import Report
 

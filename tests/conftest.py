@@ -1,9 +1,9 @@
 import os
 import shutil
 
-import loopglass as lg
 import pytest
 
+import loopglass as lg
 from tests.oracle.real_node import find_node
 
 TOOLS = {

@@ -1,8 +1,9 @@
 import gc
 import weakref
 
-import loopglass as lg
 import pytest
+
+import loopglass as lg
 
 
 def test_abort_calls_each_listener_once_and_at_once(loop):

@@ -1,5 +1,6 @@
-import loopglass as lg
 import pytest
+
+import loopglass as lg
 
 
 def test_emit_is_synchronous_over_a_snapshot():

@@ -31,9 +31,16 @@ static int collect(lg_loop *loop, int64_t until_ns) {
   return status >= 0 && loop->member ? lg_timeline_deliver(loop) : status;
 }
 
+static bool goes_on_after_sleep(lg_loop *loop, int64_t since_ns, int64_t until_ns, int *stop) {
+  if (loop->binding.interrupted(loop)) return stop_with(stop, LG_STOP_INTERRUPTED);
+  if (loop->touched) return true;
+  if (since_ns >= loop->limits.deadline_ns) return stop_with(stop, LG_STOP_DEADLINE);
+  bool is_stuck = loop->clock.is_virtual && until_ns == LG_NEVER && loop->holds;
+  return !is_stuck || stop_with(stop, LG_STOP_DONE);
+}
+
 bool lg_wait(lg_loop *loop, int64_t until_ns, int *stop) {
   int64_t deadline_ns = loop->limits.deadline_ns;
-  bool is_virtual = loop->clock.is_virtual;
   int64_t now_ns =
       until_ns || deadline_ns != LG_NEVER ? lg_clock_now(&loop->clock) : loop->clock.now_ns;
   if (now_ns > deadline_ns && loop->polled) return stop_with(stop, LG_STOP_DEADLINE);
@@ -48,10 +55,6 @@ bool lg_wait(lg_loop *loop, int64_t until_ns, int *stop) {
   status = collect(loop, sleeps && until_ns > now_ns ? until_ns : 0);
   if (status < 0) return stop_with(stop, status);
 
-  if (sleeps && loop->binding.interrupted(loop)) return stop_with(stop, LG_STOP_INTERRUPTED);
-  if (sleeps && !loop->touched) {
-    if (now_ns >= deadline_ns) return stop_with(stop, LG_STOP_DEADLINE);
-    if (is_virtual && until_ns == LG_NEVER && loop->holds) return stop_with(stop, LG_STOP_DONE);
-  }
-  return !is_virtual || charge_turn(loop, now_ns) || stop_with(stop, LG_STOP_DEADLINE);
+  if (sleeps && !goes_on_after_sleep(loop, now_ns, until_ns, stop)) return false;
+  return !loop->clock.is_virtual || charge_turn(loop, now_ns) || stop_with(stop, LG_STOP_DEADLINE);
 }

@@ -1,5 +1,6 @@
-import loopglass as lg
 import pytest
+
+import loopglass as lg
 
 
 @pytest.fixture

@@ -4,8 +4,9 @@ import json
 from math import inf, nan
 from pathlib import Path
 
-import loopglass as lg
 import pytest
+
+import loopglass as lg
 
 EXPECTED = json.loads((Path(__file__).parent.parent / "cases/expected.json").read_text())
 

@@ -3,8 +3,9 @@
 import gc
 import weakref
 
-import loopglass as lg
 import pytest
+
+import loopglass as lg
 from loopglass.browser.dom import HierarchyError
 
 

@@ -1,9 +1,9 @@
 """Frames, idle periods, the user's input, and the figures made from them."""
 
-import loopglass as lg
 import pytest
 from pytest import approx
 
+import loopglass as lg
 from tests.chromium.chunks import simulated_chunks
 
 

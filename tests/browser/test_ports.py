@@ -4,9 +4,9 @@ import gc
 import threading
 import weakref
 
-import loopglass as lg
 import pytest
 
+import loopglass as lg
 from tests.chromium.ports import NodePortGenerator
 from tests.oracle.compare_node import differences
 

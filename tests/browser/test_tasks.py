@@ -1,7 +1,8 @@
 """Timers, posted tasks, errors and rejections. Each order here was seen in Chromium."""
 
-import loopglass as lg
 import pytest
+
+import loopglass as lg
 
 
 def test_the_seventh_nested_timer_is_clamped(loop):

@@ -13,7 +13,6 @@ from itertools import count, islice
 from pathlib import Path
 
 import loopglass as lg
-
 from tests.oracle.compare_node import checksum
 from tests.oracle.program import Program
 

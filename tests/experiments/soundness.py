@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import loopglass as lg
-
 from tests.chromium.engine import Chromium
 from tests.chromium.programs import TimedGenerator
 from tests.oracle.compare_node import checksum

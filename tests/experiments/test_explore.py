@@ -4,10 +4,10 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 
-import loopglass as lg
 import pytest
-from loopglass.cli import main as command
 
+import loopglass as lg
+from loopglass.cli import main as command
 from tests.experiments import programs
 from tests.experiments.chance import marks_of
 from tests.experiments.programs import FILES, crashes_if_timer_wins, read_all, timeout_and_immediate

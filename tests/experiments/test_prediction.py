@@ -1,9 +1,9 @@
 import itertools
 from functools import partial
 
-import loopglass as lg
 import pytest
 
+import loopglass as lg
 from tests.experiments.programs import FILES, read_all, timeout_and_immediate
 
 

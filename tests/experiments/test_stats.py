@@ -1,6 +1,6 @@
-import loopglass as lg
 import pytest
 
+import loopglass as lg
 from tests.experiments.programs import pool_jobs
 from tests.oracle.node_programs import RacyGenerator
 

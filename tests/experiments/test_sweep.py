@@ -1,8 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
 
-import loopglass as lg
 import pytest
 
+import loopglass as lg
 from tests.experiments.programs import pool_jobs
 
 

@@ -1,7 +1,8 @@
 """Every back end, and every way that the ring may be cut down."""
 
-import loopglass as lg
 import pytest
+
+import loopglass as lg
 from loopglass._core import lib
 from loopglass.io.names import BACKENDS
 from loopglass.running import Program

@@ -5,9 +5,9 @@ import signal
 import threading
 import weakref
 
-import loopglass as lg
 import pytest
 
+import loopglass as lg
 from tests.io.backends import run
 
 

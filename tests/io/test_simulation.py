@@ -1,9 +1,9 @@
 import itertools
 import os
 
-import loopglass as lg
 import pytest
 
+import loopglass as lg
 from tests.io.backends import read_all
 
 LETTERS = {name: name.upper() for name in "abcdef"}

@@ -4,9 +4,9 @@ import socket
 import struct
 import threading
 
-import loopglass as lg
 import pytest
 
+import loopglass as lg
 from tests.io.backends import EVERY, new_loop, pattern, read_all, run
 
 

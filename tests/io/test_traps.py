@@ -16,10 +16,10 @@ import time
 import weakref
 from pathlib import Path
 
-import loopglass as lg
 import pytest
-from loopglass._core import lib
 
+import loopglass as lg
+from loopglass._core import lib
 from tests.io.backends import REAL, new_loop, pattern, read_all, run
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these look into /proc")

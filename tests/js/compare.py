@@ -9,7 +9,6 @@ import sys
 
 import loopglass as lg
 from loopglass import js
-
 from tests.oracle.real_node import Result, run_on_node
 
 # What each engine's harness gives a program. A click there waits until the page is idle.

@@ -6,10 +6,10 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-import loopglass as lg
 import pytest
-from loopglass import js
 
+import loopglass as lg
+from loopglass import js
 from tests.oracle.real_node import find_node
 
 VERSION = "2.1.2"

@@ -4,10 +4,10 @@ import json
 from itertools import islice
 from pathlib import Path
 
-import loopglass as lg
 import pytest
-from loopglass import js
 
+import loopglass as lg
+from loopglass import js
 from tests.chromium import compare as chromium
 from tests.oracle import compare_node
 

@@ -6,10 +6,10 @@ To record: node NAME.js > NAME.txt
 import subprocess
 from pathlib import Path
 
-import loopglass as lg
 import pytest
-from loopglass import js
 
+import loopglass as lg
+from loopglass import js
 from tests.oracle.real_node import find_node
 
 FOLDER = Path(__file__).with_name("programs")

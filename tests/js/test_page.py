@@ -1,7 +1,8 @@
 """The browser's globals, beyond what the random programs use."""
 
-import loopglass as lg
 import pytest
+
+import loopglass as lg
 from loopglass import js
 
 # What Chromium prints for each.

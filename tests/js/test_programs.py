@@ -6,8 +6,9 @@ import subprocess
 import sys
 import threading
 
-import loopglass as lg
 import pytest
+
+import loopglass as lg
 from loopglass import js
 
 QUIZ = """\

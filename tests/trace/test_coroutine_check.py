@@ -5,9 +5,9 @@ import warnings
 from collections import Counter
 from contextlib import asynccontextmanager
 
-import loopglass as lg
 import pytest
 
+import loopglass as lg
 from tests.oracle.real_node import find_node
 from tests.trace.coroutine_programs import verdict
 

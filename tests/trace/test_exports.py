@@ -3,9 +3,9 @@ import subprocess
 import sys
 from collections import Counter
 
-import loopglass as lg
 import pytest
 
+import loopglass as lg
 from tests.trace.programs import node_trace, page_trace
 
 

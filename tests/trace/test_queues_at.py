@@ -7,10 +7,10 @@ import ast
 import sys
 from contextlib import redirect_stdout, suppress
 
-import loopglass as lg
 import pytest
-from loopglass._core import lib
 
+import loopglass as lg
+from loopglass._core import lib
 from tests.chromium.programs import BrowserGenerator, TimedGenerator
 from tests.oracle.node_programs import NodeGenerator, RacyGenerator
 

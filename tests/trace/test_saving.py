@@ -7,11 +7,11 @@ import random
 import re
 from pathlib import Path
 
-import loopglass as lg
 import pytest
+
+import loopglass as lg
 from loopglass._core import enum_names
 from loopglass.cli import main as command
-
 from tests.chromium.programs import BrowserGenerator
 from tests.oracle.node_io_programs import PortGenerator
 from tests.trace.programs import AWKWARD, node_trace, page_trace, traced

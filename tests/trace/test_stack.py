@@ -11,8 +11,9 @@ import time
 from collections import namedtuple
 from dataclasses import dataclass
 
-import loopglass as lg
 import pytest
+
+import loopglass as lg
 
 
 def program(loop):

@@ -1,10 +1,10 @@
 import itertools
 
-import loopglass as lg
 import pytest
+
+import loopglass as lg
 from loopglass.trace.events import REASONS
 from loopglass.trace.sentences import sentence
-
 from tests.chromium.programs import BrowserGenerator
 from tests.oracle.node_programs import NodeGenerator, RacyGenerator
 

@@ -1,6 +1,5 @@
 """`%%loopglass`, in a shell of this process and in a real kernel."""
 
-import loopglass as lg
 import nbclient
 import nbconvert
 import nbformat
@@ -8,6 +7,8 @@ import pytest
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
+
+import loopglass as lg
 
 QUIZ = """\
 async def async1():

@@ -2,10 +2,10 @@
 
 import shutil
 
-import loopglass as lg
 import pytest
 from playwright.sync_api import sync_playwright
 
+import loopglass as lg
 from tests.chromium.engine import FLAGS
 from tests.view import programs
 

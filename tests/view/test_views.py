@@ -7,12 +7,12 @@ import time
 from collections import Counter
 from xml.etree import ElementTree
 
-import loopglass as lg
 import pytest
+
+import loopglass as lg
 from loopglass.cli import main as command
 from loopglass.view.model import open_window
 from loopglass.view.recording import Recording
-
 from tests.chromium.programs import BrowserGenerator
 from tests.oracle.node_programs import NodeGenerator
 from tests.view import programs

@@ -4,9 +4,9 @@ import gzip
 import random
 import ssl
 
-import loopglass as lg
 import pytest
 
+import loopglass as lg
 from tests.web.support import echo, event, hello, on_loop, read_until
 
 OK = b"HTTP/1.1 200 OK\r\n"

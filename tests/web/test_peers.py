@@ -11,9 +11,9 @@ import sys
 import threading
 from pathlib import Path
 
-import loopglass as lg
 import pytest
 
+import loopglass as lg
 from tests.oracle.real_node import find_node
 from tests.web.support import echo, hello, on_loop
 

@@ -3,9 +3,9 @@
 import contextvars
 from socket import create_connection
 
-import loopglass as lg
 import pytest
 
+import loopglass as lg
 from tests.web.support import (
     GET,
     connect,

@@ -1,8 +1,8 @@
 """Routes, latencies, and where a fetch falls among tasks."""
 
-import loopglass as lg
 import pytest
 
+import loopglass as lg
 from tests.web.support import hello
 
 URL = "https://shop.example/items"

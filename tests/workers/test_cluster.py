@@ -7,9 +7,9 @@ import subprocess
 import sys
 from contextlib import closing
 
-import loopglass as lg
 import pytest
 
+import loopglass as lg
 from tests.workers.helpers import is_running
 
 SERVER = """

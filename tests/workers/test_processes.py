@@ -8,9 +8,9 @@ import sys
 import textwrap
 import time
 
-import loopglass as lg
 import pytest
 
+import loopglass as lg
 from tests.workers.helpers import wait_until_gone, watch
 
 

@@ -6,8 +6,9 @@ import sys
 import threading
 import time
 
-import loopglass as lg
 import pytest
+
+import loopglass as lg
 
 hosts = pytest.mark.parametrize("host", ["node", "browser"])
 

@@ -7,9 +7,9 @@ import sys
 import threading
 import traceback
 
-import loopglass as lg
 import pytest
 
+import loopglass as lg
 from tests.workers.helpers import watch
 
 SEEN = []
