@@ -119,7 +119,7 @@ def against_reality(report):
     def row(title, simulated, real):
         report.row(title, {"simulated": simulated, "Chromium": real})
 
-    report.table("The simulation beside Chromium, the fastest of 5 runs")
+    report.table("The simulation beside Chromium, the fastest of several runs")
     with Chromium() as chromium:
         for name in CHAINS:
             frames, took = min((real_chunks(chromium, name) for _ in range(5)), key=sum)
