@@ -8,6 +8,9 @@ C_FILES = $(shell git ls-files --cached --others --exclude-standard '*.c' '*.h')
 C_SOURCES := $(shell find csrc python/native -name '*.[ch]')
 PYTHON_HEADERS = $(shell $(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')
 
+# Without cached bytecode, each process that the tests start compiles all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: build demo test lint format bench dist clean
 
 $(BIN)/uv:
