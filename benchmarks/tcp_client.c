@@ -59,7 +59,6 @@ static void exchange(int epoll, const int *fds, long connections, long size, lon
 
 static void echo(long port, long connections, long size, long requests) {
   static int fds[MAX_FD];
-  if (requests <= 0) return;
   int epoll = (int)must(epoll_create1(0), "epoll");
   for (long i = 0; i < connections; i++) {
     int fd = fds[i] = dial(port);
@@ -68,6 +67,7 @@ static void echo(long port, long connections, long size, long requests) {
   exchange(epoll, fds, connections, size, connections);
   double started = server_cpu_ns();
   exchange(epoll, fds, connections, size, requests);
+  /* NOLINTNEXTLINE(clang-analyzer-optin.taint.TaintedDiv): a division of doubles can't trap */
   printf("%f\n", (server_cpu_ns() - started) / (double)requests);
 }
 

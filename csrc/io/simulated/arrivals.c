@@ -120,8 +120,8 @@ static void let_all_in(lg_loop *loop) {
   if (lg_list_empty(possible)) return;
   int64_t rival_ns = loop->recorder.on ? first_rival_ns(loop) : LG_NEVER;
   while (!lg_list_empty(possible)) {
-    lg_arrival *arrival = arrival_at(possible->next);
     /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): let_in took the last one out of the list */
+    lg_arrival *arrival = arrival_at(possible->next);
     const lg_arrival *next = arrival->link.next == possible ? NULL : arrival_at(arrival->link.next);
     bool could_wait = arrival->latest_ns > later(rival_ns, loop->clock.now_ns);
     let_in(loop, arrival,
