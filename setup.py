@@ -54,7 +54,8 @@ class Build(build_ext):
         native.sources.append(str(source))
         native.library_dirs.append(str(package))
         self.compile_in_parallel()
-        linker = self.compiler.linker_so
+        # The building interpreter's own library folder has no place in a wheel.
+        linker = [word for word in self.compiler.linker_so if not word.startswith("-Wl,-rpath")]
         # A macOS bundle can't be linked to.
         self.compiler.linker_so = ["-dynamiclib" if word == "-bundle" else word for word in linker]
         self.build_extension(core)

@@ -15,7 +15,7 @@ import loopglass as lg
 from .harness import HERE, Report, best_wall_ms, cpu_ns_per_operation, output_of
 from .scheduling_loopglass import nothing
 
-SIZES = (1000, 100_000, 1_000_000)
+SIZES = (100_000, 1000, 1_000_000)  # the peer is timed at the first
 Work = Callable[[int], object]
 
 
@@ -141,11 +141,10 @@ def run(report: Report) -> None:
     starting_up(report)
     report.table("Other calls, CPU ns for each")
     for title, (ours, peer) in WORK.items():
-        figures = {}
+        figures: dict[str, float | None] = dict.fromkeys(f"{count:,}" for count in SIZES)
         for count in SIZES:
-            contenders = {"ours": ours} | ({"peer": peer} if peer and count == SIZES[1] else {})
+            contenders = {"ours": ours} | ({"peer": peer} if peer and count == SIZES[0] else {})
             times = cpu_ns_per_operation(contenders, count, rounds=1 if count == SIZES[2] else 3)
             figures[f"{count:,}"] = times.pop("ours")
             figures |= times
-        usual = f"{SIZES[1]:,}"
-        report.row(title, {usual: figures[usual]} | figures, "peer")
+        report.row(title, figures, "peer")

@@ -32,6 +32,11 @@ def check_install(source):
         run("venv/bin/loopglass", ROOT / "examples/demo.py", "--html", "player.html")
         assert "<script" in Path(folder, "player.html").read_text("utf-8")
 
+        (native,) = Path(folder).glob("venv/lib/*/site-packages/loopglass/_native.*.so")
+        for library in native.parent.glob("*.so") if sys.platform == "linux" else []:
+            search_paths = re.findall(r"PATH.*\[(.*)\]", run("readelf", "--dynamic", library))
+            assert set(search_paths) <= {"$ORIGIN"}
+
         flags = shlex.split(run("venv/bin/loopglass", "--cflags", "--libs"))
         run("cc", ROOT / "examples/c/order.c", "-o", "order", *flags)
         assert run("./order").splitlines()[-1] == "timeout"

@@ -16,4 +16,5 @@ def test_a_wheel_built_from_the_sdist_works_outside_the_checkout(tmp_path):
         check=True,
     )
     (wheel,) = tmp_path.glob("*.whl")
+    assert f"-cp3{sys.version_info.minor}-cp3" in wheel.name
     check_install(str(wheel))
