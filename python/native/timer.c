@@ -26,9 +26,19 @@ PyTypeObject lgpy_timer_type = {
     .tp_dealloc = (destructor)dealloc_timer,
 };
 
+/* Most handles are dropped at once, so one is kept for the next timer. */
+static lgpy_handle *spare_handle;
+
+static lgpy_handle *allocate_handle(void) {
+  lgpy_handle *handle = spare_handle;
+  if (!handle) return PyObject_GC_New(lgpy_handle, &lgpy_handle_type);
+  spare_handle = NULL;
+  return (lgpy_handle *)PyObject_Init((PyObject *)handle, &lgpy_handle_type);
+}
+
 lgpy_handle *lgpy_handle_new(lgpy_loop *loop) {
   lgpy_timer *timer = lgpy_timer_new(loop);
-  lgpy_handle *handle = timer ? PyObject_GC_New(lgpy_handle, &lgpy_handle_type) : NULL;
+  lgpy_handle *handle = timer ? allocate_handle() : NULL;
   if (!handle) {
     Py_XDECREF(timer);
     return NULL;
@@ -47,6 +57,13 @@ static int traverse(lgpy_handle *self, visitproc visit, void *arg) {
 
 static void dealloc(lgpy_handle *self) {
   PyObject_GC_UnTrack(self);
+  if (!spare_handle && Py_REFCNT(self->timer) > 1) {
+    lgpy_loop *loop = self->loop;
+    Py_DECREF(self->timer);
+    spare_handle = self;
+    Py_DECREF(loop);
+    return;
+  }
   Py_TRASHCAN_BEGIN(self, dealloc)
     Py_DECREF(self->timer);
     Py_DECREF(self->loop);
