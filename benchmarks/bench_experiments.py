@@ -98,7 +98,7 @@ def busy_reads(loop):
 
 
 def measure(chunk):
-    return lg.simulate(partial(sleeper, 10_000 + chunk)).stats.duration
+    return lg.simulate(partial(sleeper, 3000 + chunk)).stats.duration
 
 
 def executors(report):
@@ -120,7 +120,7 @@ def executors(report):
 
 def stats(report):
     report.table("`trace.stats`, in ms of CPU time")
-    for steps in (1000, 500_000):
+    for steps in (1000, 200_000):
         trace = lg.simulate(partial(sleeper, steps // 2))
         started = time.process_time()
         assert trace.stats.steps > steps

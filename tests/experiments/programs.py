@@ -1,5 +1,7 @@
 """Programs that several test files use. At module level, so that other processes can load them."""
 
+import time
+
 FILES = dict.fromkeys("abcdefghij", "text")
 
 
@@ -26,3 +28,7 @@ def pool_jobs(loop, jobs):
 
 def ends_with_a(trace):
     return trace.output[-1] != "a"
+
+
+def measured(n):
+    return time.monotonic_ns()

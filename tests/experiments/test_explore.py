@@ -284,3 +284,5 @@ def test_executors_give_the_same_results(executor):
         assert vars(there) == vars(here)
     sweep = partial(lg.sweep, programs.pool_jobs, jobs=[2, 8, "x"], pool_size=[1, 4], repeats=2)
     assert sweep(executor=executor) == sweep()
+    first, second = (lg.sweep(programs.measured, n=[1], executor=executor) for _ in range(2))
+    assert first != second

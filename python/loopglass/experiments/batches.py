@@ -26,6 +26,15 @@ def checked_executor(executor: Executor | None) -> Executor | None:
     return executor
 
 
+def _call(_ticket: bytes, work: Callable[..., _Result], *args: object) -> _Result:
+    return work(*args)
+
+
+def submit(executor: Executor, work: Callable[..., _Result], *args: object) -> Future[_Result]:
+    """Dask answers a call that it has seen before from memory, so each gets a ticket of its own."""
+    return executor.submit(_call, os.urandom(16), work, *args)
+
+
 def _do_batch(work: Callable[[_Job], _Result], jobs: list[_Job]) -> tuple[list[_Result], float]:
     started = time.perf_counter()
     return [work(job) for job in jobs], time.perf_counter() - started
@@ -49,7 +58,7 @@ def in_order(
                 if size < ideal_size // 4 and len(in_flight) >= _MOST_IN_FLIGHT // 4:
                     break  # the batches under way may add enough jobs for a fuller one
                 jobs = [waiting.popleft() for _ in range(size)]
-                in_flight.append((jobs, executor.submit(_do_batch, work, jobs)))
+                in_flight.append((jobs, submit(executor, _do_batch, work, jobs)))
             jobs, future = in_flight.popleft()
             results, seconds = future.result()
             ideal_size = int(len(jobs) * _BATCH_SECONDS / max(seconds, 1e-6)) + 1

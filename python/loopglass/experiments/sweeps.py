@@ -18,7 +18,7 @@ from ..loop import Loop
 from ..running import simulate
 from ..trace.table import aligned, printable
 from ..trace.trace import Trace
-from .batches import checked_executor
+from .batches import checked_executor, submit
 from .progress import Progress
 from .runs import error_text
 from .stats import Stats, html_table
@@ -182,7 +182,7 @@ def _run_on(
 ) -> None:
     futures: list[Future[Row]] = []
     try:
-        futures.extend(executor.submit(experiment, row) for row in grid)
+        futures.extend(submit(executor, experiment, row) for row in grid)
         for at, future in enumerate(futures):
             try:
                 done[at] = future.result()
