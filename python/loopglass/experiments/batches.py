@@ -15,9 +15,10 @@ _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
 # Long enough to dwarf the cost of sending it, short enough to share out evenly.
-_BATCH_SECONDS = 0.05
+_BATCH_SECONDS = 0.15
 # An executor doesn't say how many workers it has.
-_MOST_IN_FLIGHT = max(16, 2 * (os.cpu_count() or 1))
+_CORES = max(os.cpu_count() or 1, 4)
+_MOST_IN_FLIGHT = 4 * _CORES
 
 
 def checked_executor(executor: Executor | None) -> Executor | None:
@@ -53,11 +54,10 @@ def in_order(
     ideal_size = 1
     try:
         while waiting or in_flight:
-            while waiting and len(in_flight) < _MOST_IN_FLIGHT:
-                size = min(ideal_size, len(waiting) // 4 + 1)
-                if size < ideal_size // 4 and len(in_flight) >= _MOST_IN_FLIGHT // 4:
-                    break  # the batches under way may add enough jobs for a fuller one
-                jobs = [waiting.popleft() for _ in range(size)]
+            size = min(ideal_size, -(-len(waiting) // _CORES))
+            # Small batches go only to idle workers: those under way may add jobs for fuller ones.
+            while waiting and len(in_flight) < (_MOST_IN_FLIGHT if size == ideal_size else _CORES):
+                jobs = [waiting.popleft() for _ in range(min(size, len(waiting)))]
                 in_flight.append((jobs, submit(executor, _do_batch, work, jobs)))
             jobs, future = in_flight.popleft()
             results, seconds = future.result()
