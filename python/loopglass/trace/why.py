@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import operator
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from .._core import lib
@@ -13,6 +14,8 @@ from .steps import Step
 from .table import milliseconds, printable
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from .trace import Trace
 
 _DRAINED = ("microtask", "next_tick")
@@ -20,28 +23,39 @@ _PHASED = ("timer", "io", "immediate", "close")
 _PHASES = "Node goes round its phases in the order timers, poll, check, close"
 
 
-def _find(trace: Trace, which: int | str | Step, after: int = -1) -> Step:
+def _printer_of(trace: Trace, line: str) -> Step | None:
+    if line in trace.output:
+        for mark in map(trace._events.__getitem__, trace._events.indices(lib.LG_EVENT_MARK)):
+            is_printed = mark.code == lib.LG_MARK_OUTPUT and trace.output[mark.site] == line
+            if is_printed and mark.id != lib.LG_NO_ID:
+                return trace.steps[trace._events[mark.id].site]
+    return None
+
+
+def _labelled(loops: list[Trace], label: str) -> Iterator[tuple[int, Step]]:
+    for number, loop in enumerate(loops):
+        yield from ((number, loop.steps[at]) for at, its in enumerate(loop.order) if its == label)
+
+
+def _find(loops: list[Trace], which: int | str | Step, again: bool = False) -> tuple[int, Step]:
+    """The step, and the number of its loop. The program's own loop is searched first."""
     if isinstance(which, Step):
-        return trace.steps[which.index]
+        for number, loop in enumerate(loops):
+            if which.index < len(loop.steps) and loop.steps[which.index] == which:
+                return number, which
+        return 0, loops[0].steps[which.index]
     if not isinstance(which, str):
         if not hasattr(which, "__index__"):
             raise TypeError(f"why() needs a step's label or index, not {which!r}")
-        return trace.steps[operator.index(which)]
-    if which in trace.order[after + 1 :]:
-        return trace.steps[trace.order.index(which, after + 1)]
-    if after >= 0:
+        return 0, loops[0].steps[operator.index(which)]
+    if found := next(islice(_labelled(loops, which), again, None), None):
+        return found
+    if again:
         raise ValueError(f"only one step has the label {which!r}: name two different steps")
-    if which in trace.output:
-        for mark in map(trace._events.__getitem__, trace._events.indices(lib.LG_EVENT_MARK)):
-            is_printed = mark.code == lib.LG_MARK_OUTPUT and trace.output[mark.site] == which
-            if is_printed and mark.id != lib.LG_NO_ID:
-                return trace.steps[trace._events[mark.id].site]
-    for number, worker in enumerate(trace.workers):
-        if which in worker.order:
-            raise ValueError(
-                f"{which!r} ran on a worker's own loop: ask trace.workers[{number}].why"
-            )
-    labels = list(dict.fromkeys(trace.order))[:1000]
+    for number, loop in enumerate(loops):
+        if step := _printer_of(loop, which):
+            return number, step
+    labels = list(dict.fromkeys(label for loop in loops for label in loop.order))[:1000]
     near = difflib.get_close_matches(which, labels) or labels[:8]
     raise ValueError(
         f"no step has the label {which!r} or printed it; there are {', '.join(map(repr, near))}"
@@ -204,8 +218,18 @@ class _Pair:
 
 
 def why(trace: Trace, a: int | str | Step, b: int | str | Step) -> str:
-    one = _find(trace, a)
-    other = _find(trace, b, one.index if isinstance(a, str) and a == b else -1)
+    loops = [trace, *trace.workers]
+    one, other = _find(loops, a), _find(loops, b, again=isinstance(a, str) and a == b)
+    if one[0] != other[0]:
+        from ..workers.why import why_across
+
+        return why_across(trace, one, other)
+    loop = loops[one[0]]
+    where = "" if loop is trace else f"Both ran in {printable(loop.name)}.\n"
+    return where + _why_within(loop, one[1], other[1])
+
+
+def _why_within(trace: Trace, one: Step, other: Step) -> str:
     if one.index == other.index:
         return f"Both are {_name(one)}, whose code runs in the order written, with no interruption."
     first, second = sorted((one, other))
