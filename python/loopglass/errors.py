@@ -27,6 +27,9 @@ class Rejection(Exception):
         super().__init__(reason)
         self.reason = reason
 
+    def __str__(self) -> str:
+        return str(self.reason) or repr(self.reason)
+
 
 class DataCloneError(TypeError):
     """A worker's function, or a message, holds a value that can't be copied."""

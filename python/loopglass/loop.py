@@ -315,8 +315,8 @@ class Loop(BrowserNames, EventNames, IoNames, WebNames, WorkerNames, LoopBase):
             if self._output and self._watcher:
                 with self._output, self._watcher:
                     stop = run(self._c, argument)
-            elif self._output:
-                with self._output:
+            elif observer := self._output or self._watcher:
+                with observer:
                     stop = run(self._c, argument)
             else:
                 stop = run(self._c, argument)
@@ -329,4 +329,6 @@ class Loop(BrowserNames, EventNames, IoNames, WebNames, WorkerNames, LoopBase):
         is_over = self.host == "browser" and stop == lib.LG_STOP_DEADLINE
         if stop == lib.LG_STOP_FAILED or (is_over and lib.lg_loop_failed(self._c)):
             raise exception_of(take(lib.lg_loop_take_error(self._c)))
+        if stop == lib.LG_STOP_DONE and self._failed_writes:
+            self._raise_failed_write()
         return check(stop)

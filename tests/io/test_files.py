@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import loopglass as lg
 from tests.io.backends import pattern, read_all, run
 
 
@@ -205,3 +206,58 @@ def test_a_file_that_is_only_partly_cached_is_read_whole(real_loop):
             whole = reading if read == "read_file" else real_loop.spawn(read_all(reading))
             real_loop.run()
             assert whole.value == pattern(500_000)
+
+
+@pytest.mark.parametrize("last_call", ["end", "with", "none"])
+def test_a_write_that_fails_after_drain_is_not_forgotten(loop, last_call):
+    async def main(loop):
+        stream = loop.fs.write_stream(".")
+        stream.write(b"x")
+        await stream.drain()
+        await loop.Promise(lambda resolve: stream.on("close", resolve))
+        if last_call == "end":
+            stream.end()
+        elif last_call == "with":
+            with stream:
+                pass
+
+    loop.spawn(main(loop))
+    with pytest.raises(IsADirectoryError):
+        loop.run()
+    loop.run()  # it is raised once
+
+
+def test_a_pipe_outlives_all_but_its_last_target(loop):
+    Path("from").write_bytes(pattern(500_000))
+
+    async def main(loop):
+        source = loop.fs.read_stream("from")
+        source.pipe(loop.fs.write_stream("dropped")).destroy()
+        await source.pipe(loop.fs.write_stream("kept")).wait_closed()
+        closed = loop.fs.write_stream("closed").destroy()
+        await closed.wait_closed()
+        source = loop.fs.read_stream("from")
+        source.pipe(closed)
+        await source.wait_closed()
+        return await loop.fs.read_file("kept")
+
+    assert run(loop, main) == pattern(500_000)
+
+
+def test_a_pipe_waits_for_its_slowest_target():
+    unsent = []
+
+    def main(loop):
+        source = loop.fs.read_stream("from")
+        slow = source.pipe(loop.fs.write_stream("slow"))
+        source.pipe(loop.fs.write_stream("fast"))
+        source.on("data", lambda: unsent.append(slow.unsent))
+
+    trace = lg.simulate(main, files={"from": pattern(2_000_000)}, latency={"slow": 100})
+    assert max(unsent) <= 128 * 1024
+    assert list(trace.files.values()) == [pattern(2_000_000)] * 2
+
+
+def test_a_callback_in_nodes_position_is_explained(loop):
+    with pytest.raises(TypeError, match="callback=fn"):
+        loop.fs.write_file("note", b"text", print)

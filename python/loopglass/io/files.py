@@ -86,6 +86,8 @@ class FileSystem:
         """Makes or replaces a file. In a simulation it stays in memory, in `trace.files`."""
         if label is None and callback is None:
             label = self._label("append_file" if append else "write_file", path)
+        if callable(encoding):
+            raise TypeError("name the callback, as in write_file(path, data, callback=fn)")
         data = as_bytes("the data", data, encoding)
         return _native.write_file(self._loop, callback, label, path, None, data, bool(append))
 

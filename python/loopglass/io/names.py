@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from typing import Any, Literal, TypeAlias, TypeVar
 
     from .._native import Label, Promise
+    from .file_streams import WriteStream
     from .files import FileSystem
     from .net import Network
 
@@ -29,6 +30,7 @@ class IoNames:
     _net: Network | None = None
     _asked_backend = "auto"
     _latency: Latencies | None = None
+    _failed_writes: tuple[WriteStream, ...] = ()  # each keeps its error for the program's next call
 
     @property
     def fs(self: Any) -> FileSystem:
@@ -125,6 +127,12 @@ class IoNames:
             check(lib.lg_simulate_cancel(self._c, number[0]))
 
         return cancel
+
+    def _raise_failed_write(self) -> None:
+        """The program has ended, so a call that would have got the error is never coming."""
+        for stream in self._failed_writes:
+            if stream._owes_error:
+                raise stream._claim_error()
 
     def _latency_for(self, name: str) -> Latency | None:
         """What `latency=` says about a URL."""

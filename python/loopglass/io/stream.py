@@ -52,6 +52,7 @@ class Stream(Handle):
     _ending = _was_drained = False
     _when_drained: Promise[None] | None = None
     _when_open: Promise[Any] | None = None
+    _targets: dict[object, bool] | None = None  # whether each of pipe()'s is full
 
     def __init__(self, loop: Loop) -> None:
         super().__init__(loop)
@@ -92,17 +93,37 @@ class Stream(Handle):
         return self
 
     def pipe(self, target: _Other, *, end: bool = True) -> _Other:
-        """Writes all data to the target, no faster than that takes it. Returns the target."""
+        """Writes all data to the target, no faster than that takes it. Returns the target.
+
+        Once its last target has closed, this stream is destroyed.
+        """
+        if self._targets is None:
+            self._targets = {}
+        is_full = self._targets
 
         def pipe(chunk: bytes) -> None:
-            if not target.write(chunk):
+            if not target.write(chunk) and pipe in is_full:
+                is_full[pipe] = True
                 self.pause()
 
-        def unpipe() -> None:
-            if not self._input_ended:
-                self.destroy()
+        def resume() -> None:
+            if is_full.get(pipe):
+                is_full[pipe] = False
+                if not any(is_full.values()):
+                    self.resume()
 
-        target.on("drain", self.resume).on("close", unpipe)
+        def unpipe() -> None:
+            if len(is_full) > 1:
+                self.off("data", pipe)
+                resume()
+            elif not self._input_ended:
+                self.destroy()
+            del is_full[pipe]
+
+        is_full[pipe] = False
+        if getattr(target, "closed", False):
+            self._soon(unpipe, "close")
+        target.on("drain", resume).on("close", unpipe)
         self.on("data", pipe)
         if end and self._end_emitted and not self._unread:
             target.end()
@@ -237,6 +258,8 @@ class Stream(Handle):
         """Ends this side, once `data` and all before it is sent. The other side may go on."""
         if data is not None:
             self.write(data)
+        if self._owes_error:
+            raise self._claim_error()
         self._call(lib.lg_stream_end)
         self._ending = True
         return self
@@ -281,7 +304,7 @@ class Stream(Handle):
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
-        if failure is None and self.unsent:
+        if failure is None and (self.unsent or self._owes_error):
             self.resume().end()
         else:
             self.destroy()
