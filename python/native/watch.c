@@ -26,7 +26,7 @@ static void step_aside(void) {
 }
 
 static bool has_work(const lgpy_watcher *watcher) {
-  return watcher && (watcher->check || watcher->marks_left >= 0);
+  return watcher && (watcher->check || watcher->marks_left >= 0 || watcher->lines_to_look);
 }
 
 void lgpy_watch(lgpy_watcher *watcher) {
@@ -231,7 +231,10 @@ static int trace(PyObject *object, PyFrameObject *frame, int what, PyObject *arg
   if (is_call) return on_call(watcher, function, frame);
   if (what == PyTrace_RETURN) return on_return(watcher, function, frame, arg);
   on_line(watcher, function, frame);
-  return 0;
+  if (!watcher->lines_to_look || --watcher->lines_to_look) return 0;
+  watcher->lines_to_look =
+      1; /* until look() says otherwise, in case the stack is too deep for it */
+  return finish_hook(PyObject_CallMethod(watcher->owner, "look", "O", frame));
 }
 
 bool lgpy_watch_between_steps(lgpy_loop *loop) {

@@ -38,6 +38,7 @@ typedef struct lgpy_watcher {
   void *functions; /* dict: id(code) -> address of its lgpy_function, or 0 for a library's */
   void *check;     /* a CoroutineCheck, or NULL */
   int64_t marks_left;
+  int64_t lines_to_look; /* after this many more, the owner's look(frame) is called; 0 for never */
   uint64_t tick, step;
   lgpy_line *newest;
   /* Set by the check: to hear when a task pauses, to hear when a step ends, to stop the loop. */

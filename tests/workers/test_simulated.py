@@ -235,3 +235,82 @@ except KeyboardInterrupt:
             assert process.communicate(timeout=60) == (b"1\n", b"")
         finally:
             process.kill()
+
+
+def spin(loop):
+    while True:
+        pass
+
+
+def spin_in_calls(loop):
+    while True:
+        sum(number * number for number in range(50))
+
+
+def spin_and_swallow(loop):
+    while True:
+        try:  # noqa: SIM105
+            loop.block(1)
+        except BaseException:
+            pass
+
+
+@hosts
+@pytest.mark.parametrize("work", [spin, spin_in_calls, spin_and_swallow])
+@pytest.mark.parametrize("options", [{}, {"stack": False, "inline": True}])
+def test_terminate_stops_a_loop_with_no_way_out(host, work, options):
+    def main(loop):
+        worker = loop.Worker(work)
+        worker.on("exit", lambda code: print(code, round(loop.now)))
+        loop.set_timeout(worker.terminate, 100)
+
+    assert lg.simulate(main, host=host, **options).output == ["1 100"]
+
+
+def test_terminate_stops_it_with_nothing_recorded():
+    with lg.Loop(clock="virtual") as loop:
+        worker = loop.Worker(spin)
+        loop.set_timeout(worker.terminate, 5000)
+        loop.run()
+        assert (worker.exit_code, round(loop.now)) == (1, 5000)
+
+
+def test_long_work_that_ends_takes_no_time():
+    def count(loop):
+        number = 0
+        while True:
+            number += 1
+            if number == 50_000:
+                break
+        while True:
+            number -= 1
+            if not number:
+                print(loop.now)
+                sys.exit()
+
+    assert lg.simulate(lambda loop: loop.Worker(count)).output == ["0.0"]
+
+
+def test_why_finds_the_steps_of_workers():
+    def work(loop):
+        loop.set_timeout(print, 5, "late", label="work timer")
+        loop.next_tick(loop.parent.post_message, 1, label="work tick")
+        loop.set_timeout(int, 20, label="work tie")
+
+    def main(loop):
+        loop.Worker(work).on("message", lambda: loop.set_timeout(int, 1, label="reply"))
+        loop.set_timeout(int, 10, label="main timer")
+        loop.set_timeout(int, 20, label="main tie")
+
+    trace = lg.simulate(main)
+    inside = trace.workers[0].why("work tick", "work timer")
+    assert trace.why("late", "work tick") == f"Both ran in work 1.\n{inside}"
+    assert trace.why(*trace.workers[0].steps[1:3]).endswith(inside)
+    assert "the message that work 1 sent" in trace.why("reply", "work tick")
+    assert "work 1 was started" in trace.why("work tick", "script")
+    apart = trace.why("main timer", "work timer")
+    assert apart.startswith("work timer (step 2 of work 1) ran before main timer (")
+    assert "5 ms and 10 ms" in apart
+    assert "by chance" in trace.why("main tie", "work tie")
+    with pytest.raises(ValueError, match="there are 'work timer'"):
+        trace.why("work timr", "script")

@@ -13,7 +13,8 @@ from .._hooks import PACKAGE_PATH
 from .bytecode import shape_of
 
 if TYPE_CHECKING:
-    from types import CodeType
+    from collections.abc import Callable
+    from types import CodeType, FrameType
 
     from .._native import RawSite
     from ..loop import Loop
@@ -52,6 +53,8 @@ class Watcher:
     It follows Python code while it is entered. Another language's front gives its `main` the
     attribute `traces_itself = True`, and calls enter(), line() and leave().
     """
+
+    look: Callable[[FrameType], None]  # set by whoever sets state.lines_to_look
 
     def __init__(self, loop: Loop, max_marks: int, checks_coroutines: bool) -> None:
         self.max_marks = max_marks

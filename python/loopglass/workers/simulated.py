@@ -10,8 +10,10 @@ from .._core import check, ffi, lib
 from .._hooks import name_of
 from .._output import Output
 from ..loop import Loop
+from ..trace.watch import Watcher
 from .cloning import clone_program
 from .inside import FAILED, run_worker
+from .spinning import Spinning
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -102,6 +104,8 @@ class Simulation:
         self._output = _WorkerOutput(loop._c, parent._output)
         if loop._output:
             loop._output = self._output
+        loop._watcher = loop._watcher or Watcher(loop, 0, checks_coroutines=False)
+        self._spinning = Spinning(loop, loop._watcher)
         return loop
 
     def _run(self, made: SimpleQueue[Loop | BaseException], program: bytes) -> None:
@@ -125,7 +129,8 @@ class Simulation:
         if not self._thread.is_alive() or self._loop.closed:
             return
         self._output.end()
-        lib.lgpy_abort(id(self._loop), id(stop := Terminated()))
+        self._spinning.stop = stop = Terminated()
+        lib.lgpy_abort(id(self._loop), id(stop))
         if check(lib.lg_peer_cancel(self.peer)):  # it has the turn, which only Ctrl-C can cause
             lib.lgpy_abort_thread(self._thread.ident, id(type(stop)))
         self.wait()
