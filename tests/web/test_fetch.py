@@ -74,6 +74,7 @@ async def test_each_framing_gives_the_same_body(loop, answer):
     [
         (b"", "closed before"),
         (b"SSH-2.0\r\n", "malformed"),
+        (b"HTTP/1.1 101 Go\r\nUpgrade: x\r\nConnection: upgrade\r\n\r\n", "another protocol"),
         (OK + b"A: " + b"a" * 200_000, "head is over"),
         (OK + b"Content-Length: 5\r\n\r\nab", "closed before"),
         (OK + b"Transfer-Encoding: chunked\r\n\r\n1\r\na\r\n", "closed before"),

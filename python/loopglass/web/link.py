@@ -106,6 +106,8 @@ class Link(HeadCollector):
             if not (self._response and self._response._complete):
                 too_large = isinstance(cause, HeadTooLarge)
                 why = f"its head is over {MAX_HEADER_BYTES:,} bytes" if too_large else cause
+                if isinstance(cause, HttpParserUpgrade):
+                    why = "it switches to another protocol"
                 url = self._fetch.target.url
                 return self.http_error(FetchError(f"the response from {url} is malformed: {why}"))
         return self._pass_on()
