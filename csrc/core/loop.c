@@ -101,6 +101,7 @@ int lg_loop_visit(lg_loop *loop, lg_visitor visit, void *state) {
     stop = visit_list(&lg_timer_lists_at(&loop->timers, i)->timers, visit, state);
   }
   if (!stop) stop = lg_mailbox_visit(&loop->mailbox, visit, state);
+  if (!stop) stop = lg_peers_visit(loop, visit, state);
   return stop ? stop : lg_io_visit(loop, visit, state);
 }
 

@@ -150,6 +150,16 @@ void lg_peer_release(lg_peer *peer) {
   free(peer);
 }
 
+int lg_peers_visit(lg_loop *loop, lg_visitor visit, void *state) {
+  LG_LIST_EACH(link, &loop->peers) {
+    for (int i = 0; i < LG_NOTE_KIND_COUNT; i++) {
+      int stop = lg_callback_visit(&((lg_peer *)link)->handlers[i], visit, state);
+      if (stop) return stop;
+    }
+  }
+  return 0;
+}
+
 void lg_peers_close(lg_loop *loop) {
   /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): releasing a peer takes it off the list */
   while (!lg_list_empty(&loop->peers)) lg_peer_release((lg_peer *)loop->peers.next);

@@ -25,6 +25,7 @@ int lg_peer_attach(lg_peer *peer, lg_loop *loop);
 int lg_peer_receive(lg_peer *peer, lg_note_kind kind, void *input, const lg_event *origin);
 /* Queues the errors and exits that no longer wait behind a message. Says if there were any. */
 bool lg_peers_catch_up(lg_loop *loop);
+int lg_peers_visit(lg_loop *loop, lg_visitor visit, void *state);
 /* For a loop that is closed, and has no jobs left. */
 void lg_peers_close(lg_loop *loop);
 

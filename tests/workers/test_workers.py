@@ -3,14 +3,16 @@
 import dataclasses
 import enum
 import functools
+import gc
 import sys
 import threading
 import traceback
+import weakref
 
 import pytest
 
 import loopglass as lg
-from tests.workers.helpers import watch
+from tests.workers.helpers import wait_until_gone, watch
 
 SEEN = []
 
@@ -276,3 +278,28 @@ def test_bad_arguments(loop):
         loop.Worker(print, name=3)
     with pytest.raises(ValueError, match="no 'mesage' event: it has 'message', 'error', 'exit'"):
         loop.Worker(echo, 1).on("mesage", print)
+
+
+@pytest.mark.parametrize("clock", ["virtual", "real"])
+@pytest.mark.parametrize("has_run", [False, True])
+def test_an_abandoned_loop_is_collected_with_its_workers(clock, has_run, capsys):
+    def work(loop):
+        try:
+            loop.block(1_000_000)
+        finally:
+            print("not shown")
+
+    earlier = set(threading.enumerate())
+    loop = lg.Loop(clock=clock)
+    pids = [loop.Worker(work).pid for _ in range(2)]
+    if has_run:
+        loop.advance(1)
+    threads, gone = set(threading.enumerate()) - earlier, weakref.ref(loop)
+    del loop
+    gc.collect()
+    assert gone() is None
+    wait_until_gone(*filter(None, pids))
+    for thread in threads:
+        thread.join(30)
+    assert [thread.is_alive() for thread in threads] == [False, False]
+    assert capsys.readouterr().out == ""

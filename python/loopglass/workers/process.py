@@ -12,6 +12,7 @@ import signal
 import socket
 import subprocess
 import sys
+import weakref
 from contextlib import ExitStack, suppress
 from threading import Thread
 
@@ -58,6 +59,7 @@ class Process:
             self.peer = peer[0]
             near.detach()
             undo.pop_all()
+        self._when_abandoned = weakref.finalize(loop, self._abandon, os.getpid())
 
     def _launch(self) -> subprocess.Popen[bytes]:
         flags = subprocess._args_from_interpreter_flags()  # type: ignore[attr-defined]
@@ -73,8 +75,12 @@ class Process:
         """This side keeps the far end open too. So the loop reads to its end exactly when the exit
         code is known, even if a process that the worker forked is still holding it."""
         self._child.communicate(orders)
-        with suppress(OSError):
+        with self._far, suppress(OSError):
             self._far.shutdown(socket.SHUT_RDWR)
+
+    def _abandon(self, parent_pid: int) -> None:
+        if os.getpid() == parent_pid:  # and not a fork of it
+            self.stop()
 
     def stop(self) -> None:
         if self._child.returncode is None:
@@ -84,7 +90,7 @@ class Process:
 
     def wait(self) -> None:
         self._watcher.join()
-        self._far.close()
+        self._when_abandoned.detach()
 
     def finish(self) -> int:
         """The exit code, once the connection has ended."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from queue import SimpleQueue
 from threading import Thread
 from typing import TYPE_CHECKING, Any
@@ -68,7 +69,7 @@ class Simulation:
         self, parent: Loop, fn: Callable[..., object], args: tuple[object, ...], name: str | None
     ) -> None:
         program = clone_program("Worker()", fn, args)
-        self._parent = parent
+        self._parent = weakref.ref(parent)  # or the thread would keep it for ever
         self._code = FAILED
         self._failure: BaseException | None = None
         ends = ffi.new("lg_peer *[2]")
@@ -85,6 +86,9 @@ class Simulation:
             self._far_end.put(ends[1])
         self._loop = loop
         self.peer = ends[0]
+        # Freeing the parent then cancels this loop, and its thread ends.
+        self._when_abandoned = weakref.finalize(parent, self._abort)
+        self._when_abandoned.atexit = False
         loop._worker_name = f"{name_of(fn)} {number}" if name is None else name
         if parent._output:
             if parent._workers is None:
@@ -93,7 +97,8 @@ class Simulation:
             parent._workers.append(loop)
 
     def _make_loop(self) -> Loop:
-        parent = self._parent
+        parent = self._parent()
+        assert parent
         shared: dict[str, Any] = {
             "host": parent.host,
             "clock": "virtual",
@@ -108,6 +113,10 @@ class Simulation:
         self._spinning = Spinning(loop, loop._watcher)
         return loop
 
+    def _max_steps(self) -> int:
+        parent = self._parent()
+        return parent._max_steps if parent else 0
+
     def _run(self, made: SimpleQueue[Loop | BaseException], program: bytes) -> None:
         try:
             loop = self._make_loop()
@@ -120,27 +129,31 @@ class Simulation:
             try:
                 if peer := self._far_end.get():
                     check(lib.lg_peer_join(loop._c, peer))
-                    self._code = run_worker(loop, peer, program, self._parent._max_steps)
+                    self._code = run_worker(loop, peer, program, self._max_steps())
             except BaseException as failure:
                 self._failure = None if self._output.is_muted else failure
             self._output.end()
 
-    def stop(self) -> None:
-        if not self._thread.is_alive() or self._loop.closed:
-            return
+    def _abort(self) -> None:
         self._output.end()
         self._spinning.stop = stop = Terminated()
         lib.lgpy_abort(id(self._loop), id(stop))
+
+    def stop(self) -> None:
+        if not self._thread.is_alive() or self._loop.closed:
+            return
+        self._abort()
         if check(lib.lg_peer_cancel(self.peer)):  # it has the turn, which only Ctrl-C can cause
-            lib.lgpy_abort_thread(self._thread.ident, id(type(stop)))
+            lib.lgpy_abort_thread(self._thread.ident, id(Terminated))
         self.wait()
         self._code = FAILED
 
     def wait(self) -> None:
         self._thread.join()
+        self._when_abandoned.detach()
 
     def finish(self) -> int:
         self.wait()
         if self._failure:
-            lib.lgpy_abort(id(self._parent), id(self._failure))
+            lib.lgpy_abort(id(self._parent()), id(self._failure))
         return self._code
