@@ -53,6 +53,13 @@ int lg_gather_add(lg_promise *result, lg_result input) {
   return status;
 }
 
+static void free_gather(lg_loop *loop, lg_gather *gather) {
+  for (size_t i = 0; i < gather->count; i++) lg_release(loop, gather->items[i].value);
+  lg_callback_release(loop, &gather->name);
+  free(gather->items);
+  free(gather);
+}
+
 static int count_down(lg_promise *result) {
   static const lg_made made[] = {[LG_ALL] = LG_MADE_LIST,
                                  [LG_ALL_SETTLED] = LG_MADE_SETTLEMENTS,
@@ -60,10 +67,14 @@ static int count_down(lg_promise *result) {
   lg_loop *loop = result->loop;
   lg_gather *gather = result->gather;
   if (--gather->missing || gather->combinator == LG_RACE) return 0;
+  /* Making the outcome may run code that settles the result, so the tally leaves it first. */
+  result->gather = NULL;
   lg_result outcome =
       loop->binding.make(loop, made[gather->combinator], gather->items, gather->count);
   if (gather->combinator == LG_ANY) outcome.kind = LG_THROW;
-  return lg_promise_settle(result, outcome);
+  int status = lg_promise_settle(result, outcome);
+  free_gather(loop, gather);
+  return status;
 }
 
 int lg_gather_end(lg_promise *result) {
@@ -98,8 +109,5 @@ int lg_gather_visit(const lg_gather *gather, lg_visitor visit, void *state) {
 void lg_gather_dispose(lg_promise *result) {
   lg_gather *gather = result->gather;
   result->gather = NULL;
-  for (size_t i = 0; i < gather->count; i++) lg_release(result->loop, gather->items[i].value);
-  lg_callback_release(result->loop, &gather->name);
-  free(gather->items);
-  free(gather);
+  free_gather(result->loop, gather);
 }

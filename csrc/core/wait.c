@@ -40,6 +40,12 @@ static bool goes_on_after_sleep(lg_loop *loop, int64_t since_ns, int64_t until_n
 }
 
 bool lg_wait(lg_loop *loop, int64_t until_ns, int *stop) {
+  /* What failed between two callbacks is reported now: there may never be another. */
+  if (loop->pending_stop) {
+    *stop = loop->pending_stop;
+    loop->pending_stop = 0;
+    return false;
+  }
   int64_t deadline_ns = loop->limits.deadline_ns;
   int64_t now_ns =
       until_ns || deadline_ns != LG_NEVER ? lg_clock_now(&loop->clock) : loop->clock.now_ns;

@@ -32,6 +32,7 @@ void lg_browser_init_page(lg_loop *loop) {
   browser_state *browser = browser_of(loop);
   set_options(browser, lg_page_defaults());
   browser->frames.beat_ns = browser->frames.ended_ns = LONG_AGO_NS;
+  browser->task_step = LG_NO_ID;
 }
 
 static bool is_cost(double cost_ms) { return cost_ms >= 0 && cost_ms <= LG_MAX_COST_MS; }

@@ -12,7 +12,8 @@ static bool has(const lg_loop *loop, lg_list_name list) {
 }
 
 static bool is_alive(lg_loop *loop) {
-  return lg_is_held(loop) || has(loop, LG_LIST_IO) || has(loop, LG_LIST_CLOSES);
+  return lg_is_held(loop) || has(loop, LG_LIST_IO) || has(loop, LG_LIST_CLOSES) ||
+         has(loop, LG_LIST_SCRIPT);
 }
 
 /* Hands out a callback that a drain follows, unless it throws. */
@@ -26,7 +27,7 @@ static lg_job *hand_out(lg_loop *loop, node_state *node, lg_job *job, lg_reason 
 static lg_job *run_script(lg_loop *loop, node_state *node) {
   loop->phase = LG_PHASE_SCRIPT;
   lg_job *script = lg_job_pop(&loop->lists[LG_LIST_SCRIPT]);
-  if (!has(loop, LG_LIST_SCRIPT)) node->stage = NODE_START;
+  if (node->stage == NODE_SCRIPT && !has(loop, LG_LIST_SCRIPT)) node->stage = NODE_START;
   return hand_out(loop, node, script, LG_REASON_SCRIPT);
 }
 
@@ -175,6 +176,8 @@ static lg_job *next(lg_loop *loop, int *stop) {
     if (node->drain) {
       if ((job = lg_node_drain(loop, node))) return job;
     } else if (node->stage == NODE_POLL) {
+      /* A script that was given to a loop under way runs between two turns. */
+      if (has(loop, LG_LIST_SCRIPT)) return run_script(loop, node);
       if (!poll_for_io(loop, node, stop)) return NULL;
     } else if (node->stage == NODE_DONE) {
       *stop = LG_STOP_DONE;

@@ -77,6 +77,16 @@ int lg_post(lg_loop *loop, lg_callback callback) {
   return lg_refuse(loop, &callback, LG_ECLOSED);
 }
 
+/* Out of memory: the letters wait for the next run, ahead of those that came meanwhile. */
+static int put_back(lg_mailbox *mailbox, lg_link *letters) {
+  pthread_mutex_lock(&mailbox->lock);
+  lg_list_splice(letters, &mailbox->letters);
+  lg_list_splice(&mailbox->letters, letters);
+  atomic_store(&mailbox->has_letters, true);
+  pthread_mutex_unlock(&mailbox->lock);
+  return -ENOMEM;
+}
+
 int lg_mailbox_deliver(lg_loop *loop) {
   lg_mailbox *mailbox = &loop->mailbox;
   if (!atomic_load(&mailbox->has_letters)) return 0;
@@ -86,17 +96,16 @@ int lg_mailbox_deliver(lg_loop *loop) {
   lg_list_splice(&letters, &mailbox->letters);
   atomic_store(&mailbox->has_letters, false);
   pthread_mutex_unlock(&mailbox->lock);
-  int status = 0;
-  for (letter *posted; (posted = (letter *)lg_list_pop(&letters));) {
-    lg_job *job = lg_job_new(loop, LG_ROLE_CALL, &posted->callback);
-    free(posted);
-    if (!job) {
-      status = -ENOMEM;
-      continue;
-    }
+  for (letter *posted; !lg_list_empty(&letters); free(posted)) {
+    posted = (letter *)letters.next;
+    uint32_t site = lg_describe(loop, &posted->callback);
+    lg_job *job = lg_job_at(loop, site, LG_ROLE_CALL, &(lg_callback){0});
+    if (!job) return put_back(mailbox, &letters);
+    job->callback = posted->callback;
+    lg_list_pop(&letters);
     loop->host->deliver(loop, job);
   }
-  return status;
+  return 0;
 }
 
 int lg_mailbox_visit(lg_mailbox *mailbox, lg_visitor visit, void *state) {

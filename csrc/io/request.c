@@ -12,9 +12,9 @@ static lg_result run(lg_loop *loop, lg_io_job *job) {
 static void release(lg_loop *loop, lg_io_job *job) { lg_request_free(loop, (lg_request *)job); }
 
 int lg_request_new(lg_loop *loop, size_t size, const lg_callback *callback, lg_request **made) {
+  uint32_t site = lg_describe(loop, callback);
   int status = lg_io_start(loop);
   if (status) return lg_refuse(loop, callback, status);
-  uint32_t site = lg_describe(loop, callback);
   lg_request *request = *made = calloc(1, size);
   if (!request) return lg_refuse(loop, callback, -ENOMEM);
   lg_io_job_reset(loop, &request->job, callback, site);

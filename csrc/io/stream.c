@@ -225,9 +225,9 @@ static void after_close(lg_loop *loop, lg_io_job *job) {
 
 int lg_stream_new(lg_loop *loop, const lg_callback *callback, lg_stream **made) {
   *made = NULL;
+  uint32_t site = lg_describe(loop, callback);
   int status = lg_io_start(loop);
   if (status) return lg_refuse(loop, callback, status);
-  uint32_t site = lg_describe(loop, callback);
   lg_stream *stream = *made = calloc(1, sizeof *stream);
   if (!stream) return lg_refuse(loop, callback, -ENOMEM);
   stream->loop = loop;
@@ -296,9 +296,9 @@ int lg_stream_visit(const lg_stream *stream, lg_visitor visit, void *state) {
 
 int lg_stream_on(lg_stream *stream, lg_io_kind kind, lg_callback callback) {
   lg_loop *loop = stream->loop;
+  uint32_t site = lg_describe(loop, &callback);
   int status = (unsigned)kind < LG_STREAM_EVENT_COUNT ? lg_check(loop) : -EINVAL;
   if (status) return lg_refuse(loop, &callback, status);
-  uint32_t site = lg_describe(loop, &callback);
   lg_callback old = stream->callbacks[kind];
   stream->callbacks[kind] = callback;
   stream->sites[kind] = site;

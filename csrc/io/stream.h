@@ -42,7 +42,8 @@ struct lg_stream {
   bool paused, input_ended, end_reported;
   bool ending, output_ended, owes_drain;
   bool destroyed, unref, holding;
-  bool hidden; /* its callbacks are no steps */
+  bool lost_input; /* so nothing after it may be handed over, not even the end */
+  bool hidden;     /* its callbacks are no steps */
 
   lg_link inbox;
   size_t inbox_bytes;

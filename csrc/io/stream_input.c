@@ -45,6 +45,7 @@ static void receive(lg_stream *stream, const char *bytes, size_t size) {
   stream->filling = NULL;
   if (!chunk && (chunk = new_chunk(stream->loop->io, size))) memcpy(chunk->bytes, bytes, size);
   if (!chunk) {
+    stream->lost_input = true;
     lg_stream_fail(stream, -ENOMEM);
     return;
   }
@@ -57,9 +58,9 @@ static void read_done(lg_loop *loop, lg_op *op) {
   (void)loop;
   lg_stream *stream = LG_CONTAINER(op, lg_stream, input);
   if (op->result > 0) {
-    if (!stream->destroyed) receive(stream, op->bytes, (size_t)op->result);
+    if (!stream->destroyed && !stream->lost_input) receive(stream, op->bytes, (size_t)op->result);
   } else if (op->result == 0) {
-    stream->input_ended = true;
+    stream->input_ended = !stream->lost_input;
   } else if (op->result != -ECANCELED && !stream->destroyed) {
     lg_stream_fail(stream, op->result);
   }
@@ -71,9 +72,10 @@ static void offer(lg_stream *listener, int accepted) {
   if (chunk) {
     chunk->accepted = accepted;
     lg_list_push(&listener->inbox, &chunk->link);
-  } else if (accepted >= 0) {
-    lg_io_close_fd(listener->loop, accepted);
+    return;
   }
+  if (accepted >= 0) lg_io_close_fd(listener->loop, accepted);
+  if (!listener->destroyed) lg_stream_fail(listener, -ENOMEM);
 }
 
 /* Without descriptors an accept fails at once, even with nobody waiting, so retrying must wait.

@@ -48,6 +48,12 @@ static bool names_earlier(const reader *state, uint32_t index, lg_event_kind kin
   return id < index && state->events[id].kind == kind;
 }
 
+/* What a browser does between the listeners of one task is put down to the one before. */
+static bool names_its_step(const reader *state, uint32_t index) {
+  return state->events[index].id == state->running ||
+         (state->running == LG_NO_ID && names_earlier(state, index, LG_EVENT_BEGIN));
+}
+
 static bool read_begin(reader *state, const lg_event *event, uint32_t index) {
   bool is_sound = state->running == LG_NO_ID && event->site == state->steps++ &&
                   event->code < state->bounds->phases && event->reason < state->bounds->reasons;
@@ -76,17 +82,17 @@ static bool read_event(reader *state, const lg_event *event, uint32_t index) {
       state->running = LG_NO_ID;
       return true;
     case LG_EVENT_MARK:
-      return event->id == state->running && is_sound_mark(event, bounds);
+      return names_its_step(state, index) && is_sound_mark(event, bounds);
     case LG_EVENT_WORK:
       return names_earlier(state, index, LG_EVENT_SCHEDULED) && event->detail >= 0;
     case LG_EVENT_SENT:
-      return event->id == state->running;
+      return names_its_step(state, index);
     case LG_EVENT_RECEIVED:
       return event->code <= LG_NOTE_EXIT;
     case LG_EVENT_FRAME:
       return event->id <= index && event->detail >= 0 && event->detail <= event->time_ns;
     case LG_EVENT_FRAME_WANTED:
-      return event->id == state->running && event->group > 0;
+      return names_its_step(state, index) && event->group > 0;
     default:
       return true;
   }

@@ -1,5 +1,6 @@
 /* Files in memory, over a disk that is only read, and the latencies that go with names. */
 #include <fcntl.h>
+#include <limits.h>
 #include <search.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -8,7 +9,7 @@
 #include "io/real/system.h"
 #include "io/simulated/simulation.h"
 
-enum { FILE_MODE = S_IFREG | 0644, DIRECTORY_MODE = S_IFDIR | 0755 };
+enum { FILE_MODE = S_IFREG | 0644, DIRECTORY_MODE = S_IFDIR | 0755, KEY_BYTES = 2 * PATH_MAX + 1 };
 
 typedef struct lg_simulated_file {
   char *key; /* the absolute path; first, so that a pointer to one can stand for an entry */
@@ -26,8 +27,8 @@ typedef struct lg_simulated_files {
   const lg_written_file *first_written;
   lg_latency latency;
   bool has_latency;
-  atomic_uint sharers; /* besides the first: the loops of one program see the same files */
-  char *directory;     /* the working directory when first asked */
+  atomic_uint sharers;      /* besides the first: the loops of one program see the same files */
+  char directory[PATH_MAX]; /* the working directory when first asked */
 } table;
 
 static int compare(const void *a, const void *b) {
@@ -48,19 +49,21 @@ static char *add_parts(const char *start, char *end, const char *path) {
   return end;
 }
 
-/* So that "a", "./a" and its absolute path are one file. */
-static char *key_of(table *files, const char *path) {
-  if (*path != '/' && !files->directory) files->directory = getcwd(NULL, 0);
-  const char *directory = *path != '/' && files->directory ? files->directory : "";
-  char *key = malloc(strlen(directory) + strlen(path) + 2);
-  if (key) *add_parts(key, add_parts(key, key, directory), path) = '\0';
+/* So that "a", "./a" and its absolute path are one file. It needs no memory, because a lookup
+ * that failed would pass for a file that isn't there. */
+static char *key_of(table *files, const char *path, char key[KEY_BYTES]) {
+  if (strlen(path) >= PATH_MAX) return NULL;
+  if (*path != '/' && !*files->directory && !getcwd(files->directory, PATH_MAX)) {
+    *files->directory = '\0';
+  }
+  *add_parts(key, add_parts(key, key, *path == '/' ? "" : files->directory), path) = '\0';
   return key;
 }
 
 static entry *find(table *files, const char *path) {
-  char *key = files && files->tree ? key_of(files, path) : NULL;
+  char room[KEY_BYTES];
+  char *key = files && files->tree ? key_of(files, path, room) : NULL;
   entry **found = key ? (entry **)tfind((void *)&key, &files->tree, compare) : NULL;
-  free(key);
   return found ? *found : NULL;
 }
 
@@ -73,7 +76,8 @@ static entry *find_or_add(lg_loop *loop, const char *path) {
   table *files = table_of(loop);
   entry *file = files ? calloc(1, sizeof *file) : NULL;
   if (!file) return NULL;
-  file->key = key_of(files, path);
+  char room[KEY_BYTES];
+  if (key_of(files, path, room)) file->key = strdup(room);
   entry **found = file->key ? (entry **)tsearch(file, &files->tree, compare) : NULL;
   if (found && *found == file) {
     file->older = files->newest;
@@ -100,7 +104,7 @@ static int append(entry *file, const char *bytes, size_t size) {
 }
 
 int lg_simulate_file(lg_loop *loop, const char *path, const char *bytes, size_t size) {
-  int status = lg_simulation_start(loop);
+  int status = strlen(path) < PATH_MAX ? lg_simulation_start(loop) : -ENAMETOOLONG;
   if (status) return status;
   entry *file = find_or_add(loop, path);
   if (!file) return -ENOMEM;
@@ -109,6 +113,7 @@ int lg_simulate_file(lg_loop *loop, const char *path, const char *bytes, size_t 
 }
 
 int lg_simulate_latency(lg_loop *loop, const char *name, lg_latency latency) {
+  if (name && strlen(name) >= PATH_MAX) return -ENAMETOOLONG;
   int status = lg_latency_is_valid(&latency) ? lg_simulation_start(loop) : -EINVAL;
   if (status) return status;
   table *files = table_of(loop);
@@ -159,18 +164,17 @@ void lg_simulated_files_free(table *files) {
     free((char *)file->contents.path);
     free((char *)file->contents.bytes);
   }
-  free(files->directory);
   free(files);
 }
 
 static bool holds_files(table *files, const char *path) {
-  char *key = files && *path ? key_of(files, path) : NULL;
+  char room[KEY_BYTES];
+  const char *key = files && *path ? key_of(files, path, room) : NULL;
   size_t size = key ? strlen(key) : 0;
   const entry *file = key ? files->newest : NULL;
   while (file && !(file->exists && !strncmp(file->key, key, size) && file->key[size] == '/')) {
     file = file->older;
   }
-  free(key);
   return file;
 }
 
@@ -214,6 +218,10 @@ static int copy_from_disk(lg_loop *loop, entry *file, const char *path) {
     if (append(file, bytes, (size_t)count)) count = -ENOMEM;
   }
   if (fd >= 0) close(fd);
+  if (count < 0) { /* a part must not pass for the whole */
+    file->contents.size = 0;
+    file->exists = false;
+  }
   return count;
 }
 

@@ -19,6 +19,7 @@ typedef struct lg_simulated_socket {
   lg_link received;
   size_t window_used;
   bool reuse_port, sent_end, reset;
+  bool broken; /* there was no memory for something that was sent here */
 } endpoint;
 
 /* What a read or an accept will give. */
@@ -93,10 +94,14 @@ int lg_simulated_address(lg_loop *loop, int fd, bool of_peer, lg_address *addres
 
 static void resume_writer(lg_loop *loop, endpoint *self) {
   lg_op *op = self ? self->writer : NULL;
-  int result = op ? lg_simulated_socket_attempt(loop, op) : -EAGAIN;
-  if (result == -EAGAIN) return;
+  if (!op) return;
   self->writer = NULL;
-  lg_op_finish(loop, op, result);
+  int result = lg_simulated_socket_attempt(loop, op);
+  if (result == -EAGAIN) {
+    self->writer = op;
+  } else {
+    lg_op_finish(loop, op, result);
+  }
 }
 
 /* Like a multishot receive, a reader stays active until the end or an error. */
@@ -114,6 +119,10 @@ static void serve_reader(lg_loop *loop, endpoint *self) {
     op->done(loop, op);
     free(first);
   }
+  lg_op *op = self->broken ? self->reader : NULL;
+  if (!op) return;
+  self->reader = NULL;
+  lg_op_finish(loop, op, -ENOMEM);
 }
 
 static void segment_arrives(lg_loop *loop, lg_arrival *arrival) {
@@ -139,15 +148,18 @@ static segment *new_segment(endpoint *to, int result, const char *bytes) {
 
 /* Sends bytes, or with none the end (0) or an error. */
 static void transmit(lg_loop *loop, endpoint *to, int result, const char *bytes) {
-  if (!to || loop->io->closing) return;
+  if (!to || to->broken || loop->io->closing) return;
   segment *sent = new_segment(to, result, bytes);
   lg_window window = lg_window_from(loop->clock.now_ns, to->latency);
   if (sent && lg_arrival_new(loop, window, &to->incoming, segment_arrives, sent)) return;
   free(sent);
-  loop->pending_stop = -ENOMEM;
+  to->broken = true;
+  serve_reader(loop, to);
+  resume_writer(loop, to);
 }
 
 static int write_some(lg_loop *loop, endpoint *self, const lg_op *op) {
+  if (self->broken) return -ENOMEM;
   if (self->reset) return -EPIPE;
   endpoint *peer = self->peer;
   size_t room = WINDOW_BYTES - (peer ? peer->window_used : 0);
