@@ -11,7 +11,7 @@ PYTHON_HEADERS = $(shell $(BIN)/python -c 'import sysconfig; print(sysconfig.get
 # Without cached bytecode, each process that the tests start compiles all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: build demo test lint format bench dist clean
+.PHONY: build demo test fuzz lint format bench dist clean
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -50,6 +50,16 @@ format: .venv/group-lint
 
 bench: build .venv/group-bench
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# Needs clang. A failing input is saved in build/fuzz; give it to build/fuzz/target to repeat it.
+FUZZ_RUNS ?= 10000000
+fuzz:
+	mkdir -p build/fuzz/corpus
+	clang -std=c11 -D_GNU_SOURCE -g -O1 -pthread -Icsrc -fsanitize=fuzzer,address,undefined \
+	  -fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp $(filter csrc/%.c,$(C_SOURCES)) \
+	  $(filter-out %/seeded.c %/faulty_io.c,$(wildcard tests/stress/c/*.c)) \
+	  -Wl,@tests/stress/c/wrapped.txt -o build/fuzz/target
+	cd build/fuzz && ./target corpus -seed=1 -runs=$(FUZZ_RUNS) -max_len=96 -timeout=60
 
 # The wheel gets the oldest manylinux tag that the C library of this machine allows.
 dist: .venv/group-dist
