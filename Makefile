@@ -11,7 +11,7 @@ PYTHON_HEADERS = $(shell $(BIN)/python -c 'import sysconfig; print(sysconfig.get
 # Without cached bytecode, each process that the tests start compiles all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: build demo test fuzz lint format bench dist clean
+.PHONY: build demo test fuzz coverage lint format bench dist clean
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -32,6 +32,9 @@ demo: .venv/package
 
 test: build
 	$(BIN)/pytest --numprocesses auto --dist loadgroup --quiet
+
+coverage: build .venv/group-coverage
+	$(BIN)/python -m tests.measure
 
 lint: build .venv/group-lint
 	$(BIN)/ruff check .
