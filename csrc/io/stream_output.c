@@ -11,6 +11,8 @@ size_t lg_stream_unsent(const lg_stream *stream) {
   return stream->sending.size - stream->sent_bytes + stream->queued.size;
 }
 
+bool lg_stream_needs_drain(const lg_stream *stream) { return stream->owes_drain; }
+
 static bool append(lg_bytes *buffer, const char *bytes, size_t size) {
   size_t needed = buffer->size + size;
   if (needed > buffer->capacity) {

@@ -107,6 +107,8 @@ int lg_stream_write(lg_stream *stream, const char *bytes, size_t size);
 /* Sends now what the system takes without blocking, for instance before long work. */
 int lg_stream_flush(lg_stream *stream);
 size_t lg_stream_unsent(const lg_stream *stream);
+/* Whether a write has given 0, and its LG_IO_DRAIN or LG_IO_ERROR is still to come. */
+bool lg_stream_needs_drain(const lg_stream *stream);
 /* Ends this side once everything is sent. The stream closes when both sides have ended. */
 int lg_stream_end(lg_stream *stream);
 /* Closes now. What the system doesn't take at once is dropped. */

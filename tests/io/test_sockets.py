@@ -337,3 +337,17 @@ def test_piping_a_socket_that_has_ended_ends_the_target(loop):
         return await read_all(client)
 
     assert run(loop, main) == b""
+
+
+@pytest.mark.parametrize("size", [1000, 100_000])
+def test_a_writer_that_only_awaits_drain_hears_that_the_peer_has_gone(loop, size):
+    async def main(loop):
+        with loop.net.listen(lambda peer: peer.destroy()) as server:
+            client = await loop.net.connect("127.0.0.1", server.port)
+            await loop.Promise(lambda resolve: client.on("end", resolve))
+            with pytest.raises(ConnectionError):
+                for _ in range(100_000):
+                    client.write(bytes(size))
+                    await client.drain()
+
+    run(loop, main)

@@ -18,6 +18,7 @@ typedef struct lg_simulated_socket {
   lg_arrival *incoming; /* the last segment on its way here */
   lg_link received;
   size_t window_used;
+  size_t lost_bytes; /* written after the peer closed: they fill the window until the reset comes */
   bool reuse_port, sent_end, reset;
   bool broken; /* there was no memory for something that was sent here */
 } endpoint;
@@ -162,10 +163,11 @@ static int write_some(lg_loop *loop, endpoint *self, const lg_op *op) {
   if (self->broken) return -ENOMEM;
   if (self->reset) return -EPIPE;
   endpoint *peer = self->peer;
-  size_t room = WINDOW_BYTES - (peer ? peer->window_used : 0);
+  size_t room = WINDOW_BYTES - (peer ? peer->window_used : self->lost_bytes);
   size_t size = op->size < room ? op->size : room;
   if (!size) return -EAGAIN;
   if (!peer) {
+    self->lost_bytes += size;
     transmit(loop, self, -ECONNRESET, NULL);
     return (int)size;
   }

@@ -240,7 +240,7 @@ class Stream(Handle):
             return self._loop.Promise.reject(self._claim_error())
         if self._when_drained:
             return self._when_drained
-        if self._call(lib.lg_stream_unsent) < lib.LG_HIGH_WATER_BYTES:
+        if not self._call(lib.lg_stream_needs_drain):
             return self._loop.Promise.resolve()
         self._when_drained = self._loop.Promise.with_resolvers()[0]
         return self._when_drained
