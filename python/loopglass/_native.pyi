@@ -50,6 +50,10 @@ class StreamHandle:
     def read(self) -> Promise[bytes]: ...
 
 @final
+class PortOwner:
+    def __init__(self, loop: LoopBase, address: int, /) -> None: ...
+
+@final
 class Timer:
     @property
     def pending(self) -> bool: ...

@@ -47,7 +47,7 @@ static bool intern(PyObject **string, const char *text) {
 static bool install(PyObject *module) {
   PyTypeObject *types[] = {&lgpy_loop_type,    &lgpy_timer_type,   &lgpy_handle_type,
                            &lgpy_promise_type, &lgpy_factory_type, &lgpy_resolver_type,
-                           &lgpy_awaiter_type};
+                           &lgpy_awaiter_type, &lgpy_port_type};
   for (size_t i = 0; i < Py_ARRAY_LENGTH(types); i++) {
     if (PyModule_AddType(module, types[i])) return false;
   }

@@ -57,7 +57,7 @@ typedef struct lgpy_promise {
 } lgpy_promise;
 
 extern PyTypeObject lgpy_loop_type, lgpy_timer_type, lgpy_handle_type, lgpy_promise_type,
-    lgpy_factory_type, lgpy_resolver_type, lgpy_awaiter_type;
+    lgpy_factory_type, lgpy_resolver_type, lgpy_awaiter_type, lgpy_port_type;
 
 #define LGPY_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 #define LGPY_KEYWORDS (METH_FASTCALL | METH_KEYWORDS)

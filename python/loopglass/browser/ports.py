@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .. import _arguments
 from .._core import check, ffi, lib
 from .._hooks import not_callable
+from .._native import PortOwner
 from .events import Event, EventTarget, Handler, Listener, _key, call_reporting
 from .events import continue_after_checkpoint as continue_later
 
@@ -38,7 +39,7 @@ class MessagePort(EventTarget):
     the data. On Node a port with a listener keeps the loop alive until it is closed or unref'd.
     """
 
-    __slots__ = ("_c", "_label", "_on_node", "_other")
+    __slots__ = ("_c", "_label", "_on_node", "_other", "_owner")
     _other: MessagePort
 
     def __init__(self, loop: Loop, core: Any) -> None:
@@ -46,12 +47,8 @@ class MessagePort(EventTarget):
         self._listeners = None
         self._on_node = loop.host == "node"
         self._c = core
+        self._owner = PortOwner(loop, int(ffi.cast("uintptr_t", core)))
         self._label = "message"  # the name of the steps in which its messages arrive
-
-    def __del__(self) -> None:
-        core, self._c = self._c, None
-        if core is not None:
-            lib.lg_port_release(core)
 
     def __deepcopy__(self, memo: object) -> MessagePort:
         """A port inside a message is handed over, not copied."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from _thread import get_ident
+from _weakref import proxy
 from contextvars import copy_context
 from types import CoroutineType
 
@@ -57,7 +58,7 @@ def queue_work(
             failure = error
         _working_threads.discard(thread)
 
-    def done() -> None:
+    def done(_work: object) -> None:
         if failure is None:
             resolve(result)
         elif isinstance(failure, Exception):
@@ -65,6 +66,8 @@ def queue_work(
         else:
             raise failure
 
-    callback = loop._callback(done, label=label or name_of(fn))
-    check(lib.lgpy_queue_work(loop._c, id(work), stated, callback))
+    callback = loop._callback(done, (work,), label or name_of(fn))
+    # The collector can't see what the pool holds, and a simulated pool never lets go by itself.
+    held = proxy(work) if loop.clock == "virtual" else work
+    check(lib.lgpy_queue_work(loop._c, id(held), stated, callback))
     return promise

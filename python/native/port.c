@@ -1,0 +1,42 @@
+/* PortOwner: releases an lg_port when it is freed. A __del__ would do that too early, because the
+ * other finalizers of a garbage cycle may still use the port. */
+#include "native.h"
+
+typedef struct owner {
+  PyObject_HEAD
+  lgpy_loop *loop;
+  lg_port *core;
+} owner;
+
+static PyObject *new_owner(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+  lgpy_loop *loop = NULL;
+  PyObject *address = NULL;
+  if (!PyArg_ParseTuple(args, "O!O!", &lgpy_loop_type, &loop, &PyLong_Type, &address)) return NULL;
+  owner *self = (owner *)type->tp_alloc(type, 0);
+  if (!self) return NULL;
+  self->loop = (lgpy_loop *)Py_NewRef((PyObject *)loop);
+  self->core = PyLong_AsVoidPtr(address);
+  return (PyObject *)self;
+}
+
+static int traverse(owner *self, visitproc visit, void *arg) {
+  Py_VISIT(self->loop);
+  return 0;
+}
+
+static void dealloc(owner *self) {
+  PyObject_GC_UnTrack(self);
+  lg_port_release(self->core);
+  Py_DECREF(self->loop);
+  Py_TYPE(self)->tp_free(self);
+}
+
+PyTypeObject lgpy_port_type = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "loopglass.PortOwner",
+    .tp_basicsize = sizeof(owner),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
+    .tp_new = new_owner,
+    .tp_traverse = (traverseproc)traverse,
+    .tp_dealloc = (destructor)dealloc,
+};
