@@ -143,3 +143,13 @@ def test_explore_finds_both_orders_of_two_fetches():
     found = lg.explore(main, routes={"/route": ""})
     outputs = sorted(list(outcome.output) for outcome in found.outcomes)
     assert outputs == [["route", "server"], ["server", "route"]]
+
+
+@pytest.mark.parametrize("latency", [80, (20, 200), {"/a": 80}])
+def test_a_stated_latency_bounds_the_body_too(latency):
+    async def main(loop):
+        loop.set_timeout(print, 300, "timer")
+        print(await (await loop.fetch("/a")).text())
+
+    found = lg.explore(main, host="browser", routes={"/a": "body"}, latency=latency)
+    assert [outcome.output for outcome in found.outcomes] == [["body", "timer"]]

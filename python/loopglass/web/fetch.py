@@ -92,6 +92,7 @@ class Fetch:
         self.signal = None if signal is None else checked_signal(signal)
         self.max_body_bytes = _arguments.count("max_body_bytes", max_body_bytes, 2**62)
         self.redirects = 0
+        self.body_latency: Latency | None = None
         self.promise, self._resolve, self._reject = self.loop.Promise.with_resolvers()
         self._redirect, self._ssl = redirect, ssl
         self._failed = False

@@ -54,7 +54,8 @@ class Response(Message):
         if self._error is not None:
             self._deliver()
         elif self._spawner.host == "browser":
-            self._fetch.client.later(self._deliver, label=f"body of {self.url[:LABEL_LENGTH]}")
+            label = f"body of {self.url[:LABEL_LENGTH]}"
+            self._fetch.client.later(self._deliver, label, self._fetch.body_latency)
         elif is_data_url(self.url):
             self._deliver()
         else:

@@ -47,6 +47,8 @@ def send(fetch: Fetch) -> None:
         return fetch.send()
     names = _names_of(url)
     latency = next(filter(None, map(loop._latency_for, names)), None)
+    # A stated latency covers the body too; with none, explore() may hold that back for any time.
+    fetch.body_latency = 0 if latency else None
     for name in names:
         if name in loop._routes:
             return fetch.after(latency, partial(_serve, fetch, loop._routes[name]))
