@@ -138,3 +138,24 @@ def test_it_returns_when_its_workers_have_ended(capsys):
     assert signal.getsignal(signal.SIGINT) is handler
     with pytest.raises(ValueError, match="workers"):
         lg.cluster(main, workers=0)
+
+
+def listen(loop):
+    loop.http.listen(lambda request, response: response.end(str(os.getpid())))
+
+
+def test_a_clients_error_stops_the_cluster_and_is_raised():
+    pids = []
+
+    async def client(loop, port):
+        pids.append(int(await (await loop.fetch(f"http://127.0.0.1:{port}")).text()))
+        raise KeyError("the client's")
+
+    with pytest.raises(KeyError, match="the client's"):
+        lg.cluster(listen, workers=1, client=client)
+    assert not is_running(*pids)
+
+
+def test_a_client_with_no_server_is_an_error():
+    with pytest.raises(RuntimeError, match="the client never started"):
+        lg.cluster(lambda loop: None, workers=1, client=print)

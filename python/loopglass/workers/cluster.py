@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 import traceback
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
@@ -14,15 +15,17 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal
 
 from .. import _arguments
-from .._hooks import not_callable
+from .._hooks import exception_of, not_callable
 from ..loop import Loop
 from .ports import LentListeners
 from .serving import serve
 
 if TYPE_CHECKING:
+    from .._core import Promise
     from .worker import Worker
 
 MAX_WORKERS = 1024
+Client = Callable[[Loop, int], Any]
 
 
 def _ending(code: int) -> str:
@@ -30,7 +33,9 @@ def _ending(code: int) -> str:
 
 
 class _Primary:
-    def __init__(self, loop: Loop, listeners: LentListeners, grace: float) -> None:
+    def __init__(
+        self, loop: Loop, listeners: LentListeners, grace: float, client: Client | None
+    ) -> None:
         self._loop = loop
         self._listeners = listeners
         self._grace = grace
@@ -38,12 +43,41 @@ class _Primary:
         self._errors: dict[Worker, BaseException] = {}
         self._is_stopping = False
         self._any_ended_well = False
+        self._listening: dict[int, set[Worker]] = defaultdict(set)
+        self._client = client
+        self._result: Promise | None = None
 
     def adopt(self, worker: Worker) -> None:
         self._alive.append(worker)
         worker.on("error", partial(self._errors.setdefault, worker))
         worker.on("exit", partial(self._exited, worker))
-        worker.on("message", self._listeners.collect)
+        worker.on("message", partial(self._listens, worker))
+
+    def _listens(self, worker: Worker, port: int) -> None:
+        self._listeners.collect()
+        self._listening[port].add(worker)
+        self._start_client()
+
+    def _start_client(self) -> None:
+        client = self._client
+        ports = [port for port, some in self._listening.items() if some.issuperset(self._alive)]
+        if client and ports and self._alive and not (self._result or self._is_stopping):
+            self._result = self._loop.Promise.resolve().then(lambda: client(self._loop, ports[0]))
+            self._result.then(self._client_ended, self._client_ended)
+
+    def _client_ended(self) -> None:
+        if not self._is_stopping:
+            self.stop()
+
+    def run(self) -> Any:
+        """Ends with the last worker, whatever the client is still waiting for."""
+        while self._alive:
+            self._loop.step()
+        if self._result and self._result.state == "rejected":
+            raise exception_of(self._result.reason)
+        if self._client and not (self._result or self._is_stopping):
+            raise RuntimeError("the client never started: the workers ended with no port to share")
+        return self._result.value if self._result and self._result.state == "fulfilled" else None
 
     def _exited(self, worker: Worker, code: int) -> None:
         self._listeners.shut(worker.pid)
@@ -57,6 +91,7 @@ class _Primary:
             traceback.print_exception(error)
         if error or (code and not self._is_stopping):
             print(f"loopglass: {news}; {len(self._alive)} left", file=sys.stderr, flush=True)
+        self._start_client()
 
     def stop(self) -> None:
         """Asks the workers to finish. The second time, it doesn't ask."""
@@ -95,8 +130,9 @@ def cluster(
     host: Literal["node", "browser"] = "node",
     until: float | None = None,
     grace: float = 30_000,
+    client: Client | None = None,
     **options: Any,
-) -> None:
+) -> Any:
     """Runs main(loop) in that many processes, which share the ports that it listens on.
 
     It returns once they have all ended. One that dies is reported on stderr and the others go on;
@@ -105,9 +141,14 @@ def cluster(
     On Ctrl-C or SIGTERM, or after `until` ms, they stop accepting and finish the requests in
     flight. They are killed after `grace` ms more, or at a second signal. Other keywords go to
     `Loop`.
+
+    client(loop, port) runs in this process, once every worker is listening on that port. When it
+    has finished they are stopped in the same way, and `cluster` returns what it gave, awaited.
     """
     if not callable(main):
         raise not_callable("cluster", main)
+    if client is not None and not callable(client):
+        raise not_callable("client=", client)
     count = _arguments.count("workers", workers, MAX_WORKERS)
     _arguments.duration_ns("grace", grace)
     with (
@@ -115,11 +156,11 @@ def cluster(
         closing(LentListeners(folder)) as listeners,
         Loop(host, "real", **options) as loop,
     ):
-        primary = _Primary(loop, listeners, grace)
+        primary = _Primary(loop, listeners, grace, client)
         if until is not None:
             _arguments.duration_ns("until", until)
             loop.set_timeout(primary.stop, until).unref()
         with _on_stop_signals(lambda: loop.call_threadsafe(primary.stop)):
             for _ in range(count):
                 primary.adopt(loop.Worker(serve, main, folder))
-            loop.run()
+            return primary.run()

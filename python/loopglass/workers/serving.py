@@ -54,6 +54,8 @@ class _SharedNetwork(Network):
         else:
             server = self._listen_together(on_socket, host, port, options)
         self._servers = [*(known for known in self._servers if not known.closed), server]
+        assert self._loop.parent
+        self._loop.parent.post_message(server.port)
         return server.on("connection", self._count)
 
     def _listen_together(
@@ -67,9 +69,7 @@ class _SharedNetwork(Network):
             settled[call] = settled.get(call) or _free_port(host, port)
             server = super().listen(on_socket, host, settled[call], reuse_port=True, **options)
         if self._loop.backend == "io_uring":
-            assert self._loop.parent
             lend_listener(self._folder, lib.lg_stream_fd(server._slot[0]))
-            self._loop.parent.post_message()
         return server
 
     def _count(self) -> None:
