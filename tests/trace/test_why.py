@@ -132,3 +132,14 @@ def test_any_two_steps_of_any_program_get_an_answer(host, generator):
         for first, second in itertools.combinations(range(min(len(trace.steps), 20)), 2):
             verdict, *reasons = trace.why(second, first).splitlines()
             assert f"(step {first}) ran before" in verdict and reasons
+
+
+def test_a_nameless_callback_is_called_by_the_line_that_was_asked_about():
+    def main(loop):
+        loop.set_timeout(lambda: print("late"), 5)
+        loop.queue_microtask(print, "soon")
+
+    first_line = lg.simulate(main).why("late", "soon").splitlines()[0]
+    assert first_line == (
+        "The callback that prints 'soon' ran before the callback that prints 'late'."
+    )

@@ -16,6 +16,7 @@ from .. import _arguments
 from .._core import lib
 from .._output import OUTPUT_MARK
 from ..trace.live import trace_of
+from ..trace.why import named_by_line
 from .runs import Attempt, Run, Subject
 from .schedule import text_of
 from .search import DEFAULT_MAX_RUNS, MOST_RUNS, branches
@@ -164,8 +165,8 @@ def _explain(trace: Trace, predicted: list[str], at: int, error: str | None) -> 
     # Its first line only says which ran first. A student knows a lambda by what it prints.
     rule = trace.why(first, second).partition("\n")[2]
     for step, line in ((first, output[at]), (second, guess)):
-        rule = rule.replace(f"<lambda> (step {step})", f"the callback that prints {line!r}")
-    return f"{wrong}\n{rule[:1].upper() + rule[1:] if rule.startswith('the ') else rule}"
+        rule = named_by_line(rule, trace.steps[step], line)
+    return f"{wrong}\n{rule}"
 
 
 def check_prediction(

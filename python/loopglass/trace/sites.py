@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,6 +12,12 @@ if TYPE_CHECKING:
 
 # These steps run none of the user's code, so a handler's name would mislead.
 _ROLE_LABELS = {"pass": "pass through", "adopt": "adopt promise", "restore": "after finally"}
+_CELL_FILE = re.compile(r"/ipykernel_\d+/\d+\.py$|^<ipython-|^<loopglass cell")
+
+
+def is_cell(file: str) -> bool:
+    """A notebook's cell has a made-up file name, which would tell its author nothing."""
+    return _CELL_FILE.search(file) is not None
 
 
 class Location(NamedTuple):
@@ -20,7 +27,7 @@ class Location(NamedTuple):
     line: int
 
     def __str__(self) -> str:
-        return f"{os.path.basename(self.file)}:{self.line}"
+        return f"{'cell' if is_cell(self.file) else os.path.basename(self.file)}:{self.line}"
 
 
 class Site(NamedTuple):

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .trace import Trace
 
 _DRAINED = ("microtask", "next_tick")
+_NAMELESS = ("<lambda>", "(anonymous)", "print")
 _PHASED = ("timer", "io", "immediate", "close")
 _PHASES = "Node goes round its phases in the order timers, poll, check, close"
 
@@ -64,6 +65,18 @@ def _find(loops: list[Trace], which: int | str | Step, again: bool = False) -> t
 
 def _name(step: Step) -> str:
     return f"{printable(step.label)} (step {step.index})"
+
+
+def named_by_line(text: str, step: Step, line: str) -> str:
+    """People know a callback with no name of its own by what it prints."""
+    if step.label not in _NAMELESS:
+        return text
+    name = f"callback that prints {line!r}"
+    lines = (
+        f"The {name}{row.removeprefix(_name(step))}" if row.startswith(_name(step)) else row
+        for row in text.split("\n")
+    )
+    return "\n".join(lines).replace(_name(step), f"the {name}")
 
 
 def _level(task: Event) -> int:
@@ -226,7 +239,11 @@ def why(trace: Trace, a: int | str | Step, b: int | str | Step) -> str:
         return why_across(trace, one, other)
     loop = loops[one[0]]
     where = "" if loop is trace else f"Both ran in {printable(loop.name)}.\n"
-    return where + _why_within(loop, one[1], other[1])
+    text = _why_within(loop, one[1], other[1])
+    for step, given in ((one[1], a), (other[1], b)):
+        if isinstance(given, str) and given != step.label:
+            text = named_by_line(text, step, given)
+    return where + text
 
 
 def _why_within(trace: Trace, one: Step, other: Step) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any
 
+from ..trace.sites import is_cell
 from .rows import Tables
 
 _WHOLE_FILE_LINES = 40
@@ -52,9 +53,8 @@ def listings(
         if not shown:
             continue
         max_lines -= len(shown)
-        is_cell = "ipykernel_" in file or file.startswith(("<ipython-", "<loopglass cell"))
         found[file] = {
-            "name": "" if is_cell else PurePath(file).name,
+            "name": "" if is_cell(file) else PurePath(file).name,
             "language": "javascript" if re.search(r"\.[cm]?js>?$", file) else "python",
             "first_line": shown.start + 1,
             "text": "\n".join(
