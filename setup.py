@@ -9,6 +9,7 @@ from pathlib import Path
 
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 
 MACOS = sys.platform == "darwin"
 LIBRARY = "libloopglass.dylib" if MACOS else "libloopglass.so"
@@ -80,4 +81,15 @@ class Build(build_ext):
             shutil.copyfile(header, target)
 
 
-setup(ext_modules=[core, native], cmdclass={"build_ext": Build})
+class BuildWithCourse(build_py):
+    def run(self):
+        super().run()
+        if self.editable_mode:
+            return
+        for name in runpy.run_path("python/loopglass/lessons.py")["course_files"](Path("examples")):
+            target = Path(self.build_lib, "loopglass/course", name)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile("examples" / name, target)
+
+
+setup(ext_modules=[core, native], cmdclass={"build_ext": Build, "build_py": BuildWithCourse})

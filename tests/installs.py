@@ -37,6 +37,10 @@ def check_install(source):
             search_paths = re.findall(r"PATH.*\[(.*)\]", run("readelf", "--dynamic", library))
             assert set(search_paths) <= {"$ORIGIN"}
 
+        run("venv/bin/loopglass", "lessons", "course")
+        wanted = {"*.ipynb": 8, "checks.py": 1, "solutions/*.md": 8, "experiments/*.py": 3}
+        assert {kind: len(list(Path(folder, "course").glob(kind))) for kind in wanted} == wanted
+
         flags = shlex.split(run("venv/bin/loopglass", "--cflags", "--libs"))
         run("cc", ROOT / "examples/c/order.c", "-o", "order", *flags)
         assert run("./order").splitlines()[-1] == "timeout"

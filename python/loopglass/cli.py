@@ -30,6 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="loopglass",
         description="Simulates the main(loop) of a file, and prints its output and its steps.",
+        epilog="`loopglass lessons DIR` copies the course's notebooks into a folder.",
     )
     add = parser.add_argument
     add(
@@ -168,6 +169,11 @@ def _run_file(options: argparse.Namespace) -> int:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments[:1] == ["lessons"]:
+        from . import lessons
+
+        return lessons.main(arguments[1:])
     parser = _parser()
     options = parser.parse_args(arguments)
     if options.cflags or options.libs:

@@ -1,0 +1,36 @@
+import pytest
+
+from loopglass.cli import main
+from tests.installs import ROOT
+
+
+def contents(folder):
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def test_it_copies_the_whole_course(tmp_path, capsys):
+    folder = tmp_path / "new" / "café course"
+    assert main(["lessons", str(folder)]) == 0
+    copied = contents(folder)
+    assert copied.items() <= contents(ROOT / "examples").items()
+    kinds = [name.split("/")[0] if "/" in name else name.split(".")[1] for name in copied]
+    assert sorted(kinds) == ["experiments"] * 3 + ["ipynb"] * 8 + ["py"] + ["solutions"] * 8
+    assert f"jupyter lab '{folder}'" in capsys.readouterr().out
+
+
+def test_it_overwrites_nothing_and_restores_what_is_missing(tmp_path, capsys):
+    (tmp_path / "01-stack.ipynb").write_text("my answers")
+    (tmp_path / "checks.py").symlink_to(tmp_path / "elsewhere")
+    assert main(["lessons", str(tmp_path)]) == 0
+    assert (tmp_path / "01-stack.ipynb").read_text() == "my answers"
+    assert not (tmp_path / "elsewhere").exists()
+    assert (tmp_path / "02-timers.ipynb").exists()
+    assert capsys.readouterr().out.count("Kept your") == 2
+
+
+def test_a_file_in_the_way_is_named(tmp_path, capsys):
+    (tmp_path / "taken").write_text("")
+    with pytest.raises(SystemExit, match="2"):
+        main(["lessons", str(tmp_path / "taken")])
+    assert "taken is not a folder" in capsys.readouterr().err
