@@ -49,6 +49,26 @@ PAGES = {
     worker.onmessage = ({ data }) => { console.log(...data); worker.terminate() };
     worker.postMessage(new Map([[1, "copied"]]));
     """: ["undefined copied"],
+    """
+    const box = document.createElement("div");
+    new MutationObserver((records) => {
+      console.log(records.map((record) => record.attributeName).join(), box.getAttribute("style"));
+    }).observe(box, { attributes: true });
+    box.style.backgroundColor = "red";
+    box.style.backgroundColor = "red";
+    box.hidden = true;
+    queueMicrotask(() => console.log(box.hidden, box.style.backgroundColor));
+    """: ["style,hidden background-color: red;", "true red"],
+    """
+    const sent = { text: "copied" };
+    const hear = ({ data, source }) => console.log(data.text, source === window);
+    addEventListener("message", hear, { once: true });
+    setTimeout(() => console.log("before"));
+    postMessage(sent, "*");
+    sent.text = "changed";
+    setTimeout(() => console.log("after"));
+    queueMicrotask(() => console.log("microtask"));
+    """: ["microtask", "before", "copied true", "after"],
 }
 
 

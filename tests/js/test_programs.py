@@ -94,6 +94,29 @@ def test_a_syntax_error_gives_its_line(source, line):
 
 
 @pytest.mark.parametrize(
+    ("source", "line", "message"),
+    [
+        ("function f() {\n  await g();\n}", 2, "await is only valid in async functions"),
+        ("await 0;\n[].map((x) => {\n  f(await x)\n})", 3, "await is only valid"),
+        ("function f() {\n  for await (x of y);\n}", 2, "await is only valid"),
+        ("async function f() {\n  await g(1 2);\n}", 2, "Unexpected number"),
+        ("f(() => {\n  g();\n", 2, "unexpected end of input"),
+        ("if (x) return;\nf(", 2, "unexpected end of input"),
+        ("f();\n}\ng();\n", 2, "'}'"),
+    ],
+)
+def test_common_slips_are_named(source, line, message):
+    with pytest.raises(SyntaxError, match=message) as caught:
+        js.program(source)
+    assert caught.value.lineno == line
+
+
+def test_a_worker_ends_with_its_exit_code():
+    source = """new Worker("process.exitCode = 3", { eval: true }).on("exit", console.log)"""
+    assert lg.simulate(js.program(source)).output == ["3"]
+
+
+@pytest.mark.parametrize(
     ("source", "text"),
     [
         ("async function f() {\n await 0; throw new RangeError('no') }\nf()", "f (program.js:2)"),

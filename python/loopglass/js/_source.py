@@ -38,29 +38,58 @@ def clean(text: str) -> str:
     return "//" + text[2:] if text.startswith("#!") else text
 
 
+class _Fault(NamedTuple):
+    line: int
+    column: int
+    message: str
+
+
+def _fault_in(source: Source) -> _Fault | None:
+    context = quickjs.Context()
+    try:
+        if source.kind == "module":
+            context.module("throw 0;" + source.text)  # parses all of it and runs none
+        else:
+            context.compile(source.wrap(source.text))
+    except quickjs.StackOverflow:
+        raise source.syntax_error("the code is nested too deeply", 1) from None
+    except quickjs.JSException as error:
+        message, _, stack = str(error).partition("\n")
+        if message.startswith("SyntaxError"):
+            place = re.search(r"<input>:(\d+):(\d+)", stack)
+            line, column = (int(place[1]), int(place[2])) if place else (1, 1)
+            return _Fault(line, column, message.partition(": ")[2])
+    return None
+
+
+def _explained(source: Source, fault: _Fault) -> _Fault:
+    """The engine's words for the commonest slips point away from their cause."""
+    if source.kind == "commonjs":  # an unmatched bracket pairs with one of the wrapper's
+        bare = _fault_in(source._replace(kind="script"))
+        fault = bare if bare and "return" not in bare.message else fault
+    lines = source.text.split("\n")
+    if fault.line > len(lines) or fault.message.endswith(": ''"):
+        return fault._replace(message="unexpected end of input")
+    lines[fault.line - 1], count = re.subn(r"\bawait\b", "", lines[fault.line - 1])
+    if count:
+        without = _fault_in(source._replace(text="\n".join(lines)))
+        if not without or without.line > fault.line:
+            message = "await is only valid in async functions and at the top level of a module"
+            return fault._replace(message=message)
+    return fault
+
+
 @lru_cache(maxsize=256)
 def checked(text: str, filename: str, kinds: tuple[Kind, ...]) -> Source:
     """The source as the first of these kinds for which it is valid; otherwise SyntaxError."""
-    errors: list[tuple[int, int, int, str]] = []
+    faults = []
     for kind in kinds:
         source = Source(clean(text), filename, kind)
-        context = quickjs.Context()
-        try:
-            if kind == "module":
-                context.module("throw 0;" + source.text)  # parses all of it and runs none
-            else:
-                context.compile(source.wrap(source.text))
-        except quickjs.StackOverflow:
-            raise source.syntax_error("the code is nested too deeply", 1) from None
-        except quickjs.JSException as error:
-            message, _, stack = str(error).partition("\n")
-            if not message.startswith("ReferenceError: could not load module"):
-                place = re.search(r"<input>:(\d+):(\d+)", stack)
-                line, column = (int(place[1]), int(place[2])) if place else (1, 1)
-                errors.append((line, -len(errors), column, message.partition(": ")[2]))
-                continue
-        return source
-    line, _, _, message = max(errors)  # the reading that got furthest is the one that was meant
+        if not (fault := _fault_in(source)):
+            return source
+        faults.append(_explained(source, fault))
+    # The reading that got furthest is the one that was meant.
+    line, _, message = max(faults, key=lambda fault: fault.line)
     raise source.syntax_error(message, line)
 
 

@@ -55,4 +55,4 @@ def run_worker(loop: Loop, peer: Any, program: bytes, max_steps: int = 0) -> int
         return FAILED
     finally:
         del loop._report
-    return 0
+    return getattr(fn, "exit_code", 0)  # JavaScript's process.exitCode

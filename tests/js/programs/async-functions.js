@@ -47,3 +47,6 @@ new Function("a", "return (async () => await a)()")("made").then(note("Function"
 new hoisted.constructor("return await 5")().then(note("AsyncFunction"));
 (() => {}).constructor("return async () => await 6")()().then(note("constructor"));
 (function (local) { eval("(async () => await local)()").then(note("scope")) })("local");
+for (const fn of [async () => {}, async function* () {}, function* () {}, () => {}]) {
+  console.log(Object.prototype.toString.call(fn));
+}

@@ -40,3 +40,7 @@ const rejected = Promise.reject(3);
 rejected.catch(() => {});
 log(Promise.resolve({ a: 1 }), rejected, new Promise(() => {}), `${rejected}`, Promise.length);
 try { new Promise() } catch (error) { log(error.message) }
+setTimeout(() => {
+  const own = Promise.resolve().then(() => own);
+  own.catch((error) => console.log(String(error)));
+}, 100);

@@ -11,6 +11,12 @@ const nodes = [];
 
 const asNode = (item) => (item instanceof Node ? item : document.createTextNode(item));
 
+const declarationsOf = (style) =>
+  Object.entries(style)
+    .filter(([, value]) => value)
+    .map(([name, value]) => `${name.replace(/[A-Z]/g, "-$&").toLowerCase()}: ${value};`)
+    .join(" ");
+
 class Node extends EventTarget {
   append(...items) {
     for (const item of items) this.appendChild(asNode(item));
@@ -62,9 +68,24 @@ class Element extends Node {
     call(this, "set_attribute", `${name}`, `${value}`);
   }
 
-  // There is no layout, so a style is only kept.
+  // There is no layout, but a change of style is heard by observers and asks for a frame.
   get style() {
-    return define(this, "style", {});
+    const set = (style, name, value) => {
+      if (style[name] === `${value}`) return true;
+      style[name] = `${value}`;
+      this.setAttribute("style", style.cssText ?? declarationsOf(style));
+      return true;
+    };
+    return define(this, "style", new Proxy({}, { set }));
+  }
+
+  get hidden() {
+    return this.hasAttribute("hidden");
+  }
+
+  set hidden(isHidden) {
+    if (isHidden) this.setAttribute("hidden", "");
+    else this.removeAttribute("hidden");
   }
 }
 passThrough(Element, {

@@ -39,6 +39,11 @@ function constructorOf(fn) {
   return constructors[(typeof fn === "function" && originOf(fn)?.[1]) || ""];
 }
 
+function tagOf(fn) {
+  const maker = constructorOf(fn);
+  return maker === constructors[""] ? undefined : maker.name;
+}
+
 // What `toString` gives: the function as it was written.
 function textOf(fn) {
   const origin = originOf(fn);
@@ -46,4 +51,4 @@ function textOf(fn) {
   return call(helpers, "original_text", ...origin.slice(2).map(Number));
 }
 
-module.exports = { constructorOf, constructors, rewritten, textOf };
+module.exports = { constructorOf, constructors, rewritten, tagOf, textOf };

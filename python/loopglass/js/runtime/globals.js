@@ -26,7 +26,7 @@ const IN_BROWSER = {
 };
 const IN_PAGE = {
   dom: "Element HTMLElement MouseEvent MutationObserver Node document",
-  window: "alert cancelIdleCallback requestIdleCallback",
+  window: "alert cancelIdleCallback postMessage requestIdleCallback",
 };
 const IN_PAGE_WORKER = { workers: "close postMessage" };
 const HANDLERS = "onclick onerror onload onmessage onrejectionhandled onunhandledrejection";
@@ -34,7 +34,7 @@ const UNSUPPORTED = `AsyncDisposableStack BroadcastChannel FinalizationRegistry 
   PerformanceObserver ReadableStream Request Response TransformStream WebAssembly WebSocket
   WritableStream crypto localStorage navigator sessionStorage`;
 const UNSUPPORTED_IN_BROWSER = `FileReader Image IntersectionObserver ResizeObserver TaskController
-  confirm getComputedStyle history importScripts indexedDB location postMessage prompt`;
+  confirm getComputedStyle history importScripts indexedDB location prompt`;
 
 // biome-ignore lint/security/noGlobalEval: the program's own `eval` is built on it
 const engineEval = eval;
@@ -76,6 +76,14 @@ function closeSideDoors() {
     },
     set(value) {
       define(this, "constructor", value);
+    },
+  });
+  Object.defineProperty(EngineFunction.prototype, Symbol.toStringTag, {
+    get() {
+      return dynamic().tagOf(this);
+    },
+    set(value) {
+      define(this, Symbol.toStringTag, value);
     },
   });
   const generatorFunction = Object.getPrototypeOf(function* () {});

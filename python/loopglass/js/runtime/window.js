@@ -79,6 +79,14 @@ const ignoringResult = (callback) =>
   named(checkCallback(callback), (argument) => void callback(argument));
 const idOf = (id) => (Number.isInteger(id) ? id : null);
 
+// A page's message to itself, which is an ordinary task.
+function postMessage(value, target, transfer = target?.transfer) {
+  const data = structuredClone(value, { transfer });
+  const event = Object.assign(new Event("message"), { data, source: globalThis });
+  const dispatch = () => void prototype.dispatchEvent.call(globalThis, event);
+  call(loop, "post_task", named("message", dispatch));
+}
+
 const scheduler = {
   postTask(callback, { priority = "user-visible", delay, signal } = {}) {
     const options = delay || signal ? [keywords({ delay, signal })] : [];
@@ -99,6 +107,7 @@ module.exports = {
   dispatchEvent: (event) => prototype.dispatchEvent.call(globalThis, event),
   expect,
   handlers,
+  postMessage,
   removeEventListener,
   reportError: (error) => call(loop, "report_error", reason(error)),
   requestAnimationFrame: (callback) =>
