@@ -124,3 +124,15 @@ def test_a_notebook_runs_in_a_kernel_and_exports():
     assert "&lt;i&gt;" in table.data["text/html"]
     exported, _ = nbconvert.HTMLExporter().from_notebook_node(notebook)
     assert exported.count('sandbox="allow-scripts"') == 2
+
+
+@pytest.mark.parametrize("source", ["console.log(1)", "setTimeout(() => {}, 0);"])
+def test_javascript_in_a_python_cell_is_pointed_to_the_option(cell, source):
+    with pytest.raises(UsageError, match="%%loopglass --js"):
+        cell(source)
+
+
+def test_an_async_generator_is_not_told_to_use_a_decorator_that_it_cannot(cell):
+    source = "async def g():\n  yield 1\nqueue_microtask(print)\nasync for x in g(): print(x)"
+    with pytest.raises(lg.CoroutineOrderError, match="async generator can't"):
+        cell(source)

@@ -42,6 +42,11 @@ _ADVICE = (
     "Put @loop.async_function on `async def {name}` to get JavaScript's order, "
     "or pass inline=True to accept Python's."
 )
+_GENERATOR_ADVICE = (
+    "An async generator can't be given JavaScript's ticks: write the program in JavaScript, "
+    "or pass inline=True to accept Python's order."
+)
+_CO_ASYNC_GENERATOR = 0x200  # inspect has it, but is slow to import
 
 _lock = threading.Lock()
 _checks: dict[int, list[CoroutineCheck]] = {}  # by thread, innermost last
@@ -59,10 +64,12 @@ def _collections() -> list[int]:
     return [generation["collections"] for generation in gc.get_stats()]
 
 
-def _message(problem: str, name: str, location: Location, what: str = "") -> str:
+def _message(
+    problem: str, name: str, location: Location, what: str = "", advice: str = _ADVICE
+) -> str:
     line = linecache.getline(*location).strip()
     shown = f"\n    {line}\n" if line else "\n"
-    return f"{location}: {problem.format(name=name, what=what)}.{shown}{_ADVICE.format(name=name)}"
+    return f"{location}: {problem.format(name=name, what=what)}.{shown}{advice.format(name=name)}"
 
 
 class CoroutineCheck:
@@ -77,6 +84,7 @@ class CoroutineCheck:
         self._ticks = SkippedTicks(watcher.core, history)
         self._finding: str | None = None
         self._unstarted: Call | None = None
+        self._generators: set[str] = set()
         self._collections = _collections()
         self._earlier_depth = 0
 
@@ -101,7 +109,8 @@ class CoroutineCheck:
 
     def _found(self, problem: str, culprit: Call | Skip | None) -> None:
         if culprit and not self._finding:
-            self._finding = _message(problem, culprit.name, culprit.location)
+            advice = _GENERATOR_ADVICE if culprit.name in self._generators else _ADVICE
+            self._finding = _message(problem, culprit.name, culprit.location, advice=advice)
             self._state.wants_stop = True
 
     def started(self, frame: FrameType, coroutine: _Coroutine, task: object) -> None:
@@ -112,6 +121,8 @@ class CoroutineCheck:
         if not await_at(awaiter.f_code, awaiter.f_lasti)[0]:
             return  # it was closed, not awaited
         name = frame.f_code.co_name
+        if frame.f_code.co_flags & _CO_ASYNC_GENERATOR:
+            self._generators.add(name)
         location = Location(awaiter.f_code.co_filename, awaiter.f_lineno)
         if type(value) in (Promise, CoroutineType):
             self._found(_NOT_ADOPTED, Call(name, location))

@@ -7,6 +7,7 @@ import ast
 import functools
 import itertools
 import linecache
+import re
 import shlex
 from collections.abc import Callable, Iterator
 from types import CodeType
@@ -28,6 +29,7 @@ _ASYNC_FUNCTION = "__async_function__"
 _NOT_GLOBALS = {"run", "step", "advance", "close"}
 # As globals these would keep the value that they had at the start.
 _READINGS = {"now", "phase", "trace", "closed", "host", "clock", "backend", "backend_reason"}
+_JAVASCRIPT = re.compile(r"\bconsole\.log\(|=>|\bfunction\s*\w*\(|\bsetTimeout\(")
 _cell_numbers = itertools.count(1)
 
 
@@ -116,6 +118,13 @@ def python_program(source: str, notebook_names: dict[str, Any]) -> Callable[[Loo
     return main
 
 
+def _refuse_javascript(error: BaseException, cell: str) -> None:
+    if found := _JAVASCRIPT.search(cell):
+        raise UsageError(
+            f"{error}. `{found[0]}` is JavaScript: for that, start the cell with %%loopglass --js"
+        ) from None
+
+
 def register(shell: Any) -> None:
     """Adds `%%loopglass` to an IPython shell."""
     parser = _parser()
@@ -135,12 +144,18 @@ def register(shell: Any) -> None:
 
             main = program(source)
         else:
-            main = python_program(source, shell.user_ns)
+            try:
+                main = python_program(source, shell.user_ns)
+            except SyntaxError as error:
+                _refuse_javascript(error, cell)
+                raise
         try:
             return simulate(main, **options)
         except ProgramError as error:
             display(error.trace)  # type: ignore[no-untyped-call]
             cause = error.__cause__ or error
+        if isinstance(cause, NameError) and cause.name in ("console", "setTimeout"):
+            _refuse_javascript(cause, cell)
         raise cause.with_traceback(users_frames(cause))
 
     loopglass.__doc__ = parser.format_help()
