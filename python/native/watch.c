@@ -163,6 +163,9 @@ static bool is_known_direct_await(lgpy_watcher *watcher, PyFrameObject *frame,
 static int on_call(lgpy_watcher *watcher, lgpy_function *function, PyFrameObject *frame) {
   /* Coverage switches lines off in the files that it doesn't measure. */
   if (earlier && report_lines(frame, Py_True)) return -1;
+  if (function->counts_instructions &&
+      PyObject_SetAttrString((PyObject *)frame, "f_trace_opcodes", Py_True))
+    return -1;
   lgpy_mark_stack(watcher, LG_MARK_CALL, function->site, 0);
   if (PyFrame_GetLasti(frame) != function->entry_instruction) {
     lgpy_mark_stack(watcher, LG_MARK_LINE, function->site, PyFrame_GetLineNumber(frame));
@@ -215,12 +218,20 @@ static void on_screen(lgpy_watcher *watcher, const lgpy_function *screen, bool i
   watcher->screened_ns = now_ns;
 }
 
+static int count_line(lgpy_watcher *watcher, PyFrameObject *frame) {
+  if (!watcher->lines_to_look || --watcher->lines_to_look) return 0;
+  watcher->lines_to_look =
+      1; /* until look() says otherwise, in case the stack is too deep for it */
+  return finish_hook(PyObject_CallMethod(watcher->owner, "look", "O", frame));
+}
+
 static int trace(PyObject *object, PyFrameObject *frame, int what, PyObject *arg) {
   if (earlier) {
     if (earlier(object, frame, what, arg)) return -1;
     go_in_front();
   }
   lgpy_watcher *watcher = current;
+  if (what == PyTrace_OPCODE && watcher) return count_line(watcher, frame);
   bool is_call = what == PyTrace_CALL;
   if (!has_work(watcher) || (!is_call && what != PyTrace_LINE && what != PyTrace_RETURN)) return 0;
   lgpy_function *function = function_of(watcher, frame, is_call);
@@ -231,10 +242,7 @@ static int trace(PyObject *object, PyFrameObject *frame, int what, PyObject *arg
   if (is_call) return on_call(watcher, function, frame);
   if (what == PyTrace_RETURN) return on_return(watcher, function, frame, arg);
   on_line(watcher, function, frame);
-  if (!watcher->lines_to_look || --watcher->lines_to_look) return 0;
-  watcher->lines_to_look =
-      1; /* until look() says otherwise, in case the stack is too deep for it */
-  return finish_hook(PyObject_CallMethod(watcher->owner, "look", "O", frame));
+  return count_line(watcher, frame);
 }
 
 bool lgpy_watch_between_steps(lgpy_loop *loop) {

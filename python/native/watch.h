@@ -29,6 +29,7 @@ typedef struct lgpy_function {
   int index, entry_instruction, first_line, line_count;
   lgpy_line *lines;
   bool is_import;
+  bool counts_instructions; /* as lines, toward lines_to_look */
 } lgpy_function;
 
 /* Its objects are borrowed. */

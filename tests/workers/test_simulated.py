@@ -242,6 +242,10 @@ def spin(loop):
         pass
 
 
+def spin_on_one_line(loop):
+    while True: pass  # fmt: skip # noqa: E701
+
+
 def spin_in_calls(loop):
     while True:
         sum(number * number for number in range(50))
@@ -256,7 +260,7 @@ def spin_and_swallow(loop):
 
 
 @hosts
-@pytest.mark.parametrize("work", [spin, spin_in_calls, spin_and_swallow])
+@pytest.mark.parametrize("work", [spin, spin_on_one_line, spin_in_calls, spin_and_swallow])
 @pytest.mark.parametrize("options", [{}, {"stack": False, "inline": True}])
 def test_terminate_stops_a_loop_with_no_way_out(host, work, options):
     def main(loop):

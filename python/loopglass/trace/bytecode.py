@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dis
 import re
+import sys
 from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType
@@ -30,6 +31,14 @@ def shape_of(code: CodeType) -> tuple[int, int, int]:
     entry = _NOT_STARTED if _RESUME is None else 2 * code.co_code[::2].find(_RESUME)
     lines = [code.co_firstlineno, *(line for _, _, line in code.co_lines() if line)]
     return entry, min(lines), max(lines) - min(lines) + 1
+
+
+@_remembered
+def has_silent_loop(code: CodeType) -> bool:
+    """`while True: pass` on one line is a jump to itself, which is no new line before 3.12."""
+    return sys.version_info < (3, 12) and any(
+        "JUMP" in one.opname and one.argval == one.offset for one in dis.get_instructions(code)
+    )
 
 
 class _Instruction(NamedTuple):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .. import _arguments
 from .._core import ffi, lib
 from .._hooks import PACKAGE_PATH
-from .bytecode import shape_of
+from .bytecode import has_silent_loop, shape_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -130,6 +130,7 @@ class Watcher:
             number = self._new_site(code.co_name, file, code.co_firstlineno)
             fields = number, len(self.functions), entry, first_line, line_count, lines
             state = ffi.new("lgpy_function *", fields)
+            state.counts_instructions = bool(self.state.lines_to_look) and has_silent_loop(code)
             function = Function(code, state, lines)
             self.functions.append(function)
             self.functions_named.setdefault((file, code.co_name), []).append(function)
