@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from ..workers.messages import steps_in_order
 from .failures import error_text
+from .messages import steps_in_order
 
 if TYPE_CHECKING:
     from .steps import Step

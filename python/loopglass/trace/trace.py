@@ -18,7 +18,7 @@ from .table import table
 
 if TYPE_CHECKING:
     from ..experiments.stats import Stats
-    from ..workers.messages import Message
+    from .messages import Message
 
 
 class Trace(TraceViews):
@@ -86,7 +86,7 @@ class Trace(TraceViews):
     @cached_property
     def messages(self) -> list[Message]:
         """What passed between the program and its simulated workers, in the order sent."""
-        from ..workers.messages import messages_of
+        from .messages import messages_of
 
         return messages_of(self)
 

@@ -234,7 +234,7 @@ def why(trace: Trace, a: int | str | Step, b: int | str | Step) -> str:
     loops = [trace, *trace.workers]
     one, other = _find(loops, a), _find(loops, b, again=isinstance(a, str) and a == b)
     if one[0] != other[0]:
-        from ..workers.why import why_across
+        from .why_across import why_across
 
         return why_across(trace, one, other)
     loop = loops[one[0]]

@@ -11,7 +11,7 @@ from typing import Any
 from .._core import lib
 from ..trace.entries import HOST_QUEUES
 from ..trace.events import NS_PER_MS
-from ..workers.messages import messages_of
+from ..trace.messages import messages_of
 from .merge import Delivery, merge
 from .order import WAITING, arrange_stays, count_unnamed, rank_timers
 from .recording import Recording, shortened

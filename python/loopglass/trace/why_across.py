@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..trace.table import milliseconds, printable
 from .messages import Message, steps_in_order
+from .table import milliseconds, printable
 
 if TYPE_CHECKING:
-    from ..trace.steps import Step
-    from ..trace.trace import Trace
+    from .steps import Step
+    from .trace import Trace
 
     _Place = tuple[int, Step]  # a loop's number, and one of its steps
 

@@ -7,10 +7,10 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._core import enum_names, lib
-from ..trace.events import NS_PER_MS
+from .events import NS_PER_MS
 
 if TYPE_CHECKING:
-    from ..trace.trace import Trace
+    from .trace import Trace
 
 _KINDS = enum_names("lg_note_kind")
 
