@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from .._core import ffi, lib
-from ..trace.events import LAYOUT, NS_PER_MS
+from .._core import lib
+from ..trace.events import NS_PER_MS, column
 
 if TYPE_CHECKING:
     from ..trace.trace import Trace
@@ -145,7 +145,7 @@ def _frame_spans(trace: Trace) -> Iterator[Span]:
 
 
 def _input_spans(trace: Trace) -> Iterator[Span]:
-    events, reasons = trace._events, _column(trace, "reason")
+    events, reasons = trace._events, bytes(_column(trace, "reason"))
     index = -1
     while (index := reasons.find(lib.LG_REASON_INPUT, index + 1)) >= 0:
         begin = events[index]
@@ -156,15 +156,13 @@ def _input_spans(trace: Trace) -> Iterator[Span]:
             yield Span("input", label, arrived_ns, begin.time_ns, begin.id, index, is_slow)
 
 
-def _column(trace: Trace, field: str) -> bytes:
-    return bytes(trace._events.data[ffi.offsetof("lg_event", field) :: LAYOUT.size])
+def _column(trace: Trace, field: str) -> memoryview:
+    return column(memoryview(trace._events.data), field)
 
 
 def _task_starts(trace: Trace) -> Iterator[int]:
     """The first event of each task, frames aside."""
-    queues, reasons = _column(trace, "queue"), _column(trace, "reason")
-    words = memoryview(trace._events.data).cast("I")
-    ids = words[ffi.offsetof("lg_event", "id") // words.itemsize :: LAYOUT.size // words.itemsize]
+    queues, reasons, ids = (_column(trace, field) for field in ("queue", "reason", "id"))
     same_task, microtask, nobody = lib.LG_REASON_SAME_TASK, lib.LG_QUEUE_MICROTASK, lib.LG_NO_ID
     for begin in trace.steps.begins:
         if queues[begin] == microtask:
@@ -178,7 +176,7 @@ def _task_starts(trace: Trace) -> Iterator[int]:
 
 def _long_task_spans(trace: Trace) -> Iterator[Span]:
     events = trace._events
-    times = memoryview(events.data).cast("q")[:: LAYOUT.size // 8]
+    times = _column(trace, "time_ns")
     frame_from = {span.first_event: span for span in _frame_spans(trace)}
     for first, following in pairwise([*sorted({*_task_starts(trace), *frame_from}), len(events)]):
         if frame := frame_from.get(first):
@@ -199,7 +197,7 @@ def _steps_in(trace: Trace, first_event: int, last_event: int) -> range:
 
 def _busiest(trace: Trace, first_event: int, last_event: int) -> str:
     events, steps = trace._events, trace.steps
-    times = memoryview(events.data).cast("q")[:: LAYOUT.size // 8]
+    times = _column(trace, "time_ns")
     spent_ns: Counter[str] = Counter()
     for step in _steps_in(trace, first_event, last_event):
         if took_ns := times[steps.end_of(step)] - times[steps.begins[step]]:
