@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from .._core import check, ffi, lib
 from .._output import OUTPUT_MARK
-from ..view.names import TraceViews
 from .calls import Call, calls_in
 from .entries import Queues, entry_from
 from .events import NS_PER_MS, Events
@@ -18,10 +17,18 @@ from .table import table
 
 if TYPE_CHECKING:
     from ..experiments.stats import Stats
+    from ..view.page import Player
     from .messages import Message
 
 
-class Trace(TraceViews):
+def _saved(text: str, path: str | os.PathLike[str] | None) -> str:
+    if path is not None:
+        with open(os.fspath(path), "w", encoding="utf-8") as file:
+            file.write(text)
+    return text
+
+
+class Trace:
     """Everything that one run did. `print(trace)` shows it as a table.
 
     output: the printed lines.
@@ -136,11 +143,41 @@ class Trace(TraceViews):
         """Trace Event JSON for ui.perfetto.dev, also written to `path` if given."""
         from .perfetto import perfetto
 
-        text = perfetto(self)
-        if path is not None:
-            with open(os.fspath(path), "w", encoding="utf-8") as file:
-                file.write(text)
-        return text
+        return _saved(perfetto(self), path)
+
+    def to_html(
+        self, path: str | os.PathLike[str] | None = None, *, start: int = 0, stop: int | None = None
+    ) -> str:
+        """The player as one page that needs no network, also written to `path` if given.
+
+        `start` and `stop` choose the steps, as in a slice. A page holds at most 250,000.
+        """
+        from ..view.page import full_page
+
+        return _saved(full_page(self, start, stop), path)
+
+    def to_svg(
+        self, path: str | os.PathLike[str] | None = None, *, start: int = 0, stop: int | None = None
+    ) -> str:
+        """A still picture with a row for each step, also written to `path` if given.
+
+        It has 40 steps from `start`, or with `stop` up to 2,000.
+        """
+        from ..view.page import picture
+
+        return _saved(picture(self, start, stop), path)
+
+    def show(self, start: int = 0, stop: int | None = None) -> Player:
+        """The player for the steps from `start` up to `stop`, as the last value of a cell.
+
+        A cell holds at most 2,000 steps; a trace by itself shows its first ones.
+        """
+        from ..view.page import Player
+
+        return Player(self, start, stop)
+
+    def _repr_html_(self) -> str:
+        return self.show()._repr_html_()
 
     def to_dataframe(self) -> Any:
         """A pandas DataFrame with a row for each step. It needs `loopglass[pandas]`."""
