@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from types import CoroutineType
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from . import _arguments
-from ._core import call_trimmed
-from ._hooks import exception_of, not_callable, reason_of
+from ._hooks import exception_of, not_callable
+from ._listeners import call_reporting
 from .errors import AbortError
 
 if TYPE_CHECKING:
@@ -22,10 +21,6 @@ class AbortEvent(NamedTuple):
 
     target: AbortSignal
     type: str = "abort"
-
-
-def _throw(error: Exception) -> NoReturn:
-    raise error
 
 
 class AbortSignal:
@@ -92,22 +87,9 @@ class AbortSignal:
         event = AbortEvent(self)
         for listener in list(self._listeners):
             if listener in self._listeners:
-                self._call(listener, event)
+                call_reporting(self._loop, listener, event, error_label="throw")
         self._listeners.clear()
         self._listeners_changed()
-
-    def _call(self, listener: Callable[..., object], event: AbortEvent) -> None:
-        loop: Any = self._loop
-        try:
-            result = call_trimmed(listener, event)
-        except Exception as error:
-            if loop.host == "node":
-                loop.next_tick(_throw, error, label="throw")
-            else:
-                loop.report_error(reason_of(error))
-        else:
-            if isinstance(result, CoroutineType):
-                loop.spawn(result)
 
 
 class AbortController:

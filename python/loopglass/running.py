@@ -7,6 +7,7 @@ from types import CoroutineType
 from . import _arguments
 from ._core import Promise, check, lib
 from ._hooks import exception_of, not_callable
+from ._listeners import label_of
 from .errors import CoroutineOrderError, Exit, ProgramError, Runaway
 from .loop import Loop
 
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, Literal
 
-    from ._native import Label
     from .trace.trace import Trace
 
 DEFAULT_MAX_STEPS = 1_000_000
@@ -35,8 +35,7 @@ class Program:
         if loop._watcher:
             loop._watcher.expect(main)
         self._check = loop._watcher.check if loop._watcher else None
-        code = getattr(main, "__code__", None)
-        label: Label = ("script", code.co_filename, code.co_firstlineno) if code else "script"
+        label = label_of(main, "script")
         check(lib.lg_loop_script(loop._c, loop._callback(self._start, label=label)))
 
     def _start(self) -> None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
-from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
 from .._core import call_trimmed, check, lib
-from .._hooks import name_of, not_callable
+from .._hooks import not_callable
+from .._listeners import call_reporting, label_of
 
 if TYPE_CHECKING:
     from .._native import Label
@@ -81,10 +81,7 @@ class Listener:
 
     def aim(self, fn: Handler, label: Label = None) -> None:
         self.fn = fn
-        self.label = label or name_of(fn)
-        # No line of the program queues a listener's step, so its place is its definition.
-        if isinstance(self.label, str) and (code := getattr(fn, "__code__", None)):
-            self.label = (self.label, code.co_filename, code.co_firstlineno)
+        self.label = label_of(fn, label) if isinstance(label, str | None) else label
 
     def __call__(self, event: Any) -> object:
         return call_trimmed(self.fn, event.data if self.bare else event)
@@ -210,23 +207,6 @@ class EventTarget:
                 if listener.once:
                     self._remove(event.type, key)
                 yield listener
-
-
-def _raise(error: Exception) -> None:
-    raise error
-
-
-def call_reporting(loop: Loop, fn: Handler, *args: object) -> None:
-    """Calls a listener inside another callback, which its exception must not end."""
-    try:
-        result = call_trimmed(fn, *args)
-        if isinstance(result, CoroutineType):
-            loop.spawn(result)
-    except Exception as error:
-        if loop.host == "browser":
-            loop.report_error(error)
-        else:
-            loop.next_tick(_raise, error, label="listener's error")
 
 
 def continue_dispatch(loop: Loop, listeners: Iterator[Listener], event: Event) -> None:

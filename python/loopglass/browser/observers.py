@@ -7,8 +7,9 @@ from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._hooks import name_of, not_callable
+from .._listeners import call_reporting
 from .dom import Node, checked_name
-from .events import Handler, call_reporting
+from .events import Handler
 
 if TYPE_CHECKING:
     from .._native import Label

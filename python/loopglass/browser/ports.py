@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 from .. import _arguments
 from .._core import check, ffi, lib
 from .._hooks import not_callable
+from .._listeners import call_reporting
 from .._native import PortOwner
-from .events import Event, EventTarget, Handler, Listener, _key, call_reporting
+from .events import Event, EventTarget, Handler, Listener, _key
 from .events import continue_after_checkpoint as continue_later
 
 if TYPE_CHECKING:

@@ -6,6 +6,7 @@ import sys
 
 from .._core import check, ffi, lib
 from .._hooks import io_error, name_of
+from .._listeners import soon
 from .._native import StreamHandle
 from ..emitter import EventEmitter
 
@@ -110,5 +111,4 @@ class Handle(EventEmitter):
         return ffi.string(address.host).decode(), address.port
 
     def _soon(self, fn: Callable[[], object], event: str) -> None:
-        soon = self._loop.next_tick if self._loop.host == "node" else self._loop.queue_microtask
-        soon(fn, label=sys.intern(f"{self._NAME} {event}"))
+        soon(self._loop, fn, sys.intern(f"{self._NAME} {event}"))

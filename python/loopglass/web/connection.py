@@ -11,9 +11,10 @@ from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 
 from .._core import Promise, call_trimmed
 from .._hooks import exception_of
+from .._listeners import soon
 from ..errors import ClientError
 from .head import HeadCollector, HeadTooLarge, labelled
-from .message import HIGH_WATER_BYTES, soon
+from .message import HIGH_WATER_BYTES
 from .reply import PHRASES, ServerResponse, status_line
 from .request import Request
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, Protocol
 
+from .._core import lib
+from .._listeners import soon
 from ..emitter import EventEmitter
 from .headers import Headers
 
@@ -12,7 +14,7 @@ if TYPE_CHECKING:
     from .._native import Promise, Resolver
     from ..loop import Loop
 
-HIGH_WATER_BYTES = 65536
+HIGH_WATER_BYTES: int = lib.LG_HIGH_WATER_BYTES
 TEXT_TYPE = "text/plain; charset=utf-8"
 _Bytes = bytes  # in a Message, `bytes` is a method
 
@@ -22,11 +24,6 @@ class Source(Protocol):
 
     def regulate(self) -> None:
         """Pauses or resumes reading, after the message's appetite may have changed."""
-
-
-def soon(loop: Loop, fn: Callable[[], object], label: str) -> None:
-    """As Node's streams do, in a tick. A page has only microtasks."""
-    (loop.next_tick if loop.host == "node" else loop.queue_microtask)(fn, label=label)
 
 
 def _text_of(body: bytes) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pickle import loads
 
 from .._core import check, ffi, lib
-from .._hooks import name_of
+from .._listeners import label_of
 from ..emitter import EventEmitter
 from .copying import dumps
 
@@ -94,13 +94,6 @@ class Endpoint(EventEmitter):
 
     def _loop_closing(self, is_forked: bool) -> None:
         self._forget_peer()
-
-
-def label_of(listener: object) -> Label:
-    """No line of the receiver queues a message, so its step points at the listener."""
-    code = getattr(listener, "__code__", None)
-    name = name_of(listener)
-    return (name, code.co_filename, code.co_firstlineno) if code else name
 
 
 class Parent(Endpoint):

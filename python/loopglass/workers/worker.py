@@ -6,7 +6,8 @@ import sys
 
 from .._core import check, lib
 from .._hooks import name_of, not_callable
-from .endpoint import Endpoint, label_of
+from .._listeners import label_of
+from .endpoint import Endpoint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
