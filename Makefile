@@ -62,7 +62,7 @@ fuzz:
 	  -fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp $(filter csrc/%.c,$(C_SOURCES)) \
 	  $(filter-out %/seeded.c %/faulty_io.c,$(wildcard tests/stress/c/*.c)) \
 	  -Wl,@tests/stress/c/wrapped.txt -o build/fuzz/target
-	cd build/fuzz && ./target corpus -seed=1 -runs=$(FUZZ_RUNS) -max_len=96 -timeout=60
+	cd build/fuzz && ./target corpus -seed=1 -runs=$(FUZZ_RUNS) -max_len=96 -entropic=0 -timeout=60
 
 # The wheel gets the oldest manylinux tag that the C library of this machine allows.
 dist: .venv/group-dist

@@ -147,6 +147,7 @@ void lg_peer_release(lg_peer *peer) {
     for (lg_job *job; (job = lg_job_pop(&jobs));) lg_job_free(loop, job);
     for (int i = 0; i < LG_NOTE_KIND_COUNT; i++) lg_callback_release(loop, &peer->handlers[i]);
   }
+  free(peer->farewell);
   free(peer);
 }
 

@@ -15,6 +15,7 @@ struct lg_peer {
 
   struct lg_wire *wire;     /* on the real clock */
   struct lg_member *member; /* on the virtual clock */
+  void *farewell;           /* likewise: the memory for its LG_NOTE_EXIT, which must not fail */
   lg_peer *other;           /* likewise, and under the timeline's lock */
 };
 

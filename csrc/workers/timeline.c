@@ -198,13 +198,9 @@ static void file_letter(letter *sent) {
   lg_list_push(place, &sent->link);
 }
 
-int lg_timeline_send(lg_peer *peer, lg_note_kind kind, const char *bytes, size_t size) {
+static void send_letter(lg_peer *peer, lg_note_kind kind, letter *sent) {
   lg_loop *loop = peer->loop;
   member *self = peer->member;
-  letter *sent = malloc(sizeof *sent + size);
-  if (!sent) return -ENOMEM;
-  sent->size = size;
-  if (size) memcpy(sent->bytes, bytes, size);
   pthread_mutex_lock(&self->line->lock);
   sent->to = peer->other;
   if (sent->to && (!self->cancelled || kind == LG_NOTE_EXIT)) {
@@ -217,6 +213,14 @@ int lg_timeline_send(lg_peer *peer, lg_note_kind kind, const char *bytes, size_t
     free(sent);
   }
   pthread_mutex_unlock(&self->line->lock);
+}
+
+int lg_timeline_send(lg_peer *peer, lg_note_kind kind, const char *bytes, size_t size) {
+  letter *sent = malloc(sizeof *sent + size);
+  if (!sent) return -ENOMEM;
+  sent->size = size;
+  if (size) memcpy(sent->bytes, bytes, size);
+  send_letter(peer, kind, sent);
   return 0;
 }
 
@@ -242,13 +246,16 @@ static int open_letter(const letter *due) {
 }
 
 int lg_timeline_deliver(lg_loop *loop) {
-  int status = 0;
-  for (letter *due; !status && (due = take_due_letter(loop->member, loop->clock.now_ns));) {
-    status = open_letter(due);
+  member *self = loop->member;
+  for (letter *due; (due = take_due_letter(self, loop->clock.now_ns)); free(due)) {
     loop->touched = true; /* so it has not slept in vain, even if nobody wanted the note */
-    free(due);
+    if (!open_letter(due)) continue;
+    pthread_mutex_lock(&self->line->lock);
+    lg_list_push(self->letters.next, &due->link); /* first again, for the next run */
+    pthread_mutex_unlock(&self->line->lock);
+    return -ENOMEM;
   }
-  return status;
+  return 0;
 }
 
 /* ---- Joining and leaving ---- */
@@ -313,11 +320,13 @@ int lg_peer_branch(lg_loop *loop, lg_wrap wrap, lg_peer **peer, lg_peer **other)
   lg_peer *near = calloc(1, sizeof *near);
   lg_peer *far = calloc(1, sizeof *far);
   struct lg_simulated_files *files = lg_simulated_files_share(loop);
-  status = near && far && files ? lg_peer_attach(near, loop) : -ENOMEM;
+  bool has_room = near && far && files && (near->farewell = calloc(1, sizeof(letter))) &&
+                  (far->farewell = calloc(1, sizeof(letter)));
+  status = has_room ? lg_peer_attach(near, loop) : -ENOMEM;
   member *added = status ? NULL : add_member(loop->member->line, loop->clock.now_ns);
   if (!added) {
     if (near) lg_peer_release(near);
-    free(far);
+    if (far) lg_peer_release(far);
     lg_simulated_files_free(files);
     return -ENOMEM;
   }
@@ -368,9 +377,8 @@ static bool is_forked(const lg_loop *loop) { return loop && loop->fork_count != 
 void lg_timeline_part(lg_peer *peer) {
   member *self = peer->member;
   if (is_forked(peer->loop)) return;
-  if (lg_timeline_send(peer, LG_NOTE_EXIT, NULL, 0) && peer->loop) {
-    peer->loop->pending_stop = -ENOMEM;
-  }
+  send_letter(peer, LG_NOTE_EXIT, peer->farewell);
+  peer->farewell = NULL;
   pthread_mutex_lock(&self->line->lock);
   if (peer->other) peer->other->other = NULL;
   for (lg_link *link = self->letters.next; link != &self->letters;) {

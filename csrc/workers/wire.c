@@ -61,14 +61,15 @@ static lg_result hear(lg_loop *loop, const lg_callback *self, lg_result input) {
   lg_peer *peer = reader_of(loop, event->stream);
   if (!peer) return LG_OK(NULL);
   unread rest = {event->bytes, event->size};
-  int status = 0;
+  int status = event->error == -ENOMEM ? -ENOMEM : 0;
   while (rest.size && !status) status = read_note(peer, &rest);
   if (status) loop->pending_stop = status;
   if (status || event->kind != LG_IO_DATA) {
     lg_stream_destroy(event->stream);
-    peer->wire->stream = NULL;
     status = lg_peer_receive(peer, LG_NOTE_EXIT, NULL, NULL);
     if (status) loop->pending_stop = status;
+    /* With no memory for the exit, the stream's close is a second chance. */
+    if (!status || event->kind == LG_IO_CLOSE) peer->wire->stream = NULL;
   }
   return LG_OK(NULL);
 }

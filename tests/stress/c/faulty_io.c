@@ -1,10 +1,11 @@
-/* Files, TCP and the pool on every back end, with each allocation and system call spoiled
+/* Files, TCP, the pool and notes on every back end, with each allocation and system call spoiled
  * in turn. No byte may be wrong, a job that is not
  * done whole must say why, and each ends exactly once. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "../../c/expect.h"
@@ -61,12 +62,14 @@ static lg_result hear(lg_loop *loop, const lg_callback *self, lg_result input) {
   return LG_OK(NULL);
 }
 
-/* A run may fail, and then the next goes on from there. */
-static void finish_jobs(lg_loop *loop) {
+/* A run may fail, and then the next goes on from there. Says if none did. */
+static bool finish_jobs(lg_loop *loop) {
   lg_limits limits = {.deadline_ns = lg_now_ns(loop) + LG_NS_PER_MS * 1000 * PATIENCE_S};
   int stop = 0;
-  while (!succeeded(stop = lg_loop_run(loop, &limits))) faults_end();
+  int failures = 0;
+  for (; !succeeded(stop = lg_loop_run(loop, &limits)); failures++) faults_end();
   EXPECT(stop == LG_STOP_DONE && !unended);
+  return !failures;
 }
 
 /* ---- Files ---- */
@@ -178,6 +181,46 @@ static void use_pool(lg_loop *loop) {
   EXPECT(!unworked);
 }
 
+/* ---- Notes between two peers ---- */
+
+static void *wrap_note(size_t size, char **room) {
+  static char note[TEXT_BYTES + sizeof(size_t)];
+  *room = note + sizeof size;
+  return memcpy(note, &size, sizeof size);
+}
+
+static lg_result hear_note(lg_loop *loop, const lg_callback *self, lg_result input) {
+  lg_io_event event = {.kind = LG_IO_DATA, .bytes = (char *)input.value + sizeof event.size};
+  memcpy(&event.size, input.value, sizeof event.size);
+  return hear(loop, self, LG_OK(&event));
+}
+
+/* Both ends are on this loop. The far one of a simulation sends nothing but its exit. */
+static bool connect_peers(lg_loop *loop, lg_peer **peers) {
+  if (is_simulated()) return succeeded(lg_peer_branch(loop, wrap_note, &peers[0], &peers[1]));
+  int ends[2];
+  EXPECT(!socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+  for (int i = 0; i < 2; i++) {
+    if (!succeeded(lg_peer_open(loop, ends[i], wrap_note, &peers[i]))) close(ends[i]);
+  }
+  return peers[0] && peers[1];
+}
+
+static void use_peers(lg_loop *loop) {
+  lg_peer *peers[2] = {0};
+  job heard = {0};
+  if (!connect_peers(loop, peers)) return;
+  EXPECT(!lg_peer_on(peers[0], LG_NOTE_MESSAGE, CALLBACK(hear_note, &heard)));
+  start(&heard, lg_peer_on(peers[0], LG_NOTE_EXIT, CALLBACK(hear, &heard)));
+  EXPECT(!lg_peer_listen(peers[0], true) && !lg_peer_set_ref(peers[0], true));
+  bool sent =
+      !is_simulated() && succeeded(lg_peer_send(peers[1], LG_NOTE_MESSAGE, text, TEXT_BYTES));
+  if (sent) EXPECT(!lg_peer_flush(peers[1]));
+  lg_peer_release(peers[1]);
+  bool failed = !finish_jobs(loop);
+  EXPECT(!sent || failed || kind == FAULT_SYSTEM || heard.received == TEXT_BYTES);
+}
+
 /* ---- The sweep ---- */
 
 static int open_descriptors(void) {
@@ -234,7 +277,7 @@ int main(void) {
       {.backend = LG_BACKEND_IO_URING, .ring_entries = 8},
       {.backend = LG_BACKEND_IO_URING, .ring_entries = 8, .ring_features_off = UINT32_MAX},
   };
-  static const scenario scenarios[] = {use_files, append_to_disk, use_tcp, use_pool};
+  static const scenario scenarios[] = {use_files, append_to_disk, use_tcp, use_pool, use_peers};
   for (uint32_t i = 0; i < TEXT_BYTES; i++) text[i] = (char)(i + i / 251);
   FILE *file = fopen("on disk", "wb");
   EXPECT(file && fwrite(text, TEXT_BYTES, 1, file) == 1 && !fclose(file));

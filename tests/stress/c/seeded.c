@@ -1,6 +1,5 @@
 /* Runs programs without libFuzzer: `seeded FIRST_SEED PLAIN_COUNT SWEPT_COUNT`. A swept program
  * runs again for each of its allocations, failing that one alone and then with all after it. */
-#include <sanitizer/common_interface_defs.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -21,14 +20,14 @@ static size_t make_program(uint8_t *bytes) {
   return size;
 }
 
-/* Makes a failed expectation print its stack and its seed. */
-const char *__asan_default_options(void) { /* NOLINT(bugprone-reserved-identifier) */
-  return "handle_abort=1";
-}
+/* NOLINTBEGIN(bugprone-reserved-identifier): with these, any failure prints its stack and seed */
+const char *__asan_default_options(void) { return "handle_abort=1"; }
+__attribute__((weak)) void __sanitizer_set_death_callback(void (*callback)(void));
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 int main(int count, char **arguments) {
   EXPECT(count == 4);
-  __sanitizer_set_death_callback(print_situation);
+  if (__sanitizer_set_death_callback) __sanitizer_set_death_callback(print_situation);
   unsigned long first = strtoul(arguments[1], NULL, 10);
   unsigned long plain = strtoul(arguments[2], NULL, 10);
   unsigned long swept = strtoul(arguments[3], NULL, 10);
