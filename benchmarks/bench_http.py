@@ -1,14 +1,9 @@
 """The HTTP server under wrk, and fetch, beside aiohttp on uvloop and Node. Linux only."""
 
 import asyncio
-import os
 import re
-import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 import aiohttp
 import uvloop
@@ -16,7 +11,7 @@ import uvloop
 import loopglass as lg
 from tests.oracle.real_node import find_node
 
-from .harness import HERE, Report, cpu_ns_per_operation, node, output_of
+from .harness import HERE, Report, cpu_ns_per_operation, node, output_of, serving
 
 ROUNDS = 2
 WORK = {
@@ -27,18 +22,6 @@ WORK = {
     "a connection per request": ("/", "-c16", "-H", "Connection: close"),
     "1 MiB body": ("/large", "-c8"),
 }
-
-
-@contextmanager
-def _server(*command: Any) -> Iterator[tuple[int, str]]:
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, env={**os.environ, "NO_COLOR": "1"}
-    ) as server:
-        try:
-            assert server.stdout
-            yield server.pid, f"http://127.0.0.1:{int(server.stdout.readline())}"
-        finally:
-            server.kill()
 
 
 def _cpu_us(pid: int) -> float:
@@ -92,8 +75,8 @@ def run(report: Report) -> None:
     }
     if path := find_node():
         commands["Node"] = (path, HERE / "http_server.cjs")
-    with ExitStack() as stack:
-        servers = {name: stack.enter_context(_server(*words)) for name, words in commands.items()}
+    with serving(commands) as started:
+        servers = {name: (pid, f"http://127.0.0.1:{port}") for name, (pid, port) in started.items()}
         report.table("Server CPU µs per HTTP request, under wrk")
         rates = {}
         for work, (resource, *options) in WORK.items():

@@ -3,14 +3,13 @@
 import re
 import resource
 import socket
-import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 from tests.oracle.real_node import find_node
 
-from .harness import HERE, compile_c, output_of
+from .harness import HERE, compile_c, output_of, serving
 
 CORE = HERE.parent / "csrc"
 MANY = 10_000
@@ -35,18 +34,6 @@ def commands(style):
     if node := find_node():
         found["Node"] = [node, HERE / "io.cjs", style]
     return found
-
-
-@contextmanager
-def serving(commands):
-    """{name: (process id, port)}"""
-    with ExitStack() as stack:
-        servers = {}
-        for name, command in commands.items():
-            process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
-            stack.callback(process.kill)
-            servers[name] = process.pid, int(process.stdout.readline())
-        yield servers
 
 
 def best_ns(client, servers, *load):

@@ -6,7 +6,8 @@ import shlex
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tests.oracle.real_node import find_node
@@ -48,6 +49,21 @@ def node(script: str, *arguments: object) -> str | None:
     """What a script of this folder prints on Node 26; None if that is not installed."""
     path = find_node()
     return output_of(path, HERE / script, *arguments) if path else None
+
+
+@contextmanager
+def serving(commands: Mapping[str, Sequence[object]]) -> Iterator[dict[str, tuple[int, int]]]:
+    """Starts servers that each print their port. Gives each one's process id and port."""
+    plain = {**os.environ, "NO_COLOR": "1"}  # Node may colour a number
+    with ExitStack() as stack:
+        servers = {}
+        for name, command in commands.items():
+            process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, env=plain)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            assert process.stdout
+            servers[name] = process.pid, int(process.stdout.readline())
+        yield servers
 
 
 def compile_c(source: str, *flags: str) -> Path:
