@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from .._core import lib
+from .._core import check, ffi, lib
 from .events import NS_PER_MS, QUEUES, ROLES
 from .sites import Location, Site
 from .table import printable
@@ -37,6 +38,17 @@ def entry_from(item: Any, site: Site) -> Entry:
     role = ROLES[item.role]
     due_at = item.due_ns / NS_PER_MS if 0 <= item.due_ns < lib.LG_NEVER else None
     return Entry(site.label(role), QUEUES[item.queue], role, due_at, site.location)
+
+
+@contextmanager
+def replayed(events: bytes | memoryview, count: int, now_ns: int) -> Iterator[Any]:
+    """The lg_entries of what is pending after `count` events, in the core's order."""
+    entries = ffi.new("lg_entries *")
+    check(lib.lg_replay_entries(ffi.from_buffer("lg_event[]", events), count, now_ns, entries))
+    try:
+        yield entries
+    finally:
+        lib.lg_entries_free(ffi.NULL, entries)
 
 
 class Queues(dict[str, list[Entry]]):

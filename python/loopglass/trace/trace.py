@@ -6,10 +6,10 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from .._core import check, ffi, lib
+from .._core import ffi, lib
 from .._output import OUTPUT_MARK
 from .calls import Call, calls_in
-from .entries import Queues, entry_from
+from .entries import Queues, entry_from, replayed
 from .events import NS_PER_MS, Events
 from .sites import Sites
 from .steps import Step, Steps
@@ -195,15 +195,11 @@ class Trace:
 
     def _replay(self, last_event: int) -> Queues:
         events = ffi.from_buffer("lg_event[]", self._events.data)
-        entries = ffi.new("lg_entries *")
-        check(lib.lg_replay_entries(events, last_event + 1, events[last_event].time_ns, entries))
-        try:
+        with replayed(self._events.data, last_event + 1, events[last_event].time_ns) as entries:
             items = (entries.items[at] for at in range(entries.count))
             return Queues.of(
                 self.host, (entry_from(item, self._sites[events[item.id].site]) for item in items)
             )
-        finally:
-            lib.lg_entries_free(ffi.NULL, entries)
 
     def __repr__(self) -> str:
         return table(self)

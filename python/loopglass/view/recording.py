@@ -8,8 +8,9 @@ from functools import cache
 from itertools import chain, takewhile
 from typing import TYPE_CHECKING
 
-from .._core import check, ffi, lib
+from .._core import lib
 from ..browser.timeline import Span, spans
+from ..trace.entries import replayed
 from ..trace.events import LAYOUT, QUEUES, REASONS, ROLES, Event
 from ..trace.failures import error_text
 from ..trace.sentences import sentence
@@ -30,18 +31,14 @@ def _replayed(
     events: bytes | memoryview, count: int, now_ns: int, limit: int = lib.LG_NO_ID
 ) -> dict[str, list[int]]:
     """Each queue after `count` events: the SCHEDULED events of its first jobs, in run order."""
-    entries = ffi.new("lg_entries *")
-    check(lib.lg_replay_entries(ffi.from_buffer("lg_event[]", events), count, now_ns, entries))
-    queues, items, start = {}, entries.items, 0
-    try:
+    with replayed(events, count, now_ns) as entries:
+        queues, items, start = {}, entries.items, 0
         while start < entries.count:
             queue = items[start].queue
             stop = bisect_right(range(entries.count), queue, key=lambda at: items[at].queue)
             queues[QUEUES[queue]] = [item.id for item in items[start : min(stop, start + limit)]]
             start = stop
         return queues
-    finally:
-        lib.lg_entries_free(ffi.NULL, entries)
 
 
 def in_queue_order(stays: Sequence[Stay]) -> list[Stay]:
