@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from .._core import enum_names, ffi
+from .._core import enum_names, ffi, lib
 
 QUEUES = enum_names("lg_queue")
 PHASES = enum_names("lg_phase")
 ROLES = enum_names("lg_role")
 REASONS = enum_names("lg_reason")
-NS_PER_MS = 1_000_000
+NS_PER_MS: int = lib.LG_NS_PER_MS
 
 
 class Event(NamedTuple):

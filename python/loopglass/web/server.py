@@ -8,6 +8,7 @@ from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .. import _arguments
+from .._core import lib
 from .._hooks import name_of, not_callable
 from ..emitter import EventEmitter
 from .connection import Connection
@@ -158,7 +159,7 @@ class Server(EventEmitter):
     def _sweep_by(self, time: float) -> None:
         self._loop.clear_timeout(self._sweeper)
         self._sweep_at = time
-        delay = min(time - self._loop.now + 1, 2**31 - 1)
+        delay = min(time - self._loop.now + 1, lib.LG_MAX_DELAY_MS)
         self._sweeper = self._loop.set_timeout(self._sweep, delay, label="http_timeouts").unref()
 
     def _sweep(self) -> None:
