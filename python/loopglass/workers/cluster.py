@@ -45,7 +45,7 @@ class _Primary:
         self._any_ended_well = False
         self._listening: dict[int, set[Worker]] = defaultdict(set)
         self._client = client
-        self._result: Promise | None = None
+        self._result: Promise[Any] | None = None
 
     def adopt(self, worker: Worker) -> None:
         self._alive.append(worker)
