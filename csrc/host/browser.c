@@ -6,6 +6,7 @@
 #include "core/promise.h"
 #include "core/scheduler.h"
 #include "host/ports.h"
+#include "io/io.h"
 
 static bool has(const lg_loop *loop, lg_list_name list) {
   return !lg_list_empty(&loop->lists[list]);
@@ -225,9 +226,24 @@ static bool sleep_or_end(lg_loop *loop, browser_state *browser, int *stop) {
   return false;
 }
 
+/* Completions that came together and started nothing would have run in the same order if some of
+ * them had been held back. */
+static void review_spare_choices(lg_loop *loop, const browser_state *browser) {
+  bool has_started_more = browser->arrivals || loop->timers.heap.count ||
+                          loop->timers.inputs.count || browser->frames.stage ||
+                          browser_wants_idle_period(loop) || loop->ports.signalled ||
+                          loop->member || lg_io_next_ns(loop) != LG_NEVER;
+  if (has_started_more) {
+    loop->chooser.spare_count = 0;
+  } else if (first_level(loop, LEVEL_INPUT) == LEVEL_COUNT) {
+    lg_chooser_drop_spare(&loop->chooser);
+  }
+}
+
 /* False, with *stop set, if the run must return. */
 static bool start_task(lg_loop *loop, browser_state *browser, lg_job **job, int *stop) {
   end_task(loop, browser);
+  if (loop->chooser.spare_count) review_spare_choices(loop, browser);
   if ((*job = lg_job_pop(&loop->lists[LG_LIST_SCRIPT]))) {
     loop->phase = LG_PHASE_SCRIPT;
     loop->reason = LG_REASON_SCRIPT;

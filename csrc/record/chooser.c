@@ -87,6 +87,13 @@ uint32_t lg_choose_slip(lg_loop *loop, lg_choice_kind kind, int64_t least_ms) {
   return note(loop, kind, most_ms + 1, taken);
 }
 
+void lg_chooser_drop_spare(lg_chooser *chooser) {
+  for (size_t i = 0; i < chooser->spare_count; i++) {
+    chooser->choices[chooser->spare_from + i].options--;
+  }
+  chooser->spare_count = 0;
+}
+
 void lg_chooser_destroy(lg_chooser *chooser) {
   free(chooser->replay);
   free(chooser->choices);

@@ -17,12 +17,15 @@ typedef struct lg_chooser {
   size_t replay_count, replayed;
   lg_choice *choices;
   size_t count, capacity;
+  size_t spare_from, spare_count; /* choices whose last option may turn out to change nothing */
 } lg_chooser;
 
 /* Picks one of `options`. Option 0 must be the plainest: it is taken when there is no plan. */
 uint32_t lg_choose(lg_loop *loop, lg_choice_kind kind, uint32_t options);
 /* How many milliseconds of the jitter slip by here. Less than least_ms would change nothing. */
 uint32_t lg_choose_slip(lg_loop *loop, lg_choice_kind kind, int64_t least_ms);
+/* Withdraws the last option of each spare choice, so that a search doesn't try it. */
+void lg_chooser_drop_spare(lg_chooser *chooser);
 void lg_chooser_destroy(lg_chooser *chooser);
 
 #endif

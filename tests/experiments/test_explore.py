@@ -52,6 +52,20 @@ def test_six_reads_take_one_run_for_each_order():
     assert (result.runs, result.complete) == (720, True)
 
 
+def test_a_page_tries_each_order_of_independent_completions_once():
+    result = lg.explore(partial(read_all, "abcde"), host="browser", files=FILES)
+    assert (len(result.outcomes), result.runs, result.complete) == (120, 120, True)
+
+
+def test_a_page_holds_a_completion_back_for_a_timer_that_it_would_clear():
+    def main(loop):
+        timers = []
+        loop.fs.read_file("a").then(lambda: timers.append(loop.set_timeout(print, 5, "t")))
+        loop.fs.read_file("b").then(lambda: (print("b"), list(map(loop.clear_timeout, timers))))
+
+    assert orders(lg.explore(main, host="browser", files=FILES)) == {"b", "tb", "bt"}
+
+
 @pytest.mark.parametrize(
     ("latency", "expected"),
     [

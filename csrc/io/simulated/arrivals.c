@@ -149,14 +149,18 @@ static lg_arrival *option_at(const lg_loop *loop, int64_t deadline, uint32_t ind
   return NULL;
 }
 
+static bool may_hold_back(const lg_loop *loop, int64_t deadline) {
+  return !lg_simulation_of(loop)->waited_in_vain && deadline > loop->clock.now_ns &&
+         first_rival_ns(loop) != LG_NEVER;
+}
+
 static bool choose_one(lg_loop *loop) {
   lg_link *possible = &lg_simulation_of(loop)->possible;
   int64_t deadline = deadline_ns(possible);
   uint32_t count = 0;
   LG_LIST_EACH(link, possible) { count += is_option(loop, arrival_at(link), deadline); }
   if (!count) return false;
-  bool may_wait = !lg_simulation_of(loop)->waited_in_vain && deadline > loop->clock.now_ns &&
-                  first_rival_ns(loop) != LG_NEVER;
+  bool may_wait = may_hold_back(loop, deadline);
   uint32_t taken = lg_choose(loop, LG_CHOICE_COMPLETION, count + may_wait);
   lg_arrival *chosen = option_at(loop, deadline, taken);
   if (chosen) {
@@ -169,14 +173,35 @@ static bool choose_one(lg_loop *loop) {
   return chosen;
 }
 
+/* A browser queues a task when it arrives, so all is decided before any of them runs. Where the
+ * only rivals are those very tasks, holding back matters only if one of them starts something,
+ * which the host finds out as they run. */
+static void choose_all(lg_loop *loop) {
+  lg_simulation *simulation = lg_simulation_of(loop);
+  lg_link *possible = &simulation->possible;
+  if (lg_list_empty(possible)) return;
+  lg_chooser *chooser = &loop->chooser;
+  bool alone = first_rival_ns(loop) == LG_NEVER && lg_list_empty(&simulation->listeners);
+  size_t from = chooser->count;
+  do {
+    if (!may_hold_back(loop, deadline_ns(possible))) {
+      from = SIZE_MAX;
+    } else if (from == SIZE_MAX) {
+      from = chooser->count;
+    }
+  } while (choose_one(loop) && !lg_list_empty(possible));
+  bool are_spare = alone && from != SIZE_MAX && lg_arrivals_next_ns(loop) == LG_NEVER;
+  chooser->spare_from = from;
+  chooser->spare_count = are_spare ? chooser->count - from : 0;
+}
+
 void lg_arrivals_choose(lg_loop *loop) {
   if (!loop->chooser.planned) {
     let_all_in(loop);
   } else if (loop->host->kind == LG_HOST_NODE) {
     while (lg_list_empty(&loop->lists[LG_LIST_IO]) && choose_one(loop)) continue;
   } else {
-    /* A browser queues a task when it arrives, so all is decided before any of them runs. */
-    while (choose_one(loop)) continue;
+    choose_all(loop);
   }
 }
 
