@@ -68,3 +68,9 @@ def test_a_plain_assert_carries_the_explanation():
         exec("assert verdict", names)
     with pytest.raises(AssertionError, match="my own"):
         exec("assert verdict, 'my own'", names)
+
+
+def test_a_right_prediction_does_not_hide_the_programs_error():
+    verdict = lg.check_prediction(lambda loop: (print("a"), 1 / 0), ["a"])
+    assert verdict
+    assert "ZeroDivisionError" in str(verdict)

@@ -194,7 +194,8 @@ def check_prediction(
         by_chance = " This program has a race, and that is one way it can go." * bool(
             run.departures
         )
-        return Verdict(f"Correct.{by_chance}", None, text_of(run.departures))
+        ending = f" The run ends with {run.error}." if run.error else ""
+        return Verdict(f"Correct.{by_chance}{ending}", None, text_of(run.departures))
     right = ("", "The first line is right. ", f"The first {length:,} lines are right. ")
     state = "missing" if length == len(predicted) else "wrong"
     message = (
