@@ -5,11 +5,14 @@ import signal
 import subprocess
 import sys
 import threading
+import time
+from types import SimpleNamespace
 
 import pytest
 
 import loopglass as lg
 from loopglass import js
+from loopglass.js import _engine
 
 QUIZ = """\
 setTimeout(function later() { console.log("timer") });
@@ -257,3 +260,19 @@ def test_the_cell_magic():
     register(shell := Shell())
     trace = shell.magic("--js --host browser", "await 0\nrequestAnimationFrame(function draw() {})")
     assert (trace.steps[-1].label, trace.steps[-1].location.line) == ("draw", 3)
+
+
+def test_loading_the_runtime_does_not_make_a_step_slow(monkeypatch):
+    """The wait stands for a slow machine, and real_ns for what the step is let off."""
+    compiled, discounts = _engine._runtime_bytecode, []
+    program = js.program("new EventTarget()")
+
+    def slowly(name):
+        time.sleep(0.06 * (name == "events"))
+        return compiled(name)
+
+    monkeypatch.setattr(_engine, "_runtime_bytecode", slowly)
+    core = SimpleNamespace(lg_discount_ns=lambda _, real_ns: discounts.append(real_ns))
+    monkeypatch.setattr(_engine, "lib", core)
+    lg.simulate(program)
+    assert max(discounts) >= 60_000_000

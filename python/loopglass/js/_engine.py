@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, lru_cache, partial
 from pathlib import Path
+from time import perf_counter_ns
 from typing import TYPE_CHECKING, Any
 
 import quickjs
 
+from .._core import lib
 from .._native import stack_room
 
 if TYPE_CHECKING:
@@ -43,11 +46,37 @@ def compile_essentials() -> None:
         _runtime_bytecode(name)
 
 
+class Overhead:
+    """Keeps the time that goes on loading and compiling from marking a program's step as slow."""
+
+    def __init__(self, loop: Loop) -> None:
+        self._core = loop._c
+        self._discounted_ns = 0
+
+    def now_ns(self) -> int:
+        """A clock that leaves out what was discounted, so that nothing counts twice."""
+        return perf_counter_ns() - self._discounted_ns
+
+    def discount_since(self, since_ns: int) -> None:
+        spent_ns = self.now_ns() - since_ns
+        self._discounted_ns += spent_ns
+        lib.lg_discount_ns(self._core, spent_ns)
+
+    @contextmanager
+    def discounted(self) -> Iterator[None]:
+        since_ns = self.now_ns()
+        yield
+        self.discount_since(since_ns)
+
+
 class Engine:
     """A JavaScript realm in which the runtime's files can call `natives`."""
 
-    def __init__(self, loop: Loop, natives: dict[str, Callable[..., object]]) -> None:
+    def __init__(
+        self, loop: Loop, natives: dict[str, Callable[..., object]], overhead: Overhead
+    ) -> None:
         self._loop = loop
+        self._overhead = overhead
         self._context = context = quickjs.Context()
         self.limit_stack = context.set_max_stack_size
         context.eval(_PRELUDE)
@@ -59,10 +88,13 @@ class Engine:
         self.dropped: list[object] = []
 
     def _load(self, name: str) -> object:
-        return self.call(self._context.eval_bytecode, _runtime_bytecode(name))
+        with self._overhead.discounted():
+            return self.call(self._context.eval_bytecode, _runtime_bytecode(name))
 
     def evaluate(self, code: str, filename: str) -> object:
-        return self.call(self._context.eval_bytecode, _bytecode(code, filename))
+        with self._overhead.discounted():
+            bytecode = _bytecode(code, filename)
+        return self.call(self._context.eval_bytecode, bytecode)
 
     def entry(self, file: str, name: str) -> Any:
         """What a runtime file exports under this name."""

@@ -16,6 +16,7 @@ from .._core import ffi, lib
 from ..errors import Exit
 from ..io.options import c_path
 from . import _source
+from ._engine import Overhead
 from ._realm import Realm
 from ._rewrite import original_text, rewrite
 from ._source import Source
@@ -34,6 +35,8 @@ class Helpers:
     def __init__(self, program: Program, loop: Loop) -> None:
         self._program = program
         self._loop = loop
+        self.overhead = Overhead(loop)
+        since_ns = self.overhead.now_ns()
         self._main = program.source_for(loop.host)
         self._main_lines = self._main.text.count("\n") + 1
         self._sources: list[Source] = []
@@ -41,6 +44,7 @@ class Helpers:
         self._watcher = loop._watcher
         self._marks = bool(self._watcher and self._watcher.max_marks)
         self.realm = Realm(loop, self)
+        self.overhead.discount_since(since_ns)
 
     def natives(self) -> dict[str, Callable[..., object]]:
         natives: dict[str, Callable[..., object]]
@@ -77,11 +81,13 @@ class Helpers:
 
     def _checked(self, filename: str) -> Source:
         kinds = _source.kinds_for(filename, "commonjs")
-        return _source.checked(_source.read(filename), filename, kinds)
+        with self.overhead.discounted():
+            return _source.checked(_source.read(filename), filename, kinds)
 
     def _rewritten(self, source: Source, line_offset: int, marks: bool) -> str:
         self._sources.append(source)
-        return rewrite(source, len(self._sources) - 1, line_offset, marks)
+        with self.overhead.discounted():
+            return rewrite(source, len(self._sources) - 1, line_offset, marks)
 
     def _load(self, source: Source) -> dict[str, object]:
         code = self._code[source.filename] = self._rewritten(source, 0, self._marks)
@@ -145,7 +151,8 @@ class Helpers:
             folder = os.path.dirname(main.filename) if self._loop.host == "browser" else ""
             filename = os.path.realpath(os.path.join(folder, script))
             text = _source.read(filename)
-        worker = Program(text, filename, module, worker_data=data)
+        with self.overhead.discounted():
+            worker = Program(text, filename, module, worker_data=data)
         return self._loop.Worker(worker, name=os.path.basename(filename))
 
     def read_now(self, path: str) -> bytes:

@@ -88,6 +88,7 @@ class Messages:
         self._realm = realm
         self._objects = realm.handles.objects
         self._sent: list[object] = []
+        self._overhead = realm.helpers.overhead
 
     def natives(self) -> dict[str, Callable[..., object]]:
         return {"call": self._call, "get": self._get, "roots": self._roots, "send": self._send}
@@ -108,20 +109,26 @@ class Messages:
         return len(self._sent) - 1
 
     def _get(self, handle: int, name: str) -> object:
-        try:
-            return self._token(getattr(self._objects[handle], name))
-        except Exception as error:
-            return "j" + _to_json(["throw", self._encode(error)])
+        return self._use(handle, name, None, {})
 
     def _call(self, handle: int, name: str, *tokens: Any) -> object:
         self._realm.engine.dropped.clear()
         arguments = [self._read(token) if type(token) is str else token for token in tokens]
         self._sent.clear()
         keywords = arguments.pop() if arguments and type(arguments[-1]) is _Keywords else {}
+        return self._use(handle, name, arguments, keywords)
+
+    def _use(self, handle: int, name: str, arguments: list[Any] | None, keywords: Any) -> object:
+        """Reads an attribute, and calls it if there are arguments. A first use may import."""
+        modules, since_ns = len(sys.modules), self._overhead.now_ns()
         try:
-            return self._token(getattr(self._objects[handle], name)(*arguments, **keywords))
+            value = getattr(self._objects[handle], name)
+            return self._token(value if arguments is None else value(*arguments, **keywords))
         except Exception as error:
             return "j" + _to_json(["throw", self._encode(error)])
+        finally:
+            if len(sys.modules) > modules:
+                self._overhead.discount_since(since_ns)
 
     def invoke(self, function: object, arguments: tuple[object, ...]) -> object:
         token = self._token(arguments[0] if len(arguments) == 1 else arguments or None)

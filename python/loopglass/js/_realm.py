@@ -83,7 +83,7 @@ class Realm:
         self._is_virtual = loop.clock == "virtual"
         natives = {name: getattr(self, method) for name, method in _NATIVES.items()}
         natives.update(self.messages.natives(), release=self.handles.release, block=loop.block)
-        self.engine = engine = Engine(loop, natives | helpers.natives())
+        self.engine = engine = Engine(loop, natives | helpers.natives(), helpers.overhead)
         self.react = engine.entry("promise", "react")
         self._run = engine.entry("values", "run")
         self._take = partial(engine.call, engine.entry("values", "takeParcel"))
