@@ -1,3 +1,5 @@
+import re
+
 import nbformat
 from nbclient import NotebookClient
 
@@ -20,4 +22,4 @@ def test_a_cell_is_a_worker_and_shows_its_output_and_its_errors():
     _, heard, unheard = (cell.outputs for cell in notebook.cells)
     assert [output.text for output in heard] == ["from the worker: real\n"]
     assert unheard[-1].ename == "KeyError"
-    assert "from the worker:" in "".join(unheard[-1].traceback)  # the source around the line
+    assert "raise KeyError(word)" in re.sub(r"\x1b\[[\d;]*m", "", "".join(unheard[-1].traceback))

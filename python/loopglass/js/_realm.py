@@ -141,7 +141,8 @@ class Realm:
 
     def _locate(self, name: object) -> object:
         """The recorder tells labels apart by identity, so each is made once."""
-        key = name, self.engine.call(self._where)
+        # Each entry moves the engine's stack limit down to here, so with no room there is none.
+        key = name, self.engine.call(self._where) if stack_room(RESERVE_BYTES) > 1 else None
         label = self._labels.get(key)
         if label is None:
             line, _, file = (key[1] or "0 ").partition(" ")
