@@ -110,8 +110,10 @@ struct lg_loop {
 
 extern unsigned lg_fork_count;
 
+static inline bool lg_is_forked(const lg_loop *loop) { return loop->fork_count != lg_fork_count; }
+
 static inline int lg_check_caller(const lg_loop *loop) {
-  if (loop->fork_count != lg_fork_count) return LG_EFORKED;
+  if (lg_is_forked(loop)) return LG_EFORKED;
   return pthread_equal(loop->thread, pthread_self()) ? 0 : LG_ETHREAD;
 }
 

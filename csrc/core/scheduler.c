@@ -70,7 +70,7 @@ static int run_jobs(lg_loop *loop, lg_entries *ran) {
     if (!job) return stop;
     if (ran) lg_entries_add(loop, ran, job, LG_READY);
     perform(loop, job);
-    if (loop->fork_count != lg_fork_count) return LG_EFORKED;
+    if (lg_is_forked(loop)) return LG_EFORKED;
     if ((stop = loop->pending_stop)) {
       loop->pending_stop = 0;
       return stop;

@@ -130,7 +130,7 @@ void lg_io_close(lg_loop *loop, bool waits_for_work) {
   lg_io *io = loop->io;
   if (!io || !io->backend || io->closing) return;
   io->closing = true;
-  if (!lg_io_is_forked(loop)) {
+  if (!lg_is_forked(loop)) {
     LG_LIST_EACH(link, &io->streams) { lg_stream_stop((lg_stream *)link); }
     LG_LIST_EACH(link, &io->requests) {
       lg_op *op = LG_CONTAINER(link, lg_request, link)->op;

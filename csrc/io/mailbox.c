@@ -59,7 +59,7 @@ void lg_loop_forward_wakes(lg_loop *loop, int fd) {
 }
 
 int lg_post(lg_loop *loop, lg_callback callback) {
-  if (loop->fork_count != lg_fork_count) return lg_refuse(loop, &callback, LG_EFORKED);
+  if (lg_is_forked(loop)) return lg_refuse(loop, &callback, LG_EFORKED);
   letter *posted = malloc(sizeof *posted);
   if (!posted) return lg_refuse(loop, &callback, -ENOMEM);
   posted->callback = callback;
@@ -119,7 +119,7 @@ int lg_mailbox_visit(lg_mailbox *mailbox, lg_visitor visit, void *state) {
 void lg_mailbox_close(lg_loop *loop) {
   lg_mailbox *mailbox = &loop->mailbox;
   /* In a forked child, the thread that holds the lock may not exist. */
-  bool shared = loop->fork_count == lg_fork_count;
+  bool shared = !lg_is_forked(loop);
   if (shared) pthread_mutex_lock(&mailbox->lock);
   mailbox->closed = true; /* from here on no other thread touches the letters */
   atomic_store(&mailbox->has_letters, false);

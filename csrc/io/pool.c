@@ -118,7 +118,7 @@ void lg_pool_stop(lg_loop *loop, lg_pool **slot, lg_pool_ending ending) {
   lg_pool *pool = *slot;
   *slot = NULL;
   /* A forked child has none of the threads, and their lists may be half changed. */
-  if (!pool || lg_io_is_forked(loop)) return;
+  if (!pool || lg_is_forked(loop)) return;
   lg_link dropped;
   lg_list_init(&dropped);
   pthread_mutex_lock(&pool->lock);

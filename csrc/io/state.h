@@ -29,10 +29,6 @@ typedef struct lg_io {
 /* Checks the caller and starts the back end. */
 int lg_io_start(lg_loop *loop);
 
-static inline bool lg_io_is_forked(const lg_loop *loop) {
-  return loop->fork_count != lg_fork_count;
-}
-
 /* Readies a job, which is in no list, to stand for a callback that stays its owner's. */
 static inline void lg_io_job_reset(lg_loop *loop, lg_io_job *job, const lg_callback *callback,
                                    uint32_t site) {

@@ -197,7 +197,7 @@ static lg_result run_event(lg_loop *loop, lg_io_job *job) {
 static void after_event(lg_loop *loop, lg_io_job *job) {
   lg_stream *stream = LG_CONTAINER(job, lg_stream, job);
   stream->job_state = LG_STREAM_IDLE;
-  if (!lg_io_is_forked(loop)) lg_stream_update(stream);
+  if (!lg_is_forked(loop)) lg_stream_update(stream);
 }
 
 static lg_result run_close(lg_loop *loop, lg_io_job *job) {
@@ -220,7 +220,7 @@ static void after_close(lg_loop *loop, lg_io_job *job) {
   lg_stream *stream = LG_CONTAINER(job, lg_stream, close_job);
   stream->close_state = LG_STREAM_OVER;
   release_callbacks(stream);
-  if (!stream->holding && !lg_io_is_forked(loop)) lg_stream_free(stream);
+  if (!stream->holding && !lg_is_forked(loop)) lg_stream_free(stream);
 }
 
 int lg_stream_new(lg_loop *loop, const lg_callback *callback, lg_stream **made) {

@@ -372,7 +372,7 @@ int lg_peer_cancel(lg_peer *peer) {
 }
 
 /* A forked child has none of the threads, one of which may hold the lock. */
-static bool is_forked(const lg_loop *loop) { return loop && loop->fork_count != lg_fork_count; }
+static bool is_forked(const lg_loop *loop) { return loop && lg_is_forked(loop); }
 
 void lg_timeline_part(lg_peer *peer) {
   member *self = peer->member;

@@ -97,10 +97,8 @@ int lg_peer_open(lg_loop *loop, int fd, lg_wrap wrap, lg_peer **made) {
   return lg_stream_set_ref(self->stream, false);
 }
 
-static bool is_forked(const lg_peer *peer) { return peer->loop->fork_count != lg_fork_count; }
-
 int lg_wire_send(lg_peer *peer, lg_note_kind kind, const char *bytes, size_t size) {
-  if (is_forked(peer)) return LG_EFORKED;
+  if (lg_is_forked(peer->loop)) return LG_EFORKED;
   uint64_t header = (uint64_t)size * KINDS + kind;
   return lg_outbox_send(&peer->wire->outbox, (struct iovec){&header, sizeof header},
                         (struct iovec){(char *)bytes, size});
@@ -119,7 +117,7 @@ int lg_peer_flush(lg_peer *peer) {
 void lg_wire_part(lg_peer *peer) {
   wire *self = peer->wire;
   if (self->stream && !peer->loop->closed) lg_stream_destroy(self->stream);
-  if (is_forked(peer)) {
+  if (lg_is_forked(peer->loop)) {
     close(self->outbox.fd); /* the thread and the connection are the parent's */
   } else {
     lg_outbox_close(&self->outbox);

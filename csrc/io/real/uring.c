@@ -277,7 +277,7 @@ static int poll_ring(lg_loop *loop, int64_t until_ns) {
  * a socket's memory only when its own thread enters it, which will never happen again. */
 static void close_uring(lg_loop *loop) {
   uring *self = uring_of(loop);
-  bool forked = lg_io_is_forked(loop);
+  bool forked = lg_is_forked(loop);
   int64_t give_up_ns = lg_system_ns() + MAX_DRAIN_WAIT_NS;
   while (!forked && !lg_list_empty(&self->in_flight) && lg_system_ns() < give_up_ns) {
     int status = lg_ring_enter(&self->ring, MAX_DRAIN_WAIT_NS);
