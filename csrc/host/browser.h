@@ -106,13 +106,6 @@ static inline bool browser_wants_idle_period(const lg_loop *loop) {
   return !lg_list_empty(&loop->lists[LG_LIST_IDLING]) || !lg_list_empty(&loop->lists[LG_LIST_IDLE]);
 }
 
-static inline int64_t earlier(int64_t a_ns, int64_t b_ns) { return a_ns < b_ns ? a_ns : b_ns; }
-
-static inline int64_t browser_ns(double ms) {
-  const double half = 0.5;
-  return (int64_t)(ms * (double)LG_NS_PER_MS + half);
-}
-
 /* browser.c */
 void lg_browser_queue_handled(lg_loop *loop);
 

@@ -12,8 +12,6 @@
 
 enum { NS_PER_US = 1000 };
 
-static int64_t later(int64_t a_ns, int64_t b_ns) { return a_ns > b_ns ? a_ns : b_ns; }
-
 /* ---- Options ---- */
 
 lg_page_options lg_page_defaults(void) {
@@ -25,7 +23,7 @@ lg_page_options lg_page_defaults(void) {
 
 static void set_options(browser_state *browser, lg_page_options options) {
   browser->options = options;
-  browser->change_cost_ns = browser_ns(options.change_cost_ms);
+  browser->change_cost_ns = lg_ns_from_ms(options.change_cost_ms);
 }
 
 void lg_browser_init_page(lg_loop *loop) {
@@ -174,7 +172,7 @@ int lg_browser_end_frame(lg_loop *loop) {
                              .id = frames->first_event,
                              .detail = frames->began_ns,
                              .group = at_most_32_bits((double)late_ns / period_ns(browser) + half),
-                             .site = at_most_32_bits((double)browser_ns(cost_ms) / NS_PER_US)});
+                             .site = at_most_32_bits((double)lg_ns_from_ms(cost_ms) / NS_PER_US)});
   if (!lg_list_empty(&loop->lists[LG_LIST_ANIMATIONS])) want_frame(loop, browser, 0);
   return status == -EINTR ? LG_STOP_INTERRUPTED : status;
 }

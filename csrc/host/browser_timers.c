@@ -186,7 +186,7 @@ int lg_user_input(lg_loop *loop, double at_ms, lg_callback callback) {
   lg_job *job = lg_job_new(loop, LG_ROLE_INPUT, &callback);
   if (!job) return -ENOMEM;
   job->host_state = browser_rank(LEVEL_INPUT);
-  int64_t at_ns = browser_ns(at_ms);
+  int64_t at_ns = lg_ns_from_ms(at_ms);
   return wait_in(loop, job, add_list(loop, &loop->timers.inputs, at_ns, at_ns));
 }
 
@@ -236,5 +236,5 @@ void lg_browser_admit(lg_loop *loop) {
   if (!loop->chooser.planned) return;
   int64_t timer_ns = lg_browser_timer_wake_ns(loop);
   int64_t input_ns = lg_browser_input_wake_ns(loop);
-  admit_due(loop, lg_clock_read_for(loop, timer_ns < input_ns ? timer_ns : input_ns));
+  admit_due(loop, lg_clock_read_for(loop, earlier(timer_ns, input_ns)));
 }

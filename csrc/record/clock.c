@@ -44,9 +44,7 @@ int lg_block(lg_loop *loop, double duration_ms) {
   if (status) return status;
   if (!(duration_ms >= 0)) return -EINVAL;
   if (duration_ms > (double)LG_MAX_TIME_MS) return -EOVERFLOW;
-  const double half = 0.5;
-  int64_t until_ns =
-      lg_clock_now(&loop->clock) + (int64_t)(duration_ms * (double)LG_NS_PER_MS + half);
+  int64_t until_ns = lg_clock_now(&loop->clock) + lg_ns_from_ms(duration_ms);
   if (until_ns > LG_MAX_TIME_NS) return -EOVERFLOW;
   if (!loop->clock.is_virtual) return spin_until(loop, until_ns);
   int64_t *work_ns = loop->clock.work_ns;

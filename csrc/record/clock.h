@@ -18,6 +18,15 @@ typedef struct lg_clock {
   int64_t slack_from_ns, slack_until_ns;
 } lg_clock;
 
+static inline int64_t earlier(int64_t a_ns, int64_t b_ns) { return a_ns < b_ns ? a_ns : b_ns; }
+static inline int64_t later(int64_t a_ns, int64_t b_ns) { return a_ns > b_ns ? a_ns : b_ns; }
+
+/* Rounds to the nearest. `ms` is not negative. */
+static inline int64_t lg_ns_from_ms(double ms) {
+  const double half = 0.5;
+  return (int64_t)(ms * (double)LG_NS_PER_MS + half);
+}
+
 static inline int64_t lg_system_ns(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);

@@ -42,8 +42,6 @@ typedef struct letter {
 
 /* ---- Taking turns ---- */
 
-static int64_t later(int64_t a_ns, int64_t b_ns) { return a_ns > b_ns ? a_ns : b_ns; }
-
 static int64_t due_ns(const member *one) {
   if (one->cancelled) return LG_NEVER;
   if (!one->sleeps || lg_list_empty(&one->letters)) return one->wake_ns;

@@ -6,19 +6,11 @@
 #include "io/simulated/simulation.h"
 #include "io/stream.h"
 
-static int64_t to_ns(double ms) {
-  const double half = 0.5;
-  return (int64_t)(ms * (double)LG_NS_PER_MS + half);
-}
-
 lg_window lg_window_from(int64_t start_ns, const lg_latency *latency) {
   if (!latency) return (lg_window){start_ns, LG_NEVER};
-  return (lg_window){start_ns + to_ns(latency->low_ms), start_ns + to_ns(latency->high_ms)};
+  return (lg_window){start_ns + lg_ns_from_ms(latency->low_ms),
+                     start_ns + lg_ns_from_ms(latency->high_ms)};
 }
-
-static int64_t earlier(int64_t a, int64_t b) { return a < b ? a : b; }
-
-static int64_t later(int64_t a, int64_t b) { return a > b ? a : b; }
 
 lg_arrival *lg_arrival_new(lg_loop *loop, lg_window window, lg_arrival **channel,
                            void (*arrive)(lg_loop *, lg_arrival *), void *subject) {
