@@ -8,10 +8,6 @@
 #include "host/ports.h"
 #include "io/io.h"
 
-static bool has(const lg_loop *loop, lg_list_name list) {
-  return !lg_list_empty(&loop->lists[list]);
-}
-
 /* ---- Errors and rejections ---- */
 
 static void uncaught(lg_loop *loop, const browser_state *browser, void *error) {

@@ -28,6 +28,10 @@ typedef struct lg_host {
   int (*settle_task)(lg_promise *promise, lg_result result);
 } lg_host;
 
+static inline bool has(const lg_loop *loop, lg_list_name list) {
+  return !lg_list_empty(&loop->lists[list]);
+}
+
 extern const lg_host lg_node_host, lg_browser_host;
 
 #endif

@@ -7,10 +7,6 @@
 #include "host/ports.h"
 #include "io/io.h"
 
-static bool has(const lg_loop *loop, lg_list_name list) {
-  return !lg_list_empty(&loop->lists[list]);
-}
-
 static bool is_alive(lg_loop *loop) {
   return lg_is_held(loop) || has(loop, LG_LIST_IO) || has(loop, LG_LIST_CLOSES) ||
          has(loop, LG_LIST_SCRIPT);
