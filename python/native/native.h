@@ -144,8 +144,8 @@ PyObject *lgpy_yield(lgpy_loop *self, PyObject *const *args, Py_ssize_t count, P
 
 /* ---- watch.c; only for a loop with a watcher ---- */
 
-/* True if the loop should stop. */
 PyObject *lgpy_call_unwatched(PyObject *module, PyObject *const *args, Py_ssize_t count);
+/* True if the loop should stop. */
 bool lgpy_watch_between_steps(lgpy_loop *loop);
 typedef bool (*lgpy_advance)(lgpy_loop *loop, const lg_callback *task, PyObject *context);
 /* Calls `advance`, which runs the task's coroutine to its next `await`. */
