@@ -42,6 +42,6 @@ with lg.Loop() as loop:
 
 rows = lg.sweep(measure, connections=[1, 4, 16, 64, 256], backend=backends, repeats=3)
 print(rows)
-rows.plot(x="connections").set_ylim(bottom=0)
+rows.plot(x="connections")
 plt.savefig("backends.png")
 plt.show()

@@ -24,6 +24,8 @@ _NO_ASYNCIO = (
     "asyncio's objects can't be awaited on a loopglass loop: "
     "use loop.sleep(), loop.spawn() and loop.Promise"
 )
+# Each of the calls that only Node has is described with one of these.
+_NODE_WORDS = ("next_tick", "immediate", "exit'", "ref()", "'close'")
 _ADVICE = {
     lib.LG_ETHREAD: ": from other threads, use loop.call_threadsafe()",
     lib.LG_EFOREIGN: ", so this one would never see it settle",
@@ -36,9 +38,10 @@ def error_for(status: int, function: str | None = None) -> Exception:
     if status == -errno.EOVERFLOW:
         return OverflowError(f"the clock can't go past {lib.LG_MAX_TIME_MS:,} ms")
     if status == lib.LG_EHOST:
+        host = "node" if function and any(word in function for word in _NODE_WORDS) else "browser"
         return HostError(
-            f"{function or 'this'} belongs to the other host: "
-            "choose one with host='node' or host='browser'"
+            f"{function or 'this'} exists only in {'Node' if host == 'node' else 'a browser'}: "
+            f"choose that with host={host!r} or --host {host}"
         )
     message = ffi.string(lib.lg_strerror(status)).decode()
     if status in ffi.typeof("lg_error").elements:
@@ -68,10 +71,12 @@ def stat_result(fields: tuple[int, ...], times_ns: tuple[int, ...]) -> os.stat_r
 def not_callable(function: str, given: object) -> TypeError:
     from reprlib import repr as short
 
-    return TypeError(
-        f"{function}() needs a function, but got {short(given)}. "
-        f"Pass the function itself, as in {function}(f), and not the result of calling f()"
-    )
+    advice = f"Pass the function itself, as in {function}(f), and not the result of calling f()"
+    if function in ("set_timeout", "set_interval") and isinstance(given, int | float):
+        advice = f"The function comes first, and then the delay: {function}(f, {short(given)})"
+    elif function in ("run", "simulate", "explore", "check_prediction") and isinstance(given, str):
+        advice = "For JavaScript, pass loopglass.js.program(source) or loopglass.js.load(path)"
+    return TypeError(f"{function}() needs a function, but got {short(given)}. {advice}")
 
 
 def exception_of(reason: object) -> BaseException:

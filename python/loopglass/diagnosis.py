@@ -1,8 +1,9 @@
-"""Says why a program would never end."""
+"""Says why a program stopped, or would never end."""
 
 from __future__ import annotations
 
 import linecache
+import re
 from collections import Counter
 from types import CoroutineType, TracebackType
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,15 @@ _STARVED_NAMED = 3
 
 def _named(label: str, location: Location | None) -> str:
     return f"{label} ({location})" if location else label
+
+
+def spelling_advice(error: BaseException) -> str:
+    """Points from JavaScript's spelling of a name, such as setTimeout, to ours."""
+    if not isinstance(error, AttributeError) or not error.name:
+        return ""
+    ours = re.sub("(?<=[a-z])[A-Z]", r"_\g<0>", error.name).lower()
+    is_known = ours != error.name and ours in dir(error.obj)
+    return f". In Python it is spelt {ours}" if is_known else ""
 
 
 def endless(loop: Loop, max_steps: int) -> str:

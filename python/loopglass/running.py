@@ -159,6 +159,7 @@ def drive(program: Program, until: float | None, max_steps: int = 0) -> None:
     try:
         program.run(until, max_steps)
     except BaseException as cause:
+        from .diagnosis import spelling_advice
         from .trace.failures import error_text
         from .trace.live import final_trace_of
 
@@ -168,6 +169,7 @@ def drive(program: Program, until: float | None, max_steps: int = 0) -> None:
         if is_own or not isinstance(cause, Exception):
             cause.trace = trace  # type: ignore[attr-defined]
             raise
-        error = ProgramError(f"the program stopped with {type(cause).__name__}: {cause}")
+        advice = spelling_advice(cause)
+        error = ProgramError(f"the program stopped with {type(cause).__name__}: {cause}{advice}")
         error.trace = trace
         raise error from cause

@@ -59,3 +59,15 @@ def test_plot_draws_a_line_for_each_other_setting():
 def test_bad_settings_are_named(settings, message):
     with pytest.raises((TypeError, ValueError), match=message):
         lg.sweep(lambda n: n, **settings)
+
+
+def test_a_plot_shows_zero():
+    from matplotlib.figure import Figure
+
+    ax = lg.sweep(lambda n: 1000 + n, n=[1, 100]).plot(ax=Figure().add_subplot())
+    assert ax.get_ylim()[0] <= 0 < ax.get_xlim()[0]
+
+
+def test_a_plot_of_failed_runs_names_the_error():
+    with pytest.raises(ValueError, match=r"every run failed.*ZeroDivisionError"):
+        lg.sweep(lambda n: n / 0, n=[1, 2]).plot()

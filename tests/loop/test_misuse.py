@@ -98,3 +98,19 @@ def test_bad_options_name_the_choices():
         lg.simulate(print, until=-1)
     with pytest.raises(TypeError, match="needs a function"):
         lg.run(None)
+
+
+@pytest.mark.parametrize(
+    ("main", "host", "advice"),
+    [
+        (lambda loop: loop.setTimeout(print), "node", "it is spelt set_timeout"),
+        (lambda loop: loop.document.createElement("p"), "browser", "it is spelt create_element"),
+        (lambda loop: loop.set_timeout(100, print), "node", r"then the delay: set_timeout.f, 100"),
+        ("console.log(1)", "node", r"loopglass\.js\.program"),
+        (lambda loop: loop.set_immediate(print), "browser", "set_immediate exists only in Node"),
+        (lambda loop: loop.request_animation_frame(print), "node", "exists only in a browser"),
+    ],
+)
+def test_a_beginners_mistake_gets_its_own_advice(main, host, advice):
+    with pytest.raises((TypeError, lg.ProgramError), match=advice):
+        lg.simulate(main, host=host)

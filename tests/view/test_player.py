@@ -287,3 +287,12 @@ def test_an_empty_trace_opens(play):
         player = play(loop.trace)
     player.press(" ", "+", "End")
     assert player.text("#source") == "No source was recorded."
+
+
+def test_the_timeline_is_drawn_in_a_cell_that_had_no_size_at_first(page):
+    trace = lg.simulate(lambda loop: loop.set_timeout(print, 5))
+    page.set_content(f"<div hidden>{trace._repr_html_()}</div>")
+    frame = page.frames[1]
+    frame.wait_for_selector("#headline b", state="attached")
+    page.evaluate("document.querySelector('div').hidden = false")
+    frame.wait_for_function("document.querySelector('canvas').width > 500")

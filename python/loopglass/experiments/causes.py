@@ -66,7 +66,6 @@ def cause_of(trace: Trace, usual: Trace) -> str:
         for kind, ordinal, option in departures[:_MOST_CHOICES_TOLD]
     )
     text = " and ".join(told) + _overtaking(usual, trace)
-    more = len(departures) - _MOST_CHOICES_TOLD
-    return f"{text[0].upper()}{text[1:]}." + (
-        f" Choices after those: {more:,}." if more > 0 else ""
-    )
+    count = len(departures)
+    more = f" It takes {count:,} choices in all." if count > _MOST_CHOICES_TOLD else ""
+    return f"{text[0].upper()}{text[1:]}.{more}"

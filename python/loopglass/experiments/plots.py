@@ -42,6 +42,9 @@ def _draw(ax: Any, rows: list[Row], x: str, y: str, others: list[str]) -> None:
         if len(ticks) <= _MOST_TICKS:
             ax.set_xticks(ticks, [f"{float(tick):,g}" for tick in ticks])
             ax.set_xticks([], minor=True)
+    # An axis that starts anywhere else makes a small difference look like a large one.
+    ax.update_datalim([(0, 0)], updatex=False)
+    ax.autoscale_view()
     ax.set(xlabel=_plain(x), ylabel=_plain(y))
     ax.grid(alpha=0.3)
 
@@ -49,6 +52,8 @@ def _draw(ax: Any, rows: list[Row], x: str, y: str, others: list[str]) -> None:
 def plot(pyplot: Any, sweep: Sweep, x: str | None, y: str | Sequence[str] | None, ax: Any) -> Any:
     rows = [row for row in sweep if row["error"] is None]
     numeric = [name for name in sweep.figures if any(isinstance(row[name], Real) for row in rows)]
+    if sweep and not rows:
+        raise ValueError(f"there is nothing to plot: every run failed, first {sweep[0]['error']!r}")
     if not numeric:
         raise ValueError("there is nothing to plot: no run of the experiment returned a number")
     varying = [name for name in sweep.settings if len({repr(row[name]) for row in rows}) > 1]

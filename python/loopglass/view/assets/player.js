@@ -128,9 +128,12 @@ byId("clock-name").textContent = `${model.host} · ${model.clock} clock`;
 
 const timeline = new Timeline(seek);
 prefersDark.onchange = () => timeline.measure();
-addEventListener("resize", () => {
+function fit() {
   timeline.measure();
   show(current);
-});
+}
+addEventListener("resize", fit);
+// A notebook may run this before the frame has any size, and the first size is no "resize".
+new ResizeObserver(fit).observe(document.documentElement);
 show(0);
 performance.mark("drawn");
