@@ -27,7 +27,11 @@ int lg_gather_begin(lg_promise *result, lg_combinator combinator, lg_callback na
 static int add_input(lg_promise *result, lg_promise *input) {
   lg_loop *loop = result->loop;
   lg_gather *gather = result->gather;
-  if (!gather) return -EINVAL;
+  if (!gather) {
+    if (result->state == LG_PENDING) return -EINVAL;
+    /* The loop has run between two inputs, and an earlier one decided. This is still handled. */
+    return lg_promise_await(input, (lg_callback){0});
+  }
   if (gather->count == UINT32_MAX) return -E2BIG;
   lg_result *items =
       lg_array_reserve(gather->items, gather->count, &gather->capacity, sizeof *items);
@@ -80,7 +84,8 @@ static int count_down(lg_promise *result) {
 int lg_gather_end(lg_promise *result) {
   int status = lg_check(result->loop);
   if (status) return status;
-  return result->gather ? count_down(result) : -EINVAL;
+  if (result->gather) return count_down(result);
+  return result->state == LG_PENDING ? -EINVAL : 0;
 }
 
 static bool decides(lg_combinator combinator, lg_result input) {

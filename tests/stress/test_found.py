@@ -32,3 +32,17 @@ def test_simulated_pool_work_does_not_keep_a_dropped_loop():
     del loop
     gc.collect()
     assert gone() is None
+
+
+@pytest.mark.parametrize("trace", [False, True])
+def test_a_combinator_may_be_decided_while_its_inputs_still_come(trace):
+    def inputs():
+        yield "first"
+        loop.run()
+        yield loop.Promise.reject("late, and handled")
+
+    with lg.Loop(clock="virtual", trace=trace) as loop:
+        raced = loop.Promise.race(inputs())
+        assert loop.step().queue == "microtask"
+        loop.run()
+        assert raced.value == "first"
