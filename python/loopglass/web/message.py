@@ -143,6 +143,10 @@ class Message(EventEmitter):
     def _reader_waits(self) -> None:
         self._deliver()
 
+    def _stated_bytes(self) -> int:
+        length = self.headers.get("content-length", "")
+        return int(length) if length.isdecimal() else 0
+
     def _too_large(self) -> Exception:
         raise NotImplementedError
 
@@ -173,6 +177,9 @@ class Message(EventEmitter):
     def _read_whole(self, way: str, convert: Callable[[_Bytes], object]) -> Promise[Any]:
         if self._way:
             return self._refuse_reader()
+        # An answer to HEAD states a length too, but is complete at once.
+        if not self._complete and self._stated_bytes() > self._max_body_bytes:
+            self._fail(self._too_large())
         self._convert = convert
         self._gathered: list[_Bytes] = []
         self._gathered_bytes = 0

@@ -11,7 +11,6 @@ from .message import Message
 from .unheard import excuse
 
 if TYPE_CHECKING:
-    from .._native import Promise
     from .connection import Connection
 
 
@@ -67,11 +66,6 @@ class Request(Message):
     @property
     def _max_body_bytes(self) -> int:  # type: ignore[override]
         return self._source.server.limits.max_body_bytes
-
-    def _read_whole(self, way: str, convert: Any) -> Promise[Any]:
-        if not self._way and int(self.headers.get("content-length", 0)) > self._max_body_bytes:
-            self._fail(self._too_large())
-        return super()._read_whole(way, convert)
 
     def _settle(self, value: object) -> None:
         if isinstance(self._error, ClientError):

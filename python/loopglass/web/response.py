@@ -88,6 +88,9 @@ class Response(Message):
             self._receive(packed)
         return piece
 
+    def _stated_bytes(self) -> int:
+        return 0 if self._is_packed else super()._stated_bytes()
+
     def _too_large(self) -> Exception:
         return FetchError(
             f"the body of {self.url} is over max_body_bytes={self._max_body_bytes:,}: "
