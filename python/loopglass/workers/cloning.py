@@ -7,6 +7,7 @@ import os
 import sys
 from _thread import allocate_lock
 from collections.abc import Callable, Iterator
+from dis import get_instructions
 from functools import _lru_cache_wrapper, lru_cache, partial
 from io import BytesIO, IOBase, StringIO
 from reprlib import Repr
@@ -22,6 +23,7 @@ from ..errors import DataCloneError
 from .copying import home_modules
 
 _MAX_SEARCHED = 100_000
+_CO_OPTIMIZED = 1  # set for the code of functions, and not for that of classes
 _registry_lock = allocate_lock()
 _defined_classes: WeakSet[type] = WeakSet()
 _short = Repr()
@@ -37,6 +39,18 @@ def _define_once(define: Callable[[type, Any], None], made: type, state: Any) ->
 
 def _cached(function: Callable[..., object], parameters: dict[str, Any]) -> object:
     return lru_cache(**parameters)(function)
+
+
+def _read_by_classes(code: CodeType) -> set[str]:
+    names: set[str] = set()
+    if not code.co_flags & _CO_OPTIMIZED:
+        for step in reversed(list(get_instructions(code))):
+            if step.opname == "LOAD_NAME":
+                names.add(step.argval)
+            elif step.opname == "STORE_NAME":
+                names.discard(step.argval)
+    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
+    return names.union(*map(_read_by_classes, inner))
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -59,9 +73,16 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
                 return _cached, (value.__wrapped__, value.cache_parameters())
             return NotImplemented
         reduced = self._by_value(value) if is_home else super().reducer_override(value)
-        if isinstance(value, type) and reduced is not NotImplemented and len(reduced) == 6:
+        if reduced is NotImplemented or len(reduced) != 6:
+            return reduced
+        if isinstance(value, type):
             _defined_classes.add(value)
             return *reduced[:5], partial(_define_once, reduced[5])
+        # cloudpickle misses the globals that only the body of a local class reads.
+        known, copied = value.__globals__, reduced[2][1]["__globals__"]
+        copied.update(
+            {name: known[name] for name in _read_by_classes(value.__code__) & known.keys()}
+        )
         return reduced
 
     def _by_value(self, value: Any) -> Any:
