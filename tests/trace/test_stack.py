@@ -3,6 +3,7 @@
 import bdb
 import cProfile
 import json
+import os
 import pstats
 import subprocess
 import sys
@@ -245,6 +246,8 @@ print([(call.name, call.lines) for call in lg.simulate(main).calls_of(1)])
 
 @pytest.mark.parametrize("core", ["ctrace", "pytrace"])
 def test_coverage_and_the_stack_are_both_whole(tmp_path, core, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("COVERAGE_")]:
+        monkeypatch.delenv(name)  # the suite itself may be being measured
     monkeypatch.setenv("COVERAGE_CORE", core)
     (tmp_path / "measured.py").write_text(MEASURED)
     (tmp_path / "unmeasured.py").write_text("def work():\n    return 1\n")

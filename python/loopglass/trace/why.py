@@ -38,13 +38,18 @@ def _labelled(loops: list[Trace], label: str) -> Iterator[tuple[int, Step]]:
         yield from ((number, loop.steps[at]) for at, its in enumerate(loop.order) if its == label)
 
 
+def _is_same(taken: Step, step: Step) -> bool:
+    """A step that was taken from a live trace may have ended since."""
+    return taken._replace(ended_at=step.ended_at, slow=step.slow) == step
+
+
 def _find(loops: list[Trace], which: int | str | Step, again: bool = False) -> tuple[int, Step]:
     """The step, and the number of its loop. The program's own loop is searched first."""
     if isinstance(which, Step):
         for number, loop in enumerate(loops):
-            if which.index < len(loop.steps) and loop.steps[which.index] == which:
-                return number, which
-        return 0, loops[0].steps[which.index]
+            if which.index < len(loop.steps) and _is_same(which, loop.steps[which.index]):
+                return number, loop.steps[which.index]
+        raise ValueError(f"{_name(which)} is from another trace")
     if not isinstance(which, str):
         if not hasattr(which, "__index__"):
             raise TypeError(f"why() needs a step's label or index, not {which!r}")
@@ -154,6 +159,9 @@ class _Pair:
             return [rule]
         if first.queue in _DRAINED and rival.queue != first.queue:
             return [self._places(rival), rule]
+        are_messages = first.reason == rival.reason == "message"
+        if are_messages and rival.ready_at <= first.started_at:
+            return self._same_queue(first, rival, rule)
         if self._was_waiting(rival):
             began = milliseconds(first.started_at)
             lines = [f"When {_name(first)} began, at {began}, {self._where(rival)}."]
