@@ -11,7 +11,7 @@ PYTHON_HEADERS = $(shell $(BIN)/python -c 'import sysconfig; print(sysconfig.get
 # Without cached bytecode, each process that the tests start compiles all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: build demo test fuzz coverage lint format bench dist clean
+.PHONY: build demo test stress fuzz coverage lint format bench dist clean
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -32,6 +32,15 @@ demo: .venv/package
 
 test: build
 	$(BIN)/pytest --numprocesses auto --dist loadgroup --quiet
+
+# Needs GCC, clang and 11,000 descriptors. SEED=1 gives other inputs.
+SEED ?= 0
+stress: build fuzz
+	STRESS_SEED=$(SEED) STRESS_EXAMPLES=500 $(BIN)/python -m tests.stress.sanitized \
+	  -m pytest --quiet --numprocesses auto --timeout 1800 tests/stress/test_machine.py
+	$(BIN)/pytest --quiet tests/test_c_core.py tests/stress/test_limits.py
+	$(BIN)/python -m tests.stress.scenarios
+	$(BIN)/python -m tests.stress.soak --seed $(SEED)
 
 coverage: build .venv/group-coverage
 	$(BIN)/python -m tests.measure
@@ -62,7 +71,8 @@ fuzz:
 	  -fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp $(filter csrc/%.c,$(C_SOURCES)) \
 	  $(filter-out %/seeded.c %/faulty_io.c,$(wildcard tests/stress/c/*.c)) \
 	  -Wl,@tests/stress/c/wrapped.txt -o build/fuzz/target
-	cd build/fuzz && ./target corpus -seed=1 -runs=$(FUZZ_RUNS) -max_len=96 -entropic=0 -timeout=60
+	cd build/fuzz && ./target corpus -seed=$$(($(SEED) + 1)) -runs=$(FUZZ_RUNS) -max_len=96 \
+	  -entropic=0 -timeout=60
 
 # The wheel gets the oldest manylinux tag that the C library of this machine allows.
 dist: .venv/group-dist
