@@ -268,6 +268,7 @@ def test_no_permission(backend, tmp_path):
             for call in fs.read_file, lambda path, **more: fs.write_file(path, b"", **more):
                 call(sys.argv[2], callback=lambda error: print(type(error).__name__))
             loop.run()
+            os.seteuid(os.getuid())  # so that coverage counts can be saved
     """
     (tmp_path / "private").touch(0)
     assert in_child(source, backend, tmp_path / "private") == ["PermissionError"] * 2

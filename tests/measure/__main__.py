@@ -8,7 +8,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import coverage
@@ -16,38 +15,27 @@ import coverage
 ROOT = Path(__file__).parents[2]
 OUT = ROOT / "build/coverage"
 TARGETS = {"C": 90, "Python": 95}
-CC = os.environ.get("CC", "cc").split()
 # These build a core of their own, which counts nothing.
-OTHER_BUILDS = ["tests/test_install.py", "tests/test_c_core.py", "tests/io/test_builds.py"]
+OTHER_BUILDS = ["tests/test_install.py", "tests/io/test_builds.py"]
 
 
-def python(*arguments, **variables):
+def python(*arguments, check=True, **variables):
     command = [sys.executable, *arguments]
-    subprocess.run(command, cwd=ROOT, env={**os.environ, **variables}, check=True)
+    return subprocess.run(command, cwd=ROOT, env={**os.environ, **variables}, check=check)
 
 
 def build():
-    """Gives the core's object files. Whatever is linked to them adds to the same counts."""
     shutil.rmtree(OUT, ignore_errors=True)
     folders = f"--build-lib={OUT}/lib", f"--build-temp={OUT}/objects"
     python("setup.py", "-q", "build", *folders, CFLAGS="--coverage -O0 -fprofile-update=atomic")
-    return sorted((OUT / "objects/csrc").rglob("*.o"))
 
 
-def run_c_tests(objects):
-    flags = ["-std=c11", "-D_GNU_SOURCE", "-pthread", f"-I{ROOT / 'csrc'}"]
-    for source in sorted((ROOT / "tests/c").glob("test_*.c")):
-        with tempfile.TemporaryDirectory() as folder:
-            link = [*CC, *flags, source, *objects, "-lgcov", "-o", "test"]
-            subprocess.run(link, cwd=folder, check=True)
-            subprocess.run(["./test"], cwd=folder, check=True)
-
-
-def run_python_tests(arguments):
+def run_tests(arguments):
     pytest = ["-m", "pytest", "-p", "tests.measure.hooks", "-n", "auto", "--dist=loadgroup", "-q"]
     left_out = [f"--ignore={path}" for path in OTHER_BUILDS]
     variables = {"PYTHONPATH": str(OUT / "lib"), "COVERAGE_FILE": str(OUT / "counts")}
-    python("-m", "coverage", "run", *pytest, *left_out, *arguments, **variables)
+    words = [*pytest, *left_out, *arguments]
+    return python("-m", "coverage", "run", *words, check=False, **variables).returncode == 0
 
 
 def c_branches():
@@ -69,14 +57,13 @@ def python_branches():
 
 
 def main():
-    run_c_tests(build())
-    run_python_tests(sys.argv[1:])
-    falls_short = False
+    build()
+    failed = not run_tests(sys.argv[1:])
     for language, (taken, total) in {"C": c_branches(), "Python": python_branches()}.items():
         target = TARGETS[language]
         print(f"{language}: {taken} of {total} branches, {taken / total:.1%} (target {target}%)")
-        falls_short |= 100 * taken < target * total
-    return int(falls_short)
+        failed |= 100 * taken < target * total
+    return int(failed)
 
 
 if __name__ == "__main__":

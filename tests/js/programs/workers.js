@@ -5,9 +5,11 @@ const { once } = require("events");
 async function parent() {
   const worker = new Worker(__filename, { workerData: { factor: 3n } });
   const sent = new Map([["n", 14n]]);
+  // Node may emit "exit" straight after "message", before any microtask.
+  const exited = once(worker, "exit");
   worker.postMessage(sent);
   console.log(await once(worker, "message"), sent);
-  console.log(await once(worker, "exit"));
+  console.log(await exited);
   const [error] = await once(new Worker("throw new RangeError('far')", { eval: true }), "error");
   console.log(error instanceof RangeError, error.message);
   console.log(await once(new Worker("process.exit(5)", { eval: true }), "exit"));

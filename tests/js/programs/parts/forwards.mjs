@@ -1,0 +1,3 @@
+export { basename as named } from "node:path";
+export * as whole from "node:path";
+export * from "./listed.mjs";

@@ -1,0 +1,26 @@
+"""Options that can't go together, and the command's quieter endings."""
+
+import pytest
+
+import loopglass as lg
+from loopglass.cli import main
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("", "which FILE"),
+        ("a.py --explore --real", "--explore can't go with"),
+        ("a.py --real --seed 1", "can't go with --real"),
+    ],
+)
+def test_refused(capsys, words, message):
+    with pytest.raises(SystemExit, match="2"):
+        main(words.split())
+    assert message in capsys.readouterr().err
+
+
+def test_a_saved_trace_can_be_shown_quietly(tmp_path, capsys):
+    lg.simulate(lambda loop: print("only this")).save(tmp_path / "trace.json")
+    assert main([str(tmp_path / "trace.json"), "--quiet"]) == 0
+    assert capsys.readouterr().out == "only this\n"
