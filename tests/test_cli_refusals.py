@@ -24,3 +24,9 @@ def test_a_saved_trace_can_be_shown_quietly(tmp_path, capsys):
     lg.simulate(lambda loop: print("only this")).save(tmp_path / "trace.json")
     assert main([str(tmp_path / "trace.json"), "--quiet"]) == 0
     assert capsys.readouterr().out == "only this\n"
+
+
+def test_a_suffix_counts_in_either_case(tmp_path, capsys):
+    (tmp_path / "QUIZ.MJS").write_text("console.log(this)")
+    assert main([str(tmp_path / "QUIZ.MJS"), "--quiet"]) == 0
+    assert capsys.readouterr().out == "undefined\n"

@@ -30,6 +30,7 @@ uint32_t lg_record(lg_loop *loop, lg_event event) {
 }
 
 void lg_record_scheduled(lg_loop *loop, lg_job *job, int64_t due_ns) {
+  job->id = LG_NO_ID; /* a timer may have been a step before it became hidden */
   if (job->flags & LG_JOB_HIDDEN) return;
   job->id = append(loop, (lg_event){.kind = LG_EVENT_SCHEDULED,
                                     .id = loop->recorder.running,

@@ -27,7 +27,7 @@ def _load_javascript(path: str) -> Callable[[Loop], Any]:
 
 def load_program(path: str) -> Callable[[Loop], Any]:
     try:
-        if path.endswith((".js", ".mjs", ".cjs")):
+        if path.lower().endswith((".js", ".mjs", ".cjs")):
             return _load_javascript(path)
         with open(path, "rb") as file:
             source = file.read()

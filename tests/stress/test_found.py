@@ -46,3 +46,32 @@ def test_a_combinator_may_be_decided_while_its_inputs_still_come(trace):
         assert loop.step().queue == "microtask"
         loop.run()
         assert raced.value == "first"
+
+
+def test_a_timer_refreshed_after_it_was_cleared_leaves_a_sound_trace(tmp_path):
+    with lg.Loop(clock="virtual", trace=True) as loop:
+        timer = loop.set_timeout(int, 1)
+        loop.run()
+        loop.clear_timeout(timer)
+        timer.refresh()
+        timer.refresh()
+        loop.run()
+        loop.trace.save(tmp_path / "trace.json")
+    assert lg.Trace.load(tmp_path / "trace.json").order == ["int"]
+
+
+def test_simulated_work_still_runs_on_a_loop_that_a_finalizer_revives():
+    revived = []
+
+    class Reviver:
+        def __del__(self):
+            revived.append(self)
+
+    reviver = Reviver()
+    reviver.cycle, reviver.loop = reviver, lg.Loop(clock="virtual")
+    reviver.promise = reviver.loop.queue_work(abs, -7)
+    del reviver
+    gc.collect()
+    with revived[0].loop as loop:
+        loop.run()
+    assert revived[0].promise.value == 7

@@ -74,7 +74,8 @@ class Machine(RuleBasedStateMachine):
         self.world.fuel = 0
         self.check_trace()
         self.world.fuel = 20
-        if self.ending != "drop":
+        self.world.is_dropped = self.ending == "drop"
+        if not self.world.is_dropped:
             self.world.attempt(self.world.loop.close)
         faults, self.world = self.world.faults, None
         assert world.is_all_collected()

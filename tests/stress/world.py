@@ -80,6 +80,7 @@ class World:
         self.owed = set()  # the callbacks that have to run before the loop may end
         self.last = Counter()
         self.faults = []
+        self.is_dropped = False
         self.fuel = self.made = self.now = 0
 
     def expect(self, condition, fault):
@@ -134,7 +135,10 @@ class World:
             is_refusal = isinstance(error, lg.LoopError) and (
                 self.loop.closed or "running" in str(error)
             )
-            self.expect(is_refusal or "with itself" in str(error), traceback.format_exc())
+            # Python closes a dropped loop's coroutines, even if a finalizer then runs that loop.
+            was_closed = self.is_dropped and "coroutine" in str(error)
+            is_known = is_refusal or was_closed or "with itself" in str(error)
+            self.expect(is_known, traceback.format_exc())
         else:
             return True
         return False

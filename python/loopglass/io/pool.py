@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from _thread import get_ident
-from _weakref import proxy
+from _weakref import ref
 from contextvars import copy_context
 from types import CoroutineType
 
@@ -31,6 +31,11 @@ def block(ms: float) -> bool:
     return True
 
 
+def _weakly(work: Callable[[], None]) -> Callable[[], object]:
+    reference = ref(work)
+    return lambda: (alive := reference()) and alive()
+
+
 def queue_work(
     loop: Loop,
     fn: Callable[..., object],
@@ -43,11 +48,13 @@ def queue_work(
     stated = ffi.NULL if duration is None else [latency_of("duration", duration)]
     promise, resolve, reject = loop.Promise.with_resolvers()
     context = copy_context()
+    has_run = False
     result: object = None
     failure: BaseException | None = None
 
     def work() -> None:
-        nonlocal result, failure
+        nonlocal has_run, result, failure
+        has_run = True
         _working_threads.add(thread := get_ident())
         try:
             result = context.run(fn, *args)
@@ -59,6 +66,8 @@ def queue_work(
         _working_threads.discard(thread)
 
     def done(_work: object) -> None:
+        if not has_run:  # a finalizer revived the loop, after the weak reference had gone
+            work()
         if failure is None:
             resolve(result)
         elif isinstance(failure, Exception):
@@ -68,6 +77,6 @@ def queue_work(
 
     callback = loop._callback(done, (work,), label or name_of(fn))
     # The collector can't see what the pool holds, and a simulated pool never lets go by itself.
-    held = proxy(work) if loop.clock == "virtual" else work
+    held = _weakly(work) if loop.clock == "virtual" else work
     check(lib.lgpy_queue_work(loop._c, id(held), stated, callback))
     return promise

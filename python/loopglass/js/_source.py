@@ -96,9 +96,10 @@ def checked(text: str, filename: str, kinds: tuple[Kind, ...]) -> Source:
 def kinds_for(filename: str, plain: Kind, module: bool | None = None) -> tuple[Kind, ...]:
     """What a file may be, by Node's rules: its suffix, then its package, then its syntax."""
     path = Path(filename)
-    if module is None and path.suffix in (".mjs", ".cjs"):
-        module = path.suffix == ".mjs"
-    if module is None and path.suffix == ".js" and path.is_file():
+    suffix = path.suffix.lower()
+    if module is None and suffix in (".mjs", ".cjs"):
+        module = suffix == ".mjs"
+    if module is None and suffix == ".js" and path.is_file():
         manifests = (_manifest(folder) for folder in path.absolute().parents)
         package = next((manifest for manifest in manifests if manifest is not None), {})
         module = {"module": True, "commonjs": False}.get(package.get("type", ""))
