@@ -1,6 +1,8 @@
-"""Runs the Python code blocks of each page, in order, as one script."""
+"""Runs the code blocks of each page. Those in one language run in order, as one script."""
 
+import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +11,16 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+# tests/test_install.py installs, the suite can't run itself, and JupyterLab never ends.
+LEFT_OUT = ("pip install", "make test", "jupyter lab")
+IN_IPYTHON = """
+import sys
+from IPython import InteractiveShell
+shell = InteractiveShell.instance()
+shell.run_line_magic("load_ext", "loopglass")
+assert shell.run_cell(sys.argv[1]).result.output
+"""
 
 
 def blocks(page, language):
@@ -20,15 +32,54 @@ def with_blocks(language):
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
+def output_of(command, folder):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = {**os.environ, "PATH": path}
+    result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
 @with_blocks("python")
-def test_python_blocks_run(page, tmp_path):
-    script = tmp_path / "page.py"
-    script.write_text("\n\n".join(blocks(page, "python")), "utf-8")
-    result = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
+def test_python_blocks_run_and_print_what_is_shown(page, tmp_path):
+    (tmp_path / "page.py").write_text("\n\n".join(blocks(page, "python")), "utf-8")
+    printed = output_of([sys.executable, "page.py"], tmp_path)
+    assert [shown for shown in blocks(page, "output") if shown not in printed] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@with_blocks("ipython")
+def test_cells_run(page, tmp_path):
+    for cell in blocks(page, "ipython"):
+        output_of([sys.executable, "-c", IN_IPYTHON, cell], tmp_path)
+
+
+@with_blocks("sh")
+def test_commands_run_on_the_files_that_the_page_shows(page, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    shutil.copy(ROOT / "Makefile", tmp_path)
+    (tmp_path / ".venv").symlink_to(sys.prefix)
+    for source in blocks(page, "(?:c|js)"):
+        (tmp_path / re.match(r"// (\S+)\n", source)[1]).write_text(source, "utf-8")
+    lines = "".join(blocks(page, "sh")).splitlines()
+    script = "\n".join(line for line in lines if not line.startswith(LEFT_OUT))
+    is_built = 'make() { command make --old-file=.venv/package "$@"; }\n'
+    assert output_of(["sh", "-ec", is_built + script], tmp_path)
+
+
+@each_page
+def test_no_block_escapes_the_tests(page):
+    languages = re.findall(r"^ *```(.*)$", page.read_text("utf-8"), re.M)[::2]
+    assert set(languages) <= {"python", "output", "ipython", "sh", "c", "js", "text"}
+    for source in blocks(page, "(?:c|js)"):
+        assert source.split()[1] in "".join(blocks(page, "sh"))
+
+
+@each_page
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
+    for name, anchor in links:
+        target = page.parent / name if name else page
+        assert target.exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
