@@ -31,7 +31,8 @@ static int call_error_listeners(lg_loop *loop, void *error) {
   }
   int status = 0;
   for (const lg_callback *copy = copies; copy < copies + count; copy++) {
-    lg_result result = status ? LG_OK(NULL) : copy->fn(loop, copy, LG_FAIL(error));
+    bool is_over = status || loop->closed; /* outside a run, a listener may close the loop */
+    lg_result result = is_over ? LG_OK(NULL) : copy->fn(loop, copy, LG_FAIL(error));
     if (result.kind == LG_ABORT) status = -EINTR;
     if (result.kind == LG_THROW) {
       lg_fail(loop, result.value);

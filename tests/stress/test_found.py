@@ -75,3 +75,12 @@ def test_simulated_work_still_runs_on_a_loop_that_a_finalizer_revives():
     with revived[0].loop as loop:
         loop.run()
     assert revived[0].promise.value == 7
+
+
+def test_no_error_listener_runs_after_another_has_closed_the_loop():
+    loop, heard = lg.Loop("browser", "virtual"), []
+    loop.on("uncaught_exception", loop.close)
+    loop.on("uncaught_exception", heard.append)
+    loop.document.body.add_event_listener("click", lambda: 1 / 0)
+    loop.document.body.click()
+    assert loop.closed and heard == []
