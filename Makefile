@@ -35,8 +35,9 @@ test: build
 
 # Needs GCC, clang and 11,000 descriptors. SEED=1 gives other inputs.
 SEED ?= 0
+export STRESS_SEED = $(SEED)
 stress: build fuzz
-	STRESS_SEED=$(SEED) STRESS_EXAMPLES=500 $(BIN)/python -m tests.stress.sanitized \
+	STRESS_EXAMPLES=500 $(BIN)/python -m tests.stress.sanitized \
 	  -m pytest --quiet --numprocesses auto --timeout 1800 tests/stress/test_machine.py
 	$(BIN)/pytest --quiet tests/test_c_core.py tests/stress/test_limits.py
 	$(BIN)/python -m tests.stress.scenarios
@@ -63,7 +64,7 @@ format: .venv/group-lint
 bench: build .venv/group-bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
-# Needs clang. A failing input is saved in build/fuzz; give it to build/fuzz/target to repeat it.
+# Needs clang.
 FUZZ_RUNS ?= 10000000
 fuzz:
 	mkdir -p build/fuzz/corpus

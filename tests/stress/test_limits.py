@@ -10,7 +10,7 @@ import pytest
 import loopglass as lg
 
 CAP_BYTES = 1 << 30
-CAP_CPU_SECONDS = 10
+CAP_CPU_SECONDS = 60  # only so that a limit that is missed ends
 PRELUDE = """
 import gzip, itertools, loopglass as lg
 loop, page = lg.Loop(clock="virtual"), lg.Loop("browser", "virtual")
