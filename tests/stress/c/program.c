@@ -92,6 +92,8 @@ static void tear_down(void) {
   }
   /* A call that a finalizer's close overtook leaves its callback here. */
   if (world.reentrant) lg_loop_abandon(world.loop);
+  /* A listener that closed the loop and then threw leaves its error to be taken. */
+  if (world.options.host == LG_HOST_BROWSER) release(lg_loop_take_error(world.loop));
   expect_references_add_up();
   break_cycles();
   EXPECT(!world.values && !world.unfinished_work);
