@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 OUTPUT_MARK: int = lib.LG_MARK_OUTPUT
+_tracing_depth, _record_mark = lib.lgpy_tracing_depth, lib.lg_record_mark  # used for every print
 
 
 class _Router:
@@ -24,11 +25,12 @@ class _Router:
 
     def write(self, text: str) -> int:
         capture = self.captures.get(get_ident())
-        if capture and lib.lgpy_tracing_depth() > capture.tracing_depth:
-            capture = None  # a debugger's prompt is for the user, not for the trace
-        if capture:
+        # A debugger's prompt is for the user, not for the trace.
+        if capture is not None and _tracing_depth() <= capture.tracing_depth:
             capture.write(text)
-        if (not capture or capture.echo) and self.stream is not None:
+            if not capture.echo:
+                return len(text)
+        if self.stream is not None:
             self.stream.write(text)
         return len(text)
 
@@ -67,7 +69,7 @@ class Output:
         # print() writes the text and the newline apart, so those two cases come first.
         if text == "\n":
             if self._core:
-                lib.lg_record_mark(self._core, OUTPUT_MARK, len(self._lines), 0)
+                _record_mark(self._core, OUTPUT_MARK, len(self._lines), 0)
             self._lines.append("".join(self._unfinished))
             self._unfinished.clear()
         elif str.__contains__(text, "\n"):
@@ -80,7 +82,7 @@ class Output:
             self._unfinished.append(text)
 
     def __enter__(self) -> None:
-        self.tracing_depth = lib.lgpy_tracing_depth()
+        self.tracing_depth = _tracing_depth()
         with _lock:
             router = _stdout()
             if not isinstance(router, _Router):

@@ -122,10 +122,15 @@ class Loop(BrowserNames, EventNames, IoNames, WebNames, WorkerNames, LoopBase):
         self._held_ports = set()
         if backend != "auto" or pool_size != 4 or files is not None or latency is not None:
             self._configure_io(backend, pool_size, files, latency)
-        self._configure_routes(routes)
-        self._configure_page(
-            refresh_rate, frame_cost=frame_cost, change_cost=change_cost, layout_cost=layout_cost
-        )
+        if routes is not None:
+            self._configure_routes(routes)
+        if not (refresh_rate is frame_cost is change_cost is layout_cost is None):
+            self._configure_page(
+                refresh_rate,
+                frame_cost=frame_cost,
+                change_cost=change_cost,
+                layout_cost=layout_cost,
+            )
 
     def __enter__(self) -> Loop:
         return self

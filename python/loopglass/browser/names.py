@@ -34,8 +34,6 @@ class BrowserNames(LoopBase):
 
     def _configure_page(self, refresh_rate: Any, **costs: Any) -> None:
         given = {name: cost for name, cost in costs.items() if cost is not None}
-        if refresh_rate is None and not given:
-            return
         options = ffi.new("lg_page_options *", lib.lg_page_defaults())
         for name, cost in given.items():
             if _arguments.duration_ns(name, cost) > lib.LG_MAX_COST_MS * lib.LG_NS_PER_MS:

@@ -38,7 +38,9 @@ class FileSystem:
         self._records = loop._output is not None
 
     def _label(self, call: str, path: Path) -> str:
-        return sys.intern(f"{call} {os.fsdecode(path)}") if self._records else call
+        if not self._records:
+            return call
+        return sys.intern(f"{call} {path if type(path) is str else os.fsdecode(path)}")
 
     if TYPE_CHECKING:
 

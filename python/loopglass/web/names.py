@@ -67,8 +67,6 @@ class WebNames:
         return fetch.promise
 
     def _configure_routes(self: Any, routes: object) -> None:
-        if routes is None:
-            return
         if self.clock == "real":
             raise ValueError("routes= is for simulate(), explore() or clock='virtual'")
         from .routes import checked_routes
