@@ -334,5 +334,6 @@ const lg_host lg_browser_host = {
     .start_timer = lg_browser_start_timer,
     .timer_cleared = lg_browser_timer_cleared,
     .deliver = lg_browser_deliver,
+    .deliver_close = lg_browser_deliver,
     .settle_task = lg_browser_settle_task,
 };

@@ -24,6 +24,7 @@ typedef struct lg_host {
   void (*timer_cleared)(lg_loop *loop, lg_timer *timer, bool was_live);
   /* Queues a completion or a message from another thread, with lg_job_ready. */
   void (*deliver)(lg_loop *loop, lg_job *job);
+  void (*deliver_close)(lg_loop *loop, lg_job *job); /* the same, for a close callback */
   /* Takes the result of an LG_ROLE_TASK for its promise. NULL on a host that has none. */
   int (*settle_task)(lg_promise *promise, lg_result result);
 } lg_host;

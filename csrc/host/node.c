@@ -251,4 +251,5 @@ const lg_host lg_node_host = {
     .start_timer = lg_node_start_timer,
     .timer_cleared = lg_node_timer_cleared,
     .deliver = deliver,
+    .deliver_close = lg_node_queue_close,
 };

@@ -3,7 +3,7 @@
 
 #include <sys/socket.h>
 
-#include "host/node.h"
+#include "host/host.h"
 
 enum { NO_EVENT = LG_IO_DONE };
 
@@ -102,11 +102,7 @@ static void destroy(lg_stream *stream) {
   lg_stream_stop(stream);
   stream->close_state = LG_STREAM_QUEUED;
   reset_job(stream, &stream->close_job, LG_IO_CLOSE);
-  if (loop->host == &lg_node_host) {
-    lg_node_queue_close(loop, &stream->close_job.job);
-  } else {
-    loop->host->deliver(loop, &stream->close_job.job);
-  }
+  loop->host->deliver_close(loop, &stream->close_job.job);
 }
 
 void lg_stream_update(lg_stream *stream) {

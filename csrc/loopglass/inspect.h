@@ -22,7 +22,7 @@ typedef enum lg_queue {
 typedef enum lg_phase {
   LG_PHASE_SCRIPT,
   LG_PHASE_TIMERS,
-  LG_PHASE_PENDING,
+  LG_PHASE_PENDING, /* Node has it, for a few deferred errors; ours come in the poll phase */
   LG_PHASE_POLL,
   LG_PHASE_CHECK,
   LG_PHASE_CLOSE,
