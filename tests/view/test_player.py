@@ -204,6 +204,24 @@ def test_io_in_flight_is_waiting_and_a_waterfall(play):
     assert waits == [f"waited {ms} ms, from 20 ms" for ms in (40, 80, 120)]
 
 
+def ten_timers(loop):
+    for number in range(10):
+        loop.set_timeout(print, 100, number, label=f"timer {number}")
+
+
+def test_timers_that_wait_together_each_have_a_row(play):
+    tips = play(lg.simulate(ten_timers)).tooltips(0.5)
+    assert [tip.split("\n")[0] for tip in tips] == [f"timer {number}" for number in range(10)]
+
+
+def test_a_cell_has_room_for_a_short_programs_whole_output(page):
+    page.set_content(lg.simulate(ten_timers)._repr_html_())
+    player = Player(page, page.frames[1])
+    player.click("Go to the end")
+    hidden = "(node) => node.scrollHeight - node.clientHeight"
+    assert [player.frame.eval_on_selector(part, hidden) for part in ("#output", "html")] == [0, 0]
+
+
 def test_a_worker_has_its_own_stack_and_lanes(play):
     trace = lg.simulate(programs.with_worker)
     player = play(trace)

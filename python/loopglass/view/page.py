@@ -85,10 +85,12 @@ def _base64(data: bytes) -> str:
 def _height_px(window: Window, model: dict[str, Any]) -> int:
     """A sandboxed frame cannot resize itself, so its height is judged from what it holds."""
     lines = max((source["text"].count("\n") + 1 for source in model["sources"]), default=0)
-    state = min(max(370, 18 * lines + 170), 480)
+    printed = max(3, len(window.tables.output))
+    state = min(min(max(270, 18 * lines + 60), 400) + 30 + 18 * printed, 570)
+    waits = sum(stay.queue == "waiting" for stay in window.tables.stays)
     lanes = {(stay.loop, stay.queue) for stay in window.tables.stays}
     lanes |= {(span.loop, span.lane) for span in window.tables.spans}
-    timeline = min(110 + 30 * len(lanes), 290) + 70 * (len(window.loops) > 1)
+    timeline = min(110 + 30 * len(lanes) + 12 * min(waits, 10), 330) + 70 * (len(window.loops) > 1)
     return 155 + 45 * bool(model["notes"]) + state + timeline
 
 

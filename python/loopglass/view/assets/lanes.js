@@ -1,6 +1,6 @@
 // Lays the run out as lanes of bars, along an axis that goes from 0 to 1.
 
-import { formatMs, formatNumber } from "./dom.js";
+import { clamp, formatMs, formatNumber } from "./dom.js";
 import {
   callName,
   calls,
@@ -17,9 +17,8 @@ import {
   strings,
 } from "./model.js";
 
-const MAX_QUEUE_ROWS = 3;
-const MAX_WAITING_ROWS = 4;
-const MAX_WATERFALL_ROWS = 8;
+const MAX_QUEUE_ROWS = 5;
+const MAX_WAITING_ROWS = 10;
 const MAX_CALL_ROWS = 6;
 const OWN_ROW_DEPTH = 8;
 
@@ -46,7 +45,7 @@ function makeLanes(loop) {
     lane("script", 1),
     ...loop.queues.map((queue) => lane(queue, MAX_QUEUE_ROWS, queue)),
     lane("not yet due", MAX_WAITING_ROWS),
-    lane("I/O in flight", MAX_WATERFALL_ROWS),
+    lane("I/O in flight", MAX_WAITING_ROWS),
     ...[...new Set(spans.lane)].map((name) => lane(strings[name], 2)),
     lane("calls", MAX_CALL_ROWS),
   ]);
@@ -92,6 +91,9 @@ function addJobBars(loops, place) {
   });
   for (const bar of bars) {
     if (!bar) continue;
+    // A timer that falls due during a block waits and is queued in the same moment.
+    const wait = waits[bar.job];
+    if (wait) wait.right = clamp(bar.left, wait.left, wait.right);
     const lanes = loops[jobs.loop[bar.job]];
     (lanes.get(queueOf(bar.job)) ?? lanes.get("script")).bars.push(bar);
   }

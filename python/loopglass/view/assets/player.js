@@ -123,7 +123,7 @@ byId("notes").append(...model.notes.map((note) => element("li", "", note)));
 byId("longest").textContent = [...new Set(jobs.why)]
   .map((why) => strings[why])
   .reduce((longest, why) => (why.length > longest.length ? why : longest), "");
-byId("state").style.setProperty("--output-share", `${clamp(output.text.length / 6, 0.5, 1.5)}fr`);
+byId("state").style.setProperty("--output-lines", output.text.length);
 byId("clock-name").textContent = `${model.host} · ${model.clock} clock`;
 
 const timeline = new Timeline(seek);
