@@ -60,6 +60,16 @@ PAGES = {
     queueMicrotask(() => console.log(box.hidden, box.style.backgroundColor));
     """: ["style,hidden background-color: red;", "true red"],
     """
+    const box = document.createElement("div"), classes = box.classList;
+    new MutationObserver(({ length }) => console.log(length)).observe(box, { attributes: true });
+    classes.remove("absent");
+    classes.add("a", "b", "a");
+    console.log(classes.toggle("a"), classes.toggle("b", true), classes.toggle("c"), box.className);
+    box.className = " x  y x";
+    console.log(classes.length, classes.contains("y"), [...classes].join());
+    for (const bad of ["", "a b"]) try { classes.add(bad) } catch ({ name }) { console.log(name) }
+    """: ["false true true b c", "2 true x,y", "SyntaxError", "InvalidCharacterError", "4"],
+    """
     const sent = { text: "copied" };
     const hear = ({ data, source }) => console.log(data.text, source === window);
     addEventListener("message", hear, { once: true });

@@ -11,11 +11,64 @@ const nodes = [];
 
 const asNode = (item) => (item instanceof Node ? item : document.createTextNode(item));
 
+function checkClassName(name) {
+  if (/^\S+$/.test(name)) return `${name}`;
+  const kind = name === "" ? "SyntaxError" : "InvalidCharacterError";
+  throw new DOMException(`A class name is one word, and '${name}' is not.`, kind);
+}
+
 const declarationsOf = (style) =>
   Object.entries(style)
     .filter(([, value]) => value)
     .map(([name, value]) => `${name.replace(/[A-Z]/g, "-$&").toLowerCase()}: ${value};`)
     .join(" ");
+
+// An element's `classList`. It keeps nothing, so it always agrees with the attribute.
+class DOMTokenList {
+  #element;
+
+  constructor(element) {
+    this.#element = element;
+  }
+
+  [Symbol.iterator]() {
+    return new Set(this.#element.className.match(/\S+/g)).values();
+  }
+
+  get length() {
+    return [...this].length;
+  }
+
+  contains(name) {
+    return [...this].includes(`${name}`);
+  }
+
+  add(...names) {
+    this.#write([...this, ...names.map(checkClassName)]);
+  }
+
+  remove(...names) {
+    const unwanted = names.map(checkClassName);
+    this.#write([...this].filter((name) => !unwanted.includes(name)));
+  }
+
+  toggle(name, force) {
+    const isThere = this.contains(checkClassName(name));
+    const isWanted = force === undefined ? !isThere : Boolean(force);
+    if (isWanted !== isThere) this[isWanted ? "add" : "remove"](name);
+    return isWanted;
+  }
+
+  toString() {
+    return this.#element.className;
+  }
+
+  #write(names) {
+    if (!names.length && !this.#element.hasAttribute("class")) return;
+    this.#element.className = [...new Set(names)].join(" ");
+  }
+}
+unsupportedMembers(DOMTokenList.prototype, "classList.", "forEach item replace value");
 
 class Node extends EventTarget {
   append(...items) {
@@ -32,7 +85,7 @@ class Node extends EventTarget {
     const matches = (element) =>
       (!tag || element.tagName === tag.toUpperCase()) &&
       (!id || element.id === id) &&
-      (!className || element.className.split(/\s+/).includes(className));
+      (!className || element.classList.contains(className));
     const below = (parent) => parent.children.flatMap((child) => [child, ...below(child)]);
     return below(this).filter(matches);
   }
@@ -79,6 +132,10 @@ class Element extends Node {
     return define(this, "style", new Proxy({}, { set }));
   }
 
+  get classList() {
+    return define(this, "classList", new DOMTokenList(this));
+  }
+
   get hidden() {
     return this.hasAttribute("hidden");
   }
@@ -109,7 +166,7 @@ Object.defineProperty(Text.prototype, "textContent", descriptorOf(Text, "data"))
 unsupportedMembers(
   Element.prototype,
   "element.",
-  `after animate before classList clientHeight clientWidth cloneNode closest dataset focus
+  `after animate before clientHeight clientWidth cloneNode closest dataset focus
   getBoundingClientRect innerHTML insertAdjacentHTML matches offsetHeight offsetWidth outerHTML
   prepend scrollTop`,
 );
