@@ -189,3 +189,8 @@ def test_an_idle_callback_runs_once_with_or_without_its_timeout(loop):
     loop.run()
     assert seen == [True, False]
     assert loop.now < 11
+
+
+def test_a_deadline_prints_the_same_in_every_run():
+    trace = lg.simulate(lambda loop: loop.request_idle_callback(print), host="browser")
+    assert trace.output == ["<IdleDeadline at 50 ms, did_timeout=False>"]

@@ -33,6 +33,9 @@ class IdleDeadline:
         """Milliseconds until the page expects its next frame or timer; 50 at most."""
         return max(0.0, self._deadline_ms - self._loop.now)
 
+    def __repr__(self) -> str:
+        return f"<IdleDeadline at {self._deadline_ms:.0f} ms, did_timeout={self.did_timeout}>"
+
 
 class Requests:
     """Keeps the core's handle of each request for exactly as long as that is good."""
