@@ -96,7 +96,7 @@ def page_lesson(value, printed, names):
     assert max(click.delay for click in per_task.input_delays) < 16
     assert per_task.duration > at_once.duration
     rows = {row["chunk"]: row for row in names["chunks"]}
-    assert rows[1000]["frames dropped"] <= 2 < rows[10_000]["frames dropped"]
+    assert rows[1000]["frames dropped"] == 2 < rows[10_000]["frames dropped"]
     assert rows[100]["total time (ms)"] > 3 * rows[1000]["total time (ms)"]
     assert value["unresponsive"] == {"microtask": 15_000, "task": None}
 
