@@ -30,7 +30,9 @@ const constructors = {
   AsyncGenerator: constructorFor("AsyncGenerator", "async function*"),
 };
 for (const flavour of ["Async", "AsyncGenerator"]) {
-  Object.defineProperty(constructors[flavour], Symbol.hasInstance, {
+  const maker = constructors[flavour];
+  maker.prototype = Object.create(EngineFunction.prototype, { constructor: { value: maker } });
+  Object.defineProperty(maker, Symbol.hasInstance, {
     value: (fn) => typeof fn === "function" && originOf(fn)?.[1] === flavour,
   });
 }

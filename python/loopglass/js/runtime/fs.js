@@ -78,8 +78,19 @@ function start(name, [path, ...rest], model, done) {
   call(files, method, ...args, keywords({ callback }));
 }
 
-class ReadStream extends Stream {}
-class WriteStream extends Stream {}
+class ReadStream extends Stream {
+  close(callback) {
+    if (callback) this.once("close", () => callback());
+    this.destroy();
+  }
+}
+
+class WriteStream extends Stream {
+  close(callback) {
+    if (callback) this.once("close", () => callback());
+    this.end();
+  }
+}
 
 const promises = {};
 const fs = {
@@ -118,6 +129,6 @@ for (const name of Object.keys(OPERATIONS)) {
     return promise;
   };
 }
-withNamedGaps("fs.promises", promises);
+withNamedGaps("fs.promises", promises, true);
 
-module.exports = { fs: withNamedGaps("fs", fs) };
+module.exports = { fs: withNamedGaps("fs", fs, true) };

@@ -88,6 +88,15 @@ function closeSideDoors() {
   });
   const generatorFunction = Object.getPrototypeOf(function* () {});
   defineLazily(generatorFunction, "constructor", () => dynamic().constructors.Generator);
+  // A rewritten async function is a plain one, and this is the usual way to AsyncFunction.
+  for (const owner of [Object, Reflect]) {
+    const { getPrototypeOf } = owner;
+    define(owner, "getPrototypeOf", (value) => {
+      const prototype = getPrototypeOf(value);
+      if (prototype !== EngineFunction.prototype) return prototype;
+      return dynamic().constructorOf(value).prototype;
+    });
+  }
   define(EngineFunction.prototype, "toString", function () {
     return dynamic().textOf(this);
   });

@@ -11,6 +11,14 @@ function unsupported(name) {
   return Object.assign(error, { code: "ERR_LOOPGLASS_UNSUPPORTED" });
 }
 
+// It can be named and asked for its type. Any other use is an error.
+function standIn(name) {
+  const refuse = () => {
+    throw unsupported(name);
+  };
+  return new Proxy(Object, { apply: refuse, construct: refuse, get: refuse, set: refuse });
+}
+
 // Makes using any of these names, given with spaces between them, an error that names it.
 function unsupportedMembers(owner, prefix, names) {
   for (const name of names.split(/\s+/)) {
@@ -18,18 +26,19 @@ function unsupportedMembers(owner, prefix, names) {
       throw unsupported(prefix + name);
     };
     // A program may ask for the type of such a global, or have one of its own by that name.
-    const traps = { apply: refuse, construct: refuse, get: refuse, set: refuse };
-    if (owner === globalThis) define(owner, name, new Proxy(Object, traps));
+    if (owner === globalThis) define(owner, name, standIn(prefix + name));
     else Object.defineProperty(owner, name, { get: refuse, set: refuse, configurable: true });
   }
 }
 
 // Makes reading any name that a built-in module lacks an error that names it.
-function withNamedGaps(name, members) {
+// Where all are functions, the error can wait for a call, which may never come.
+function withNamedGaps(name, members, areFunctions = false) {
   const get = (inherited, key, receiver) => {
     if (key in inherited || typeof key === "symbol" || PROBED.test(key)) {
       return Reflect.get(inherited, key, receiver);
     }
+    if (areFunctions) return standIn(`${name}.${key}`);
     throw unsupported(`${name}.${key}`);
   };
   const inherited = Object.create(Object.getPrototypeOf(members));

@@ -2,10 +2,11 @@
 
 const { call, get, helpers, loop, named, set } = require("./bridge");
 const { toBytes } = require("./buffer");
+const { WATCHED } = require("./emitter");
 const { passThrough } = require("./fronts");
 const { define, unsupportedMembers, withNamedGaps } = require("./host");
 const { LISTENER, OPEN, Server } = require("./net");
-const { Readable, Relay, release } = require("./relay");
+const { Readable, Relay, refuseMissing, release } = require("./relay");
 const { nextTick } = require("./timers");
 
 class IncomingMessage extends Readable {
@@ -76,6 +77,12 @@ function releaseWhenOver(request, response) {
 }
 
 class HttpServer extends Server {
+  static missing = ["checkContinue", "clientError", "connect", "connection", "upgrade"];
+
+  [WATCHED](event, listener) {
+    refuseMissing(this, event, listener);
+  }
+
   [OPEN](host, port) {
     const handler = named(this.listeners("request")[0] ?? "request", (request, response) => {
       releaseWhenOver(request, response);

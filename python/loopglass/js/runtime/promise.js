@@ -1,6 +1,7 @@
 // `Promise`: a front on the core's promises, which hold the state and queue the jobs.
 
 const { native } = require("./boot");
+const { unsupported } = require("./host");
 const { attach, frontOf, nameOf, sweepIfDue, thrown, unwire, wire, withParcel } =
   require("./values");
 
@@ -95,6 +96,18 @@ function speciesOf(promise) {
     : (promise.constructor?.[Symbol.species] ?? Promise);
 }
 
+// For a promise with a `then` of its own, which has to be called.
+function finallyThrough(promise, onFinally) {
+  const after = (handler) => speciesOf(promise).resolve(onFinally()).then(handler);
+  const rethrow = (reason) => {
+    throw reason;
+  };
+  return promise.then(
+    (value) => after(() => value),
+    (reason) => after(() => rethrow(reason)),
+  );
+}
+
 function gather(Maker, combinator, iterable) {
   const inputs = [];
   try {
@@ -106,6 +119,10 @@ function gather(Maker, combinator, iterable) {
     for (const input of iterable) inputs.push(input);
   } catch (error) {
     return Maker.reject(error);
+  }
+  // The core would not call it, and going through it would add a tick.
+  if (inputs.some((input) => isPlain(input) && input.then !== plainThen)) {
+    throw unsupported(`Promise.${combinator} of a promise whose then() was replaced`);
   }
   const handle = native.gather(combinator, inputs.length, (index) => coerced(inputs[index]));
   return Object.setPrototypeOf(frontFor(handle), Maker.prototype);
@@ -145,6 +162,7 @@ class Promise {
 
   finally(onFinally) {
     if (typeof onFinally !== "function") return this.then();
+    if (this.then !== plainThen) return finallyThrough(this, onFinally);
     const handle = native.conclude(this.#handle, () => onFinally(), nameOf(onFinally));
     return Object.setPrototypeOf(frontFor(handle), speciesOf(this).prototype);
   }

@@ -9,10 +9,19 @@ const { define, unsupported } = require("./host");
 const RELAYS = Symbol("relays");
 const DECODE = Symbol("decode");
 
+function refuseMissing(emitter, event, listener) {
+  if (!listener || !emitter.constructor.missing.includes(event)) return;
+  emitter.off(event, listener);
+  throw unsupported(`The '${event}' event`);
+}
+
 // Python hears of a listener only once there is one, because that is what makes data flow and
 // what makes an error handled.
 class Relay extends EventEmitter {
+  static missing = []; // events that Node would emit
+
   [WATCHED](event, listener) {
+    refuseMissing(this, event, listener);
     if (!this.constructor.relayed.includes(event)) return;
     const relays = this[RELAYS] ?? define(this, RELAYS, new Map());
     if (listener) {
@@ -36,6 +45,7 @@ function release(relay) {
 
 class Readable extends Relay {
   static relayed = ["close", "data", "end", "error", "open"];
+  static missing = ["aborted", "lookup", "pause", "pipe", "readable", "ready", "resume", "unpipe"];
 
   relay(event, ...heard) {
     if (event === "data") this.emit(event, this[DECODE]?.(heard[0]) ?? heard[0]);
@@ -115,4 +125,4 @@ class Stream extends Readable {
 }
 passThrough(Stream, { properties: "destroyed" });
 
-module.exports = { Readable, Relay, Stream, release };
+module.exports = { Readable, Relay, Stream, refuseMissing, release };

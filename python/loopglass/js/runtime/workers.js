@@ -28,6 +28,8 @@ class NodeEndpoint extends Relay {
 passThrough(NodeEndpoint, { methods: "ref unref" });
 
 class NodeWorker extends NodeEndpoint {
+  static missing = ["online"];
+
   constructor(script, options) {
     super();
     adopt(this, spawn(script, options));
