@@ -30,3 +30,9 @@ def test_a_suffix_counts_in_either_case(tmp_path, capsys):
     (tmp_path / "QUIZ.MJS").write_text("console.log(this)")
     assert main([str(tmp_path / "QUIZ.MJS"), "--quiet"]) == 0
     assert capsys.readouterr().out == "undefined\n"
+
+
+def test_a_runaway_names_the_flags(tmp_path, capsys):
+    (tmp_path / "endless.js").write_text("setInterval(Object, 5)")
+    assert main([str(tmp_path / "endless.js"), "--max-steps", "9"]) == 1
+    assert "pass --until, and to let it go on raise --max-steps" in capsys.readouterr().err

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from ._core import lib
 
 TYPE_CHECKING = False
@@ -30,3 +32,21 @@ def count(name: str, value: Any, most: int) -> int:
     if not 1 <= value <= most:
         raise ValueError(f"{name} must be from 1 to {most:,}, not {value!r}")
     return int(value)
+
+
+def c_path(path: Any) -> bytes:
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise ValueError(f"embedded null byte in {path!r}")
+    return encoded
+
+
+def as_bytes(what: str, data: Any, encoding: str = "utf-8") -> bytes:
+    if isinstance(data, bytes):
+        return data
+    if isinstance(data, str):
+        return data.encode(encoding)
+    try:
+        return memoryview(data).tobytes()
+    except TypeError:
+        raise TypeError(f"{what} must be bytes or text, not {type(data).__name__}") from None

@@ -74,6 +74,10 @@ def not_callable(function: str, given: object) -> TypeError:
     advice = f"Pass the function itself, as in {function}(f), and not the result of calling f()"
     if function in ("set_timeout", "set_interval") and isinstance(given, int | float):
         advice = f"The function comes first, and then the delay: {function}(f, {short(given)})"
+    elif function.endswith("listen") and isinstance(given, int):
+        advice = f"The function comes first: listen(f, port={given})"
+    elif function == "Worker" and isinstance(given, str):
+        advice = "A worker runs a function of its own loop, and not a file"
     elif function in ("run", "simulate", "explore", "check_prediction") and isinstance(given, str):
         advice = "For JavaScript, pass loopglass.js.program(source) or loopglass.js.load(path)"
     return TypeError(f"{function}() needs a function, but got {short(given)}. {advice}")

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from . import __version__
 from ._hooks import PACKAGE_PATH
 from .diagnosis import users_frames
-from .errors import CoroutineOrderError, ProgramError, TraceFileError
+from .errors import CoroutineOrderError, ProgramError, Runaway, TraceFileError
 from .loop import Loop
 from .program_files import NotAProgram, load_program
 from .running import Program, record, simulate
@@ -29,7 +29,7 @@ _RUN_OPTIONS = ("real", "until", "max_steps", "explore", "schedule", "seed", "st
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="loopglass",
-        description="Simulates the main(loop) of a file, and prints its output and its steps.",
+        description="Simulates a Python or JavaScript program, and prints its output and steps.",
         epilog="`loopglass lessons DIR` copies the course's notebooks into a folder.",
     )
     add = parser.add_argument
@@ -37,7 +37,7 @@ def _parser() -> argparse.ArgumentParser:
         "file",
         nargs="?",
         metavar="FILE",
-        help="a file that defines main(loop), or a saved TRACE.json",
+        help="Python that defines main(loop), JavaScript (.js, .mjs, .cjs), or a saved TRACE.json",
     )
     add("--host", choices=("node", "browser"), default="node", help="whose order to follow")
     add("--real", action="store_true", help="use the real clock and real I/O")
@@ -92,6 +92,10 @@ def _show(trace: Trace, options: argparse.Namespace) -> None:
     # On the real clock the output has been printed as it came.
     if trace.output and not options.real:
         print(*trace.output, sep="\n")
+    _show_steps(trace, options)
+
+
+def _show_steps(trace: Trace, options: argparse.Namespace) -> None:
     if not options.quiet:
         print(f"\n{trace}" if trace.output else trace)
     sys.stdout.flush()
@@ -131,17 +135,24 @@ def _view(options: argparse.Namespace) -> int:
         raise NotAProgram(f"can't read {options.file}: {error.strerror}") from None
     for line in trace.output:
         print(printable(line.expandtabs(), sys.maxsize))
-    if not options.quiet:
-        print(f"\n{trace}" if trace.output else trace)
-    sys.stdout.flush()
-    _write(trace, options)
+    _show_steps(trace, options)
     return 0
+
+
+def _with_flags(error: ProgramError) -> str:
+    """Its advice names keywords, which are flags here."""
+    text = str(error).replace("inline=True", "--inline")
+    return text.replace("pass until=", "pass --until").replace(
+        "raise max_steps=", "raise --max-steps"
+    )
 
 
 def _print_error(error: BaseException) -> None:
     """Prints a traceback that starts in the user's code."""
     if type(error).__name__ == "JavaScriptError":  # its text has a stack of its own
         print(error, file=sys.stderr)
+    elif isinstance(error, Runaway):
+        print(f"loopglass: {_with_flags(error)}", file=sys.stderr)
     else:
         traceback.print_exception(type(error), error, users_frames(error))
 
@@ -195,7 +206,7 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         return _run_file(options)
     except CoroutineOrderError as error:
-        parser.exit(1, f"loopglass: {error}\n".replace("inline=True", "--inline"))
+        parser.exit(1, f"loopglass: {_with_flags(error)}\n")
     except (NotAProgram, TraceFileError) as error:
         parser.exit(2, f"loopglass: {error}\n")
     except KeyboardInterrupt:

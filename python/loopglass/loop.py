@@ -112,6 +112,7 @@ class Loop(BrowserNames, EventNames, IoNames, WebNames, WorkerNames, LoopBase):
         self._errors: list[BaseException] = []
         self._sources: dict[str, str] = {}  # of files that Python doesn't know
         self._stopped: str | None = None
+        self._exit_code = 0  # a JavaScript program's
         self._watcher: Watcher | None = None
         if stack or not inline:
             from .trace.watch import watcher_for

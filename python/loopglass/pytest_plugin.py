@@ -111,7 +111,11 @@ def _search(
     jitter: int = 1,
     max_runs: int = DEFAULT_MAX_RUNS,
     seed: int = 0,
+    **unknown: object,
 ) -> Search:
+    if unknown:
+        raise TypeError(f"every_schedule takes jitter, max_runs and seed, not {', '.join(unknown)}")
+
     def run(attempt: Attempt) -> Run:
         steering.attempt, steering.loop, steering.raised = attempt, None, False
         # Naming the parent as the next item tears down the test's own fixtures, and no others.

@@ -287,6 +287,22 @@ def executor(request):
             yield client.get_executor()
 
 
+def test_a_local_function_gets_to_any_executor(executor):
+    def race(loop):
+        timeout_and_immediate(loop)
+
+    assert len(lg.explore(race, check=lambda trace: True, executor=executor).outcomes) == 2
+    [row] = lg.sweep(lambda n: {"half": n / 2}, n=[3], executor=executor)
+    assert row["half"] == 1.5
+
+
+@pytest.mark.parametrize("leave", ["process.exit({})", "process.exitCode = {}"])
+def test_an_exit_status_is_part_of_the_outcome(leave):
+    source = f"setTimeout(() => {leave.format(3)}); setImmediate(() => {leave.format(0)})"
+    errors = [outcome.error for outcome in lg.explore(lg.js.program(source)).outcomes]
+    assert sorted(map(repr, errors)) == ["None", "SystemExit(3)"]
+
+
 def test_executors_give_the_same_results(executor):
     for main, options in [
         (partial(read_all, "abcd"), {"check": programs.ends_with_a}),

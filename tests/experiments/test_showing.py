@@ -104,3 +104,8 @@ def test_a_notebook_gets_one_bar_which_is_cleared_at_the_end(monkeypatch):
     lg.sweep(lambda at: at, at=[1, 2, 3])
     assert [kind for kind, _ in shown] == ["new"] + ["same"] * (len(shown) - 1)
     assert 'max="3"' in shown[0][1] and shown[-1][1] == ""
+
+
+def test_a_nameless_callback_is_known_by_what_it_prints():
+    result = lg.explore(lambda loop: (loop.set_timeout(print, 0, 2), loop.set_immediate(print, 3)))
+    assert "timer callback that prints '2'" in " ".join(str(result).split())

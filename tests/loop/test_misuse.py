@@ -106,6 +106,8 @@ def test_bad_options_name_the_choices():
         (lambda loop: loop.setTimeout(print), "node", "it is spelt set_timeout"),
         (lambda loop: loop.document.createElement("p"), "browser", "it is spelt create_element"),
         (lambda loop: loop.set_timeout(100, print), "node", r"then the delay: set_timeout.f, 100"),
+        (lambda loop: loop.http.listen(8080), "node", r"listen\(f, port=8080"),
+        (lambda loop: loop.Worker("w.js"), "node", "and not a file"),
         ("console.log(1)", "node", r"loopglass\.js\.program"),
         (lambda loop: loop.set_immediate(print), "browser", "set_immediate exists only in Node"),
         (lambda loop: loop.request_animation_frame(print), "node", "exists only in a browser"),

@@ -81,3 +81,17 @@ def test_an_error_that_no_copy_does_justice_keeps_its_words(loop):
     log = watch(loop.Worker(work), ["error"])
     loop.run()
     assert "its words" in str(log[0][1])
+
+
+def test_a_workers_error_adds_no_call_to_the_parents_trace():
+    def boom(own):
+        raise ValueError
+
+    trace = lg.simulate(lambda loop: loop.Worker(boom).on("error", id))
+    calls = [call.name for at in range(len(trace.steps)) for call in trace.calls_of(at)]
+    assert calls == ["<lambda>"]
+
+
+def test_onmessage_is_refused(loop):
+    with pytest.raises(AttributeError, match=r'\.on\("message", fn\)'):
+        loop.Worker(id).onmessage = print

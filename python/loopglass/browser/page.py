@@ -36,7 +36,7 @@ class Page:
             check(status)
 
     def alert(self, text: str, ms: float) -> None:
-        _arguments.duration_ns("alert()", ms)
+        _arguments.duration_ns("alert()'s ms", ms)
         self.loop.block(ms)
 
 

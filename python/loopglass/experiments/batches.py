@@ -6,7 +6,9 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Generator
-from typing import TYPE_CHECKING, TypeVar
+from functools import partial
+from pickle import loads
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -27,13 +29,22 @@ def checked_executor(executor: Executor | None) -> Executor | None:
     return executor
 
 
-def _call(_ticket: bytes, work: Callable[..., _Result], *args: object) -> _Result:
-    return work(*args)
+class _Portable(partial[_Result]):
+    """Gets to another process even with a lambda in it, or a function from a notebook."""
+
+    def __reduce__(self) -> Any:
+        import cloudpickle  # type: ignore[import-untyped]
+
+        return loads, (cloudpickle.dumps(partial(self.func, *self.args)),)
+
+
+def _call(_ticket: bytes, work: Callable[[], _Result]) -> _Result:
+    return work()
 
 
 def submit(executor: Executor, work: Callable[..., _Result], *args: object) -> Future[_Result]:
     """Dask answers a call that it has seen before from memory, so each gets a ticket of its own."""
-    return executor.submit(_call, os.urandom(16), work, *args)
+    return executor.submit(_call, os.urandom(16), _Portable(work, *args))
 
 
 def _do_batch(work: Callable[[_Job], _Result], jobs: list[_Job]) -> tuple[list[_Result], float]:

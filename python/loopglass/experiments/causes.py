@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from .._core import lib
 from ..trace.table import printable
+from ..trace.why import NAMELESS
 from .schedule import KINDS, parse
 
 if TYPE_CHECKING:
@@ -25,8 +26,13 @@ _CHOICES = {
 }
 
 
-def _named(step: Step) -> str:
-    name = f"the {step.queue} callback" if step.label == "<lambda>" else printable(step.label)
+def _named(trace: Trace, step: Step) -> str:
+    name = printable(step.label)
+    if step.label in NAMELESS:
+        lines = trace.output_of(step.index)
+        name = f"the {step.queue} callback" + (
+            f" that prints {printable(lines[0])!r}" if lines else ""
+        )
     return name + (f" ({printable(str(step.location))})" if step.location else "")
 
 
@@ -48,10 +54,14 @@ def _timer_being_set(trace: Trace, ordinal: int) -> str:
     return ""
 
 
+def _identity(step: Step) -> object:
+    return step.label, step.location, step.queue
+
+
 def _overtaking(usual: Trace, trace: Trace) -> str:
     for displaced, step in zip(usual.steps, trace.steps, strict=False):
-        if (displaced.label, displaced.location) != (step.label, step.location):
-            return f", so {_named(step)} ran in place of {_named(displaced)}"
+        if _identity(displaced) != _identity(step):
+            return f", so {_named(trace, step)} ran in place of {_named(usual, displaced)}"
     return ""
 
 

@@ -7,7 +7,7 @@ from html import escape
 from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..trace.table import aligned, printable
+from ..trace.table import aligned, counted, printable
 from .causes import cause_of
 
 if TYPE_CHECKING:
@@ -28,12 +28,8 @@ class _Column(NamedTuple):
     cause: str
 
 
-def _count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
-
-
 def _summary(result: Exploration) -> list[str]:
-    found = f"{_count(len(result.outcomes), 'outcome')} in {_count(result.runs, 'run')}"
+    found = f"{counted(len(result.outcomes), 'outcome')} in {counted(result.runs, 'run')}"
     if result.complete:
         lines = [f"{found}. That is every schedule, with up to {result.jitter} ms of jitter."]
     elif result.sampled:
@@ -70,9 +66,9 @@ def _column(title: str, outcome: Outcome, usual: Outcome, marked: int) -> _Colum
     start = max(marked - _LINES_BEFORE_MARK, 0) if marked >= _MOST_LINES else 0
     shown = lines[start : start + _MOST_LINES]
     if left := len(lines) - start - len(shown):
-        shown.append(f"… {_count(left, 'more line')}")
+        shown.append(f"… {counted(left, 'more line')}")
     if start:
-        shown.insert(0, f"… {_count(start, 'line')}")
+        shown.insert(0, f"… {counted(start, 'line')}")
         marked += 1 - start
     return _Column(title, outcome.schedule, shown, marked, cause_of(outcome.trace, usual.trace))
 
@@ -95,7 +91,7 @@ def _columns(result: Exploration) -> list[_Column]:
 
 def _left_out(result: Exploration) -> list[str]:
     more = len(result.outcomes) - _MOST_OUTCOMES
-    return [f"… and {_count(more, 'more outcome')}, all in .outcomes"] if more > 0 else []
+    return [f"… and {counted(more, 'more outcome')}, all in .outcomes"] if more > 0 else []
 
 
 def as_text(result: Exploration) -> str:

@@ -145,6 +145,8 @@ class Subject:
             if endless and not attempt.departures and attempt.seed is None:
                 raise
             error = error_text(_cause(stop))
+        if loop._exit_code and not error:
+            error = error_text(SystemExit(loop._exit_code))
         departures, rest = choices_made(loop, attempt)
         if self.check:
             trace = trace_of(loop)
@@ -155,7 +157,7 @@ class Subject:
 
     def replay(self, run: Run, stack: bool = True) -> tuple[Trace, BaseException | None]:
         """The run's trace and error. Raises Nondeterministic if it now goes another way."""
-        error = None
+        error: BaseException | None = None
         try:
             options = {"stack": stack, **self.options}
             trace = simulate(self.main, schedule=text_of(run.departures), **options)
@@ -165,6 +167,8 @@ class Subject:
             trace, error = stop.trace, _cause(stop)  # type: ignore[union-attr]
         except ValueError:
             raise nondeterministic(run.departures, "it took different steps") from None
+        if trace._exit_code and error is None:
+            error = SystemExit(trace._exit_code)
         before = [*map(repr, run.output), run.error or "nothing more"]
         now = [*map(repr, trace.output), error_text(error) or "nothing more"]
         for first, second in zip(before, now, strict=False):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..trace.events import NS_PER_MS, QUEUES, ROLES
 from ..trace.sites import Location
-from ..trace.table import printable
+from ..trace.table import counted, printable
 
 if TYPE_CHECKING:
     from ..trace.trace import Trace
@@ -40,7 +40,7 @@ class Starvation(NamedTuple):
         where = f" at {printable(str(self.cause_location))}" if self.cause_location else ""
         return (
             f"{printable(self.label)} ({self.queue}) waited {self.duration:,.6g} ms and "
-            f"{self.steps:,} step{'s' * (self.steps != 1)}, mostly behind {printable(self.cause)} "
+            f"{counted(self.steps, 'step')}, mostly behind {printable(self.cause)} "
             f"({self.cause_queue}{where})" + ("" if self.ran else ", and never ran")
         )
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._core import lib
 from ..trace.events import NS_PER_MS, QUEUES
-from ..trace.table import aligned
+from ..trace.table import aligned, counted
 from .starvation import longest_starvation
 from .waits import Waits
 
@@ -103,7 +103,7 @@ class Stats:
         self._dropped_steps = trace.dropped_steps
         self._is_page = trace.host == "browser"
         if self._is_page:
-            from ..browser.timeline import frames, page_stats
+            from ..trace.rendering import frames, page_stats
 
             page = page_stats(trace)
             self.frames = frames(trace)
@@ -151,7 +151,8 @@ class Stats:
     def _notes(self) -> list[str]:
         depths = ", ".join(f"{queue} {depth:,}" for queue, depth in self.depths.items())
         notes = [
-            f"{self.steps:,} steps in {self.duration:,.9g} ms. Deepest queues: {depths or '-'}."
+            f"{counted(self.steps, 'step')} in {self.duration:,.9g} ms. "
+            f"Deepest queues: {depths or '-'}."
         ]
         if self.starvation:
             notes.append(f"Longest starvation: {self.starvation}.")

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
+from .._arguments import c_path
 from .._core import lib
 from ..errors import LoopError
-from .options import c_path
 from .stream import Stream
 
 TYPE_CHECKING = False

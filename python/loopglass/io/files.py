@@ -7,8 +7,8 @@ import os
 import sys
 
 from .. import _native
+from .._arguments import as_bytes
 from .._core import lib
-from .options import as_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

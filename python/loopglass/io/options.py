@@ -1,4 +1,4 @@
-"""The I/O options of a loop, and the files that a simulation leaves."""
+"""The I/O options of a loop."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import errno
 import os
 
 from .. import _arguments
+from .._arguments import as_bytes, c_path
 from .._core import check, ffi, lib
 from .names import BACKENDS
 
@@ -58,24 +59,6 @@ def _choose_backend(loop: Loop, backend: str, pool_size: int) -> None:
     loop._asked_backend = backend
 
 
-def c_path(path: Any) -> bytes:
-    encoded = os.fsencode(path)
-    if b"\0" in encoded:
-        raise ValueError(f"embedded null byte in {path!r}")
-    return encoded
-
-
-def as_bytes(what: str, data: Any, encoding: str = "utf-8") -> bytes:
-    if isinstance(data, bytes):
-        return data
-    if isinstance(data, str):
-        return data.encode(encoding)
-    try:
-        return memoryview(data).tobytes()
-    except TypeError:
-        raise TypeError(f"{what} must be bytes or text, not {type(data).__name__}") from None
-
-
 def _add_files(core: Any, files: Files) -> None:
     if not hasattr(files, "items"):
         raise TypeError(f"files= needs a mapping from paths to contents, not {files!r}")
@@ -106,12 +89,3 @@ def _add_latencies(core: Any, latency: Any) -> Latencies:
     for name, window in stated.items():
         check(lib.lg_simulate_latency(core, c_path(name), window))
     return stated
-
-
-def written_files(core: Any) -> dict[str, bytes]:
-    files = {}
-    file = lib.lg_written_files(core)
-    while file:
-        files[os.fsdecode(ffi.string(file.path))] = ffi.buffer(file.bytes, file.size)[:]
-        file = file.next
-    return files

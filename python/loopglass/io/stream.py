@@ -5,11 +5,11 @@ from __future__ import annotations
 import errno
 from collections import deque
 
+from .._arguments import as_bytes
 from .._core import check, lib
 from .._hooks import io_error
 from .._native import resolve_promise
 from .handle import Handle
-from .options import as_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

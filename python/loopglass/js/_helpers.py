@@ -12,9 +12,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .._arguments import c_path
 from .._core import ffi, lib
 from ..errors import Exit
-from ..io.options import c_path
 from . import _source
 from ._engine import Overhead
 from ._realm import Realm
@@ -132,7 +132,7 @@ class Helpers:
         return listener
 
     def set_exit_code(self, code: int) -> None:
-        self._program.exit_code = code
+        self._program.exit_code = self._loop._exit_code = code
 
     def _exit(self) -> None:
         is_worker = self._program.worker_data is not None

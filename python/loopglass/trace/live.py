@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from .._core import check, ffi, lib, take
-from ..io.options import written_files
 from .entries import Entry, Queues, entry_from
 from .events import LAYOUT, Events
 from .sites import Site, Sites, site_from
@@ -79,9 +79,19 @@ def _trace(loop: Loop, events: bytes | memoryview) -> Trace:
         stopped=loop._stopped,
         notes=notes,
         sources=sources_of(loop._sites, loop._sources),
-        files=written_files(loop._c),
+        files=_written_files(loop._c),
         name=loop._worker_name or "main",
     )
+    trace._exit_code = loop._exit_code
     if loop._worker_name is None:
         trace.workers = [trace_of(worker) for worker in loop._workers or ()]
     return trace
+
+
+def _written_files(core: Any) -> dict[str, bytes]:
+    files = {}
+    file = lib.lg_written_files(core)
+    while file:
+        files[os.fsdecode(ffi.string(file.path))] = ffi.buffer(file.bytes, file.size)[:]
+        file = file.next
+    return files

@@ -9,10 +9,10 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._core import lib
-from ..trace.events import NS_PER_MS, column
+from .events import NS_PER_MS, column
 
 if TYPE_CHECKING:
-    from ..trace.trace import Trace
+    from .trace import Trace
 
 LONG_TASK_MS = 50
 # Desktop Chromium offers to close a page that has left an input unanswered for this long.

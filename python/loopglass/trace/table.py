@@ -28,6 +28,10 @@ def printable(text: str, max_length: int = _MAX_CELL) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
 def _number(ms: float) -> str:
     return f"{ms:.3f}".rstrip("0").rstrip(".")
 
@@ -85,7 +89,8 @@ def table(trace: Trace, max_rows: int = MAX_ROWS) -> str:
         lines.insert(1 + head, f"… {hidden:,} more steps, all in trace.steps …")
     lines += [printable(note, _MAX_NOTE) for note in trace.notes[:_MAX_NOTES]]
     errors = trace.errors[:_MAX_NOTES]
-    lines += [f"Error: {printable(error_text(error), _MAX_NOTE)}" for error in errors]
+    texts = (error_text(error).removeprefix("Error: ") for error in errors)  # JavaScript's class
+    lines += [f"Error: {printable(text, _MAX_NOTE)}" for text in texts]
     if len(trace.errors) > len(errors):
         lines.append(f"… {len(trace.errors) - len(errors):,} more errors, all in trace.errors")
     return "\n".join(lines)

@@ -44,6 +44,7 @@ class Trace:
     """
 
     schedule = "default"
+    _exit_code = 0
 
     def __init__(
         self,

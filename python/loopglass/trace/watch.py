@@ -30,7 +30,9 @@ def _is_library(file: str) -> bool:
 
 
 def _is_generated(code: CodeType) -> bool:
-    """The code that namedtuple and dataclass write."""
+    """The code that namedtuple and dataclass write, and the frames of a worker's traceback."""
+    if code.co_varnames == ("_not_the_users",):
+        return True
     is_method = code.co_name.startswith(("__", "<module>")) or code.co_varnames[:1] == ("_cls",)
     return code.co_filename == "<string>" and is_method
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .trace import Trace
 
 _DRAINED = ("microtask", "next_tick")
-_NAMELESS = ("<lambda>", "(anonymous)", "print")
+NAMELESS = ("<lambda>", "(anonymous)", "print")
 _PHASED = ("timer", "io", "immediate", "close")
 _PHASES = "Node goes round its phases in the order timers, poll, check, close"
 
@@ -74,7 +74,7 @@ def _name(step: Step) -> str:
 
 def named_by_line(text: str, step: Step, line: str) -> str:
     """People know a callback with no name of its own by what it prints."""
-    if step.label not in _NAMELESS:
+    if step.label not in NAMELESS:
         return text
     name = f"callback that prints {line!r}"
     lines = (

@@ -9,10 +9,10 @@ from itertools import chain, takewhile
 from typing import TYPE_CHECKING
 
 from .._core import lib
-from ..browser.timeline import Span, spans
 from ..trace.entries import replayed
 from ..trace.events import LAYOUT, QUEUES, REASONS, ROLES, Event
 from ..trace.failures import error_text
+from ..trace.rendering import Span, spans
 from ..trace.sentences import sentence
 from ..trace.steps import SLOW_NS
 

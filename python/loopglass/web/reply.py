@@ -8,10 +8,10 @@ from http import HTTPStatus
 from time import time
 from typing import TYPE_CHECKING, Any
 
+from .._arguments import as_bytes
 from .._listeners import soon
 from ..emitter import EventEmitter
 from ..errors import ClientError
-from ..io.options import as_bytes
 from .headers import Headers, HeadersLike, checked_text
 from .message import HIGH_WATER_BYTES, TEXT_TYPE
 from .unheard import excuse

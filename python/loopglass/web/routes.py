@@ -9,9 +9,9 @@ from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from .._arguments import as_bytes
 from .._core import Promise, call_trimmed
 from .._hooks import exception_of
-from ..io.options import as_bytes
 from .headers import Headers
 from .message import TEXT_TYPE
 from .reply import PHRASES, status_line

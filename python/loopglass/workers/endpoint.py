@@ -58,6 +58,12 @@ class Endpoint(EventEmitter):
         """Whether it keeps this loop alive for as long as the other end is there."""
         return self._has_ref
 
+    def _refuse_handler(self, _fn: object) -> None:
+        raise AttributeError('listen to a worker or its parent with .on("message", fn)')
+
+    # Assigning to it would otherwise lose every message in silence.
+    onmessage = property(fset=_refuse_handler)
+
     def __reduce__(self) -> Any:
         raise TypeError("it belongs to its loop")
 

@@ -70,7 +70,8 @@ def pack(error: BaseException) -> bytes:
     )
 
 
-def _stand_in() -> Generator[None]:
+def _stand_in(*_not_the_users: object) -> Generator[None]:
+    """By the name of its parameter, trace/watch.py knows not to record it."""
     yield
 
 
