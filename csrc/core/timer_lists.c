@@ -3,8 +3,9 @@
 enum { FIRST_BUCKET_COUNT = 16 };
 
 static lg_timer_list **bucket_of(const lg_timer_lists *lists, uint32_t delay_ms) {
+  /* Only the top bits of this product spread delays that are evenly spaced. */
   uint64_t hash = (delay_ms * UINT64_C(0x9e3779b97f4a7c15)) >> 32;
-  return &lists->buckets[hash & (lists->bucket_count - 1)];
+  return &lists->buckets[(hash * lists->bucket_count) >> 32];
 }
 
 static void add_to_bucket(lg_timer_lists *lists, lg_timer_list *list) {
@@ -14,7 +15,7 @@ static void add_to_bucket(lg_timer_lists *lists, lg_timer_list *list) {
 }
 
 static bool reserve_bucket(lg_timer_lists *lists) {
-  if (lists->heap.count < 2 * lists->bucket_count) return true;
+  if (lists->heap.count < lists->bucket_count) return true;
   size_t count = lists->bucket_count ? lists->bucket_count * 2 : FIRST_BUCKET_COUNT;
   void *buckets = calloc(count, sizeof(void *));
   if (!buckets) return false;

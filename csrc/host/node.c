@@ -111,8 +111,10 @@ static void emit_and_go(lg_loop *loop, node_state *node, lg_loop_event event, no
   lg_emit(loop, event, LG_OK(NULL));
 }
 
-/* Makes one move that needs no waiting. */
+/* Makes one move that needs no waiting. Where a turn has nothing to do in a phase, it falls
+ * through to the next, because most turns are like that. */
 static lg_job *move(lg_loop *loop, node_state *node) {
+  lg_job *job = NULL;
   switch (node->stage) {
     case NODE_SCRIPT:
       return run_script(loop, node);
@@ -120,20 +122,24 @@ static lg_job *move(lg_loop *loop, node_state *node) {
       node->first_pass = is_alive(loop);
       node->stage = node->first_pass ? NODE_TIMERS : NODE_BEFORE_EXIT;
       return NULL;
-    case NODE_IO:
-      return run_io(loop, node);
     case NODE_MESSAGES:
       return run_message(loop, node);
+    case NODE_IO:
+      job = run_io(loop, node);
+      if (job || node->stage != NODE_CHECK) return job;
+      /* fall through */
     case NODE_CHECK:
       begin_check(loop, node);
       return run_immediate(loop, node);
     case NODE_IMMEDIATES:
       return run_immediate(loop, node);
-    case NODE_CLOSE:
-      begin_close(loop, node);
-      return NULL;
     case NODE_CLOSING:
       return run_close(loop, node);
+    case NODE_CLOSE:
+      begin_close(loop, node);
+      if (node->stage == NODE_TIMERS) lg_node_timers(loop, node); /* its start gives no job */
+      if (node->stage != NODE_TURN_END) return NULL;
+      /* fall through */
     case NODE_TURN_END:
       node->stage = node->first_pass || is_alive(loop) ? NODE_POLL : NODE_BEFORE_EXIT;
       node->first_pass = false;

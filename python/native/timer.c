@@ -5,8 +5,13 @@
  * other's. */
 #include "native.h"
 
+/* In a chain of timers or immediates, each can have the memory of the one before last. */
+static PyObject *spare_timer;
+
 lgpy_timer *lgpy_timer_new(lgpy_loop *loop) {
-  lgpy_timer *timer = PyObject_New(lgpy_timer, &lgpy_timer_type);
+  lgpy_timer *timer = spare_timer ? (lgpy_timer *)PyObject_Init(spare_timer, &lgpy_timer_type)
+                                  : PyObject_New(lgpy_timer, &lgpy_timer_type);
+  spare_timer = NULL;
   if (!timer) return NULL;
   timer->loop = loop->core;
   lg_timer_init(&timer->core, timer);
@@ -15,7 +20,8 @@ lgpy_timer *lgpy_timer_new(lgpy_loop *loop) {
 
 static void dealloc_timer(lgpy_timer *self) {
   lg_timer_dispose(self->loop, &self->core);
-  PyObject_Free(self);
+  if (spare_timer) PyObject_Free(spare_timer);
+  spare_timer = (PyObject *)self;
 }
 
 PyTypeObject lgpy_timer_type = {
