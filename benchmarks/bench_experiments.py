@@ -107,7 +107,9 @@ def executors(report):
         "`sweep`, 24 runs": partial(lg.sweep, measure, chunk=range(24)),
     }
     report.table("Two worker processes, in ms of wall time")
-    cluster = Client(n_workers=2, threads_per_worker=1, dashboard_address=None, host="127.0.0.1")
+    cluster = Client(
+        n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0", host="127.0.0.1"
+    )
     with cluster, ProcessPoolExecutor(2) as pool:
         for title, job in jobs.items():
             for name, executor in {"process pool": pool, "Dask": cluster.get_executor()}.items():

@@ -282,7 +282,7 @@ def executor(request):
         from distributed import Client
 
         with Client(
-            n_workers=2, threads_per_worker=1, dashboard_address=None, host="127.0.0.1"
+            n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0", host="127.0.0.1"
         ) as client:
             yield client.get_executor()
 

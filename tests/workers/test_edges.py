@@ -90,6 +90,7 @@ def test_a_workers_error_adds_no_call_to_the_parents_trace():
     trace = lg.simulate(lambda loop: loop.Worker(boom).on("error", id))
     calls = [call.name for at in range(len(trace.steps)) for call in trace.calls_of(at)]
     assert calls == ["<lambda>"]
+    assert trace.workers[0].errors[0].__traceback__
 
 
 def test_onmessage_is_refused(loop):

@@ -65,9 +65,14 @@ def _frames(error: BaseException) -> _Frames:
 
 
 def pack(error: BaseException) -> bytes:
-    return dumps(
-        [(_copy_of(link), _frames(link), link.__suppress_context__) for link in _chain(error)]
-    )
+    links = [(link, _frames(link), link.__traceback__) for link in _chain(error)]
+    try:
+        for link, _, _ in links:
+            link.__traceback__ = None  # with tblib loaded, as by Dask, pickle would copy it too
+        return dumps([(_copy_of(e), frames, e.__suppress_context__) for e, frames, _ in links])
+    finally:
+        for link, _, traceback in links:
+            link.__traceback__ = traceback
 
 
 def _stand_in(*_not_the_users: object) -> Generator[None]:
