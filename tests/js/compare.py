@@ -9,7 +9,7 @@ import sys
 
 import loopglass as lg
 from loopglass import js
-from tests.oracle.real_node import Result, run_on_node
+from tests.oracle.real_node import NODE_BROKE, Result, run_on_node
 
 # What each engine's harness gives a program. A click there waits until the page is idle.
 NODE_PRELUDE = "globalThis.advanceClock = loopglass.block; "
@@ -51,7 +51,9 @@ def differing_from_node(first, count):
         programs = [generator(seed).program() for seed in range(first, first + count)]
         results = run_on_node(program.javascript() for program in programs)
         for seed, (program, result) in enumerate(zip(programs, results, strict=True), first):
-            if not agrees_with_node(program, result):
+            if result.status == NODE_BROKE:
+                print(f"{kind} {seed} is left out, because Node itself fails on it")
+            elif not agrees_with_node(program, result):
                 yield f"{kind} {seed}"
 
 
