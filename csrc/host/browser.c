@@ -213,10 +213,8 @@ static bool sleep_or_end(lg_loop *loop, browser_state *browser, int *stop) {
   if (!lg_is_held(loop) && !browser->frames.stage && !browser_wants_idle_period(loop)) {
     *stop = LG_STOP_DONE;
   } else {
-    int64_t wake_ns = earlier(lg_browser_timer_wake_ns(loop), lg_browser_input_wake_ns(loop));
-    if (poll_for_io(loop, browser, earlier(wake_ns, lg_browser_page_wake_ns(loop)), stop)) {
-      return true;
-    }
+    int64_t wake_ns = earlier(lg_browser_input_wake_ns(loop), lg_browser_page_wake_ns(loop));
+    if (poll_for_io(loop, browser, lg_browser_sleep_until_ns(loop, wake_ns), stop)) return true;
   }
   /* A page outlives its errors, so the first is reported only at the end. */
   if (*stop == LG_STOP_DONE && loop->failed) *stop = LG_STOP_FAILED;

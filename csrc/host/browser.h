@@ -131,6 +131,8 @@ void lg_browser_cancel_delayed(lg_loop *loop, lg_job *job);
 /* Queues what has fallen due. */
 void lg_browser_admit(lg_loop *loop);
 int64_t lg_browser_timer_wake_ns(const lg_loop *loop);
+/* When the timers end a sleep, unless `otherwise_ns` comes first. */
+int64_t lg_browser_sleep_until_ns(lg_loop *loop, int64_t otherwise_ns);
 int64_t lg_browser_input_wake_ns(const lg_loop *loop);
 
 /* browser_frames.c */

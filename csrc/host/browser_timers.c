@@ -5,6 +5,7 @@
 
 #include "core/timer.h"
 #include "host/browser.h"
+#include "io/io.h"
 
 enum {
   MAX_UNCLAMPED_NESTING = 6,
@@ -200,6 +201,25 @@ static int64_t wake_ns(const lg_heap *heap) {
 }
 
 int64_t lg_browser_timer_wake_ns(const lg_loop *loop) { return wake_ns(&loop->timers.heap); }
+
+/* The latest time, up to limit_ns, at which a list is due in this part of the heap. */
+static int64_t last_due_ns(const lg_heap *heap, size_t index, int64_t limit_ns) {
+  if (index >= heap->count || heap->nodes[index]->key > limit_ns) return 0;
+  int64_t below_ns =
+      later(last_due_ns(heap, 2 * index + 1, limit_ns), last_due_ns(heap, 2 * index + 2, limit_ns));
+  return later(((lg_timer_list *)heap->nodes[index])->due_ns, below_ns);
+}
+
+/* Waking takes a real thread longer than a few turns do. So the timers that only those set apart
+ * are all due by then, and the next round of each comes before any timer that one of them sets. */
+int64_t lg_browser_sleep_until_ns(lg_loop *loop, int64_t otherwise_ns) {
+  const int64_t waking_ns = LG_NS_PER_MS / 10;
+  int64_t first_ns = lg_browser_timer_wake_ns(loop);
+  if (loop->clock.is_virtual && first_ns < otherwise_ns && first_ns < lg_io_next_ns(loop)) {
+    first_ns = later(first_ns, last_due_ns(&loop->timers.heap, 0, first_ns + waking_ns));
+  }
+  return earlier(first_ns, otherwise_ns);
+}
 
 int64_t lg_browser_input_wake_ns(const lg_loop *loop) { return wake_ns(&loop->timers.inputs); }
 

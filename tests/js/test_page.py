@@ -130,3 +130,23 @@ def test_requests_take_their_routes_latencies_and_timeouts():
     """
     routes, latency = {"/user": {"name": "Ada"}, "/slow": ""}, {"/user": 10, "/slow": 100}
     assert output(source, routes=routes, latency=latency) == ["Ada 10", "xhr 20", "TimeoutError 50"]
+
+
+def test_the_next_round_of_intervals_comes_before_the_timers_that_they_set():
+    source = """
+    let count = 0;
+    function repeat(name, times, fn = () => {}) {
+      const label = name + count++;
+      let round = 0;
+      const id = setInterval(() => {
+        if (++round >= times) clearInterval(id);
+        console.log(`${label}.${round}`);
+        fn();
+      });
+    }
+    const post = () => scheduler.postTask(() => {}, { priority: "user-blocking" });
+    const inner = () => [repeat("d", 2, () => [post(), repeat("e", 3)]), repeat("f", 3)];
+    repeat("a", 2, () => repeat("b", 3, () => repeat("c", 1, inner)));
+    """
+    in_chromium = "e27.2 f20.3 e28.2 e21.3 e22.3 e29.1 e30.1 e31.1"
+    assert in_chromium in " ".join(lg.simulate(js.program(source), host="browser").output)
