@@ -1,4 +1,5 @@
 /* The browser's task queues, and the calls that fill them. */
+#include "core/promise.h"
 #include "host/browser.h"
 #include "host/ports.h"
 
@@ -91,6 +92,8 @@ static lg_result settle(lg_loop *loop, const lg_callback *self, lg_result input)
   if (result.kind == LG_PROMISE) {
     result.value = lg_job_first(browser_queue(loop, LEVEL_SAME_TASK))->promise;
     lg_promise_retain(result.value);
+    /* Chromium rejects a task that returns its own promise, but never reports that. */
+    if (result.value == loop->current->promise) loop->current->promise->flags |= LG_PROMISE_HANDLED;
   }
   int status = lg_promise_resolve(loop->current->promise, 0, result);
   if (status) loop->pending_stop = status;

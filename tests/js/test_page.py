@@ -150,3 +150,13 @@ def test_the_next_round_of_intervals_comes_before_the_timers_that_they_set():
     """
     in_chromium = "e27.2 f20.3 e28.2 e21.3 e22.3 e29.1 e30.1 e31.1"
     assert in_chromium in " ".join(lg.simulate(js.program(source), host="browser").output)
+
+
+def test_a_task_that_returns_its_own_promise_is_rejected_in_silence():
+    source = """
+    addEventListener("unhandledrejection", () => console.log("unhandled"));
+    addEventListener("rejectionhandled", () => console.log("handled"));
+    const task = scheduler.postTask(() => task);
+    setTimeout(() => task.catch((error) => console.log(error.name)), 20);
+    """
+    assert lg.simulate(js.program(source), host="browser").output == ["TypeError"]
