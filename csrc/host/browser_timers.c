@@ -53,6 +53,13 @@ static void remove_list(lg_loop *loop, lg_heap *heap, lg_timer_list *list) {
   lg_slab_give(&loop->timers.memory, list);
 }
 
+/* Joining such a list would overtake the next round of the interval that is running. */
+static bool is_before_running_interval(const lg_loop *loop, const lg_timer_list *list) {
+  const lg_timer *running = browser_of(loop)->to_repeat;
+  return running && (running->host_state & TIMER_HAS_LIST) &&
+         list->node.id < running->list->node.id;
+}
+
 /* An interval keeps a list to itself for life: it holds the grid, and the place in ties. */
 static lg_timer_list *list_for(lg_loop *loop, const lg_job *job, int64_t delay_ns) {
   int64_t due_ns = lg_clock_read(loop) + delay_ns;
@@ -60,7 +67,8 @@ static lg_timer_list *list_for(lg_loop *loop, const lg_job *job, int64_t delay_n
   int64_t key = key_of(job, due_ns);
   bool shares = job->role != LG_ROLE_INTERVAL;
   lg_timer_list *list = *recent_list(loop, key);
-  if (shares && list && list->due_ns == due_ns && list->node.key == key) return list;
+  bool fits = list && list->due_ns == due_ns && list->node.key == key;
+  if (shares && fits && !is_before_running_interval(loop, list)) return list;
   list = add_list(loop, &loop->timers.heap, due_ns, key);
   if (shares) *recent_list(loop, key) = list;
   return list;

@@ -160,3 +160,26 @@ def test_a_task_that_returns_its_own_promise_is_rejected_in_silence():
     setTimeout(() => task.catch((error) => console.log(error.name)), 20);
     """
     assert lg.simulate(js.program(source), host="browser").output == ["TypeError"]
+
+
+def test_an_interval_that_is_newly_clamped_comes_before_the_timer_that_it_sets():
+    source = """
+    let count = 0;
+    function repeat(name, fn) {
+      const label = name + count++;
+      let round = 0;
+      const id = setInterval(() => {
+        if (++round >= 3) clearInterval(id);
+        console.log(`${label}.${round}`);
+        fn();
+      });
+    }
+    function once(name, fn = () => {}) {
+      const label = name + count++;
+      setTimeout(() => [console.log(label), fn()]);
+    }
+    const inner = () => [once("d", () => once("e")), repeat("R", () => once("T"))];
+    repeat("a", () => once("b", () => once("c", inner)));
+    """
+    in_chromium = "e18 R14.2 T19 R10.3 T20 T21"
+    assert in_chromium in " ".join(lg.simulate(js.program(source), host="browser").output)
