@@ -77,6 +77,7 @@ typedef struct browser_state {
 
   /* By the hash of a key: the last list to get that key, if further jobs may join it. */
   lg_timer_list *recent_lists[RECENT_LIST_COUNT];
+  uint64_t newest_interval_id; /* of its list */
 
   int64_t input_ns;  /* when the latest input arrived */
   size_t arrivals;   /* tasks queued since the last poll for I/O */

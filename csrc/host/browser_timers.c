@@ -53,13 +53,6 @@ static void remove_list(lg_loop *loop, lg_heap *heap, lg_timer_list *list) {
   lg_slab_give(&loop->timers.memory, list);
 }
 
-/* Joining such a list would overtake the next round of the interval that is running. */
-static bool is_before_running_interval(const lg_loop *loop, const lg_timer_list *list) {
-  const lg_timer *running = browser_of(loop)->to_repeat;
-  return running && (running->host_state & TIMER_HAS_LIST) &&
-         list->node.id < running->list->node.id;
-}
-
 /* An interval keeps a list to itself for life: it holds the grid, and the place in ties. */
 static lg_timer_list *list_for(lg_loop *loop, const lg_job *job, int64_t delay_ns) {
   int64_t due_ns = lg_clock_read(loop) + delay_ns;
@@ -68,9 +61,11 @@ static lg_timer_list *list_for(lg_loop *loop, const lg_job *job, int64_t delay_n
   bool shares = job->role != LG_ROLE_INTERVAL;
   lg_timer_list *list = *recent_list(loop, key);
   bool fits = list && list->due_ns == due_ns && list->node.key == key;
-  if (shares && fits && !is_before_running_interval(loop, list)) return list;
+  /* Joining a list from before an interval would overtake that, should their times meet. */
+  if (shares && fits && list->node.id > browser_of(loop)->newest_interval_id) return list;
   list = add_list(loop, &loop->timers.heap, due_ns, key);
   if (shares) *recent_list(loop, key) = list;
+  if (!shares) browser_of(loop)->newest_interval_id = loop->timers.next_id;
   return list;
 }
 
@@ -136,6 +131,7 @@ void lg_browser_take_timer(lg_loop *loop, lg_timer *timer) {
     /* Its next round is clamped, so its grid starts here. */
     timer->list = add_list(loop, &loop->timers.heap, lg_clock_now(&loop->clock), LG_NEVER);
     if (timer->list) timer->host_state |= TIMER_HAS_LIST;
+    browser->newest_interval_id = loop->timers.next_id;
   }
 }
 

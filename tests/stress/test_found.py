@@ -84,3 +84,12 @@ def test_no_error_listener_runs_after_another_has_closed_the_loop():
     loop.document.body.add_event_listener("click", lambda: 1 / 0)
     loop.document.body.click()
     assert loop.closed and heard == []
+
+
+def test_a_pages_timers_that_are_due_together_run_in_the_order_set():
+    def main(loop):
+        loop.set_timeout(print, 3, "first")
+        loop.set_interval(lambda: loop.now == 3 and print("second"), 1)
+        loop.set_timeout(print, 3, "third")
+
+    assert lg.simulate(main, host="browser", until=3).output == ["first", "second", "third"]
