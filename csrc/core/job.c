@@ -1,7 +1,6 @@
 #include "core/job.h"
 
 #include "core/timer.h"
-#include "io/io.h"
 
 lg_callback lg_callback_copy(const lg_loop *loop, const lg_callback *callback) {
   lg_retain(loop, callback->data);

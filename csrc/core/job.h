@@ -15,6 +15,14 @@ enum {
   LG_JOB_IO = 128, /* it is an lg_io_job */
 };
 
+/* A job with the flag LG_JOB_IO. It lives inside a request or a stream, which owns its callback. */
+typedef struct lg_io_job {
+  lg_job job;
+  lg_result (*run)(lg_loop *loop, struct lg_io_job *self);
+  void (*release)(lg_loop *loop, struct lg_io_job *self);
+  bool by_chance;
+} lg_io_job;
+
 /* A due time for jobs that are ready at once. */
 #define LG_READY (-1)
 

@@ -7,8 +7,9 @@
 
 #include "base/list.h"
 #include "base/slab.h"
+#include "core/mailbox.h"
+#include "core/outside.h"
 #include "core/timer_lists.h"
-#include "io/mailbox.h"
 #include "loopglass.h"
 #include "record/chooser.h"
 #include "record/clock.h"
@@ -65,6 +66,7 @@ struct lg_loop {
   void *data;
   const struct lg_host *host;
   void *host_state;
+  const lg_outside *outside;
   struct lg_io *io;
 
   pthread_t thread;

@@ -3,7 +3,6 @@
 
 #include "core/promise.h"
 #include "host/host.h"
-#include "io/io.h"
 #include "record/entries.h"
 
 /* How far lg_limits.until_deadline goes past its deadline to finish a turn. */
@@ -42,7 +41,7 @@ static void perform(lg_loop *loop, lg_job *job) {
   bool is_step = !(job->flags & LG_JOB_HIDDEN);
   loop->steps += is_step;
   if (loop->recorder.on && is_step) {
-    if (loop->io) loop->by_chance |= lg_io_by_chance(loop, job);
+    if (loop->io) loop->by_chance |= loop->outside->by_chance(loop, job);
     lg_record_begin(loop, job);
   }
   loop->by_chance = false;

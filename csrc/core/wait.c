@@ -1,7 +1,5 @@
 /* The one place where a loop sleeps, or its virtual clock jumps. */
 #include "core/scheduler.h"
-#include "io/io.h"
-#include "workers/timeline.h"
 
 /* What a turn that doesn't sleep costs on the virtual clock, so that polling for a timer ends. */
 enum { TURN_COST_NS = 1000 };
@@ -26,9 +24,9 @@ static bool charge_turn(lg_loop *loop, int64_t before_ns) {
 /* Queues all that has come from outside the loop. `touched` then says whether anything has. */
 static int collect(lg_loop *loop, int64_t until_ns) {
   loop->touched = false;
-  int status = lg_io_poll(loop, until_ns);
+  int status = loop->outside->poll(loop, until_ns);
   if (status >= 0) status = lg_mailbox_deliver(loop);
-  return status >= 0 && loop->member ? lg_timeline_deliver(loop) : status;
+  return status >= 0 && loop->member ? loop->outside->receive(loop) : status;
 }
 
 static bool goes_on_after_sleep(lg_loop *loop, int64_t since_ns, int64_t until_ns, int *stop) {
@@ -52,9 +50,9 @@ bool lg_wait(lg_loop *loop, int64_t until_ns, int *stop) {
   if (now_ns > deadline_ns && loop->polled) return stop_with(stop, LG_STOP_DEADLINE);
   loop->polled = true;
 
-  if (!lg_list_empty(&loop->notices) && lg_peers_catch_up(loop)) until_ns = 0;
+  if (!lg_list_empty(&loop->notices) && loop->outside->queue_notices(loop)) until_ns = 0;
   bool sleeps = until_ns > now_ns && !atomic_load(&loop->mailbox.has_letters);
-  int status = loop->member ? lg_timeline_sleep(loop, sleeps, &until_ns) : 0;
+  int status = loop->member ? loop->outside->wait_turn(loop, sleeps, &until_ns) : 0;
   if (status) return stop_with(stop, status == -EINTR ? LG_STOP_INTERRUPTED : status);
   if (until_ns > deadline_ns) until_ns = deadline_ns;
   if (until_ns > LG_MAX_TIME_NS && until_ns != LG_NEVER) return stop_with(stop, -EOVERFLOW);

@@ -2,7 +2,7 @@
 #ifndef LG_IO_H
 #define LG_IO_H
 
-#include "loopglass.h"
+#include "core/job.h"
 
 /* Queues what has completed. If nothing has, first waits until something does, the mailbox is
  * woken, a signal arrives or the clock reaches until_ns (0 means no waiting). The virtual clock
@@ -20,13 +20,5 @@ int lg_io_visit(lg_loop *loop, lg_visitor visit, void *state);
  * waited for, or left to end by itself. */
 void lg_io_close(lg_loop *loop, bool waits_for_work);
 void lg_io_free(lg_loop *loop);
-
-/* A job with the flag LG_JOB_IO. It lives inside a request or a stream, which owns its callback. */
-typedef struct lg_io_job {
-  lg_job job;
-  lg_result (*run)(lg_loop *loop, struct lg_io_job *self);
-  void (*release)(lg_loop *loop, struct lg_io_job *self);
-  bool by_chance;
-} lg_io_job;
 
 #endif

@@ -1,0 +1,112 @@
+/* Makes a loop from its parts, and takes it apart again. No other file knows them all. */
+#include "host/host.h"
+#include "host/ports.h"
+#include "io/io.h"
+#include "workers/timeline.h"
+
+static const lg_outside outside = {
+    .poll = lg_io_poll,
+    .poll_more = lg_io_poll_more,
+    .next_ns = lg_io_next_ns,
+    .by_chance = lg_io_by_chance,
+    .queue_notices = lg_peers_catch_up,
+    .wait_turn = lg_timeline_sleep,
+    .receive = lg_timeline_deliver,
+    .reach = lg_timeline_reach,
+};
+
+static void count_fork(void) { lg_fork_count++; }
+
+static void watch_forks(void) { pthread_atfork(NULL, NULL, count_fork); }
+
+static const lg_host *host_of(lg_host_kind kind) {
+  if (kind == LG_HOST_BROWSER) return &lg_browser_host;
+  return kind == LG_HOST_NODE ? &lg_node_host : NULL;
+}
+
+int lg_loop_new(lg_loop **made, const lg_options *options) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  static const lg_options defaults;
+  pthread_once(&once, watch_forks);
+  if (!options) options = &defaults;
+  const lg_host *host = host_of(options->host);
+  *made = NULL;
+  if (!host) return -EINVAL;
+  lg_loop *loop = calloc(1, sizeof *loop + host->state_size);
+  if (!loop) return -ENOMEM;
+
+  loop->binding = options->binding ? *options->binding : lg_plain_binding;
+  loop->data = options->data;
+  loop->host = host;
+  loop->outside = &outside;
+  loop->host_state = loop + 1;
+  loop->thread = pthread_self();
+  loop->fork_count = lg_fork_count;
+  for (int i = 0; i < LG_LIST_COUNT; i++) lg_list_init(&loop->lists[i]);
+  loop->timers.pass_ms = LG_NO_PASS;
+  lg_mailbox_init(&loop->mailbox);
+  lg_ports_init(loop);
+  lg_list_init(&loop->peers);
+  lg_list_init(&loop->notices);
+  if (host->init) host->init(loop);
+  loop->recorder = (lg_recorder){.on = options->record,
+                                 .max_events = options->max_events ? options->max_events : LG_NO_ID,
+                                 .running = LG_NO_ID};
+  loop->clock = (lg_clock){.is_virtual = options->virtual_clock, .origin_ns = lg_system_ns()};
+  *made = loop;
+  return 0;
+}
+
+void lg_loop_abandon(lg_loop *loop) {
+  loop->closed = true;
+  lg_io_close(loop, false);
+  lg_mailbox_close(loop);
+  for (int i = 0; i < LG_LIST_COUNT; i++) lg_jobs_cancel(loop, &loop->lists[i]);
+  for (size_t i = 0; i < lg_timer_lists_count(&loop->timers); i++) {
+    lg_jobs_cancel(loop, &lg_timer_lists_at(&loop->timers, i)->timers);
+  }
+  lg_release(loop, lg_loop_take_error(loop));
+  lg_peers_close(loop);
+}
+
+int lg_loop_close(lg_loop *loop) {
+  if (loop->closed) return 0;
+  int status = lg_check_caller(loop);
+  if (status == LG_ETHREAD) return status;
+  if (loop->running) return LG_ERUNNING;
+  loop->closed = true;
+  lg_io_close(loop, !loop->was_interrupted);
+  lg_loop_abandon(loop);
+  return 0;
+}
+
+void lg_loop_free(lg_loop *loop) {
+  if (!loop) return;
+  lg_loop_abandon(loop);
+  lg_io_free(loop);
+  lg_ports_destroy(loop);
+  lg_timer_lists_destroy(&loop->timers);
+  lg_slab_destroy(&loop->jobs);
+  lg_chooser_destroy(&loop->chooser);
+  lg_recorder_destroy(&loop->recorder);
+  free(loop);
+}
+
+static int visit_list(const lg_link *list, lg_visitor visit, void *state) {
+  LG_LIST_EACH(link, list) {
+    int stop = lg_job_visit((lg_job *)link, visit, state);
+    if (stop) return stop;
+  }
+  return 0;
+}
+
+int lg_loop_visit(lg_loop *loop, lg_visitor visit, void *state) {
+  int stop = loop->error ? visit(loop->error, state) : 0;
+  for (int i = 0; !stop && i < LG_LIST_COUNT; i++) stop = visit_list(&loop->lists[i], visit, state);
+  for (size_t i = 0; !stop && i < lg_timer_lists_count(&loop->timers); i++) {
+    stop = visit_list(&lg_timer_lists_at(&loop->timers, i)->timers, visit, state);
+  }
+  if (!stop) stop = lg_mailbox_visit(&loop->mailbox, visit, state);
+  if (!stop) stop = lg_peers_visit(loop, visit, state);
+  return stop ? stop : lg_io_visit(loop, visit, state);
+}
