@@ -15,19 +15,14 @@ static const lg_outside outside = {
     .reach = lg_timeline_reach,
 };
 
-static void count_fork(void) { lg_fork_count++; }
-
-static void watch_forks(void) { pthread_atfork(NULL, NULL, count_fork); }
-
 static const lg_host *host_of(lg_host_kind kind) {
   if (kind == LG_HOST_BROWSER) return &lg_browser_host;
   return kind == LG_HOST_NODE ? &lg_node_host : NULL;
 }
 
 int lg_loop_new(lg_loop **made, const lg_options *options) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
   static const lg_options defaults;
-  pthread_once(&once, watch_forks);
+  lg_watch_forks();
   if (!options) options = &defaults;
   const lg_host *host = host_of(options->host);
   *made = NULL;
@@ -40,8 +35,8 @@ int lg_loop_new(lg_loop **made, const lg_options *options) {
   loop->host = host;
   loop->outside = &outside;
   loop->host_state = loop + 1;
-  loop->thread = pthread_self();
-  loop->fork_count = lg_fork_count;
+  loop->thread = lg_thread_id();
+  loop->fork_count = lg_forks;
   for (int i = 0; i < LG_LIST_COUNT; i++) lg_list_init(&loop->lists[i]);
   loop->timers.pass_ms = LG_NO_PASS;
   lg_mailbox_init(&loop->mailbox);
@@ -52,7 +47,7 @@ int lg_loop_new(lg_loop **made, const lg_options *options) {
   loop->recorder = (lg_recorder){.on = options->record,
                                  .max_events = options->max_events ? options->max_events : LG_NO_ID,
                                  .running = LG_NO_ID};
-  loop->clock = (lg_clock){.is_virtual = options->virtual_clock, .origin_ns = lg_system_ns()};
+  loop->clock = (lg_clock){.is_virtual = options->virtual_clock, .origin_ns = lg_monotonic_ns()};
   *made = loop;
   return 0;
 }

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-unsigned lg_fork_count;
-
 int lg_loop_hold(lg_loop *loop, bool hold) {
   int status = lg_check(loop);
   if (status) return status;

@@ -2,15 +2,13 @@
 #ifndef LG_LOOP_H
 #define LG_LOOP_H
 
-#include <errno.h>
-#include <pthread.h>
-
 #include "base/list.h"
 #include "base/slab.h"
 #include "core/mailbox.h"
 #include "core/outside.h"
 #include "core/timer_lists.h"
 #include "loopglass.h"
+#include "platform/platform.h"
 #include "record/chooser.h"
 #include "record/clock.h"
 #include "record/recorder.h"
@@ -69,7 +67,7 @@ struct lg_loop {
   const lg_outside *outside;
   struct lg_io *io;
 
-  pthread_t thread;
+  uintptr_t thread;
   unsigned fork_count;
   bool closed, running;
 
@@ -110,13 +108,11 @@ struct lg_loop {
   bool freeing_promises;
 };
 
-extern unsigned lg_fork_count;
-
-static inline bool lg_is_forked(const lg_loop *loop) { return loop->fork_count != lg_fork_count; }
+static inline bool lg_is_forked(const lg_loop *loop) { return loop->fork_count != lg_forks; }
 
 static inline int lg_check_caller(const lg_loop *loop) {
   if (lg_is_forked(loop)) return LG_EFORKED;
-  return pthread_equal(loop->thread, pthread_self()) ? 0 : LG_ETHREAD;
+  return loop->thread == lg_thread_id() ? 0 : LG_ETHREAD;
 }
 
 static inline int lg_check(const lg_loop *loop) {

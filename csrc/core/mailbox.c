@@ -1,6 +1,3 @@
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "host/host.h"
 
 typedef struct letter {
@@ -9,37 +6,29 @@ typedef struct letter {
 } letter;
 
 void lg_mailbox_init(lg_mailbox *mailbox) {
-  *mailbox = (lg_mailbox){
-      .lock = PTHREAD_MUTEX_INITIALIZER, .read_fd = -1, .write_fd = -1, .forward_fd = -1};
+  *mailbox = (lg_mailbox){.read_fd = -1, .write_fd = -1, .forward_fd = -1};
+  lg_lock_init(&mailbox->lock);
   lg_list_init(&mailbox->letters);
 }
 
 int lg_mailbox_fd(lg_mailbox *mailbox) {
   if (mailbox->read_fd >= 0) return mailbox->read_fd;
   int ends[2];
-  if (pipe(ends)) return -errno;
-  for (int i = 0; i < 2; i++) {
-    fcntl(ends[i], F_SETFD, FD_CLOEXEC);
-    fcntl(ends[i], F_SETFL, O_NONBLOCK);
-  }
-  pthread_mutex_lock(&mailbox->lock);
+  int status = lg_wake_pipe_open(ends);
+  if (status) return status;
+  lg_lock_acquire(&mailbox->lock);
   mailbox->read_fd = ends[0];
   mailbox->write_fd = ends[1];
-  pthread_mutex_unlock(&mailbox->lock);
+  lg_lock_release(&mailbox->lock);
   return ends[0];
-}
-
-/* A full pipe is no failure: its reader is awake already. */
-static void write_byte(int fd, char byte) {
-  while (write(fd, &byte, 1) < 0 && errno == EINTR) continue;
 }
 
 void lg_mailbox_drain_fd(lg_mailbox *mailbox) {
   char bytes[64];
-  for (ssize_t count = sizeof bytes; count == sizeof bytes;) {
-    count = read(mailbox->read_fd, bytes, sizeof bytes);
-    for (ssize_t i = 0; i < count; i++) {
-      if (bytes[i] && mailbox->forward_fd >= 0) write_byte(mailbox->forward_fd, bytes[i]);
+  for (int count = sizeof bytes; count == sizeof bytes;) {
+    count = lg_wake_pipe_read(mailbox->read_fd, bytes, sizeof bytes);
+    for (int i = 0; i < count; i++) {
+      if (bytes[i] && mailbox->forward_fd >= 0) lg_wake_pipe_write(mailbox->forward_fd, bytes[i]);
     }
   }
 }
@@ -64,14 +53,14 @@ int lg_post(lg_loop *loop, lg_callback callback) {
   if (!posted) return lg_refuse(loop, &callback, -ENOMEM);
   posted->callback = callback;
   lg_mailbox *mailbox = &loop->mailbox;
-  pthread_mutex_lock(&mailbox->lock);
+  lg_lock_acquire(&mailbox->lock);
   bool closed = mailbox->closed;
   if (!closed) {
     lg_list_push(&mailbox->letters, &posted->link);
     bool was_awake = atomic_exchange(&mailbox->has_letters, true);
-    if (!was_awake && mailbox->write_fd >= 0) write_byte(mailbox->write_fd, 0);
+    if (!was_awake && mailbox->write_fd >= 0) lg_wake_pipe_write(mailbox->write_fd, 0);
   }
-  pthread_mutex_unlock(&mailbox->lock);
+  lg_lock_release(&mailbox->lock);
   if (!closed) return 0;
   free(posted);
   return lg_refuse(loop, &callback, LG_ECLOSED);
@@ -79,11 +68,11 @@ int lg_post(lg_loop *loop, lg_callback callback) {
 
 /* Out of memory: the letters wait for the next run, ahead of those that came meanwhile. */
 static int put_back(lg_mailbox *mailbox, lg_link *letters) {
-  pthread_mutex_lock(&mailbox->lock);
+  lg_lock_acquire(&mailbox->lock);
   lg_list_splice(letters, &mailbox->letters);
   lg_list_splice(&mailbox->letters, letters);
   atomic_store(&mailbox->has_letters, true);
-  pthread_mutex_unlock(&mailbox->lock);
+  lg_lock_release(&mailbox->lock);
   return -ENOMEM;
 }
 
@@ -92,10 +81,10 @@ int lg_mailbox_deliver(lg_loop *loop) {
   if (!atomic_load(&mailbox->has_letters)) return 0;
   lg_link letters;
   lg_list_init(&letters);
-  pthread_mutex_lock(&mailbox->lock);
+  lg_lock_acquire(&mailbox->lock);
   lg_list_splice(&letters, &mailbox->letters);
   atomic_store(&mailbox->has_letters, false);
-  pthread_mutex_unlock(&mailbox->lock);
+  lg_lock_release(&mailbox->lock);
   for (letter *posted; !lg_list_empty(&letters); free(posted)) {
     posted = (letter *)letters.next;
     uint32_t site = lg_describe(loop, &posted->callback);
@@ -120,15 +109,15 @@ void lg_mailbox_close(lg_loop *loop) {
   lg_mailbox *mailbox = &loop->mailbox;
   /* In a forked child, the thread that holds the lock may not exist. */
   bool shared = !lg_is_forked(loop);
-  if (shared) pthread_mutex_lock(&mailbox->lock);
+  if (shared) lg_lock_acquire(&mailbox->lock);
   mailbox->closed = true; /* from here on no other thread touches the letters */
   atomic_store(&mailbox->has_letters, false);
   if (mailbox->read_fd >= 0) {
-    close(mailbox->read_fd);
-    close(mailbox->write_fd);
+    lg_fd_close(mailbox->read_fd);
+    lg_fd_close(mailbox->write_fd);
     mailbox->read_fd = mailbox->write_fd = -1;
   }
-  if (shared) pthread_mutex_unlock(&mailbox->lock);
+  if (shared) lg_lock_release(&mailbox->lock);
   for (letter *posted; (posted = (letter *)lg_list_pop(&mailbox->letters));) {
     lg_callback_release(loop, &posted->callback);
     free(posted);

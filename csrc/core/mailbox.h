@@ -2,13 +2,12 @@
 #ifndef LG_MAILBOX_H
 #define LG_MAILBOX_H
 
-#include <pthread.h>
 #include <stdatomic.h>
 
-#include "loopglass.h"
+#include "platform/system.h"
 
 typedef struct lg_mailbox {
-  pthread_mutex_t lock;
+  lg_lock lock;
   lg_link letters;
   atomic_bool has_letters;
   bool closed;

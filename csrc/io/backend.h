@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "io/pool.h"
+#include "platform/system.h"
 
 /* The most that one read hands to a stream. */
 enum { LG_CHUNK_BYTES = 65536 };
@@ -19,12 +20,6 @@ typedef enum lg_op_kind {
   LG_OP_STAT,
   LG_OP_CLOSE, /* of a written file, which may block or fail; clears fd */
 } lg_op_kind;
-
-typedef enum lg_medium {
-  LG_MEDIUM_SOCKET,
-  LG_MEDIUM_PIPE, /* anything else that can be polled */
-  LG_MEDIUM_FILE, /* always "ready", so it may block */
-} lg_medium;
 
 /* While it is active, an operation, its descriptor and its bytes must stay where they are. */
 typedef struct lg_op {

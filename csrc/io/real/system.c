@@ -80,15 +80,15 @@ static int stat_file(lg_op *op) {
 static int write_to_pipe(const lg_op *op) {
 #ifdef F_SETNOSIGPIPE
   fcntl(op->fd, F_SETNOSIGPIPE, 1);
-  return checked(write(op->fd, op->bytes, lg_transfer_size(op)));
+  return checked(write(op->fd, op->bytes, lg_op_size(op)));
 #else
   sigset_t broken_pipe;
   sigset_t before;
   sigemptyset(&broken_pipe);
   sigaddset(&broken_pipe, SIGPIPE);
   pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
-  int result = checked(write(op->fd, op->bytes, lg_transfer_size(op)));
-  if (result != (int)lg_transfer_size(op)) sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
+  int result = checked(write(op->fd, op->bytes, lg_op_size(op)));
+  if (result != (int)lg_op_size(op)) sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   return result;
 #endif
@@ -96,13 +96,13 @@ static int write_to_pipe(const lg_op *op) {
 
 static int write_some(const lg_op *op) {
   if (op->medium == LG_MEDIUM_PIPE) return write_to_pipe(op);
-  if (op->medium == LG_MEDIUM_FILE) return checked(write(op->fd, op->bytes, lg_transfer_size(op)));
-  return checked(send(op->fd, op->bytes, lg_transfer_size(op), MSG_NOSIGNAL));
+  if (op->medium == LG_MEDIUM_FILE) return checked(write(op->fd, op->bytes, lg_op_size(op)));
+  return checked(send(op->fd, op->bytes, lg_op_size(op), MSG_NOSIGNAL));
 }
 
 static int read_some(lg_loop *loop, lg_op *op) {
   if (!op->size) op->bytes = loop->io->scratch;
-  size_t size = op->size ? lg_transfer_size(op) : LG_CHUNK_BYTES;
+  size_t size = op->size ? lg_op_size(op) : LG_CHUNK_BYTES;
   if (op->medium == LG_MEDIUM_SOCKET) return checked(recv(op->fd, op->bytes, size, 0));
   return checked(read(op->fd, op->bytes, size));
 }
@@ -172,13 +172,6 @@ static struct addrinfo *parse(const char *host, uint16_t port) {
   /* The port is at the same place in both families. */
   ((struct sockaddr_in *)info->ai_addr)->sin_port = htons(port);
   return info;
-}
-
-bool lg_is_numeric_host(const char *host) {
-  struct addrinfo *info = parse(host, 0);
-  if (!info) return false;
-  freeaddrinfo(info);
-  return true;
 }
 
 static int bind_and_listen(int fd, const struct addrinfo *info, bool reuse_port) {

@@ -12,7 +12,7 @@
 
 extern const lg_system lg_real_system;
 
-static inline size_t lg_transfer_size(const lg_op *op) {
+static inline size_t lg_op_size(const lg_op *op) {
   return op->size < LG_MAX_TRANSFER_BYTES ? op->size : LG_MAX_TRANSFER_BYTES;
 }
 

@@ -79,7 +79,7 @@ static void prepare_poll(lg_sqe *sqe, uint32_t events) {
 static void prepare_transfer(lg_sqe *sqe, const lg_op *op, uint8_t opcode) {
   sqe->opcode = opcode;
   sqe->address = (uintptr_t)op->bytes;
-  sqe->size = (uint32_t)lg_transfer_size(op);
+  sqe->size = (uint32_t)lg_op_size(op);
 }
 
 /* Returns the operation's backend_state. */

@@ -275,7 +275,7 @@ int lg_simulated_file_attempt(lg_loop *loop, lg_op *op) {
   if (op->kind == LG_OP_STAT) return stat_path(loop, op);
   lg_descriptor *descriptor = lg_descriptor_at(loop, op->fd);
   entry *file = descriptor->file;
-  size_t size = lg_transfer_size(op);
+  size_t size = lg_op_size(op);
   if (!file) return read_disk(loop, descriptor->disk_fd, op->bytes, size);
   if (op->kind == LG_OP_WRITE) {
     file->modified_ns = loop->clock.now_ns;
