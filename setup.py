@@ -86,7 +86,8 @@ class BuildWithCourse(build_py):
         super().run()
         if self.editable_mode:
             return
-        for name in runpy.run_path("python/loopglass/lessons.py")["course_files"](Path("examples")):
+        course_files = runpy.run_path("python/loopglass/cli/lessons.py")["course_files"]
+        for name in course_files(Path("examples")):
             target = Path(self.build_lib, "loopglass/course", name)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile("examples" / name, target)

@@ -11,7 +11,9 @@ A program is a function of the loop:
 `Trace` of every step. `explore(main)` finds every order that a real engine may produce.
 """
 
-from ._core import Promise, Timer
+from .api import Loop
+from .api.simulation import run, simulate
+from .binding import Promise, Timer
 from .errors import (
     AbortError,
     AggregateError,
@@ -27,23 +29,21 @@ from .errors import (
     Runaway,
     TraceFileError,
 )
-from .loop import Loop
-from .running import run, simulate
 
 TYPE_CHECKING = False  # importing `typing` alone would double the time to import loopglass
 if TYPE_CHECKING:
     from . import js as js
-    from .abort import AbortController, AbortSignal
-    from .emitter import EventEmitter
+    from .api.cluster import cluster
+    from .api.trace import Trace
+    from .binding.settlement import Settlement
+    from .events.abort import AbortController, AbortSignal
+    from .events.emitter import EventEmitter
     from .experiments.exploration import Exploration, Outcome, explore
     from .experiments.prediction import Verdict, check_prediction
-    from .experiments.stats import Stats
     from .experiments.sweeps import Sweep, sweep
-    from .settlement import Settlement
+    from .stats import Stats
     from .trace.entries import Entry, Queues
     from .trace.steps import Step
-    from .trace.trace import Trace
-    from .workers.cluster import cluster
     from .workers.worker import Worker
 
 __version__ = "0.1.0"
@@ -88,24 +88,24 @@ __all__ = [
 
 # Imported at first use: name -> module.
 _LAZY = {
-    "AbortController": ".abort",
-    "AbortSignal": ".abort",
-    "EventEmitter": ".emitter",
+    "AbortController": ".events.abort",
+    "AbortSignal": ".events.abort",
+    "EventEmitter": ".events.emitter",
     "Entry": ".trace.entries",
     "Exploration": ".experiments.exploration",
     "Outcome": ".experiments.exploration",
     "explore": ".experiments.exploration",
     "Verdict": ".experiments.prediction",
     "check_prediction": ".experiments.prediction",
-    "Stats": ".experiments.stats",
+    "Stats": ".stats",
     "Sweep": ".experiments.sweeps",
     "sweep": ".experiments.sweeps",
     "Queues": ".trace.entries",
-    "Settlement": ".settlement",
+    "Settlement": ".binding.settlement",
     "Step": ".trace.steps",
-    "Trace": ".trace.trace",
+    "Trace": ".api.trace",
     "Worker": ".workers.worker",
-    "cluster": ".workers.cluster",
+    "cluster": ".api.cluster",
 }
 
 if not TYPE_CHECKING:
@@ -123,7 +123,7 @@ if not TYPE_CHECKING:
 
 def load_ipython_extension(shell: object) -> None:
     """What `%load_ext loopglass` calls: adds the `%%loopglass` cell magic."""
-    from .view.magic import register
+    from .cli.magic import register
 
     register(shell)
 

@@ -2,7 +2,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable
 from types import CodeType
 from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar, final, overload
 
-from .settlement import Settlement
+from .binding.settlement import Settlement
 
 ffi: Any
 lib: Any
@@ -107,14 +107,14 @@ _Promise = Promise
 
 class LoopBase:
     Promise: PromiseFactory
-    _locate: Callable[[str | None], object]
-    _spawned: bool
-    _sites: list[RawSite]
+    locate: Callable[[str | None], object]
+    spawned: bool
+    sites: list[RawSite]
     _unfinished: list[Coroutine[Any, Any, Any]]
-    _taken_interrupt: BaseException | None
+    taken_interrupt: BaseException | None
     @property
     def now(self) -> float: ...
-    def _call_keeping_error(self, fn: _Callback, /, *args: object) -> object: ...
+    def call_keeping_error(self, fn: _Callback, /, *args: object) -> object: ...
     def queue_microtask(self, fn: _Callback, /, *args: object, label: Label = None) -> None: ...
     def next_tick(self, fn: _Callback, /, *args: object, label: Label = None) -> None: ...
     def call_threadsafe(self, fn: _Callback, /, *args: object, label: Label = None) -> None: ...

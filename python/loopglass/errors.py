@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from .trace.trace import Trace
+    from .api.trace import Trace
 
 
 class LoopError(RuntimeError):

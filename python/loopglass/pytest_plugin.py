@@ -16,15 +16,14 @@ import pytest
 from _pytest._code.code import ExceptionRepr
 from _pytest.runner import runtestprotocol
 
-from . import _arguments
-from ._core import lib
+from .api import Loop
+from .binding import checks, lib
 from .errors import Nondeterministic
 from .experiments.progress import Progress
 from .experiments.runs import Attempt, Run, choices_made, nondeterministic
-from .experiments.schedule import checked_jitter, checked_seed, parse, steer, text_of
 from .experiments.search import DEFAULT_MAX_RUNS, MOST_RUNS, Search
-from .loop import Loop
 from .running import DEFAULT_MAX_STEPS, Program
+from .running.schedule import checked_jitter, checked_seed, parse, steer, text_of
 
 _MARKERS = (
     "every_schedule(jitter=1, max_runs=10000, seed=0): run the test under every schedule that a "
@@ -94,13 +93,11 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
     wanted = inspect.signature(test).parameters
     arguments = {name: value for name, value in pyfuncitem.funcargs.items() if name in wanted}
     options = _options(pyfuncitem)
-    max_steps = _arguments.count(
-        "max_steps", options.get("max_steps", DEFAULT_MAX_STEPS), lib.LG_NO_ID
-    )
+    max_steps = checks.count("max_steps", options.get("max_steps", DEFAULT_MAX_STEPS), lib.LG_NO_ID)
     program = Program(lambda _: test(**arguments), made)
     program.run(options.get("until"), max_steps)
     program.result()
-    if program._result.state == "pending":
+    if program.is_pending:
         pytest.fail(f"the test had not finished when until={options['until']} ms stopped it")
     return True
 
@@ -129,7 +126,7 @@ def _search(
         return Run(attempt.departures, b"", complaint=complaint)
 
     steering.jitter = checked_jitter(jitter)
-    search = Search(run, _arguments.count("max_runs", max_runs, MOST_RUNS))
+    search = Search(run, checks.count("max_runs", max_runs, MOST_RUNS))
     search.go(checked_seed(seed), Progress("", False), stop_at_failure=True)
     return search
 

@@ -85,7 +85,8 @@ static lg_result make(lg_loop *core, lg_made what, const lg_result *items, size_
 
 static void report(lg_loop *core, void *error) {
   lgpy_loop *loop = lgpy_loop_of(core);
-  PyObject *result = PyObject_CallMethod((PyObject *)loop, "_report", "(O)", lgpy_object(error));
+  PyObject *result =
+      PyObject_CallMethod((PyObject *)loop, "report_unheard", "(O)", lgpy_object(error));
   if (!result) lgpy_interrupt(loop);
   Py_XDECREF(result);
 }

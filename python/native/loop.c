@@ -114,11 +114,11 @@ static PyGetSetDef attributes[] = {
     {"Promise", (getter)get_factory, (setter)drop_factory,
      "Promise(executor), and .resolve, .reject, .all, .all_settled, .any, .race, .with_resolvers.",
      NULL},
-    {"_taken_interrupt", (getter)take_interrupt, NULL, NULL, NULL},
+    {"taken_interrupt", (getter)take_interrupt, NULL, NULL, NULL},
     {"_unfinished", (getter)get_unfinished, NULL, NULL, NULL},
-    {"_locate", NULL, (setter)set_locate, NULL, NULL},
-    {"_spawned", (getter)get_spawned, NULL, NULL, NULL},
-    {"_sites", (getter)get_sites, NULL, NULL, NULL},
+    {"locate", NULL, (setter)set_locate, NULL, NULL},
+    {"spawned", (getter)get_spawned, NULL, NULL, NULL},
+    {"sites", (getter)get_sites, NULL, NULL, NULL},
     {0},
 };
 

@@ -52,7 +52,7 @@ static bool install(PyObject *module) {
     if (PyModule_AddType(module, types[i])) return false;
   }
   if (!lgpy_install_io(module)) return false;
-  hooks = PyImport_ImportModule("loopglass._hooks");
+  hooks = PyImport_ImportModule("loopglass.binding.hooks");
   lgpy_text.package_path = hooks ? PyObject_GetAttrString(hooks, "PACKAGE_PATH") : NULL;
   return lgpy_text.package_path && !PyModule_AddFunctions(module, functions) &&
          intern(&lgpy_text.name, "__name__") && intern(&lgpy_text.then, "then") &&

@@ -183,6 +183,6 @@ PyMethodDef lgpy_scheduling_methods[] = {
     {"spawn", LGPY_METHOD(spawn), LGPY_KEYWORDS,
      "spawn($self, coroutine, /, *, label=None)\n--\n\n"
      "Runs the coroutine now, up to its first `await`, and returns a promise of its result."},
-    {"_call_keeping_error", LGPY_METHOD(call_keeping_error), METH_FASTCALL, NULL},
+    {"call_keeping_error", LGPY_METHOD(call_keeping_error), METH_FASTCALL, NULL},
     {0},
 };

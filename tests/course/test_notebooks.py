@@ -6,7 +6,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from loopglass import lessons
+from loopglass.cli import lessons
 from tests.installs import ROOT
 from tests.test_docs import blocks
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import loopglass as lg
 from loopglass.experiments.runs import Attempt, Subject
-from loopglass.experiments.schedule import text_of
 from loopglass.experiments.search import branches
+from loopglass.running.schedule import text_of
 
 
 class Marks(NamedTuple):

@@ -3,8 +3,8 @@
 import pytest
 
 import loopglass as lg
-from loopglass._core import lib
-from loopglass.io.names import BACKENDS
+from loopglass.binding import lib
+from loopglass.io import BACKENDS
 from loopglass.running import Program
 
 # name: (back end, ring entries, ring features switched off)
@@ -24,7 +24,7 @@ EVERY = {**REAL, "simulated": ("simulated", 0, 0)}
 def new_loop(name, host="node", pool_size=0):
     backend, entries, off = EVERY[name]
     loop = lg.Loop(host, "virtual" if backend == "simulated" else "real")
-    status = lib.lg_io_configure(loop._c, [(BACKENDS.index(backend), pool_size, entries, off)])
+    status = lib.lg_io_configure(loop.core, [(BACKENDS.index(backend), pool_size, entries, off)])
     if status and backend in ("io_uring", "epoll"):
         loop.close()
         pytest.skip(f"this system refuses {backend}")

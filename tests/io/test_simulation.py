@@ -170,9 +170,9 @@ def test_a_write_races_with_a_read_of_the_same_file():
 def test_a_channel_keeps_its_order_and_an_operation_can_be_cancelled():
     def main(loop):
         for text in "12x":
-            cancel = loop._simulate_io(print, text, channel=7)
+            cancel = loop.simulate_io(print, text, channel=7)
         cancel()
-        loop._simulate_io(print, "A")
+        loop.simulate_io(print, "A")
 
     assert orders(main) == ({"12A", "1A2", "A12"}, 3)
 

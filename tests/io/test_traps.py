@@ -19,7 +19,7 @@ from pathlib import Path
 import pytest
 
 import loopglass as lg
-from loopglass._core import lib
+from loopglass.binding import lib
 from tests.io.backends import REAL, new_loop, pattern, read_all, run
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these look into /proc")

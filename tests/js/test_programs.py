@@ -254,7 +254,7 @@ def test_without_the_extra_the_error_gives_the_install_command(tmp_path):
 
 
 def test_the_cell_magic():
-    from loopglass.view.magic import register
+    from loopglass.cli.magic import register
 
     class Shell:
         user_ns = None

@@ -5,7 +5,7 @@ from functools import partial, wraps
 from operator import methodcaller
 
 import loopglass as lg
-from loopglass._core import ffi, lib
+from loopglass.binding import ffi, lib
 from loopglass.trace.coroutine_check import CoroutineCheck
 from loopglass.trace.watch import Watcher
 from loopglass.workers.spinning import Spinning
@@ -27,7 +27,7 @@ def _measured(hook):
     @wraps(hook)
     def call(*args):
         # A watcher with nothing to do only passes events on, so the hook isn't called for itself.
-        idle = ffi.new("lgpy_watcher *", {"core": _SPARE_LOOP._c, "marks_left": -1})
+        idle = ffi.new("lgpy_watcher *", {"core": _SPARE_LOOP.core, "marks_left": -1})
         lib.lgpy_watch(idle)
         # Python 3.11 needs a nudge to trace again, from no frame that coverage.py didn't see begin.
         nudge = int if sys.getprofile() else partial(sys.setprofile, None)

@@ -10,7 +10,7 @@ from contextlib import redirect_stdout, suppress
 import pytest
 
 import loopglass as lg
-from loopglass._core import lib
+from loopglass.binding import lib
 from tests.chromium.programs import BrowserGenerator, TimedGenerator
 from tests.oracle.node_programs import NodeGenerator, RacyGenerator
 
@@ -40,7 +40,7 @@ def compare(kind, seed):
     loops, seen = [], {}
 
     def probe():
-        step = lib.lg_loop_steps(loops[0]._c) - 1
+        step = lib.lg_loop_steps(loops[0].core) - 1
         if step not in seen:
             seen[step] = loops[0].queues()
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import loopglass as lg
-from loopglass._core import enum_names
+from loopglass.binding import enum_names
 from loopglass.cli import main as command
 from tests.chromium.programs import BrowserGenerator
 from tests.oracle.node_io_programs import PortGenerator

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, TypeVar
 
-from .._core import check, lib
 from .._native import call_unwatched
-from .events import Event, EventTarget, Handler
+from ..binding import check, lib
+from ..events.target import Event, EventTarget, Handler
 
 if TYPE_CHECKING:
     from .observers import Registration

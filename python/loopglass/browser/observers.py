@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
-from .._hooks import name_of, not_callable
-from .._listeners import call_reporting
+from ..binding.hooks import name_of, not_callable
+from ..events.target import Handler
+from ..loop.listeners import call_reporting
 from .dom import Node, checked_name
-from .events import Handler
 
 if TYPE_CHECKING:
     from .._native import Label
-    from ..loop import Loop
+    from . import BrowserLoop
 
 
 class MutationRecord(NamedTuple):
@@ -107,7 +107,7 @@ class MutationObserver:
 class Observers:
     """All observers of one page."""
 
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: BrowserLoop) -> None:
         self._loop = loop
         self._numbers = count()
         self._active: dict[int, MutationObserver] = {}

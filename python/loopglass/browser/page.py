@@ -4,26 +4,25 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .. import _arguments
-from .._core import check, lib
+from ..binding import check, checks, lib
+from ..events.target import Event, EventTarget, continue_dispatch
 from .dom import Document, Node
-from .events import Event, EventTarget, continue_dispatch
 from .observers import Observers
 from .requests import Requests
 
 if TYPE_CHECKING:
     from .._native import Label
-    from ..loop import Loop
+    from . import BrowserLoop
 
 
 class Page:
     """What a browser loop has beside its queues."""
 
-    def __init__(self, loop: Loop, wanted: str) -> None:
-        if loop.host != "browser":
+    def __init__(self, loop: BrowserLoop, wanted: str) -> None:
+        if not loop.traits.has_page:
             check(lib.LG_EHOST, wanted)
         self.loop = loop
-        self.core = loop._c
+        self.core = loop.core
         self.requests = Requests(loop)
         self.observers = Observers(loop)
         self.window: EventTarget | None = None  # only JavaScript programs have one
@@ -36,7 +35,7 @@ class Page:
             check(status)
 
     def alert(self, text: str, ms: float) -> None:
-        _arguments.duration_ns("alert()'s ms", ms)
+        checks.duration_ns("alert()'s ms", ms)
         self.loop.block(ms)
 
 
@@ -64,10 +63,10 @@ class User:
         if not isinstance(event, Event):
             raise TypeError(f"the user needs an event from loop.Event(), not {event!r}")
         at = loop.now if at is None else at
-        _arguments.duration_ns("at", at)
+        checks.duration_ns("at", at)
 
         def arrive() -> None:
             continue_dispatch(loop, element._dispatch(event, trusted_at=at), event)
 
-        callback = loop._callback(arrive, label=label or f"{event.type} on {element!r}")
-        check(lib.lg_user_input(loop._c, float(at), callback))
+        callback = loop.callback(arrive, label=label or f"{event.type} on {element!r}")
+        check(lib.lg_user_input(loop.core, float(at), callback))

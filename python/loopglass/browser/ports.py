@@ -6,17 +6,16 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
-from .. import _arguments
-from .._core import check, ffi, lib
-from .._hooks import not_callable
-from .._listeners import call_reporting
 from .._native import PortOwner
-from .events import Event, EventTarget, Handler, Listener, _key
-from .events import continue_after_checkpoint as continue_later
+from ..binding import check, checks, ffi, lib
+from ..binding.hooks import not_callable
+from ..events.target import Event, EventTarget, Handler, Listener, _key
+from ..events.target import continue_after_checkpoint as continue_later
+from ..loop.listeners import call_reporting
 
 if TYPE_CHECKING:
     from .._native import Label
-    from ..loop import Loop
+    from . import BrowserLoop
 
 _NEEDS_NO_COPY = frozenset({type(None), bool, int, float, str, bytes})
 
@@ -40,13 +39,13 @@ class MessagePort(EventTarget):
     the data. On Node a port with a listener keeps the loop alive until it is closed or unref'd.
     """
 
-    __slots__ = ("_c", "_label", "_on_node", "_other", "_owner")
+    __slots__ = ("_c", "_keeps_alive", "_label", "_other", "_owner")
     _other: MessagePort
 
-    def __init__(self, loop: Loop, core: Any) -> None:
+    def __init__(self, loop: BrowserLoop, core: Any) -> None:
         self._loop = loop
         self._listeners = None
-        self._on_node = loop.host == "node"
+        self._keeps_alive = loop.traits.ports_keep_alive
         self._c = core
         self._owner = PortOwner(loop, int(ffi.cast("uintptr_t", core)))
         self._label = "message"  # the name of the steps in which its messages arrive
@@ -72,7 +71,7 @@ class MessagePort(EventTarget):
         if label is None:
             label = other._label
         if status := lib.lg_port_post(
-            self._c, self._loop._callback(other._receive, (value,), label)
+            self._c, self._loop.callback(other._receive, (value,), label)
         ):
             check(status)
 
@@ -83,18 +82,18 @@ class MessagePort(EventTarget):
     def close(self) -> None:
         """Ends the channel. What this port has already posted still arrives."""
         check(lib.lg_port_close(self._c))
-        self._loop._held_ports.discard(self)
+        self._loop.held.discard(self)
 
     def ref(self) -> None:
         """Node only: makes the open port keep the loop alive."""
         check(lib.lg_port_set_ref(self._c, True), "port.ref()")
         if self.has_ref():
-            self._loop._held_ports.add(self)
+            self._loop.held.add(self)
 
     def unref(self) -> None:
         """Node only: lets the loop end although the port is open."""
         check(lib.lg_port_set_ref(self._c, False), "port.unref()")
-        self._loop._held_ports.discard(self)
+        self._loop.held.discard(self)
 
     def has_ref(self) -> bool:
         """Whether the port keeps the loop alive."""
@@ -109,7 +108,7 @@ class MessagePort(EventTarget):
     def onmessage(self, fn: Handler | None) -> None:
         self._set_handler("message", fn)
         self._rename()
-        if fn and (not self._on_node or len(self._listeners_for("message")) == 1):
+        if fn and (not self._keeps_alive or len(self._listeners_for("message")) == 1):
             self._listen()
 
     def on(self, event: str, fn: Handler, *, label: Label = None) -> MessagePort:
@@ -126,34 +125,34 @@ class MessagePort(EventTarget):
         return self
 
     def _on(self, event: str, fn: Handler, once: bool, label: Label) -> MessagePort:
-        _arguments.one_of("the event", event, ("message", "messageerror", "close"))
+        checks.one_of("the event", event, ("message", "messageerror", "close"))
         if not callable(fn):
             raise not_callable("on", fn)
         self._add(event, _key(fn, False), Listener(fn, False, once, label, event == "message"))
-        if event == "message" and not self._on_node:
+        if event == "message" and not self._keeps_alive:
             self.start()
         return self
 
     def _listen(self) -> None:
         self.start()
-        if self._on_node:
+        if self._keeps_alive:
             self.ref()
 
     def _add(self, type: str, key: object, listener: Listener) -> None:
         is_first = not self._listeners_for(type)
         if is_first and type == "close":
-            callback = self._loop._callback(self._emit, ("close", None), listener.label)
+            callback = self._loop.callback(self._emit, ("close", None), listener.label)
             check(lib.lg_port_on_close(self._c, callback), "a port's 'close' event")
         super()._add(type, key, listener)
         self._rename()
-        if is_first and type == "message" and self._on_node:
+        if is_first and type == "message" and self._keeps_alive:
             self._listen()
 
     def _remove(self, type: str, key: object) -> None:
         was_last = type == "message" and self._listeners_for(type).keys() == {key}
         super()._remove(type, key)
         self._rename()
-        if was_last and self._on_node and not self._loop.closed:
+        if was_last and self._keeps_alive and not self._loop.closed:
             check(lib.lg_port_start(self._c, False))
             self.unref()
 
@@ -163,7 +162,7 @@ class MessagePort(EventTarget):
         self._label = label[0] if isinstance(label, tuple) else label or "message"
 
     def _receive(self, data: object) -> object:
-        if self._on_node:
+        if self._keeps_alive:
             self._emit("message", data)
             return None
         event = MessageEvent("message", data, self)
@@ -202,9 +201,9 @@ class MessageChannel:
 
     __slots__ = ("port1", "port2")
 
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: BrowserLoop) -> None:
         ends = ffi.new("lg_port *[2]")
-        check(lib.lg_channel_new(loop._c, ends, ends + 1))
+        check(lib.lg_channel_new(loop.core, ends, ends + 1))
         self.port1, self.port2 = MessagePort(loop, ends[0]), MessagePort(loop, ends[1])
         self.port1._other, self.port2._other = self.port2, self.port1
 

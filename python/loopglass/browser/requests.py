@@ -7,14 +7,13 @@ from itertools import count
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
-from .. import _arguments
-from .._core import call_trimmed, check, ffi, lib
-from .._hooks import name_of, not_callable, reason_of
-from ..abort import checked_signal
+from ..binding import call_trimmed, check, checks, ffi, lib
+from ..binding.hooks import name_of, not_callable, reason_of
+from ..events.abort import checked_signal
 
 if TYPE_CHECKING:
     from .._native import Label, Promise
-    from ..loop import Loop
+    from . import BrowserLoop
 
 _NS_PER_MS: int = lib.LG_NS_PER_MS
 
@@ -24,9 +23,9 @@ class IdleDeadline:
 
     __slots__ = ("_deadline_ms", "_loop", "did_timeout")
 
-    def __init__(self, loop: Loop, did_timeout: bool) -> None:
+    def __init__(self, loop: BrowserLoop, did_timeout: bool) -> None:
         self._loop = loop
-        self._deadline_ms = 0.0 if did_timeout else lib.lg_idle_deadline_ns(loop._c) / _NS_PER_MS
+        self._deadline_ms = 0.0 if did_timeout else lib.lg_idle_deadline_ns(loop.core) / _NS_PER_MS
         self.did_timeout = did_timeout
 
     def time_remaining(self) -> float:
@@ -40,7 +39,7 @@ class IdleDeadline:
 class Requests:
     """Keeps the core's handle of each request for exactly as long as that is good."""
 
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: BrowserLoop) -> None:
         self._loop = loop
         self._ids = count(1)
         self._handles: dict[int, Any] = {}
@@ -53,7 +52,7 @@ class Requests:
         return id
 
     def _post(self, id: int, priority: int, delay: float, callback: Any) -> int:
-        status = lib.lg_post_task(self._loop._c, priority, delay, callback, ffi.NULL, self._made)
+        status = lib.lg_post_task(self._loop.core, priority, delay, callback, ffi.NULL, self._made)
         return self._keep(id, status)
 
     def cancel(self, function: str, id: object) -> None:
@@ -62,31 +61,31 @@ class Requests:
         if not isinstance(id, int):
             raise TypeError(f"{function}() needs the id that the request gave, not {id!r}")
         if id in self._handles and not self._loop.closed:
-            check(lib.lg_loop_check(self._loop._c))
-            check(lib.lg_task_cancel(self._loop._c, self._handles.pop(id)))
+            check(lib.lg_loop_check(self._loop.core))
+            check(lib.lg_task_cancel(self._loop.core, self._handles.pop(id)))
         self.cancel(function, self._timeouts.pop(id, None))
 
     def animation_frame(self, fn: Callable[..., object], label: Label) -> int:
         if not callable(fn):
             raise not_callable("request_animation_frame", fn)
         loop, id = self._loop, next(self._ids)
-        callback = loop._callback(self._animate, (id, fn), label or name_of(fn))
-        return self._keep(id, lib.lg_request_animation_frame(loop._c, callback, self._made))
+        callback = loop.callback(self._animate, (id, fn), label or name_of(fn))
+        return self._keep(id, lib.lg_request_animation_frame(loop.core, callback, self._made))
 
     def _animate(self, id: int, fn: Callable[..., object]) -> object:
         del self._handles[id]
-        return call_trimmed(fn, lib.lg_frame_time_ns(self._loop._c) / _NS_PER_MS)
+        return call_trimmed(fn, lib.lg_frame_time_ns(self._loop.core) / _NS_PER_MS)
 
     def idle_callback(self, fn: Callable[..., object], timeout: float, label: Label) -> int:
         if not callable(fn):
             raise not_callable("request_idle_callback", fn)
-        timeout_ms = _arguments.duration_ns("timeout", timeout or 0) // _NS_PER_MS
+        timeout_ms = checks.duration_ns("timeout", timeout or 0) // _NS_PER_MS
         loop, id, label = self._loop, next(self._ids), label or name_of(fn)
-        callback = loop._callback(self._idle, (id, id, fn), label)
-        self._keep(id, lib.lg_request_idle_callback(loop._c, callback, self._made))
+        callback = loop.callback(self._idle, (id, id, fn), label)
+        self._keep(id, lib.lg_request_idle_callback(loop.core, callback, self._made))
         if timeout_ms:
             timer = self._timeouts[id] = next(self._ids)
-            callback = loop._callback(self._idle, (id, timer, fn), label)
+            callback = loop.callback(self._idle, (id, timer, fn), label)
             self._post(timer, lib.LG_USER_VISIBLE, min(timeout_ms, lib.LG_MAX_DELAY_MS), callback)
         return id
 
@@ -118,12 +117,12 @@ class Requests:
                 )
             except Exception as error:
                 outcome = reject, reason_of(error)
-            check(lib.lg_continue_task(loop._c, loop._callback(settle, outcome), False))
+            check(lib.lg_continue_task(loop.core, loop.callback(settle, outcome), False))
 
         def settle(how: Callable[[object], object], result: object) -> None:
             how(result)
             signal.remove_event_listener("abort", abort)
 
-        self._post(id, priority, delay, loop._callback(run, label=label or name_of(fn)))
+        self._post(id, priority, delay, loop.callback(run, label=label or name_of(fn)))
         signal.add_event_listener("abort", abort)
         return promise

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .._core import lib
+from ..binding import lib
+from ..running.schedule import KINDS, parse
 from ..trace.table import printable
 from ..trace.why import NAMELESS
-from .schedule import KINDS, parse
 
 if TYPE_CHECKING:
+    from ..api.trace import Trace
     from ..trace.steps import Step
-    from ..trace.trace import Trace
 
 _MOST_CHOICES_TOLD = 3
 _CHOICES = {
@@ -38,7 +38,7 @@ def _named(trace: Trace, step: Step) -> str:
 
 def _timer_being_set(trace: Trace, ordinal: int) -> str:
     """Which timer this clock reading started, if it started one."""
-    events = trace._events
+    events = trace.events
     for at in events.indices(lib.LG_EVENT_CHOICE):
         if (events[at].code, events[at].id) != (lib.LG_CHOICE_SLIP, ordinal):
             continue
@@ -48,7 +48,7 @@ def _timer_being_set(trace: Trace, ordinal: int) -> str:
         following = events.kinds.find(lib.LG_EVENT_SCHEDULED, at)
         if not in_step or following < 0:
             return " before the loop looked at its timers"
-        site = trace._sites[events[following].site]
+        site = trace.sites[events[following].site]
         where = f" at {printable(str(site.location))}" if site.location else ""
         return f" before a timer was set{where}"
     return ""

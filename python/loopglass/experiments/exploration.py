@@ -7,18 +7,18 @@ from functools import cached_property
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
-from .. import _arguments
+from ..binding import checks
+from ..running.schedule import checked_seed, text_of
 from .batches import checked_executor
 from .progress import Progress
 from .runs import Run, Subject
-from .schedule import checked_seed, text_of
 from .search import DEFAULT_MAX_RUNS, MOST_RUNS, Search
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from ..loop import Loop
-    from ..trace.trace import Trace
+    from ..api import Loop
+    from ..api.trace import Trace
 
 # A program that tosses a coin passes this many replays once in 65,536 searches.
 _REPLAYS = 16
@@ -133,7 +133,7 @@ def explore(
     under one schedule.
     """
     subject = Subject("explore", main, jitter, options, check)
-    max_runs = _arguments.count("max_runs", max_runs, MOST_RUNS)
+    max_runs = checks.count("max_runs", max_runs, MOST_RUNS)
     seed = checked_seed(seed)
     search = Search(subject, max_runs, checked_executor(executor))
     with Progress("exploring", progress) as bar:

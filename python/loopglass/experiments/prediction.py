@@ -12,18 +12,17 @@ from textwrap import dedent
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
-from .. import _arguments
-from .._core import lib
-from .._output import OUTPUT_MARK
+from ..api.trace import Trace
+from ..binding import checks, lib
+from ..loop.output import OUTPUT_MARK
+from ..running.schedule import text_of
 from ..trace.live import trace_of
 from ..trace.why import named_by_line
 from .runs import Attempt, Run, Subject
-from .schedule import text_of
 from .search import DEFAULT_MAX_RUNS, MOST_RUNS, branches
 
 if TYPE_CHECKING:
-    from ..loop import Loop
-    from ..trace.trace import Trace
+    from ..api import Loop
 
 _BOX = "padding:6px 12px;white-space:pre-wrap;border-left:4px solid {0};background:{0}22"
 _LOADS_ASSERTION_ERROR = ("LOAD_ASSERTION_ERROR", "LOAD_COMMON_CONSTANT")
@@ -98,8 +97,8 @@ def _matching(output: Sequence[str], predicted: list[str]) -> int:
 
 def _printing_event(trace: Trace, line: int) -> int:
     """The index of the event at which this line was printed, or one past all events."""
-    for at in trace._events.indices(lib.LG_EVENT_MARK):
-        mark = trace._events[at]
+    for at in trace.events.indices(lib.LG_EVENT_MARK):
+        mark = trace.events[at]
         if (mark.code, mark.site) == (OUTPUT_MARK, line):
             return at
     return int(lib.LG_NO_ID)
@@ -107,9 +106,9 @@ def _printing_event(trace: Trace, line: int) -> int:
 
 def _printing_step(trace: Trace, line: int) -> int | None:
     at = _printing_event(trace, line)
-    if at == lib.LG_NO_ID or trace._events[at].id == lib.LG_NO_ID:
+    if at == lib.LG_NO_ID or trace.events[at].id == lib.LG_NO_ID:
         return None
-    return trace._events[trace._events[at].id].site
+    return trace.events[trace.events[at].id].site
 
 
 def _closest(subject: Subject, predicted: list[str], max_runs: int) -> tuple[Run, int, bool]:
@@ -132,7 +131,11 @@ def _closest(subject: Subject, predicted: list[str], max_runs: int) -> tuple[Run
         run, loop = subject.run(attempt)
         length = _matching(run.output, predicted)
         # Workers number their events on their own.
-        wrong_at = lib.LG_NO_ID if loop._workers else _printing_event(trace_of(loop), length)
+        wrong_at = (
+            lib.LG_NO_ID
+            if loop.recorded_workers
+            else _printing_event(trace_of(loop, Trace), length)
+        )
         if length == len(predicted) == len(run.output):
             return run, length, True
         if length > best_length:
@@ -187,7 +190,7 @@ def check_prediction(
     predicted = _predicted_lines(prediction)
     subject = Subject("check_prediction", main, jitter, options)
     run, length, certain = _closest(
-        subject, predicted, _arguments.count("max_runs", max_runs, MOST_RUNS)
+        subject, predicted, checks.count("max_runs", max_runs, MOST_RUNS)
     )
     trace, _ = subject.replay(run)
     if length == len(predicted) == len(run.output):

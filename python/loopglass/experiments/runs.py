@@ -6,17 +6,25 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .. import _arguments
-from .._core import lib
-from .._hooks import not_callable
+from ..api.simulation import drive, simulate, simulated_loop
+from ..api.trace import Trace
+from ..binding import checks, lib
+from ..binding.hooks import not_callable
 from ..errors import Nondeterministic, ProgramError, Runaway
-from ..running import DEFAULT_MAX_STEPS, Program, drive, simulate, simulated_loop
+from ..running import DEFAULT_MAX_STEPS, Program
+from ..running.schedule import (
+    CHOICE,
+    Departures,
+    checked_jitter,
+    choices_of,
+    departures_in,
+    steer,
+    text_of,
+)
 from ..trace.live import trace_of
-from .schedule import CHOICE, Departures, checked_jitter, choices_of, departures_in, steer, text_of
 
 if TYPE_CHECKING:
-    from ..loop import Loop
-    from ..trace.trace import Trace
+    from ..api import Loop
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
@@ -111,7 +119,7 @@ class Subject:
         self._watches, self._has_coroutines = self._checks_coroutines, False
         self._until = self._loop_options.pop("until", None)
         max_steps = self._loop_options.pop("max_steps", DEFAULT_MAX_STEPS)
-        self._max_steps = _arguments.count("max_steps", max_steps, lib.LG_NO_ID)
+        self._max_steps = checks.count("max_steps", max_steps, lib.LG_NO_ID)
 
     def __call__(self, attempt: Attempt) -> Run:
         return self.run(attempt)[0]
@@ -126,7 +134,7 @@ class Subject:
             loop.close()
         # Watching for plain coroutines doubles the cost of a run, so it stops after a first run
         # that has none, and starts again for good if one turns up.
-        if loop._spawned or loop._workers:
+        if loop.spawned or loop.recorded_workers:
             self._watches = self._has_coroutines = self._checks_coroutines
             return (run, loop) if watched == self._watches else self.run(attempt)
         self._watches = self._has_coroutines
@@ -141,19 +149,19 @@ class Subject:
         except (ProgramError, SystemExit) as stop:
             if _is_refusal(stop):
                 raise
-            endless = isinstance(stop, Runaway) and lib.lg_loop_steps(loop._c) > self._max_steps
+            endless = isinstance(stop, Runaway) and lib.lg_loop_steps(loop.core) > self._max_steps
             if endless and not attempt.departures and attempt.seed is None:
                 raise
             error = error_text(_cause(stop))
-        if loop._exit_code and not error:
-            error = error_text(SystemExit(loop._exit_code))
+        if loop.exit_status.code and not error:
+            error = error_text(SystemExit(loop.exit_status.code))
         departures, rest = choices_made(loop, attempt)
         if self.check:
-            trace = trace_of(loop)
+            trace = trace_of(loop, Trace)
             trace.schedule = text_of(departures)
             complaint = _complaint(self.check, trace) or (error and f"it stopped with {error}")
-        assert loop._output
-        return Run(departures, rest, tuple(loop._output.lines), error, complaint, endless)
+        assert loop.recording
+        return Run(departures, rest, tuple(loop.recording.output.lines), error, complaint, endless)
 
     def replay(self, run: Run, stack: bool = True) -> tuple[Trace, BaseException | None]:
         """The run's trace and error. Raises Nondeterministic if it now goes another way."""
@@ -167,8 +175,8 @@ class Subject:
             trace, error = stop.trace, _cause(stop)  # type: ignore[union-attr]
         except ValueError:
             raise nondeterministic(run.departures, "it took different steps") from None
-        if trace._exit_code and error is None:
-            error = SystemExit(trace._exit_code)
+        if trace.exit_status.code and error is None:
+            error = SystemExit(trace.exit_status.code)
         before = [*map(repr, run.output), run.error or "nothing more"]
         now = [*map(repr, trace.output), error_text(error) or "nothing more"]
         for first, second in zip(before, now, strict=False):

@@ -14,10 +14,10 @@ from contextlib import closing
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from .._core import lib
+from ..binding import lib
+from ..running.schedule import CHOICE
 from .batches import in_order
 from .runs import Attempt, Run
-from .schedule import CHOICE
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor

@@ -12,16 +12,16 @@ from importlib import import_module
 from itertools import islice, product
 from typing import TYPE_CHECKING, Any
 
-from .. import _arguments
-from .._hooks import not_callable
-from ..loop import Loop
-from ..running import simulate
+from ..api import Loop
+from ..api.simulation import simulate
+from ..api.trace import Trace
+from ..binding import checks
+from ..binding.hooks import not_callable
+from ..stats import Stats, html_table
 from ..trace.table import aligned, printable
-from ..trace.trace import Trace
 from .batches import checked_executor, submit
 from .progress import Progress
 from .runs import error_text
-from .stats import Stats, html_table
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -218,7 +218,7 @@ def sweep(
     """
     if not callable(experiment):
         raise not_callable("sweep", experiment)
-    grid = _grid(settings, _arguments.count("repeats", repeats, _MOST_ROWS))
+    grid = _grid(settings, checks.count("repeats", repeats, _MOST_ROWS))
     run = _Experiment(experiment, settings)
     done: dict[int, Row] = {}
     with Progress("sweeping", progress) as bar, suppress(KeyboardInterrupt):

@@ -1,1 +1,151 @@
-"""Files, streams, TCP and the thread pool, real or simulated."""
+"""Files, TCP and the thread pool."""
+
+from __future__ import annotations
+
+from ..binding import check, ffi, lib
+from ..loop import BaseLoop
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from os import PathLike
+    from typing import Any, Literal, TypeAlias, TypeVar
+
+    from .._native import Label, Promise
+    from .file_streams import WriteStream
+    from .files import FileSystem
+    from .net import Network
+
+    _T = TypeVar("_T")
+    Backend: TypeAlias = Literal["auto", "io_uring", "epoll", "poll", "simulated"]
+    Path: TypeAlias = str | bytes | PathLike[str] | PathLike[bytes]
+    Latency: TypeAlias = float | tuple[float, float]
+    Latencies: TypeAlias = Latency | Mapping[Any, Latency]
+    Files: TypeAlias = Mapping[Any, str | bytes]
+
+BACKENDS = ("auto", "io_uring", "epoll", "poll", "simulated")
+
+
+class IoLoop(BaseLoop):
+    """The loop's names for I/O, and what this folder keeps for each loop."""
+
+    _fs: FileSystem | None = None
+    _net: Network | None = None
+    asked_backend = "auto"
+    latency: Latencies | None = None
+    failed_writes: tuple[WriteStream, ...] = ()  # each keeps its error for the program's next call
+
+    @property
+    def fs(self) -> FileSystem:
+        """Files: read_file, write_file, append_file, stat, read_stream and write_stream."""
+        made: FileSystem | None = self._fs
+        if made is None:
+            from .files import FileSystem
+
+            made = self._fs = FileSystem(self)
+        return made
+
+    @property
+    def net(self) -> Network:
+        """TCP: listen and connect."""
+        made: Network | None = self._net
+        if made is None:
+            from .net import Network
+
+            made = self._net = Network(self)
+        return made
+
+    @property
+    def backend(self) -> str:
+        """What carries out I/O: "io_uring", "epoll", "poll" or "simulated"."""
+        if self.clock == "virtual":
+            return "simulated"
+        number: int = self._io_info().backend
+        return BACKENDS[number]
+
+    @property
+    def backend_reason(self) -> str | None:
+        """Why the back end is not io_uring; None if it is."""
+        from .options import why_not_io_uring
+
+        if self.backend == "io_uring":
+            return None
+        if self.clock == "virtual":
+            return "the clock is virtual, so I/O is simulated"
+        if self.asked_backend != "auto":
+            return f"{self.asked_backend} was asked for"
+        return why_not_io_uring(self._io_info().ring_error)
+
+    def queue_work(
+        self,
+        fn: Callable[..., _T],
+        /,
+        *args: object,
+        duration: Latency | None = None,
+        label: Label = None,
+    ) -> Promise[_T]:
+        """Calls fn(*args) on the thread pool, and returns a promise of the result.
+
+        In a simulation the job holds one of `pool_size` threads for as long as it passes to
+        loop.block(), plus `duration`: milliseconds, or (low, high).
+        """
+        from .pool import queue_work
+
+        return queue_work(self, fn, args, duration, label)
+
+    def _configure_io(
+        self, backend: str, pool_size: int, files: Files | None, latency: Latencies | None
+    ) -> None:
+        from .options import configure
+
+        configure(self, backend, pool_size, files, latency)
+
+    def close(self) -> None:
+        super().close()
+        self._fs = self._net = None  # they refer to the loop, which is now freed at once
+
+    def use_network(self, network: Network) -> None:
+        """Replaces `net`, as a cluster's worker does to share its ports."""
+        self._net = network
+
+    def _block_off_thread(self, ms: float) -> bool:
+        from .pool import block
+
+        return block(ms)
+
+    def _io_info(self) -> Any:
+        info = ffi.new("lg_io_info *")
+        check(lib.lg_io_describe(self.core, info))
+        return info
+
+    def simulate_io(
+        self,
+        fn: Callable[..., object],
+        *args: object,
+        latency: Latency | None = None,
+        channel: int = 0,
+        label: Label = None,
+    ) -> Callable[[], None]:
+        """Calls fn(*args) as simulated I/O, in order within a channel. Gives a way to cancel."""
+        from .options import latency_of
+
+        stated = ffi.NULL if latency is None else [latency_of("latency", latency)]
+        number = ffi.new("uint64_t *")
+        check(
+            lib.lg_simulate_io(self.core, stated, channel, self.callback(fn, args, label), number)
+        )
+
+        def cancel() -> None:
+            check(lib.lg_simulate_cancel(self.core, number[0]))
+
+        return cancel
+
+    def _ran_out(self) -> None:
+        for stream in self.failed_writes:
+            if stream._owes_error:
+                raise stream._claim_error()
+
+    def latency_for(self, name: str) -> Latency | None:
+        """What `latency=` says about a URL."""
+        stated = self.latency
+        return stated if isinstance(stated, int | float | tuple | None) else stated.get(name)

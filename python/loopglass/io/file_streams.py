@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from .._arguments import c_path
-from .._core import lib
+from ..binding import lib
+from ..binding.checks import c_path
 from ..errors import LoopError
 from .stream import Stream
 
@@ -15,17 +15,16 @@ if TYPE_CHECKING:
     from collections.abc import Hashable
     from typing import ClassVar
 
-    from ..loop import Loop
-    from .names import Path
+    from . import IoLoop, Path
 
 
 class _FileStream(Stream):
     _KINDS: ClassVar[dict[Hashable, int]] = {**Stream._KINDS, "open": lib.LG_IO_OPEN}
 
-    def __init__(self, loop: Loop, path: Path, mode: int) -> None:
+    def __init__(self, loop: IoLoop, path: Path, mode: int) -> None:
         super().__init__(loop)
         self.path = self._subject = os.fspath(path)
-        self._open(lib.lg_stream_file, loop._c, c_path(path), mode)
+        self._open(lib.lg_stream_file, loop.core, c_path(path), mode)
 
 
 class _Chunks:
@@ -50,7 +49,7 @@ class ReadStream(_FileStream):
 
     _NAME = "read_stream"
 
-    def __init__(self, loop: Loop, path: Path, mode: int) -> None:
+    def __init__(self, loop: IoLoop, path: Path, mode: int) -> None:
         super().__init__(loop, path, mode)
         self._ending = True
         self._update_input()
@@ -74,8 +73,8 @@ class WriteStream(_FileStream):
     def _fail(self, error: BaseException) -> None:
         super()._fail(error)
         if self._owes_error:
-            earlier = (stream for stream in self._loop._failed_writes if stream._owes_error)
-            self._loop._failed_writes = (*earlier, self)
+            earlier = (stream for stream in self._loop.failed_writes if stream._owes_error)
+            self._loop.failed_writes = (*earlier, self)
 
     def _got_close(self) -> None:
         finished = not self.destroyed

@@ -7,8 +7,8 @@ import os
 import sys
 
 from .. import _native
-from .._arguments import as_bytes
-from .._core import lib
+from ..binding import lib
+from ..binding.checks import as_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,9 +16,8 @@ if TYPE_CHECKING:
     from typing import Any, overload
 
     from .._native import Label, Promise
-    from ..loop import Loop
+    from . import IoLoop, Path
     from .file_streams import ReadStream, WriteStream
-    from .names import Path
 
     _Callback = Callable[..., object]
 
@@ -33,9 +32,9 @@ class FileSystem:
     """Files. Each whole-file call returns a promise, or with `callback=` calls
     callback(error, result) in the poll phase. Errors are the usual OSErrors."""
 
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: IoLoop) -> None:
         self._loop = loop
-        self._records = loop._output is not None
+        self._records = loop.recording is not None
 
     def _label(self, call: str, path: Path) -> str:
         if not self._records:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import sys
 
-from .._core import check, ffi, lib
-from .._hooks import io_error, name_of
-from .._listeners import soon
 from .._native import StreamHandle
-from ..emitter import EventEmitter
+from ..binding import check, ffi, lib
+from ..binding.hooks import io_error, name_of
+from ..events.emitter import EventEmitter
+from ..loop.listeners import soon
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from typing import Any, ClassVar, TypeVar
 
     from .._native import Label, Promise
-    from ..loop import Loop
+    from . import IoLoop
 
     _Self = TypeVar("_Self", bound="Handle")
 
@@ -31,7 +31,7 @@ class Handle(EventEmitter):
     _label: Label = None  # names all its steps
     _when_closed: tuple[Promise[None], Callable[..., None], Callable[..., None]] | None = None
 
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: IoLoop) -> None:
         super().__init__(loop)
         self._loop = loop
         self._handle = StreamHandle(loop, self)
@@ -70,7 +70,7 @@ class Handle(EventEmitter):
         status = opener(*args, self._callback(label or self._NAME), self._slot)
         if status:
             raise io_error(status, self._subject)
-        if self._loop._output and label is None:
+        if self._loop.recording and label is None:
             for event in self._KINDS:
                 self._name_steps(event)
 
@@ -82,7 +82,7 @@ class Handle(EventEmitter):
 
     def _core(self) -> Any:
         """The lg_stream; None once it or the loop is closed."""
-        status = lib.lg_loop_check(self._loop._c)
+        status = lib.lg_loop_check(self._loop.core)
         if status == lib.LG_ECLOSED:
             return None
         check(status)

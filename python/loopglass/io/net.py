@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from .._core import lib
-from .._hooks import io_error, not_callable
+from ..binding import lib
+from ..binding.hooks import io_error, not_callable
 from .handle import Handle
 from .stream import Stream
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any, ClassVar
 
     from .._native import Label, Promise
-    from ..loop import Loop
+    from . import IoLoop
 
 _MAX_PORT = 65535
 
@@ -42,7 +42,7 @@ def _adopt(handle: Handle, opener: Callable[..., int], file: Any, label: Label) 
     try:
         if handle._loop.clock == "virtual":
             raise ValueError("a simulation can't use a real descriptor")
-        handle._open(opener, handle._loop._c, fd, label=label)
+        handle._open(opener, handle._loop.core, fd, label=label)
     except BaseException:
         if not is_number:
             os.close(fd)
@@ -104,7 +104,7 @@ class Server(Handle):
         "error": lib.LG_IO_ERROR,
     }
 
-    def __init__(self, loop: Loop, allow_half_open: bool | None) -> None:
+    def __init__(self, loop: IoLoop, allow_half_open: bool | None) -> None:
         super().__init__(loop)
         self.host, self.port = "", 0
         self.connections = 0
@@ -158,7 +158,7 @@ class Server(Handle):
 class Network:
     """TCP over IPv4 and IPv6. In a simulation sockets are in memory, and a port finds a server."""
 
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: IoLoop) -> None:
         self._loop = loop
 
     def listen(
@@ -184,7 +184,7 @@ class Network:
         if fd is None:
             address = _c_address(host, port)
             server._subject = _text_of(host, port)
-            server._open(lib.lg_listen, self._loop._c, *address, bool(reuse_port), label=label)
+            server._open(lib.lg_listen, self._loop.core, *address, bool(reuse_port), label=label)
         else:
             _adopt(server, lib.lg_listen_on, fd, label)
         server.host, server.port = server._address(of_peer=False) or ("", 0)
@@ -206,7 +206,7 @@ class Network:
         socket = Socket(self._loop)
         socket._subject = _text_of(host, port)
         socket.allow_half_open = allow_half_open
-        socket._open(lib.lg_connect, self._loop._c, *address, label=label)
+        socket._open(lib.lg_connect, self._loop.core, *address, label=label)
         return socket
 
     def open(self, fd: Any, *, label: Label = None) -> Socket:

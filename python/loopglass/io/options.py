@@ -5,17 +5,15 @@ from __future__ import annotations
 import errno
 import os
 
-from .. import _arguments
-from .._arguments import as_bytes, c_path
-from .._core import check, ffi, lib
-from .names import BACKENDS
+from ..binding import check, checks, ffi, lib
+from ..binding.checks import as_bytes, c_path
+from . import BACKENDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..loop import Loop
-    from .names import Files, Latencies
+    from . import Files, IoLoop, Latencies
 
 _RING_HINTS = {
     errno.EPERM: "as Docker, a seccomp filter or the io_uring_disabled sysctl does",
@@ -31,32 +29,32 @@ def why_not_io_uring(status: int) -> str:
 
 
 def configure(
-    loop: Loop, backend: str, pool_size: int, files: Files | None, latency: Latencies | None
+    loop: IoLoop, backend: str, pool_size: int, files: Files | None, latency: Latencies | None
 ) -> None:
     if backend != "auto" or pool_size != lib.LG_DEFAULT_POOL_SIZE:
         _choose_backend(loop, backend, pool_size)
     if loop.clock == "real" and (files is not None or latency is not None):
         raise ValueError("files= and latency= are for simulate(), explore() or clock='virtual'")
     if files is not None:
-        _add_files(loop._c, files)
+        _add_files(loop.core, files)
     if latency is not None:
-        loop._latency = _add_latencies(loop._c, latency)
+        loop.latency = _add_latencies(loop.core, latency)
 
 
-def _choose_backend(loop: Loop, backend: str, pool_size: int) -> None:
-    _arguments.one_of("backend", backend, BACKENDS)
+def _choose_backend(loop: IoLoop, backend: str, pool_size: int) -> None:
+    checks.one_of("backend", backend, BACKENDS)
     if backend != "auto" and (backend == "simulated") != (loop.clock == "virtual"):
         raise ValueError(
             f"backend={backend!r} can't go with the {loop.clock} clock: "
             "I/O is simulated on the virtual clock, and only there"
         )
-    size = _arguments.count("pool_size", pool_size, lib.LG_MAX_POOL_SIZE)
-    status = lib.lg_io_configure(loop._c, [(BACKENDS.index(backend), size)])
+    size = checks.count("pool_size", pool_size, lib.LG_MAX_POOL_SIZE)
+    status = lib.lg_io_configure(loop.core, [(BACKENDS.index(backend), size)])
     if status and backend != "auto":
         why = why_not_io_uring(status) if backend == "io_uring" else os.strerror(-status)
         raise OSError(-status, f"the {backend} back end is not available: {why}")
     check(status)
-    loop._asked_backend = backend
+    loop.asked_backend = backend
 
 
 def _add_files(core: Any, files: Files) -> None:
@@ -76,7 +74,7 @@ def latency_of(name: str, given: Any) -> tuple[float, float]:
     """An lg_latency, from milliseconds or (low, high)."""
     is_range = isinstance(given, tuple | list) and len(given) == 2
     low, high = given if is_range else (given, given)
-    if _arguments.duration_ns(name, low) > _arguments.duration_ns(name, high):
+    if checks.duration_ns(name, low) > checks.duration_ns(name, high):
         raise ValueError(f"{name} needs (low, high), but {low!r} is above {high!r}")
     return float(low), float(high)
 

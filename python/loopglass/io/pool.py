@@ -8,8 +8,8 @@ from _weakref import ref
 from contextvars import copy_context
 from types import CoroutineType
 
-from .._core import check, ffi, lib
-from .._hooks import name_of, not_callable, reason_of
+from ..binding import check, ffi, lib
+from ..binding.hooks import name_of, not_callable, reason_of
 from .options import latency_of
 
 TYPE_CHECKING = False
@@ -18,8 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .._native import Label, Promise
-    from ..loop import Loop
-    from .names import Latency
+    from . import IoLoop, Latency
 
 _working_threads: set[int] = set()
 
@@ -37,7 +36,7 @@ def _weakly(work: Callable[[], None]) -> Callable[[], object]:
 
 
 def queue_work(
-    loop: Loop,
+    loop: IoLoop,
     fn: Callable[..., object],
     args: tuple[object, ...],
     duration: Latency | None,
@@ -75,8 +74,8 @@ def queue_work(
         else:
             raise failure
 
-    callback = loop._callback(done, (work,), label or name_of(fn))
+    callback = loop.callback(done, (work,), label or name_of(fn))
     # The collector can't see what the pool holds, and a simulated pool never lets go by itself.
     held = _weakly(work) if loop.clock == "virtual" else work
-    check(lib.lgpy_queue_work(loop._c, id(held), stated, callback))
+    check(lib.lgpy_queue_work(loop.core, id(held), stated, callback))
     return promise

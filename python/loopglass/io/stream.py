@@ -5,10 +5,10 @@ from __future__ import annotations
 import errno
 from collections import deque
 
-from .._arguments import as_bytes
-from .._core import check, lib
-from .._hooks import io_error
 from .._native import resolve_promise
+from ..binding import check, lib
+from ..binding.checks import as_bytes
+from ..binding.hooks import io_error
 from .handle import Handle
 
 TYPE_CHECKING = False
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from typing import Any, ClassVar, TypeVar
 
     from .._native import Promise
-    from ..loop import Loop
+    from . import IoLoop
 
     _Self = TypeVar("_Self", bound="Stream")
     _Other = TypeVar("_Other", bound="Stream")
@@ -54,7 +54,7 @@ class Stream(Handle):
     _when_open: Promise[Any] | None = None
     _targets: dict[object, bool] | None = None  # whether each of pipe()'s is full
 
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: IoLoop) -> None:
         super().__init__(loop)
         # These two run once for each message, so the instance has the handle's own.
         self.write = self._handle.write  # type: ignore[method-assign]
@@ -133,7 +133,7 @@ class Stream(Handle):
         return target
 
     def _read(self, promise: Promise[bytes]) -> Promise[bytes]:
-        check(lib.lg_loop_check(self._loop._c))
+        check(lib.lg_loop_check(self._loop.core))
         self._was_read, self._paused = True, False
         if self._unread:
             resolve_promise(promise, self._take_unread())
@@ -266,7 +266,7 @@ class Stream(Handle):
 
     def _write(self, data: object) -> bool:
         data = as_bytes("what is written", data)
-        check(lib.lg_loop_check(self._loop._c))
+        check(lib.lg_loop_check(self._loop.core))
         core = self._core()
         status = lib.lg_stream_write(core, data, len(data)) if core else -errno.EPIPE
         if status != -errno.EPIPE:

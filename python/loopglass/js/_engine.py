@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import quickjs
 
-from .._core import lib
 from .._native import stack_room
+from ..binding import lib
 
 if TYPE_CHECKING:
-    from ..loop import Loop
+    from ..api import Loop
 
 # C stack that a program leaves free. The runtime's own entries may take half of it, so that they
 # still work in the program's deepest frame.
@@ -50,7 +50,7 @@ class Overhead:
     """Keeps the time that goes on loading and compiling from marking a program's step as slow."""
 
     def __init__(self, loop: Loop) -> None:
-        self._core = loop._c
+        self._core = loop.core
         self._discounted_ns = 0
 
     def now_ns(self) -> int:
@@ -81,7 +81,7 @@ class Engine:
         self.limit_stack = context.set_max_stack_size
         context.eval(_PRELUDE)
         for name, function in {**natives, "load": self._load}.items():
-            context.add_callable(f"python {name}", partial(loop._call_keeping_error, function))
+            context.add_callable(f"python {name}", partial(loop.call_keeping_error, function))
         self._export = self.call(context.eval(_BOOT), self._load("boot"))
         # Another thread's garbage collector may drop a value while this one runs the engine,
         # which releases the GIL. Such values wait here for the engine's own thread.
@@ -112,7 +112,7 @@ class Engine:
 
     def cause_of(self, error: Exception) -> BaseException:
         """A native's exception, such as Ctrl-C, unwinds JavaScript past every `catch`."""
-        return self._loop._taken_interrupt or error
+        return self._loop.taken_interrupt or error
 
 
 class Held:

@@ -12,8 +12,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._arguments import c_path
-from .._core import ffi, lib
+from ..binding import ffi, lib
+from ..binding.checks import c_path
 from ..errors import Exit
 from . import _source
 from ._engine import Overhead
@@ -22,8 +22,8 @@ from ._rewrite import original_text, rewrite
 from ._source import Source
 
 if TYPE_CHECKING:
-    from ..browser.events import EventTarget
-    from ..loop import Loop
+    from ..api import Loop
+    from ..events.target import EventTarget
     from ._program import Program
 
 _CALLEE = re.compile(r"[\w$]+(?:\??\.[\w$]+)*")
@@ -37,11 +37,11 @@ class Helpers:
         self._loop = loop
         self.overhead = Overhead(loop)
         since_ns = self.overhead.now_ns()
-        self._main = program.source_for(loop.host)
+        self._main = program.source_for(loop.traits.has_page)
         self._main_lines = self._main.text.count("\n") + 1
         self._sources: list[Source] = []
         self._code: dict[str, str] = {}
-        self._watcher = loop._watcher
+        self._watcher = loop.watcher
         self._marks = bool(self._watcher and self._watcher.max_marks)
         self.realm = Realm(loop, self)
         self.overhead.discount_since(since_ns)
@@ -91,7 +91,8 @@ class Helpers:
 
     def _load(self, source: Source) -> dict[str, object]:
         code = self._code[source.filename] = self._rewritten(source, 0, self._marks)
-        self._loop._sources[source.filename] = source.text
+        if recording := self._loop.recording:
+            recording.sources[source.filename] = source.text
         path = Path(source.filename).absolute()
         engine = self.realm.engine
         return {
@@ -132,11 +133,11 @@ class Helpers:
         return listener
 
     def set_exit_code(self, code: int) -> None:
-        self._program.exit_code = self._loop._exit_code = code
+        self._loop.exit_status.code = code
 
     def _exit(self) -> None:
         is_worker = self._program.worker_data is not None
-        raise (SystemExit if is_worker else Exit)(self._program.exit_code)
+        raise (SystemExit if is_worker else Exit)(self._loop.exit_status.code)
 
     def spawn(self, script: str, is_code: bool, module: bool | None, data: str) -> object:
         """A program that was given as a string can start itself by its file name."""
@@ -148,7 +149,7 @@ class Helpers:
         elif os.path.abspath(script) == os.path.abspath(main.filename):
             text, filename, module = main.text, main.filename, main.kind == "module"
         else:
-            folder = os.path.dirname(main.filename) if self._loop.host == "browser" else ""
+            folder = os.path.dirname(main.filename) if self._loop.traits.has_page else ""
             filename = os.path.realpath(os.path.join(folder, script))
             text = _source.read(filename)
         with self.overhead.discounted():
@@ -159,23 +160,23 @@ class Helpers:
         """`readFileSync`, which blocks a simulation for the file's latency."""
         loop = self._loop
         if loop.clock == "virtual":
-            latency = loop._latency_for(path) or 0
+            latency = loop.latency_for(path) or 0
             loop.block(latency[0] if isinstance(latency, tuple) else latency)
-            if file := lib.lg_simulated_contents(loop._c, c_path(path)):
+            if file := lib.lg_simulated_contents(loop.core, c_path(path)):
                 return bytes(ffi.buffer(file.bytes, file.size))
         return Path(path).read_bytes()
 
     # ---- Objects that the loop has no name for ----
 
     def event_target(self) -> EventTarget:
-        from ..browser.events import EventTarget
+        from ..events.target import EventTarget
 
         target = EventTarget()
         target._loop, target._listeners = self._loop, None
         return target
 
     def window(self) -> EventTarget:
-        window = self._loop._page("window").window = self.event_target()
+        window = self._loop.page("window").window = self.event_target()
         return window
 
     def headers(self, pairs: list[tuple[str, str]]) -> object:

@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from quickjs import Object
 
-from .._core import Promise
-from .._hooks import cycle_error
+from ..binding import Promise
+from ..binding.hooks import cycle_error
+from ..binding.settlement import Settlement
 from ..errors import AggregateError, Rejection
-from ..settlement import Settlement
 from ._engine import Held, JavaScriptError
 
 if TYPE_CHECKING:

@@ -6,6 +6,7 @@ import os
 import time
 from typing import TYPE_CHECKING
 
+from ..loop import ExitStatus
 from . import _source
 from ._engine import compile_essentials
 from ._helpers import Helpers
@@ -13,14 +14,11 @@ from ._messages import Place
 from ._rewrite import rewrite
 
 if TYPE_CHECKING:
-    from ..loop import Loop
+    from ..api import Loop
 
 
 class Program:
-    """A JavaScript program. Each call with a loop runs it afresh, in an engine of its own.
-
-    exit_code: the latest run's `process.exitCode`, or what it gave to `process.exit`.
-    """
+    """A JavaScript program. Each call with a loop runs it afresh, in an engine of its own."""
 
     __name__ = "script"
     traces_itself = True
@@ -34,20 +32,25 @@ class Program:
         self.filename = filename
         self._module = module
         self._made_at = int(time.time()) * 1000
-        self.exit_code = 0
+        self._exit_status = ExitStatus()
         # Syntax errors come now, and the script's step does not pay for preparing the code.
-        rewrite(self.source_for("node"), 0, 0, True)
+        rewrite(self.source_for(is_page=False), 0, 0, True)
         compile_essentials()
 
     def __repr__(self) -> str:
         return f"<JavaScript program {self.filename}>"
 
     def __call__(self, loop: Loop) -> None:
-        self.exit_code = 0
+        self._exit_status = loop.exit_status
         Helpers(self, loop).realm.start()
 
-    def source_for(self, host: str) -> _source.Source:
-        plain: _source.Kind = "commonjs" if host == "node" else "script"
+    @property
+    def exit_code(self) -> int:
+        """The latest run's `process.exitCode`, or what it gave to `process.exit`."""
+        return self._exit_status.code
+
+    def source_for(self, is_page: bool) -> _source.Source:
+        plain: _source.Kind = "script" if is_page else "commonjs"
         kinds = _source.kinds_for(self.filename, plain, self._module)
         return _source.checked(self._text, self.filename, kinds)
 

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from quickjs import JSException, Object
 
-from .._core import lib
 from .._native import stack_room
+from ..binding import lib
 from ._engine import RESERVE_BYTES, Engine, Held, JavaScriptError
 from ._messages import Messages
 
 if TYPE_CHECKING:
-    from ..loop import Loop
+    from ..api import Loop
     from ._helpers import Helpers
 
 # What crosses unchanged: see runtime/values.js. A string from there is an instruction.
@@ -90,7 +90,7 @@ class Realm:
         self._limit_stack = engine.limit_stack
         self._fire = engine.entry("timers", "fire")
         self._where = engine.entry("places", "where")
-        loop._locate = self._locate
+        loop.locate = self._locate
 
     def start(self) -> None:
         self.enter(self._run, self.engine.entry("globals", "start"))
@@ -237,7 +237,7 @@ class Realm:
 
     def native_now(self) -> float:
         if self._is_virtual:
-            lib.lg_block(self.loop._c, _CLOCK_READING_MS)
+            lib.lg_block(self.loop.core, _CLOCK_READING_MS)
         return self.loop.now
 
     def native_poll(self) -> None:

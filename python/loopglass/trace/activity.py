@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from .._core import lib
+from ..binding import lib
 from .bytecode import effects_after
 from .sites import Location, Sites
 

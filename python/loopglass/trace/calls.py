@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .._core import lib
+from ..binding import lib
 from .events import NS_PER_MS, Events
 from .sites import Location, Sites
 

@@ -12,7 +12,7 @@ from itertools import compress, repeat
 from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
-from .._core import Promise
+from ..binding import Promise
 from ..errors import CoroutineOrderError
 from .activity import History
 from .bytecode import await_at

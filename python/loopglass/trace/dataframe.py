@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .._core import ffi, lib
+from ..binding import ffi, lib
 from .events import NS_PER_MS, PHASES, QUEUES, REASONS, ROLES
 
 if TYPE_CHECKING:
-    from .trace import Trace
+    from .trace import BaseTrace
 
 _NAMED = {"queue": QUEUES, "phase": PHASES, "role": ROLES, "reason": REASONS}
 
 
-def dataframe(trace: Trace) -> Any:
+def dataframe(trace: BaseTrace) -> Any:
     try:
         import numpy as np
         import pandas as pd
@@ -27,7 +27,7 @@ def dataframe(trace: Trace) -> Any:
         return rows[:, start : start + np.dtype(kind).itemsize].copy().view(kind)[:, 0]
 
     numbers, of_step = np.unique(field("site", np.uint32), return_inverse=True)
-    places = [trace._sites[number].location or (None, 0) for number in numbers.tolist()]
+    places = [trace.sites[number].location or (None, 0) for number in numbers.tolist()]
     lines = np.array([line for _, line in places], np.int64)[of_step]
     parents = field("parent", np.uint32).astype(np.int64)
     named = {

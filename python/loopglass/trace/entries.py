@@ -6,15 +6,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from .._core import check, ffi, lib
+from ..binding import check, ffi, lib
+from ..binding.hosts import Traits
 from .events import NS_PER_MS, QUEUES, ROLES
 from .sites import Location, Site
 from .table import printable
 
-HOST_QUEUES = {
-    "node": ("next_tick", "microtask", "timer", "io", "immediate", "close", "waiting"),
-    "browser": ("microtask", "task", "animation_frame", "idle", "waiting"),
-}
 _LABELS_SHOWN = 8
 
 
@@ -58,8 +55,8 @@ class Queues(dict[str, list[Entry]]):
     """
 
     @classmethod
-    def of(cls, host: str, entries: Iterable[Entry]) -> Queues:
-        queues = cls((name, []) for name in HOST_QUEUES[host])
+    def of(cls, host: Traits, entries: Iterable[Entry]) -> Queues:
+        queues = cls((name, []) for name in host.queues)
         for entry in entries:
             queues.setdefault(entry.queue, []).append(entry)
         return queues
@@ -69,7 +66,7 @@ class Queues(dict[str, list[Entry]]):
         return "\n".join(f"{name:<{width}}  {_summary(entries)}" for name, entries in self.items())
 
     def _repr_html_(self) -> str:
-        from ..view.tables import queues_table
+        from .queue_table import queues_table
 
         return queues_table(self)
 

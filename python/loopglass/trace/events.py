@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from .._core import enum_names, ffi, lib
+from ..binding import enum_names, ffi, lib
 
 QUEUES = enum_names("lg_queue")
 PHASES = enum_names("lg_phase")

@@ -9,15 +9,17 @@ from array import array
 from typing import Any, TypeVar
 
 from .. import __version__
-from .._core import check, enum_names, ffi, lib
+from ..binding import check, enum_names, ffi, lib
+from ..binding.hosts import HOSTS
 from ..errors import TraceFileError
-from .entries import HOST_QUEUES
 from .events import COLUMNS, LAYOUT, PHASES, QUEUES, REASONS, ROLES, Events, column
 from .failures import RecordedError
 from .saving import FORMAT, VERSION
 from .sites import Location, Site, Sites
 from .table import printable
-from .trace import Trace
+from .trace import BaseTrace
+
+_Trace = TypeVar("_Trace", bound=BaseTrace)
 
 _T = TypeVar("_T")
 _MAX_NUMBER = 2**63 - 1
@@ -97,21 +99,21 @@ def _files(loop: dict[str, Any]) -> dict[str, bytes]:
         raise _Damage('each value of "files" should be Base64') from None
 
 
-def _check_events(trace: Trace) -> None:
+def _check_events(trace: BaseTrace) -> None:
     names = (enum_names("lg_event_kind"), QUEUES, PHASES, ROLES, REASONS, enum_names("lg_mark"))
-    counts = [len(things) for things in (*names, trace._sites, trace.output, trace.errors)]
-    events = ffi.from_buffer("lg_event[]", trace._events.data)
+    counts = [len(things) for things in (*names, trace.sites, trace.output, trace.errors)]
+    events = ffi.from_buffer("lg_event[]", trace.events.data)
     sound = check(lib.lg_recording_check(events, len(events), ffi.new("lg_bounds *", counts)))
     if sound < len(events):
         raise _Damage(f"event {sound:,} doesn't fit those before it")
 
 
-def _loop(loop: dict[str, Any]) -> Trace:
-    trace = Trace(
+def _loop(loop: dict[str, Any], kind: type[_Trace]) -> _Trace:
+    trace = kind(
         Events(b"".join(_list_of(bytearray, loop, "events"))),
         Sites.of([_site(row) for row in _list_of(list, loop, "sites")]),
         name=_a(str, loop.get("name"), '"name"'),
-        host=_one_of(loop, "host", tuple(HOST_QUEUES)),
+        host=_one_of(loop, "host", tuple(HOSTS)),
         clock=_one_of(loop, "clock", ("virtual", "real")),
         ended_ns=_a(int, loop.get("ended_ns"), '"ended_ns"'),
         stopped=_text_or_none(loop.get("stopped"), '"stopped"'),
@@ -127,8 +129,8 @@ def _loop(loop: dict[str, Any]) -> Trace:
     return trace
 
 
-def _trace(document: dict[str, Any]) -> Trace:
-    loops = [_loop(loop) for loop in _list_of(dict, document, "loops")]
+def _trace(document: dict[str, Any], kind: type[_Trace]) -> _Trace:
+    loops = [_loop(loop, kind) for loop in _list_of(dict, document, "loops")]
     if not loops:
         raise _Damage('"loops" is empty')
     loops[0].workers = loops[1:]
@@ -152,7 +154,7 @@ def _parsed(path: str) -> dict[str, Any]:
     return document
 
 
-def load(path: str | os.PathLike[str]) -> Trace:
+def load(path: str | os.PathLike[str], kind: type[_Trace]) -> _Trace:
     path = os.fspath(path)
     document = _parsed(path)
     writer = document.get("written_by")
@@ -165,7 +167,7 @@ def load(path: str | os.PathLike[str]) -> Trace:
                 f"{path} is in version {version} of the format, written by {writer}; "
                 f"{ours} reads up to version {VERSION}, so upgrade it"
             )
-        return _trace(document)
+        return _trace(document, kind)
     except _Damage as damage:
         doubt = "" if writer == ours else f", or too new (written by {writer}, read by {ours})"
         raise TraceFileError(f"{path} is damaged{doubt}: {damage}") from None

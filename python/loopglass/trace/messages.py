@@ -6,11 +6,11 @@ from bisect import bisect
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from .._core import enum_names, lib
+from ..binding import enum_names, lib
 from .events import NS_PER_MS
 
 if TYPE_CHECKING:
-    from .trace import Trace
+    from .trace import BaseTrace
 
 _KINDS = enum_names("lg_note_kind")
 
@@ -33,8 +33,8 @@ class Message(NamedTuple):
     scheduled_event: int
 
 
-def messages_of(trace: Trace) -> list[Message]:
-    recordings = [one._events for one in (trace, *trace.workers)]
+def messages_of(trace: BaseTrace) -> list[Message]:
+    recordings = [one.events for one in (trace, *trace.workers)]
     found = []
     for receiver, events in enumerate(recordings if trace.workers else ()):
         for index in events.indices(lib.LG_EVENT_RECEIVED):
@@ -50,12 +50,12 @@ def messages_of(trace: Trace) -> list[Message]:
     return sorted(found, key=lambda message: (message.sent_at, message.sender, message.sent_event))
 
 
-def steps_in_order(trace: Trace) -> list[tuple[int, range]]:
+def steps_in_order(trace: BaseTrace) -> list[tuple[int, range]]:
     """Every loop's steps, as they began: a loop's number with the steps of one of its turns."""
     turns = []
     for number, loop in enumerate((trace, *trace.workers)):
-        marks = list(loop._events.indices(lib.LG_EVENT_TURN))
-        counts = [0, *(loop._events[mark].detail for mark in marks)]
+        marks = list(loop.events.indices(lib.LG_EVENT_TURN))
+        counts = [0, *(loop.events[mark].detail for mark in marks)]
         cuts = [0, *(bisect(loop.steps.begins, mark) for mark in marks), len(loop.steps)]
         turns += [(count, number, *cut) for count, cut in zip(counts, pairwise(cuts), strict=True)]
     return [(number, range(start, stop)) for _, number, start, stop in sorted(turns)]

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from .._core import lib
+from ..binding import lib
 from .events import LAYOUT, NS_PER_MS, PHASES, QUEUES, REASONS, ROLES
 from .failures import error_text
 from .sentences import sentence
 
 if TYPE_CHECKING:
-    from .trace import Trace
+    from .trace import BaseTrace
 
 # On the virtual clock code takes no time, and would be invisible. So each event is put this
 # long after the one before, less in a long trace, so that none moves by much over a millisecond.
@@ -30,7 +30,7 @@ def _text(text: str) -> str:
 class _Loop:
     """One loop is one process. Events are written as text, which is several times faster."""
 
-    def __init__(self, trace: Trace, number: int) -> None:
+    def __init__(self, trace: BaseTrace, number: int) -> None:
         self._trace, self._pid = trace, number + 1
         self._track = f'"pid":{self._pid},"tid":{_STEPS_TRACK}'
         self._flows = number << 32
@@ -39,11 +39,11 @@ class _Loop:
         self._reason = cache(self._reason_of)
 
     def _job_of(self, number: int, role: int) -> tuple[str, str]:
-        site = self._trace._sites[number]
+        site = self._trace.sites[number]
         return _text(site.label(ROLES[role])), _text(str(site.location or ""))
 
     def _function_of(self, number: int) -> str:
-        site = self._trace._sites[number]
+        site = self._trace.sites[number]
         where = _text(str(site.location or ""))
         return f'"cat":"call","name":{_text(site.name or "")},"args":{{"defined at":{where}}}'
 
@@ -55,7 +55,7 @@ class _Loop:
         trace, pid = self._trace, self._pid
         names = [("process", 0, f"{trace.name} ({trace.host}, {trace.clock} clock)")]
         names += [("thread", _STEPS_TRACK, "steps"), ("thread", _FRAMES_TRACK, "frames")]
-        for what, tid, name in names[: 3 if trace.host == "browser" else 2]:
+        for what, tid, name in names[: 3 if trace.traits.has_page else 2]:
             place = f'"pid":{pid},"tid":{tid}'
             yield f'{{"ph":"M","name":"{what}_name",{place},"args":{{"name":{_text(name)}}}}}'
 
@@ -83,7 +83,7 @@ class _Loop:
 
     def events(self) -> Iterator[str]:
         yield from self._names()
-        recorded, track = self._trace._events, self._track
+        recorded, track = self._trace.events, self._track
         is_virtual = self._trace.clock == "virtual"
         spacing_ns = (
             max(1, min(_SPACING_NS, NS_PER_MS // (len(recorded) or 1))) if is_virtual else 1
@@ -131,7 +131,7 @@ class _Loop:
         yield from [f'{{"ph":"E",{at}}}'] * depth
 
 
-def perfetto(trace: Trace) -> str:
+def perfetto(trace: BaseTrace) -> str:
     loops = (_Loop(loop, number) for number, loop in enumerate((trace, *trace.workers)))
     events = ",\n".join(event for loop in loops for event in loop.events())
     return f'{{"displayTimeUnit":"ms","traceEvents":[\n{events}\n]}}\n'

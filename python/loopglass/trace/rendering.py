@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
-from .._core import lib
+from ..binding import lib
 from .events import NS_PER_MS, column
 
 if TYPE_CHECKING:
-    from .trace import Trace
+    from .trace import BaseTrace
 
 LONG_TASK_MS = 50
 # Desktop Chromium offers to close a page that has left an input unanswered for this long.
@@ -80,23 +80,23 @@ class Span(NamedTuple):
     warning: bool
 
 
-def page_stats(trace: Trace) -> PageStats:
+def page_stats(trace: BaseTrace) -> PageStats:
     drawn, long = frames(trace), long_tasks(trace)
     hangs = (task.started_at + UNRESPONSIVE_MS for task in long if task.duration >= UNRESPONSIVE_MS)
     dropped = sum(frame.dropped_before for frame in drawn) + _dropped_at_end(trace)
     return PageStats(len(drawn), dropped, long, inputs(trace), next(hangs, None))
 
 
-def frames(trace: Trace) -> list[Frame]:
+def frames(trace: BaseTrace) -> list[Frame]:
     """Each frame that was drawn."""
-    events = map(trace._events.__getitem__, trace._events.indices(lib.LG_EVENT_FRAME))
+    events = map(trace.events.__getitem__, trace.events.indices(lib.LG_EVENT_FRAME))
     return [
         Frame(event.detail / NS_PER_MS, event.time_ns / NS_PER_MS, event.site / 1000, event.group)
         for event in events
     ]
 
 
-def long_tasks(trace: Trace) -> list[LongTask]:
+def long_tasks(trace: BaseTrace) -> list[LongTask]:
     """Each long task, in the order in which they ran."""
     return [
         LongTask(
@@ -109,27 +109,27 @@ def long_tasks(trace: Trace) -> list[LongTask]:
     ]
 
 
-def inputs(trace: Trace) -> list[InputDelay]:
+def inputs(trace: BaseTrace) -> list[InputDelay]:
     """Each input that was handled."""
     return [
         InputDelay(
             span.label,
             span.since_ns / NS_PER_MS,
             (span.until_ns - span.since_ns) / NS_PER_MS,
-            trace._events[span.last_event].site,
+            trace.events[span.last_event].site,
         )
         for span in _input_spans(trace)
     ]
 
 
-def spans(trace: Trace) -> list[Span]:
+def spans(trace: BaseTrace) -> list[Span]:
     """The lanes "frames", "long tasks" and "input"."""
     return [*_frame_spans(trace), *_long_task_spans(trace), *_input_spans(trace)]
 
 
-def _dropped_at_end(trace: Trace) -> int:
+def _dropped_at_end(trace: BaseTrace) -> int:
     """The beats missed by a frame that was still wanted when the run stopped."""
-    events = trace._events
+    events = trace.events
     last_wanted = events.kinds.rfind(lib.LG_EVENT_FRAME_WANTED)
     if last_wanted <= events.kinds.rfind(lib.LG_EVENT_FRAME):
         return 0
@@ -137,15 +137,15 @@ def _dropped_at_end(trace: Trace) -> int:
     return max(0, (events[len(events) - 1].time_ns - wanted.detail) // max(wanted.group, 1))
 
 
-def _frame_spans(trace: Trace) -> Iterator[Span]:
-    for index in trace._events.indices(lib.LG_EVENT_FRAME):
-        frame = trace._events[index]
+def _frame_spans(trace: BaseTrace) -> Iterator[Span]:
+    for index in trace.events.indices(lib.LG_EVENT_FRAME):
+        frame = trace.events[index]
         label = f"frame, after {frame.group:,} dropped" if frame.group else "frame"
         yield Span("frames", label, frame.detail, frame.time_ns, frame.id, index, frame.group > 0)
 
 
-def _input_spans(trace: Trace) -> Iterator[Span]:
-    events, reasons = trace._events, bytes(_column(trace, "reason"))
+def _input_spans(trace: BaseTrace) -> Iterator[Span]:
+    events, reasons = trace.events, bytes(_column(trace, "reason"))
     index = -1
     while (index := reasons.find(lib.LG_REASON_INPUT, index + 1)) >= 0:
         begin = events[index]
@@ -156,11 +156,11 @@ def _input_spans(trace: Trace) -> Iterator[Span]:
             yield Span("input", label, arrived_ns, begin.time_ns, begin.id, index, is_slow)
 
 
-def _column(trace: Trace, field: str) -> memoryview:
-    return column(memoryview(trace._events.data), field)
+def _column(trace: BaseTrace, field: str) -> memoryview:
+    return column(memoryview(trace.events.data), field)
 
 
-def _task_starts(trace: Trace) -> Iterator[int]:
+def _task_starts(trace: BaseTrace) -> Iterator[int]:
     """The first event of each task, frames aside."""
     queues, reasons, ids = (_column(trace, field) for field in ("queue", "reason", "id"))
     same_task, microtask, nobody = lib.LG_REASON_SAME_TASK, lib.LG_QUEUE_MICROTASK, lib.LG_NO_ID
@@ -174,8 +174,8 @@ def _task_starts(trace: Trace) -> Iterator[int]:
             yield begin
 
 
-def _long_task_spans(trace: Trace) -> Iterator[Span]:
-    events = trace._events
+def _long_task_spans(trace: BaseTrace) -> Iterator[Span]:
+    events = trace.events
     times = _column(trace, "time_ns")
     frame_from = {span.first_event: span for span in _frame_spans(trace)}
     for first, following in pairwise([*sorted({*_task_starts(trace), *frame_from}), len(events)]):
@@ -190,13 +190,13 @@ def _long_task_spans(trace: Trace) -> Iterator[Span]:
             yield Span("long tasks", label, since_ns, times[last], first, last, True)
 
 
-def _steps_in(trace: Trace, first_event: int, last_event: int) -> range:
+def _steps_in(trace: BaseTrace, first_event: int, last_event: int) -> range:
     begins = trace.steps.begins
     return range(bisect_left(begins, first_event), bisect_left(begins, last_event + 1))
 
 
-def _busiest(trace: Trace, first_event: int, last_event: int) -> str:
-    events, steps = trace._events, trace.steps
+def _busiest(trace: BaseTrace, first_event: int, last_event: int) -> str:
+    events, steps = trace.events, trace.steps
     times = _column(trace, "time_ns")
     spent_ns: Counter[str] = Counter()
     for step in _steps_in(trace, first_event, last_event):

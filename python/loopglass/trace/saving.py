@@ -13,7 +13,7 @@ from .events import COLUMNS, LAYOUT, column
 from .failures import error_parts
 
 if TYPE_CHECKING:
-    from .trace import Trace
+    from .trace import BaseTrace
 
 FORMAT = "loopglass-trace"
 VERSION = 1
@@ -26,13 +26,13 @@ def _members(members: dict[str, Any]) -> str:
     return "".join(f'"{name}": {_json(value)},\n' for name, value in members.items())
 
 
-def _described(trace: Trace) -> dict[str, Any]:
+def _described(trace: BaseTrace) -> dict[str, Any]:
     errors = map(error_parts, trace.errors)
     return {
         "name": trace.name,
         "host": trace.host,
         "clock": trace.clock,
-        "ended_ns": trace._ended_ns,
+        "ended_ns": trace.ended_ns,
         "schedule": trace.schedule,
         "stopped": trace.stopped,
         "dropped_steps": trace.dropped_steps,
@@ -43,7 +43,7 @@ def _described(trace: Trace) -> dict[str, Any]:
         "files": {path: base64.b64encode(data).decode() for path, data in trace.files.items()},
         "sites": [
             [site.name, site.rejection_name, *(site.location or (None, 0))]
-            for site in trace._sites.all()
+            for site in trace.sites.all()
         ],
     }
 
@@ -60,11 +60,11 @@ def _pieces(header: str, loops: list[tuple[str, memoryview]]) -> Iterator[str]:
     yield "\n]\n}\n"
 
 
-def save(trace: Trace, path: str | os.PathLike[str]) -> None:
+def save(trace: BaseTrace, path: str | os.PathLike[str]) -> None:
     # Whatever may fail comes before an earlier file is overwritten.
     header = {"format": FORMAT, "version": VERSION, "written_by": f"loopglass {__version__}"}
     loops = [
-        (_members(_described(loop)), memoryview(loop._events.data))
+        (_members(_described(loop)), memoryview(loop.events.data))
         for loop in (trace, *trace.workers)
     ]
     with open(os.fspath(path), "w", encoding="ascii", newline="\n") as file:

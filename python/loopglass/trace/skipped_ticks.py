@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._core import lib
+from ..binding import lib
 from .activity import MICROTASKS, NOTHING, TICKS, Activity, History, Point
 from .sites import Location
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple, overload
 
-from .._core import check, ffi, lib
+from ..binding import check, ffi, lib
 from .events import NS_PER_MS, PHASES, QUEUES, REASONS, ROLES, Events
 from .sentences import sentence
 from .sites import Location, Sites

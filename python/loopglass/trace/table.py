@@ -11,7 +11,7 @@ from .messages import steps_in_order
 
 if TYPE_CHECKING:
     from .steps import Step
-    from .trace import Trace
+    from .trace import BaseTrace
 
 MAX_ROWS = 1000
 _MAX_CELL = 60
@@ -40,7 +40,7 @@ def milliseconds(ms: float) -> str:
     return f"{_number(ms)} ms"
 
 
-def _row(trace: Trace, step: Step) -> tuple[str, ...]:
+def _row(trace: BaseTrace, step: Step) -> tuple[str, ...]:
     notes = [
         *(["first by chance, not by rule"] if step.by_chance else []),
         *(["slow: really took over 50 ms"] if step.slow else []),
@@ -72,7 +72,7 @@ def _taken(turns: Iterable[tuple[int, range]], count: int) -> list[tuple[int, in
     return list(islice(((loop, step) for loop, steps in turns for step in steps), count))
 
 
-def table(trace: Trace, max_rows: int = MAX_ROWS) -> str:
+def table(trace: BaseTrace, max_rows: int = MAX_ROWS) -> str:
     """A long trace shows its first and last steps. Workers' steps stand among the others."""
     loops, turns = (trace, *trace.workers), steps_in_order(trace)
     total = sum(len(loop.steps) for loop in loops)

@@ -1,13 +1,16 @@
-"""Trace: everything that one run did."""
+"""The trace: everything that one run did."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from .._core import ffi, lib
-from .._output import OUTPUT_MARK
+from ..binding import ffi, lib
+from ..binding.hosts import HOSTS
+from ..loop import ExitStatus
+from ..loop.output import OUTPUT_MARK
 from .calls import Call, calls_in
 from .entries import Queues, entry_from, replayed
 from .events import NS_PER_MS, Events
@@ -16,35 +19,21 @@ from .steps import Step, Steps
 from .table import table
 
 if TYPE_CHECKING:
-    from ..experiments.stats import Stats
-    from ..view.page import Player
     from .messages import Message
 
 
-def _saved(text: str, path: str | os.PathLike[str] | None) -> str:
+def written(text: str, path: str | os.PathLike[str] | None) -> str:
     if path is not None:
         with open(os.fspath(path), "w", encoding="utf-8") as file:
             file.write(text)
     return text
 
 
-class Trace:
-    """Everything that one run did. `print(trace)` shows it as a table.
-
-    output: the printed lines.
-    order: each step's label.
-    steps: each callback that ran, as a `Step`.
-    sources: the text of each of the program's files.
-    workers: the traces of a simulation's workers, each with its `name`.
-    stopped: why the run was cut short, or None. notes: what was left out of the recording.
-    errors: the exceptions and rejections that no listener heard.
-    files: what a simulation wrote, as bytes by path.
-    dropped_steps: how many steps ran after the recording was full.
-    schedule: what `simulate(main, schedule=...)` needs to replay it.
-    """
+class BaseTrace:
+    """What one run did, and why. `api.Trace` adds the statistics and the player."""
 
     schedule = "default"
-    _exit_code = 0
+    exit_status = ExitStatus()  # a saved trace has none of its own
 
     def __init__(
         self,
@@ -63,16 +52,17 @@ class Trace:
         files: dict[str, bytes],
         name: str = "main",
     ) -> None:
-        self._events = events
-        self._sites = sites
-        self._ended_ns = ended_ns
+        self.events = events
+        self.sites = sites
+        self.ended_ns = ended_ns
         self.name = name
         self.stopped = stopped
         self.notes = notes
         self.sources = sources
         self.files = files
-        self.workers: list[Trace] = []
+        self.workers: Sequence[BaseTrace] = []
         self.host = host
+        self.traits = HOSTS[host]
         self.clock = clock
         self.output = output
         self.errors = errors
@@ -85,13 +75,6 @@ class Trace:
         return self.steps.labels()
 
     @cached_property
-    def stats(self) -> Stats:
-        """Waiting and running times, loop delay, timer lateness, depths and starvation."""
-        from ..experiments.stats import Stats
-
-        return Stats(self)
-
-    @cached_property
     def messages(self) -> list[Message]:
         """What passed between the program and its simulated workers, in the order sent."""
         from .messages import messages_of
@@ -101,19 +84,19 @@ class Trace:
     def output_of(self, index: int) -> list[str]:
         """The lines that this step printed."""
         during = range(self.steps.begins[index], self.steps.end_of(index) + 1)
-        marks = (self._events[at] for at in during if self._events.kinds[at] == lib.LG_EVENT_MARK)
+        marks = (self.events[at] for at in during if self.events.kinds[at] == lib.LG_EVENT_MARK)
         return [self.output[mark.site] for mark in marks if mark.code == OUTPUT_MARK]
 
     @property
     def ended_at(self) -> float:
         """The clock's reading when the trace was taken."""
-        return self._ended_ns / NS_PER_MS
+        return self.ended_ns / NS_PER_MS
 
     def calls_of(self, index: int) -> list[Call]:
         """The user's functions that ran in this step, in the order called. It needs `stack=`."""
         step = self.steps[index].index
         during = range(self.steps.begins[step], self.steps.end_of(step) + 1)
-        return calls_in(self._events, during, self._sites)
+        return calls_in(self.events, during, self.sites)
 
     def why(self, a: int | str | Step, b: int | str | Step) -> str:
         """Explains the order of two steps, each given by its index, label or a line it printed.
@@ -130,55 +113,11 @@ class Trace:
 
         save(self, path)
 
-    @staticmethod
-    def load(path: str | os.PathLike[str]) -> Trace:
-        """Reads what save() wrote, in this or any earlier release.
-
-        Raises TraceFileError for a file that is no trace, is damaged, or is too new.
-        """
-        from .loading import load
-
-        return load(path)
-
     def to_perfetto(self, path: str | os.PathLike[str] | None = None) -> str:
         """Trace Event JSON for ui.perfetto.dev, also written to `path` if given."""
         from .perfetto import perfetto
 
-        return _saved(perfetto(self), path)
-
-    def to_html(
-        self, path: str | os.PathLike[str] | None = None, *, start: int = 0, stop: int | None = None
-    ) -> str:
-        """The player as one page that needs no network, also written to `path` if given.
-
-        `start` and `stop` choose the steps, as in a slice. A page holds at most 250,000.
-        """
-        from ..view.page import full_page
-
-        return _saved(full_page(self, start, stop), path)
-
-    def to_svg(
-        self, path: str | os.PathLike[str] | None = None, *, start: int = 0, stop: int | None = None
-    ) -> str:
-        """A still picture with a row for each step, also written to `path` if given.
-
-        It has 40 steps from `start`, or with `stop` up to 2,000.
-        """
-        from ..view.page import picture
-
-        return _saved(picture(self, start, stop), path)
-
-    def show(self, start: int = 0, stop: int | None = None) -> Player:
-        """The player for the steps from `start` up to `stop`, as the last value of a cell.
-
-        A cell holds at most 2,000 steps; a trace by itself shows its first ones.
-        """
-        from ..view.page import Player
-
-        return Player(self, start, stop)
-
-    def _repr_html_(self) -> str:
-        return self.show()._repr_html_()
+        return written(perfetto(self), path)
 
     def to_dataframe(self) -> Any:
         """A pandas DataFrame with a row for each step. It needs `loopglass[pandas]`."""
@@ -195,11 +134,11 @@ class Trace:
         return self._replay(self.steps.end_of(self.steps[index].index))
 
     def _replay(self, last_event: int) -> Queues:
-        events = ffi.from_buffer("lg_event[]", self._events.data)
-        with replayed(self._events.data, last_event + 1, events[last_event].time_ns) as entries:
+        events = ffi.from_buffer("lg_event[]", self.events.data)
+        with replayed(self.events.data, last_event + 1, events[last_event].time_ns) as entries:
             items = (entries.items[at] for at in range(entries.count))
             return Queues.of(
-                self.host, (entry_from(item, self._sites[events[item.id].site]) for item in items)
+                self.traits, (entry_from(item, self.sites[events[item.id].site]) for item in items)
             )
 
     def __repr__(self) -> str:

@@ -7,9 +7,8 @@ import site
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .. import _arguments
-from .._core import ffi, lib
-from .._hooks import PACKAGE_PATH
+from ..binding import checks, ffi, lib
+from ..binding.hooks import PACKAGE_PATH
 from .bytecode import has_silent_loop, shape_of
 
 if TYPE_CHECKING:
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
     from types import CodeType, FrameType
 
     from .._native import RawSite
-    from ..loop import Loop
+    from . import TraceLoop
     from .coroutine_check import CoroutineCheck
 
 DEFAULT_STACK_EVENTS = 100_000
@@ -58,12 +57,12 @@ class Watcher:
 
     look: Callable[[FrameType], None]  # set by whoever sets state.lines_to_look
 
-    def __init__(self, loop: Loop, max_marks: int, checks_coroutines: bool) -> None:
+    def __init__(self, loop: TraceLoop, max_marks: int, checks_coroutines: bool) -> None:
         self.max_marks = max_marks
         self.functions: list[Function] = []
         self.functions_named: dict[tuple[str, str], list[Function]] = {}
-        self.core = loop._c
-        self.sites: list[RawSite] = loop._sites
+        self.core = loop.core
+        self.sites: list[RawSite] = loop.sites
         self._addresses: dict[int, int] = {}
         self._kept: list[object] = []  # so that no id in _addresses is ever reused
         self._foreign_sites: dict[tuple[str, str, int], int] = {}
@@ -71,7 +70,7 @@ class Watcher:
         self._follows_python = True
         self._was_blind = False
         self.state = ffi.new("lgpy_watcher *")
-        self.state.core = loop._c
+        self.state.core = loop.core
         self.state.owner = _pointer(self)
         self.state.functions = _pointer(self._addresses)
         self.state.marks_left = max_marks or -1
@@ -161,11 +160,11 @@ class Watcher:
         return bool(lib.lgpy_mark_stack(self.state, lib.LG_MARK_RETURN, 0, 0))
 
 
-def watcher_for(loop: Loop, stack: bool | int, inline: bool) -> Watcher:
-    if not loop._output:
+def watcher_for(loop: TraceLoop, stack: bool | int, inline: bool) -> Watcher:
+    if not loop.recording:
         raise ValueError("stack= and inline=False need a loop with trace=True")
     if not inline and loop.clock != "virtual":
         raise ValueError("inline=False needs the virtual clock")
     if isinstance(stack, bool) or stack == 0:
         return Watcher(loop, DEFAULT_STACK_EVENTS if stack else 0, not inline)
-    return Watcher(loop, _arguments.count("stack", stack, lib.LG_NO_ID), not inline)
+    return Watcher(loop, checks.count("stack", stack, lib.LG_NO_ID), not inline)

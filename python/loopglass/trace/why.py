@@ -7,7 +7,7 @@ import operator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from .._core import lib
+from ..binding import lib
 from .events import NS_PER_MS, Event
 from .sentences import sentence
 from .steps import Step
@@ -16,7 +16,7 @@ from .table import milliseconds, printable
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from .trace import Trace
+    from .trace import BaseTrace
 
 _DRAINED = ("microtask", "next_tick")
 NAMELESS = ("<lambda>", "(anonymous)", "print")
@@ -24,16 +24,16 @@ _PHASED = ("timer", "io", "immediate", "close")
 _PHASES = "Node goes round its phases in the order timers, poll, check, close"
 
 
-def _printer_of(trace: Trace, line: str) -> Step | None:
+def _printer_of(trace: BaseTrace, line: str) -> Step | None:
     if line in trace.output:
-        for mark in map(trace._events.__getitem__, trace._events.indices(lib.LG_EVENT_MARK)):
+        for mark in map(trace.events.__getitem__, trace.events.indices(lib.LG_EVENT_MARK)):
             is_printed = mark.code == lib.LG_MARK_OUTPUT and trace.output[mark.site] == line
             if is_printed and mark.id != lib.LG_NO_ID:
-                return trace.steps[trace._events[mark.id].site]
+                return trace.steps[trace.events[mark.id].site]
     return None
 
 
-def _labelled(loops: list[Trace], label: str) -> Iterator[tuple[int, Step]]:
+def _labelled(loops: list[BaseTrace], label: str) -> Iterator[tuple[int, Step]]:
     for number, loop in enumerate(loops):
         yield from ((number, loop.steps[at]) for at, its in enumerate(loop.order) if its == label)
 
@@ -43,7 +43,7 @@ def _is_same(taken: Step, step: Step) -> bool:
     return taken._replace(ended_at=step.ended_at, slow=step.slow) == step
 
 
-def _find(loops: list[Trace], which: int | str | Step, again: bool = False) -> tuple[int, Step]:
+def _find(loops: list[BaseTrace], which: int | str | Step, again: bool = False) -> tuple[int, Step]:
     """The step, and the number of its loop. The program's own loop is searched first."""
     if isinstance(which, Step):
         for number, loop in enumerate(loops):
@@ -89,7 +89,7 @@ def _level(task: Event) -> int:
     return task.group >> 1
 
 
-def _ancestor(trace: Trace, step: Step, after: int) -> Step:
+def _ancestor(trace: BaseTrace, step: Step, after: int) -> Step:
     """The earliest step after that one among those that led to this step, itself included."""
     parents, index = trace.steps.parents, step.index
     while after < parents[index] < index:
@@ -98,12 +98,12 @@ def _ancestor(trace: Trace, step: Step, after: int) -> Step:
 
 
 class _Pair:
-    def __init__(self, trace: Trace, first: Step, second: Step) -> None:
+    def __init__(self, trace: BaseTrace, first: Step, second: Step) -> None:
         self._trace, self._first, self._second = trace, first, second
 
     def _scheduling(self, step: Step) -> tuple[int, Event]:
-        index = self._trace._events[self._trace.steps.begins[step.index]].id
-        return index, self._trace._events[index]
+        index = self._trace.events[self._trace.steps.begins[step.index]].id
+        return index, self._trace.events[index]
 
     def _was_pending(self, step: Step) -> bool:
         """Whether it had been scheduled when the first step began."""
@@ -147,7 +147,7 @@ class _Pair:
         if rival.queue in _DRAINED:
             return False
         is_io = any(self._scheduling(step)[1].detail == lib.LG_NEVER for step in (task, rival))
-        if self._trace.host == "browser" and not (is_io and gap_ms <= 1):
+        if self._trace.traits.has_page and not (is_io and gap_ms <= 1):
             return rival.role == "input" or (len(queues) > 1 and "animation_frame" in queues)
         if queues == {"timer"}:
             return gap_ms <= 1 and self._scheduling(rival)[0] < self._scheduling(task)[0]
@@ -192,7 +192,7 @@ class _Pair:
     def _was_waiting(self, rival: Step) -> bool:
         if self._scheduling(rival)[1].detail != lib.LG_NEVER:
             return rival.ready_at > self._first.started_at
-        events, index = self._trace._events, self._scheduling(rival)[0]
+        events, index = self._trace.events, self._scheduling(rival)[0]
         begin = self._trace.steps.begins[self._first.index]
         readied = events.indices(lib.LG_EVENT_READY)
         return not any(at < begin and events[at].id == index for at in readied)
@@ -238,7 +238,7 @@ class _Pair:
         return [f"{both}, which runs oldest first, and it was queued earlier."]
 
 
-def why(trace: Trace, a: int | str | Step, b: int | str | Step) -> str:
+def why(trace: BaseTrace, a: int | str | Step, b: int | str | Step) -> str:
     loops = [trace, *trace.workers]
     one, other = _find(loops, a), _find(loops, b, again=isinstance(a, str) and a == b)
     if one[0] != other[0]:
@@ -254,7 +254,7 @@ def why(trace: Trace, a: int | str | Step, b: int | str | Step) -> str:
     return where + text
 
 
-def _why_within(trace: Trace, one: Step, other: Step) -> str:
+def _why_within(trace: BaseTrace, one: Step, other: Step) -> str:
     if one.index == other.index:
         return f"Both are {_name(one)}, whose code runs in the order written, with no interruption."
     first, second = sorted((one, other))

@@ -9,14 +9,14 @@ from .table import milliseconds, printable
 
 if TYPE_CHECKING:
     from .steps import Step
-    from .trace import Trace
+    from .trace import BaseTrace
 
     _Place = tuple[int, Step]  # a loop's number, and one of its steps
 
 
-def _link(loops: list[Trace], first: _Place, second: _Place) -> Message | None:
+def _link(loops: list[BaseTrace], first: _Place, second: _Place) -> Message | None:
     """The last of a chain of messages that leads from the first step to the second."""
-    runs_at = [{loop._events[begin].id: begin for begin in loop.steps.begins} for loop in loops]
+    runs_at = [{loop.events[begin].id: begin for begin in loop.steps.begins} for loop in loops]
     # For each loop, the event from which on it has heard of the first step.
     heard = {first[0]: loops[first[0]].steps.begins[first[1].index]}
     goal = loops[second[0]].steps.begins[second[1].index]
@@ -34,7 +34,7 @@ def _link(loops: list[Trace], first: _Place, second: _Place) -> Message | None:
     return None
 
 
-def why_across(trace: Trace, one: _Place, other: _Place) -> str:
+def why_across(trace: BaseTrace, one: _Place, other: _Place) -> str:
     loops, turns = [trace, *trace.workers], steps_in_order(trace)
     names = [printable(loop.name) for loop in loops]
 

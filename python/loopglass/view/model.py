@@ -8,8 +8,7 @@ from dataclasses import dataclass, fields
 from operator import attrgetter, sub
 from typing import Any
 
-from .._core import lib
-from ..trace.entries import HOST_QUEUES
+from ..binding import lib
 from ..trace.events import NS_PER_MS
 from ..trace.messages import messages_of
 from .merge import Delivery, merge
@@ -19,10 +18,6 @@ from .rows import Call, Crowd, Job, Line, Message, Moment, Rank, Span, Stay, Tab
 from .sources import listings
 from .walk import Walk
 
-_PHASES = {
-    "node": ["script", "timers", "pending", "poll", "check", "close", "exit"],
-    "browser": ["script", "task", "render", "idle"],
-}
 _TIME_COLUMNS = {"time", "clock", "started_at", "ended_at", "due", "since", "until", "sent_at"}
 _ROW_TYPES = {
     "moments": Moment,
@@ -147,8 +142,8 @@ def _columns(
 
 
 def _about(loop: Recording) -> dict[str, Any]:
-    queues = [name for name in HOST_QUEUES[loop.trace.host] if name != WAITING]
-    return {"name": loop.name, "queues": queues, "phases": _PHASES[loop.trace.host]}
+    queues = [name for name in loop.trace.traits.queues if name != WAITING]
+    return {"name": loop.name, "queues": queues, "phases": loop.trace.traits.phases}
 
 
 def _ending(window: Window) -> tuple[str, str]:

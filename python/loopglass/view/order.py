@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from itertools import accumulate
 
-from .._core import lib
+from ..binding import lib
 from ..trace.events import QUEUES
 from .recording import Recording, in_queue_order
 from .rows import PICK, Crowd, Rank, Stay, Tables

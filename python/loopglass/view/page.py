@@ -17,7 +17,7 @@ from .recording import Recording
 from .svg import MAX_PICTURE_STEPS, draw_svg
 
 if TYPE_CHECKING:
-    from ..trace.trace import Trace
+    from ..trace.trace import BaseTrace
 
 MAX_CELL_STEPS = 2_000
 MAX_CELL_ROWS = 20_000
@@ -104,14 +104,14 @@ def _steps(recording: Recording, start: int, stop: int | None, limit: int) -> tu
     return steps.start, min(len(steps), limit)
 
 
-def picture(trace: Trace, start: int, stop: int | None) -> str:
+def picture(trace: BaseTrace, start: int, stop: int | None) -> str:
     recording = Recording(trace)
     limit = MAX_PICTURE_STEPS if stop is None else MAX_CELL_STEPS
     window = open_window(recording, *_steps(recording, start, stop, limit), MAX_CELL_ROWS)
     return draw_svg(window, limit)
 
 
-def full_page(trace: Trace, start: int, stop: int | None) -> str:
+def full_page(trace: BaseTrace, start: int, stop: int | None) -> str:
     recording = Recording(trace)
     window = open_window(recording, *_steps(recording, start, stop, MAX_PAGE_STEPS), MAX_PAGE_ROWS)
     return _page(page_model(window, MAX_PAGE_ROWS))
@@ -120,7 +120,7 @@ def full_page(trace: Trace, start: int, stop: int | None) -> str:
 class Player:
     """A notebook output of bounded size: the player, with a picture and a table behind it."""
 
-    def __init__(self, trace: Trace, start: int, stop: int | None) -> None:
+    def __init__(self, trace: BaseTrace, start: int, stop: int | None) -> None:
         self._recording = Recording(trace)
         self._start, self._count = _steps(self._recording, start, stop, MAX_CELL_STEPS)
 

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import chain, takewhile
 from typing import TYPE_CHECKING
 
-from .._core import lib
+from ..binding import lib
 from ..trace.entries import replayed
 from ..trace.events import LAYOUT, QUEUES, REASONS, ROLES, Event
 from ..trace.failures import error_text
@@ -17,7 +17,7 @@ from ..trace.sentences import sentence
 from ..trace.steps import SLOW_NS
 
 if TYPE_CHECKING:
-    from ..trace.trace import Trace
+    from ..trace.trace import BaseTrace
     from .rows import Stay
 
 _MAX_TEXT = 500
@@ -55,12 +55,12 @@ def in_queue_order(stays: Sequence[Stay]) -> list[Stay]:
 class Recording:
     """A trace by its events, where `Trace` itself goes by steps."""
 
-    def __init__(self, trace: Trace) -> None:
+    def __init__(self, trace: BaseTrace) -> None:
         self.trace = trace
         self.name = shortened(trace.name)
         self.step_count = len(trace.steps)
         self.describe = cache(self._describe)
-        self._events = trace._events
+        self._events = trace.events
 
     def events(self, start: int, stop: int) -> Iterator[Event]:
         data = memoryview(self._events.data)[start * LAYOUT.size : stop * LAYOUT.size]
@@ -80,7 +80,7 @@ class Recording:
 
     def time_before(self, event: int) -> int:
         if event == len(self._events) and not self.trace.dropped_steps:
-            return self.trace._ended_ns
+            return self.trace.ended_ns
         return self._events[event - 1].time_ns if event else 0
 
     def turn_at(self, event: int) -> int:
@@ -111,7 +111,7 @@ class Recording:
 
     def _describe(self, site: int, role: int) -> tuple[str, str, int]:
         """The label, file and line of a SCHEDULED event."""
-        known = self.trace._sites[site]
+        known = self.trace.sites[site]
         return shortened(known.label(ROLES[role])), *(known.location or ("", 0))
 
     def why(self, begin: Event, role: str) -> str:
@@ -126,4 +126,4 @@ class Recording:
         return shortened(self.trace.output[mark.site])
 
     def spans(self) -> list[Span]:
-        return spans(self.trace) if self.trace.host == "browser" else []
+        return spans(self.trace) if self.trace.traits.has_page else []

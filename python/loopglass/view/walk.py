@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from .._core import lib
+from ..binding import lib
 from ..trace.events import PHASES, QUEUES, ROLES, Event
 from .recording import Recording
 from .rows import DRAW, END, PICK, RUN, SLEEP, Call, Job, Line, Moment, Stay, Tables

@@ -1,1 +1,76 @@
-"""HTTP: `loop.fetch`, `loop.http` and their simulation."""
+"""fetch and the HTTP server."""
+
+from __future__ import annotations
+
+from ..io import IoLoop
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from ssl import SSLContext
+    from typing import Any, Literal
+
+    from .._native import Label, Promise
+    from ..events.abort import AbortSignal
+    from .fetch import Client
+    from .headers import HeadersLike
+    from .response import Response
+    from .server import Http
+
+_NO_ROUTES: Mapping[str, Any] = {}
+
+
+class WebLoop(IoLoop):
+    _client: Client | None = None
+    excuses_clients = False
+    routes = _NO_ROUTES
+
+    @property
+    def http(self) -> Http:
+        """An HTTP/1.1 server: listen(handler)."""
+        from .server import Http
+
+        return Http(self)
+
+    def fetch(
+        self,
+        url: str,
+        *,
+        method: str = "GET",
+        headers: HeadersLike | None = None,
+        body: str | bytes | None = None,
+        json: object = None,
+        redirect: Literal["follow", "manual", "error"] = "follow",
+        signal: AbortSignal | None = None,
+        ssl: SSLContext | None = None,
+        max_body_bytes: int = 2**30,
+        label: Label = None,
+    ) -> Promise[Response]:
+        """A promise of the response, fulfilled when its head has come, whatever its status.
+
+        url: http, https or data. A simulation asks `routes=`, then its own servers.
+        body, json: what to send, as text or bytes, or as a value to encode.
+        signal: aborting it rejects the fetch, or the reading of its body, with the reason.
+        ssl: the context that verifies certificates; by default the system's authorities do.
+        max_body_bytes: the most that response.text(), .json() and .bytes() read.
+
+        As in JavaScript, bad arguments reject the promise too.
+        """
+        from .fetch import Client, Fetch
+        from .target import Target
+
+        client = self._client = self._client or Client(self)
+        try:
+            target = Target.of(url, method, headers, body, json)
+            fetch = Fetch(client, target, redirect, signal, ssl, max_body_bytes, label)
+        except (TypeError, ValueError) as error:
+            return client.loop.Promise.reject(error)
+        fetch.start()
+        return fetch.promise
+
+    def _configure_routes(self, routes: object) -> None:
+        if self.clock == "real":
+            raise ValueError("routes= is for simulate(), explore() or clock='virtual'")
+        from .routes import checked_routes
+
+        self.routes = checked_routes(routes)

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 
-from .._core import Promise, call_trimmed
-from .._hooks import exception_of
-from .._listeners import soon
+from ..binding import Promise, call_trimmed
+from ..binding.hooks import exception_of
 from ..errors import ClientError
+from ..loop.listeners import soon
 from .head import HeadCollector, HeadTooLarge, labelled
 from .message import HIGH_WATER_BYTES
 from .reply import PHRASES, ServerResponse, status_line
@@ -59,7 +59,7 @@ class Connection(HeadCollector):
         self._written = self._sent_mark = 0
         self._closing = self._paused = self._peer_ended = self._serving = False
         on_data = (
-            labelled(self.http_request, server._label) if self.loop._output else self.http_request
+            labelled(self.http_request, server._label) if self.loop.recording else self.http_request
         )
         socket.on("data", on_data).on("drain", self.http_drain)
         socket.on("end", self.http_end).on("error", self.http_error).on("close", self.http_close)

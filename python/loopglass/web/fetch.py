@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from .. import _arguments
-from ..abort import AbortSignal, checked_signal
+from ..binding import checks
 from ..errors import FetchError
+from ..events.abort import AbortSignal, checked_signal
 from . import routes
 from .link import Link
 from .response import Response
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from ssl import SSLContext
 
     from .._native import Label, Timer
-    from ..io.names import Latency
-    from ..loop import Loop
+    from ..io import Latency
+    from . import WebLoop
 
 MAX_REDIRECTS = 20
 STALL_TIMEOUT_MS = 300_000
@@ -31,7 +31,7 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 class Client:
     """What the fetches of one loop share."""
 
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: WebLoop) -> None:
         self.loop = loop
         self.is_real = loop.clock == "real"
         self._idle: dict[Link, None] = {}
@@ -47,7 +47,7 @@ class Client:
     ) -> Callable[[], None] | None:
         """Calls fn as I/O: in a poll phase, or as a page's task. May give a way to cancel."""
         if not self.is_real:
-            return self.loop._simulate_io(fn, latency=latency, label=label)
+            return self.loop.simulate_io(fn, latency=latency, label=label)
         release = self.loop.keep_alive()
         self.loop.call_threadsafe(lambda: (release(), fn()), label=label)
         return None
@@ -82,7 +82,7 @@ class Fetch:
         max_body_bytes: int,
         label: Label,
     ) -> None:
-        _arguments.one_of("redirect", redirect, ("follow", "manual", "error"))
+        checks.one_of("redirect", redirect, ("follow", "manual", "error"))
         if ssl is not None:
             from .tls import checked_context
 
@@ -90,7 +90,7 @@ class Fetch:
         self.client, self.loop, self.target = client, client.loop, target
         self._label = label
         self.signal = None if signal is None else checked_signal(signal)
-        self.max_body_bytes = _arguments.count("max_body_bytes", max_body_bytes, 2**62)
+        self.max_body_bytes = checks.count("max_body_bytes", max_body_bytes, 2**62)
         self.redirects = 0
         self.body_latency: Latency | None = None
         self.promise, self._resolve, self._reject = self.loop.Promise.with_resolvers()

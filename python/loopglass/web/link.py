@@ -31,7 +31,7 @@ class Link(HeadCollector):
 
     def carry(self, fetch: Fetch, message: bytes) -> None:
         self._fetch, self._response, self._heard = fetch, None, False
-        if self.client.loop._output:
+        if self.client.loop.recording:
             self.socket.remove_all_listeners("data")
             self.socket.on("data", labelled(self.http_response, fetch.label))
         self.socket.ref()

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, Protocol
 
-from .._core import lib
-from .._listeners import soon
-from ..emitter import EventEmitter
+from ..binding import lib
+from ..events.emitter import EventEmitter
+from ..loop.listeners import soon
 from .headers import Headers
 
 if TYPE_CHECKING:
     from .._native import Promise, Resolver
-    from ..loop import Loop
+    from . import WebLoop
 
 HIGH_WATER_BYTES: int = lib.LG_HIGH_WATER_BYTES
 TEXT_TYPE = "text/plain; charset=utf-8"
@@ -45,7 +45,7 @@ class Message(EventEmitter):
     _had_data = False
     _headers: Headers | None = None
 
-    _spawner: Loop
+    _spawner: WebLoop
     _source: Source | None
     _fields: list[tuple[_Bytes, _Bytes]]
     _max_body_bytes: int

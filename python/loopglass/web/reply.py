@@ -8,17 +8,17 @@ from http import HTTPStatus
 from time import time
 from typing import TYPE_CHECKING, Any
 
-from .._arguments import as_bytes
-from .._listeners import soon
-from ..emitter import EventEmitter
+from ..binding.checks import as_bytes
 from ..errors import ClientError
+from ..events.emitter import EventEmitter
+from ..loop.listeners import soon
 from .headers import Headers, HeadersLike, checked_text
 from .message import HIGH_WATER_BYTES, TEXT_TYPE
 from .unheard import excuse
 
 if TYPE_CHECKING:
     from .._native import Promise, Resolver
-    from ..loop import Loop
+    from . import WebLoop
     from .connection import Connection
     from .request import Request
 
@@ -54,7 +54,7 @@ class ServerResponse(EventEmitter):
     ended = False
     closed = False
 
-    _spawner: Loop
+    _spawner: WebLoop
     _headers: Headers | None = None
     _chunked = False
     _has_body = True

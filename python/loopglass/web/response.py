@@ -53,7 +53,7 @@ class Response(Message):
             self._fail(signal.reason)
         if self._error is not None:
             self._deliver()
-        elif self._spawner.host == "browser":
+        elif self._spawner.traits.fetches_in_tasks:
             label = f"body of {self.url[:LABEL_LENGTH]}"
             self._fetch.client.later(self._deliver, label, self._fetch.body_latency)
         elif is_data_url(self.url):

@@ -9,9 +9,9 @@ from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from .._arguments import as_bytes
-from .._core import Promise, call_trimmed
-from .._hooks import exception_of
+from ..binding import Promise, call_trimmed
+from ..binding.checks import as_bytes
+from ..binding.hooks import exception_of
 from .headers import Headers
 from .message import TEXT_TYPE
 from .reply import PHRASES, status_line
@@ -40,21 +40,21 @@ def send(fetch: Fetch) -> None:
     loop, url = fetch.loop, fetch.target.url
     if is_data_url(url):
         respond = partial(_respond, fetch, _data_answer(url))
-        if loop.host == "node":
+        if not loop.traits.fetches_in_tasks:
             return loop.queue_microtask(respond, label=fetch.label)
         return fetch.after(None, respond)
     if fetch.client.is_real:
         return fetch.send()
     names = _names_of(url)
-    latency = next(filter(None, map(loop._latency_for, names)), None)
+    latency = next(filter(None, map(loop.latency_for, names)), None)
     # A stated latency covers the body too; with none, explore() may hold that back for any time.
     fetch.body_latency = 0 if latency else None
     for name in names:
-        if name in loop._routes:
-            return fetch.after(latency, partial(_serve, fetch, loop._routes[name]))
+        if name in loop.routes:
+            return fetch.after(latency, partial(_serve, fetch, loop.routes[name]))
     if not urlsplit(url).scheme:
         raise ValueError(f"{url!r} is not in routes=, and doesn't start with http:// or https://")
-    if latency and isinstance(loop._latency, Mapping):
+    if latency and isinstance(loop.latency, Mapping):
         return fetch.after(latency, fetch.send)
     return fetch.send()  # one latency for everything is the sockets' business
 

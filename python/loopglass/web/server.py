@@ -7,17 +7,16 @@ from contextvars import copy_context
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .. import _arguments
-from .._core import lib
-from .._hooks import name_of, not_callable
-from ..emitter import EventEmitter
+from ..binding import checks, lib
+from ..binding.hooks import name_of, not_callable
+from ..events.emitter import EventEmitter
 from .connection import Connection
 
 if TYPE_CHECKING:
     from ssl import SSLContext
 
     from .._native import Label, Promise, Timer
-    from ..loop import Loop
+    from . import WebLoop
 
 _MOST_BYTES = 2**62
 _LINGER_MS = 2000
@@ -40,7 +39,7 @@ class Server(EventEmitter):
 
     def __init__(
         self,
-        loop: Loop,
+        loop: WebLoop,
         handler: Callable[..., object],
         host: str,
         port: int,
@@ -179,7 +178,7 @@ class Server(EventEmitter):
 class Http:
     """`loop.http`."""
 
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: WebLoop) -> None:
         self._loop = loop
 
     def listen(
@@ -216,8 +215,8 @@ class Http:
             checked_context(ssl)
         stall_ms = self._timeout("stall_timeout", stall_timeout, 60_000)
         limits = Limits(
-            _arguments.count("max_header_bytes", max_header_bytes, _MOST_BYTES),
-            _arguments.count("max_body_bytes", max_body_bytes, _MOST_BYTES),
+            checks.count("max_header_bytes", max_header_bytes, _MOST_BYTES),
+            checks.count("max_body_bytes", max_body_bytes, _MOST_BYTES),
             self._timeout("headers_timeout", headers_timeout, 60_000),
             stall_ms,
             self._timeout("keep_alive_timeout", keep_alive_timeout, 5_000),
@@ -230,5 +229,5 @@ class Http:
             # A simulated packet may take any time, so explore() would see each one time out.
             return default_ms if self._loop.clock == "real" else inf
         if ms != inf:
-            _arguments.duration_ns(name, ms)
+            checks.duration_ns(name, ms)
         return ms

@@ -8,7 +8,7 @@ from json import dumps, loads
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urljoin, urlsplit
 
-from .._arguments import as_bytes
+from ..binding.checks import as_bytes
 from .headers import Headers, HeadersLike, is_token
 from .message import TEXT_TYPE
 

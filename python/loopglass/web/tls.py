@@ -6,10 +6,10 @@ import ssl
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from ..emitter import EventEmitter
+from ..events.emitter import EventEmitter
 
 if TYPE_CHECKING:
-    from ..loop import Loop
+    from . import WebLoop
 
 _RECORD_BYTES = 16384
 
@@ -26,7 +26,9 @@ class TlsSocket(EventEmitter):
     What is written before the handshake is over waits for it.
     """
 
-    def __init__(self, loop: Loop, socket: Any, context: ssl.SSLContext, name: str | None) -> None:
+    def __init__(
+        self, loop: WebLoop, socket: Any, context: ssl.SSLContext, name: str | None
+    ) -> None:
         super().__init__(loop)
         self._socket = socket
         self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()

@@ -12,13 +12,14 @@ from contextlib import ExitStack, redirect_stderr, redirect_stdout
 # It loads while the parent is still copying the function.
 import cloudpickle  # type: ignore[import-untyped] # noqa: F401
 
-from .._core import check, ffi, lib
-from ..loop import Loop
+from ..binding import check, ffi, lib
+from . import WorkerLoop
 from .copying import home_modules
 from .inside import FAILED, run_worker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 
@@ -65,14 +66,14 @@ class _ParentStream(io.TextIOBase):
             self._peer = None
 
 
-def _open_peer(loop: Loop, descriptor: int) -> Any:
+def _open_peer(loop: WorkerLoop, descriptor: int) -> Any:
     os.set_inheritable(descriptor, False)
     peer = ffi.new("lg_peer **")
-    check(lib.lg_peer_open(loop._c, descriptor, ffi.addressof(lib, "lgpy_bytes"), peer))
+    check(lib.lg_peer_open(loop.core, descriptor, ffi.addressof(lib, "lgpy_bytes"), peer))
     return peer[0]
 
 
-def main() -> None:
+def main(make_loop: Callable[..., WorkerLoop]) -> None:
     descriptor, parent_pid = map(int, sys.argv[1:3])
     check(lib.lg_exit_with_parent(parent_pid))
     try:
@@ -80,7 +81,7 @@ def main() -> None:
     except (EOFError, pickle.UnpicklingError):  # the parent has gone already
         sys.exit(FAILED)
     home_modules.update(homes)
-    with Loop(host, **keywords) as loop, ExitStack() as ending:
+    with make_loop(host, **keywords) as loop, ExitStack() as ending:
         peer = _open_peer(loop, descriptor)
         ending.callback(lib.lg_peer_flush, peer)
         for number, redirect in (1, redirect_stdout), (2, redirect_stderr):

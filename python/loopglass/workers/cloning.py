@@ -17,8 +17,8 @@ from weakref import WeakSet
 
 import cloudpickle  # type: ignore[import-untyped]
 
-from .._core import LoopBase
-from .._hooks import PACKAGE_PATH, name_of
+from ..binding import LoopBase
+from ..binding.hooks import PACKAGE_PATH, name_of
 from ..errors import DataCloneError
 from .copying import home_modules
 

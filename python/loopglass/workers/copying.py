@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pickle
 
-from .._core import lib
+from ..binding import lib
 
 # The modules that are copied like `__main__`, because a worker's function is from there.
 home_modules: set[str] = set()

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pickle import loads
 
-from .._core import check, ffi, lib
-from .._listeners import label_of
-from ..emitter import EventEmitter
+from ..binding import check, ffi, lib
+from ..events.emitter import EventEmitter
+from ..loop.listeners import label_of
 from .copying import dumps
 
 TYPE_CHECKING = False
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .._native import Label
-    from ..loop import Loop
+    from . import WorkerLoop
 
 _MESSAGE = lib.LG_NOTE_MESSAGE
 _post = lib.lgpy_post
@@ -26,16 +26,16 @@ class Endpoint(EventEmitter):
 
     _events: tuple[str, ...] = ("message",)
 
-    def __init__(self, loop: Loop, peer: Any) -> None:
+    def __init__(self, loop: WorkerLoop, peer: Any) -> None:
         super().__init__(loop)
         self._loop = loop
         self._peer = peer  # None once it is freed
         self._has_ref = False
         self._label: Label = "message"
         self._handle(_MESSAGE, self._receive, self._label)
-        if loop._endpoints is None:
-            loop._endpoints = {}
-        loop._endpoints[self] = None
+        if loop.endpoints is None:
+            loop.endpoints = {}
+        loop.endpoints[self] = None
 
     def post_message(self, value: object = None) -> None:
         """Sends a copy of the value, without waiting. Does nothing if the other end has gone.
@@ -43,7 +43,7 @@ class Endpoint(EventEmitter):
         Raises DataCloneError if the value can't be copied.
         """
         data = dumps(value)
-        if status := _post(self._loop._c, self._peer or ffi.NULL, id(data)):
+        if status := _post(self._loop.core, self._peer or ffi.NULL, id(data)):
             check(status)
 
     def ref(self) -> None:
@@ -73,7 +73,7 @@ class Endpoint(EventEmitter):
             check(lib.lg_peer_set_ref(self._peer, ref))
 
     def _handle(self, kind: int, fn: Callable[..., object], label: Label) -> None:
-        check(lib.lg_peer_on(self._peer, kind, self._loop._callback(fn, label=label)))
+        check(lib.lg_peer_on(self._peer, kind, self._loop.callback(fn, label=label)))
 
     def _receive(self, data: bytes) -> None:
         self.emit("message", loads(data))
@@ -95,8 +95,8 @@ class Endpoint(EventEmitter):
 
     def _forget_peer(self) -> None:
         self._peer = None
-        assert self._loop._endpoints is not None
-        del self._loop._endpoints[self]
+        assert self._loop.endpoints is not None
+        del self._loop.endpoints[self]
 
     def _loop_closing(self, is_forked: bool) -> None:
         self._forget_peer()

@@ -9,7 +9,7 @@ from traceback import walk_tb
 from types import FunctionType, TracebackType
 from typing import Any
 
-from .._hooks import PACKAGE_PATH
+from ..binding.hooks import PACKAGE_PATH
 from .copying import dumps
 
 _Frames = list[tuple[str, int, str]]

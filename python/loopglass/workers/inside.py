@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 from pickle import loads
 
-from .._core import check, lib
-from .._hooks import exception_of
+from ..binding import check, lib
+from ..binding.hooks import exception_of
 from ..errors import ProgramError
 from ..running import Program
 from .endpoint import Parent
@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..loop import Loop
+    from . import WorkerLoop
 
 FAILED = 1  # as in Node, also the code of a worker that was terminated
 
@@ -27,19 +27,18 @@ def _code_of(leaving: SystemExit) -> int:
     return FAILED
 
 
-def run_worker(loop: Loop, peer: Any, program: bytes, max_steps: int = 0) -> int:
+def run_worker(loop: WorkerLoop, peer: Any, program: bytes, max_steps: int = 0) -> int:
     """Gives the exit code. The parent hears of each error at once: a page's worker goes on."""
-    record, errors = loop._report, []
+    errors = []
 
     def report(reason: object) -> None:
         from .failures import pack
 
-        record(reason)
         errors.append(reason)
         data = pack(exception_of(reason))
         check(lib.lg_peer_send(peer, lib.LG_NOTE_ERROR, data, len(data)))
 
-    loop._report = report  # type: ignore[method-assign]
+    loop.on_unheard = report
     loop.parent = Parent(loop, peer)
     try:
         fn, args = loads(program)
@@ -51,8 +50,8 @@ def run_worker(loop: Loop, peer: Any, program: bytes, max_steps: int = 0) -> int
         if isinstance(error, ProgramError) and loop.clock == "virtual" and error not in errors:
             raise
         if not errors:
-            report(error)
+            loop.report_unheard(error)
         return FAILED
     finally:
-        del loop._report
-    return getattr(fn, "exit_code", 0)  # JavaScript's process.exitCode
+        loop.on_unheard = None
+    return loop.exit_status.code

@@ -16,7 +16,7 @@ import weakref
 from contextlib import ExitStack, suppress
 from threading import Thread
 
-from .._core import check, ffi, lib
+from ..binding import check, ffi, lib
 from .copying import home_modules
 from .inside import FAILED
 
@@ -24,18 +24,21 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ..loop import Loop
+    from . import WorkerLoop
 
 # Imports make no garbage, so the collector is off until they are done.
 _BOOT = (
     "import gc, sys; gc.disable(); sys.path[:] = sys.argv[3:]; "
-    "import loopglass.workers.child as child; gc.freeze(); gc.enable(); child.main()"
+    "from loopglass import Loop; from loopglass.workers import child; "
+    "gc.freeze(); gc.enable(); child.main(Loop)"
 )
 _INHERITED_KEYWORDS = ("backend", "pool_size", "refresh_rate", "frame_cost")
 
 
 class Process:
-    def __init__(self, loop: Loop, fn: Callable[..., object], args: tuple[object, ...]) -> None:
+    def __init__(
+        self, loop: WorkerLoop, fn: Callable[..., object], args: tuple[object, ...]
+    ) -> None:
         self._was_stopped = False
         near, self._far = socket.socketpair()
         with ExitStack() as undo:
@@ -49,13 +52,15 @@ class Process:
 
             program = clone_program("Worker()", fn, args)
             keywords = {
-                key: loop._keywords[key] for key in loop._keywords.keys() & _INHERITED_KEYWORDS
+                key: loop.keywords[key] for key in loop.keywords.keys() & _INHERITED_KEYWORDS
             }
             orders = pickle.dumps((sys.argv, home_modules, loop.host, keywords, program), 5)
             self._watcher = Thread(target=self._watch, args=(orders,), daemon=True)
             self._watcher.start()
             peer = ffi.new("lg_peer **")
-            check(lib.lg_peer_open(loop._c, near.fileno(), ffi.addressof(lib, "lgpy_bytes"), peer))
+            check(
+                lib.lg_peer_open(loop.core, near.fileno(), ffi.addressof(lib, "lgpy_bytes"), peer)
+            )
             self.peer = peer[0]
             near.detach()
             undo.pop_all()

@@ -8,14 +8,14 @@ import sys
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-from .._core import lib
+from ..binding import lib
 from ..io.net import Network, Server, _c_address
 from .ports import lend_listener, settled_ports
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ..loop import Loop
+    from . import WorkerLoop
 
 _PAUSE_MS = 5
 _MAX_PAUSES = 50
@@ -33,9 +33,11 @@ def _free_port(host: str, port: int) -> int:
 
 
 class _SharedNetwork(Network):
+    _loop: WorkerLoop
+
     """Each process listens with SO_REUSEPORT, and the system spreads the connections."""
 
-    def __init__(self, loop: Loop, folder: str) -> None:
+    def __init__(self, loop: WorkerLoop, folder: str) -> None:
         super().__init__(loop)
         self._folder = folder
         self._calls: Counter[tuple[str, int]] = Counter()
@@ -108,8 +110,9 @@ def _close_idle_connections(server: Server) -> None:
         owner.close()
 
 
-def serve(loop: Loop, main: Callable[[Loop], object], folder: str) -> object:
-    network = loop._net = _SharedNetwork(loop, folder)
+def serve(loop: WorkerLoop, main: Callable[[WorkerLoop], object], folder: str) -> object:
+    network = _SharedNetwork(loop, folder)
+    loop.use_network(network)
 
     def finish(*_: object) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)

@@ -7,11 +7,11 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import TYPE_CHECKING, Any
 
-from .._core import check, ffi, lib
-from .._hooks import name_of
-from .._output import Output
-from ..loop import Loop
+from ..binding import check, ffi, lib
+from ..binding.hooks import name_of
+from ..loop.output import Output
 from ..trace.watch import Watcher
+from . import WorkerLoop
 from .cloning import clone_program
 from .inside import FAILED, run_worker
 from .spinning import Spinning
@@ -66,14 +66,18 @@ class Simulation:
     pid = None
 
     def __init__(
-        self, parent: Loop, fn: Callable[..., object], args: tuple[object, ...], name: str | None
+        self,
+        parent: WorkerLoop,
+        fn: Callable[..., object],
+        args: tuple[object, ...],
+        name: str | None,
     ) -> None:
         program = clone_program("Worker()", fn, args)
         self._parent = weakref.ref(parent)  # or the thread would keep it for ever
         self._code = FAILED
         self._failure: BaseException | None = None
         ends = ffi.new("lg_peer *[2]")
-        made: SimpleQueue[Loop | BaseException] = SimpleQueue()
+        made: SimpleQueue[WorkerLoop | BaseException] = SimpleQueue()
         self._far_end: SimpleQueue[Any] = SimpleQueue()
         self._thread = Thread(target=self._run, args=(made, program), name=name, daemon=True)
         self._thread.start()
@@ -81,7 +85,7 @@ class Simulation:
             if isinstance(loop := made.get(), BaseException):
                 raise loop
             wrap = ffi.addressof(lib, "lgpy_bytes")
-            number = check(lib.lg_peer_branch(parent._c, wrap, ends, ends + 1))
+            number = check(lib.lg_peer_branch(parent.core, wrap, ends, ends + 1))
         finally:
             self._far_end.put(ends[1])
         self._loop = loop
@@ -89,35 +93,36 @@ class Simulation:
         # Freeing the parent then cancels this loop, and its thread ends.
         self._when_abandoned = weakref.finalize(parent, self._abort)
         self._when_abandoned.atexit = False
-        loop._worker_name = f"{name_of(fn)} {number}" if name is None else name
-        if parent._output:
-            if parent._workers is None:
-                parent._workers = []
-            loop._workers = parent._workers
-            parent._workers.append(loop)
+        if loop.recording:
+            loop.recording.worker_name = f"{name_of(fn)} {number}" if name is None else name
+            loop.recorded_workers = parent.recorded_workers = parent.recorded_workers or []
+            parent.recorded_workers.append(loop)
 
-    def _make_loop(self) -> Loop:
+    def _make_loop(self) -> WorkerLoop:
         parent = self._parent()
         assert parent
         shared: dict[str, Any] = {
             "host": parent.host,
             "clock": "virtual",
-            "trace": bool(parent._output),
+            "trace": bool(parent.recording),
         }
         shared["files"] = None  # the core gives it the parent's, as they are by then
-        loop = Loop(**parent._keywords | shared)
-        self._output = _WorkerOutput(loop._c, parent._output)
-        if loop._output:
-            loop._output = self._output
-        loop._watcher = loop._watcher or Watcher(loop, 0, checks_coroutines=False)
-        self._spinning = Spinning(loop, loop._watcher)
+        make_loop: Callable[..., WorkerLoop] = type(parent)
+        loop = make_loop(**parent.keywords | shared)
+        self._output = _WorkerOutput(
+            loop.core, parent.recording.output if parent.recording else None
+        )
+        if loop.recording:
+            loop.recording.output = self._output
+        loop.watcher = loop.watcher or Watcher(loop, 0, checks_coroutines=False)
+        self._spinning = Spinning(loop, loop.watcher)
         return loop
 
     def _max_steps(self) -> int:
         parent = self._parent()
-        return parent._max_steps if parent else 0
+        return parent.max_steps if parent else 0
 
-    def _run(self, made: SimpleQueue[Loop | BaseException], program: bytes) -> None:
+    def _run(self, made: SimpleQueue[WorkerLoop | BaseException], program: bytes) -> None:
         try:
             loop = self._make_loop()
         except Exception as error:
@@ -128,7 +133,7 @@ class Simulation:
         with self._output, loop:
             try:
                 if peer := self._far_end.get():
-                    check(lib.lg_peer_join(loop._c, peer))
+                    check(lib.lg_peer_join(loop.core, peer))
                     self._code = run_worker(loop, peer, program, self._max_steps())
             except BaseException as failure:
                 self._failure = None if self._output.is_muted else failure

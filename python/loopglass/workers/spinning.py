@@ -10,13 +10,13 @@ from bisect import bisect
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from .._hooks import PACKAGE_PATH
+from ..binding.hooks import PACKAGE_PATH
 
 if TYPE_CHECKING:
     from types import CodeType, FrameType
 
-    from ..loop import Loop
     from ..trace.watch import Watcher
+    from . import WorkerLoop
 
 _LINES_BETWEEN_LOOKS = 20_000
 _LONGEST_BLOCK_MS = 60_000
@@ -62,7 +62,7 @@ class Spinning:
 
     stop: BaseException | None = None
 
-    def __init__(self, loop: Loop, watcher: Watcher) -> None:
+    def __init__(self, loop: WorkerLoop, watcher: Watcher) -> None:
         self._loop, self._state = loop, watcher.state
         self._last_look: tuple[int, float] | None = None
         self._block_ms = 1

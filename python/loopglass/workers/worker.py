@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import sys
 
-from .._core import check, lib
-from .._hooks import name_of, not_callable
-from .._listeners import label_of
+from ..binding import check, lib
+from ..binding.hooks import name_of, not_callable
+from ..loop.listeners import label_of
 from .endpoint import Endpoint
 
 TYPE_CHECKING = False
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Hashable
 
     from .._native import Promise, Resolver
-    from ..loop import Loop
+    from . import WorkerLoop
     from .process import Process
     from .simulated import Simulation
 
@@ -35,13 +35,17 @@ class Worker(Endpoint):
     _events = ("message", "error", "exit")
 
     def __init__(
-        self, loop: Loop, fn: Callable[..., object], args: tuple[object, ...], name: str | None
+        self,
+        loop: WorkerLoop,
+        fn: Callable[..., object],
+        args: tuple[object, ...],
+        name: str | None,
     ) -> None:
         if not callable(fn):
             raise not_callable("Worker", fn)
         if not isinstance(name, str | None):
             raise TypeError(f"a worker's name must be a string, not {name!r}")
-        check(lib.lg_loop_check(loop._c))
+        check(lib.lg_loop_check(loop.core))
         self.name = name or name_of(fn)
         self.exit_code: int | None = None
         self._ending: tuple[Promise[int], Resolver, Resolver] | None = None
@@ -72,7 +76,7 @@ class Worker(Endpoint):
         """
         if self.exit_code is not None:
             return self._loop.Promise.resolve(self.exit_code)
-        check(lib.lg_loop_check(self._loop._c))
+        check(lib.lg_loop_check(self._loop.core))
         if self._ending is None:
             self._ending = self._loop.Promise.with_resolvers()
             self.ref()

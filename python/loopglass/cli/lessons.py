@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parent.parent
 _PATTERNS = ("*.ipynb", "checks.py", "solutions/*.md", "experiments/*.py")
 
 

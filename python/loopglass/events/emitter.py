@@ -2,33 +2,20 @@
 
 from __future__ import annotations
 
-import sys
 from types import CoroutineType
 
-from ._core import call_trimmed
-from ._hooks import exception_of, not_callable
-from .errors import LoopError
+from ..binding import call_trimmed
+from ..binding.hooks import exception_of, not_callable
+from ..errors import LoopError
+from ..loop import BaseLoop, running
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Hashable
-    from types import FrameType
     from typing import Any, TypeVar
-
-    from .loop import Loop
 
     _Listener = Callable[..., object]
     _Self = TypeVar("_Self", bound="EventEmitter")
-
-
-def running_loop() -> Loop | None:
-    """The loop whose callback is running on this thread."""
-    from .loop import Loop
-
-    frame: FrameType | None = sys._getframe()
-    while frame and frame.f_code is not Loop._drive.__code__:
-        frame = frame.f_back
-    return frame.f_locals["self"] if frame else None
 
 
 class _Once:
@@ -61,7 +48,7 @@ class EventEmitter:
 
     __slots__ = ("__weakref__", "_listeners", "_spawner")
 
-    def __init__(self, loop: Loop | None = None) -> None:
+    def __init__(self, loop: BaseLoop | None = None) -> None:
         self._spawner = loop
         # Tuples, so that an emit under way keeps its snapshot for free.
         self._listeners: dict[Hashable, tuple[_Listener, ...]] = {}
@@ -161,7 +148,7 @@ class EventEmitter:
         self._listeners_changed(event)
 
     def _spawn(self, coroutine: CoroutineType[Any, Any, Any]) -> None:
-        loop = self._spawner or running_loop()
+        loop = self._spawner or running.loop
         if loop is None:
             coroutine.close()
             raise LoopError(
@@ -171,10 +158,10 @@ class EventEmitter:
         loop.spawn(coroutine)
 
 
-def emitter_class_of(owner: Loop) -> type[EventEmitter]:
+def emitter_class_of(owner: BaseLoop) -> type[EventEmitter]:
     """`loop.EventEmitter`: a class, so that it can be subclassed as in Node."""
 
-    def initialize(self: EventEmitter, loop: Loop = owner) -> None:
+    def initialize(self: EventEmitter, loop: BaseLoop = owner) -> None:
         EventEmitter.__init__(self, loop)
 
     members = {"__init__": initialize, "__doc__": EventEmitter.__doc__}

@@ -16,13 +16,14 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from IPython.core.error import UsageError
 from IPython.display import display
 
-from ..diagnosis import users_frames
+from ..api.simulation import simulate
+from ..binding.hosts import HOSTS
 from ..errors import HostError, ProgramError
-from ..running import simulate
+from ..running.diagnosis import users_frames
 
 if TYPE_CHECKING:
-    from ..loop import Loop
-    from ..trace.trace import Trace
+    from ..api import Loop
+    from ..api.trace import Trace
 
 _ASYNC_FUNCTION = "__async_function__"
 # A script's own `close` or `step` is likelier than a wish to drive the loop from inside.
@@ -45,7 +46,7 @@ def _parser() -> _Parser:
         description="Simulate the cell as a script and show its trace. The loop is `loop`, its "
         "names (set_timeout, Promise, ...) are globals, and `await` works at the top level.",
     )
-    parser.add_argument("--host", choices=["node", "browser"], help="whose order to follow")
+    parser.add_argument("--host", choices=HOSTS, help="whose order to follow")
     parser.add_argument("--js", action="store_true", help="the cell is JavaScript")
     parser.add_argument("--until", type=float, metavar="MS", help="stop at this time")
     parser.add_argument("--max-steps", type=int, metavar="N", help="stop a runaway here")

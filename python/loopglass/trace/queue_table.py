@@ -5,12 +5,12 @@ from __future__ import annotations
 from html import escape
 from typing import TYPE_CHECKING
 
-from ..trace.table import printable
 from .colours import colour_of
+from .table import printable
 
 if TYPE_CHECKING:
-    from ..loop import Loop
-    from ..trace.entries import Entry, Queues
+    from . import TraceLoop
+    from .entries import Entry, Queues
 
 _MAX_ENTRIES = 12
 _CAPTION = 'style="caption-side: top; white-space: nowrap"'
@@ -47,6 +47,6 @@ def queues_table(queues: Queues, caption: str = "") -> str:
     return f"<table>{caption}<thead>{head}</thead><tbody>{body}</tbody></table>"
 
 
-def loop_table(loop: Loop) -> str:
+def loop_table(loop: TraceLoop) -> str:
     caption = escape(repr(loop).strip("<>"))
     return f"<p>{caption}</p>" if loop.closed else queues_table(loop.queues(), caption)

@@ -9,14 +9,16 @@ from __future__ import annotations
 import re
 import struct
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from .._core import check, enum_names, ffi, lib
+from ..binding import check, enum_names, ffi, lib
 from ..errors import ProgramError
 
 if TYPE_CHECKING:
-    from ..loop import Loop
-    from ..trace.trace import Trace
+    from ..trace import TraceLoop
+    from ..trace.trace import BaseTrace
+
+    _Trace = TypeVar("_Trace", bound=BaseTrace)
 
 # Each departure is (kind, ordinal, option).
 Departures = tuple[tuple[int, int, int], ...]
@@ -50,10 +52,10 @@ def parse(schedule: object) -> Departures:
     return tuple(departures)
 
 
-def choices_of(loop: Loop) -> bytes:
+def choices_of(loop: TraceLoop) -> bytes:
     """The choices that the loop has made, each packed as CHOICE."""
     count = ffi.new("size_t *")
-    choices = lib.lg_loop_choices(loop._c, count)
+    choices = lib.lg_loop_choices(loop.core, count)
     return bytes(ffi.buffer(choices, count[0] * CHOICE.size))
 
 
@@ -76,19 +78,23 @@ def checked_seed(seed: Any) -> int:
 
 
 def steer(
-    loop: Loop, departures: Departures, jitter: int, seed: int | None = None, slips: int = 0
+    loop: TraceLoop, departures: Departures, jitter: int, seed: int | None = None, slips: int = 0
 ) -> None:
     """Gives the loop's chooser its plan. With a seed it goes on at random after the departures."""
     replay = ffi.new("lg_departure[]", departures)
     plan = ffi.new(
         "lg_plan *", (replay, len(departures), seed is not None, seed or 0, jitter, slips)
     )
-    check(lib.lg_loop_plan(loop._c, plan))
+    check(lib.lg_loop_plan(loop.core, plan))
 
 
 def steered(
-    loop: Loop, record: Callable[[], Trace], schedule: str | None, seed: int | None, jitter: int
-) -> Trace:
+    loop: TraceLoop,
+    record: Callable[[], _Trace],
+    schedule: str | None,
+    seed: int | None,
+    jitter: int,
+) -> _Trace:
     """Carries out the last three arguments of simulate()."""
     if schedule is not None and seed is not None:
         raise ValueError("pass schedule= to replay a run or seed= to pick one, but not both")

@@ -8,12 +8,13 @@ from collections import Counter
 from types import CoroutineType, TracebackType
 from typing import TYPE_CHECKING, Any
 
-from ._hooks import PACKAGE_PATH
-from .trace.live import final_trace_of
-from .trace.sites import Location
+from ..binding.hooks import PACKAGE_PATH
+from ..trace.live import final_trace_of
+from ..trace.sites import Location
+from ..trace.trace import BaseTrace
 
 if TYPE_CHECKING:
-    from .loop import Loop
+    from ..trace import TraceLoop
 
 _STEPS_LOOKED_AT = 1000
 _STARVED_NAMED = 3
@@ -32,8 +33,8 @@ def spelling_advice(error: BaseException) -> str:
     return f". In Python it is spelt {ours}" if is_known else ""
 
 
-def endless(loop: Loop, max_steps: int) -> str:
-    recent = final_trace_of(loop).steps[-_STEPS_LOOKED_AT:]
+def endless(loop: TraceLoop, max_steps: int) -> str:
+    recent = final_trace_of(loop, BaseTrace).steps[-_STEPS_LOOKED_AT:]
     counts = Counter((step.label, step.location, step.queue) for step in recent)
     label, location, queue = counts.most_common(1)[0][0]
     message = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from _signal import set_wakeup_fd  # type: ignore[import-not-found] # `signal` is slow to import
 
-from ._core import check, lib
+from ..binding import check, lib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,9 +6,10 @@ import errno
 import os
 import sys
 
-from . import _native
-from ._native import ffi, lib
-from .errors import AggregateError, HostError, LoopError, Rejection
+from .. import _native
+from .._native import ffi, lib
+from ..errors import AggregateError, HostError, LoopError, Rejection
+from .hosts import where_to_find
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,15 +18,13 @@ if TYPE_CHECKING:
 
     from .settlement import Settlement
 
-# A step's location is the nearest line outside this folder.
-PACKAGE_PATH = os.path.dirname(__file__) + os.sep
+# A step's location is the nearest line outside the package.
+PACKAGE_PATH = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 _NO_ASYNCIO = (
     "asyncio's objects can't be awaited on a loopglass loop: "
     "use loop.sleep(), loop.spawn() and loop.Promise"
 )
-# Each of the calls that only Node has is described with one of these.
-_NODE_WORDS = ("next_tick", "immediate", "exit'", "ref()", "'close'")
 _ADVICE = {
     lib.LG_ETHREAD: ": from other threads, use loop.call_threadsafe()",
     lib.LG_EFOREIGN: ", so this one would never see it settle",
@@ -38,11 +37,7 @@ def error_for(status: int, function: str | None = None) -> Exception:
     if status == -errno.EOVERFLOW:
         return OverflowError(f"the clock can't go past {lib.LG_MAX_TIME_MS:,} ms")
     if status == lib.LG_EHOST:
-        host = "node" if function and any(word in function for word in _NODE_WORDS) else "browser"
-        return HostError(
-            f"{function or 'this'} exists only in {'Node' if host == 'node' else 'a browser'}: "
-            f"choose that with host={host!r} or --host {host}"
-        )
+        return HostError(where_to_find(function))
     message = ffi.string(lib.lg_strerror(status)).decode()
     if status in ffi.typeof("lg_error").elements:
         return LoopError(message + _ADVICE.get(status, ""))

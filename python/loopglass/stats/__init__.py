@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from html import escape
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._core import lib
+from ..binding import lib
 from ..trace.events import NS_PER_MS, QUEUES
 from ..trace.table import aligned, counted
 from .starvation import longest_starvation
 from .waits import Waits
 
 if TYPE_CHECKING:
-    from ..trace.trace import Trace
+    from ..trace.trace import BaseTrace
 
 _BETWEEN_TASKS = (lib.LG_QUEUE_NEXT_TICK, lib.LG_QUEUE_MICROTASK, lib.LG_QUEUE_EVENT)
 _HEADINGS = ("ms", "count", "median", "p99", "max", "total")
@@ -85,7 +85,7 @@ class Stats:
     `input_delays` and `unresponsive_at`.
     """
 
-    def __init__(self, trace: Trace) -> None:
+    def __init__(self, trace: BaseTrace) -> None:
         record = Waits(trace)
         waiting, running = defaultdict(list), defaultdict(list)
         for wait, start_ns, end_ns in zip(record.waits, record.starts, record.ends, strict=True):
@@ -95,13 +95,13 @@ class Stats:
         self.duration = record.end_ns / NS_PER_MS
         self.waiting = {QUEUES[queue]: Summary.of(waiting[queue]) for queue in sorted(waiting)}
         self.running = {QUEUES[queue]: Summary.of(running[queue]) for queue in sorted(running)}
-        self.loop_delay = Summary.of(_turns(record, trace.host == "node"))
+        self.loop_delay = Summary.of(_turns(record, not trace.traits.has_page))
         self.timer_lateness = Summary.of(record.timer_lateness)
         self.pool_waiting = Summary.of(record.pool_waiting)
         self.depths = {QUEUES[queue]: depth for queue, depth in sorted(record.deepest.items())}
         self.starvation = longest_starvation(trace, record)
         self._dropped_steps = trace.dropped_steps
-        self._is_page = trace.host == "browser"
+        self._is_page = trace.traits.has_page
         if self._is_page:
             from ..trace.rendering import frames, page_stats
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from _thread import allocate_lock, get_ident
 
-from ._core import lib
+from ..binding import lib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -103,3 +103,15 @@ class Output:
             if not router.captures and router is _stdout():
                 sys.stdout = router.stream
                 _idle_routers.append(router)
+
+
+class Recording:
+    """What a trace needs beside the core's events."""
+
+    stopped: str | None = None  # why the run was cut short
+    worker_name: str | None = None
+
+    def __init__(self, core: Any) -> None:
+        self.output = Output(core)
+        self.errors: list[BaseException] = []
+        self.sources: dict[str, str] = {}  # of files that Python doesn't know

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from . import _arguments
-from ._hooks import exception_of, not_callable
-from ._listeners import call_reporting
-from .errors import AbortError
+from ..binding import checks
+from ..binding.hooks import exception_of, not_callable
+from ..errors import AbortError
+from ..loop.listeners import call_reporting
 
 if TYPE_CHECKING:
-    from ._native import Timer
-    from .loop import Loop
+    from .._native import Timer
+    from ..loop import BaseLoop
 
 
 class AbortEvent(NamedTuple):
@@ -30,7 +30,7 @@ class AbortSignal:
     reason: what was given to abort(); an `AbortError` by default.
     """
 
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: BaseLoop) -> None:
         self.aborted = False
         self.reason: Any = None
         self._loop = loop
@@ -53,7 +53,7 @@ class AbortSignal:
         self, event: str, fn: Callable[..., object], *, once: bool = False
     ) -> None:
         """Calls fn(event) inside abort(). A signal aborts only once, whatever `once` says."""
-        _arguments.one_of("the event", event, ["abort"])
+        checks.one_of("the event", event, ["abort"])
         if not callable(fn):
             raise not_callable("add_event_listener", fn)
         self._listeners[fn] = None
@@ -61,7 +61,7 @@ class AbortSignal:
 
     def remove_event_listener(self, event: str, fn: Callable[..., object]) -> None:
         """Removes the listener, if it is one. An abort under way no longer calls it."""
-        _arguments.one_of("the event", event, ["abort"])
+        checks.one_of("the event", event, ["abort"])
         self._listeners.pop(fn, None)
         self._listeners_changed()
 
@@ -70,7 +70,7 @@ class AbortSignal:
             source._followers[self] = self if self._listeners else None
             source._listeners_changed()
         # Node exits without waiting for a timeout signal. A page never exits, so it hears one.
-        if self._timer and self._loop.host == "browser" and not self._loop.closed:
+        if self._timer and self._loop.traits.never_exits and not self._loop.closed:
             heard = self._listeners or any(self._followers.values())
             (self._timer.ref if heard else self._timer.unref)()
 
@@ -95,7 +95,7 @@ class AbortSignal:
 class AbortController:
     """Has a `signal`, and the right to abort it. Make one with loop.AbortController()."""
 
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: BaseLoop) -> None:
         self.signal = AbortSignal(loop)
 
     def abort(self, reason: object = None) -> None:
@@ -106,7 +106,7 @@ class AbortController:
 class AbortSignals:
     """`loop.AbortSignal`: makes the signals that need no controller."""
 
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: BaseLoop) -> None:
         self._loop = loop
 
     def abort(self, reason: object = None) -> AbortSignal:
@@ -117,7 +117,7 @@ class AbortSignals:
 
     def timeout(self, ms: float) -> AbortSignal:
         """A signal that aborts with a TimeoutError after that long."""
-        _arguments.duration_ns("timeout()", ms)
+        checks.duration_ns("timeout()", ms)
         signal = AbortSignal(self._loop)
         reason = TimeoutError(f"the operation was aborted after {ms:g} ms")
         timer = self._loop.set_timeout(signal._abort, ms, reason, label="AbortSignal.timeout")

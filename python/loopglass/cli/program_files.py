@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from .loop import Loop
+    from ..api import Loop
 
 
 class NotAProgram(Exception):
@@ -19,7 +19,7 @@ class NotAProgram(Exception):
 
 def _load_javascript(path: str) -> Callable[[Loop], Any]:
     try:
-        from . import js
+        from .. import js
     except ImportError as error:
         raise NotAProgram(str(error)) from None
     return js.load(path)

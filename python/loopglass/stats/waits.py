@@ -6,11 +6,11 @@ import heapq
 from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple
 
-from .._core import lib
+from ..binding import lib
 from ..trace.events import LAYOUT
 
 if TYPE_CHECKING:
-    from ..trace.trace import Trace
+    from ..trace.trace import BaseTrace
 
 
 class Wait(NamedTuple):
@@ -25,7 +25,7 @@ class Wait(NamedTuple):
 class Waits:
     """Times are nanoseconds. The first four lists have an item for each step."""
 
-    def __init__(self, trace: Trace) -> None:
+    def __init__(self, trace: BaseTrace) -> None:
         self.waits: list[Wait] = []
         self.starts: list[int] = []
         self.ends: list[int] = []
@@ -38,8 +38,8 @@ class Waits:
         self._ready: dict[int, Wait] = {}
         self._not_ready: set[int] = set()
         self._due: list[tuple[int, int, int, int]] = []
-        self._read(trace._events.data)
-        events = trace._events
+        self._read(trace.events.data)
+        events = trace.events
         for started in map(events.__getitem__, events.indices(lib.LG_EVENT_WORK)):
             self.pool_waiting.append(max(started.detail - events[started.id].time_ns, 0))
         self.never_ran = list(self._ready.values())

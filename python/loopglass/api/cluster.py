@@ -12,17 +12,18 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from .. import _arguments
-from .._hooks import exception_of, not_callable
-from ..loop import Loop
-from .ports import LentListeners
-from .serving import serve
+from ..binding import checks
+from ..binding.hooks import exception_of, not_callable
+from ..workers.ports import LentListeners
+from ..workers.serving import serve
+from . import Loop
 
 if TYPE_CHECKING:
-    from .._core import Promise
-    from .worker import Worker
+    from ..binding import Promise
+    from ..binding.hosts import HostName
+    from ..workers.worker import Worker
 
 MAX_WORKERS = 1024
 Client = Callable[[Loop, int], Any]
@@ -127,7 +128,7 @@ def cluster(
     main: Callable[[Loop], Any],
     workers: int = 3,
     *,
-    host: Literal["node", "browser"] = "node",
+    host: HostName = "node",
     until: float | None = None,
     grace: float = 30_000,
     client: Client | None = None,
@@ -149,8 +150,8 @@ def cluster(
         raise not_callable("cluster", main)
     if client is not None and not callable(client):
         raise not_callable("client=", client)
-    count = _arguments.count("workers", workers, MAX_WORKERS)
-    _arguments.duration_ns("grace", grace)
+    count = checks.count("workers", workers, MAX_WORKERS)
+    checks.duration_ns("grace", grace)
     with (
         TemporaryDirectory(prefix="loopglass-") as folder,
         closing(LentListeners(folder)) as listeners,
@@ -158,7 +159,7 @@ def cluster(
     ):
         primary = _Primary(loop, listeners, grace, client)
         if until is not None:
-            _arguments.duration_ns("until", until)
+            checks.duration_ns("until", until)
             loop.set_timeout(primary.stop, until).unref()
         with _on_stop_signals(lambda: loop.call_threadsafe(primary.stop)):
             for _ in range(count):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from . import _native
-from ._hooks import error_for
-from ._native import ffi, lib
+from .. import _native
+from .._native import ffi, lib
+from .hooks import error_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,4 +57,4 @@ def enum_names(enum: str) -> tuple[str, ...]:
 
 check(lib.lgpy_install())
 
-from ._native import LoopBase, Promise, Timer, call_trimmed  # noqa: E402 (just installed)
+from .._native import LoopBase, Promise, Timer, call_trimmed  # noqa: E402 (just installed)

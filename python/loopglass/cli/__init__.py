@@ -1,4 +1,4 @@
-"""The `loopglass` command."""
+"""The `loopglass` command. Beside it is the cell magic, which has a command line too."""
 
 from __future__ import annotations
 
@@ -9,18 +9,20 @@ import sys
 import traceback
 from typing import TYPE_CHECKING, Any
 
-from . import __version__
-from ._hooks import PACKAGE_PATH
-from .diagnosis import users_frames
-from .errors import CoroutineOrderError, ProgramError, Runaway, TraceFileError
-from .loop import Loop
+from .. import __version__
+from ..api import Loop
+from ..api.simulation import record, simulate
+from ..binding.hooks import PACKAGE_PATH
+from ..binding.hosts import HOSTS
+from ..errors import CoroutineOrderError, ProgramError, Runaway, TraceFileError
+from ..running import Program
+from ..running.diagnosis import users_frames
 from .program_files import NotAProgram, load_program
-from .running import Program, record, simulate
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from .trace.trace import Trace
+    from ..api.trace import Trace
 
 _INTERRUPTED = 130
 _RUN_OPTIONS = ("real", "until", "max_steps", "explore", "schedule", "seed", "stack", "inline")
@@ -39,7 +41,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FILE",
         help="Python that defines main(loop), JavaScript (.js, .mjs, .cjs), or a saved TRACE.json",
     )
-    add("--host", choices=("node", "browser"), default="node", help="whose order to follow")
+    add("--host", choices=HOSTS, default="node", help="whose order to follow")
     add("--real", action="store_true", help="use the real clock and real I/O")
     add("--until", type=float, metavar="MS", help="stop after this many milliseconds")
     add("--max-steps", type=int, metavar="N", help="give up on a simulation after N callbacks")
@@ -81,7 +83,7 @@ def _given(options: argparse.Namespace, *more: str) -> dict[str, Any]:
 
 
 def _explore(program: Callable[[Loop], Any], options: argparse.Namespace) -> int:
-    from .experiments.exploration import explore
+    from ..experiments.exploration import explore
 
     result = explore(program, **_given(options, "max_runs"))
     print(result, flush=True)
@@ -126,8 +128,8 @@ def _is_saved_trace(file: str) -> bool:
 
 def _view(options: argparse.Namespace) -> int:
     """Shows a saved trace. It may be anybody's, so its output can't steer the terminal."""
-    from .trace.table import printable
-    from .trace.trace import Trace
+    from ..api.trace import Trace
+    from ..trace.table import printable
 
     try:
         trace = Trace.load(options.file)

@@ -1,20 +1,20 @@
-"""The loop's names for emitters and abort signals."""
+"""Listeners: Node's EventEmitter, and the web's EventTarget and AbortSignal."""
 
 from __future__ import annotations
 
+from ..loop import BaseLoop
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from .abort import AbortController, AbortSignals
     from .emitter import EventEmitter
 
 
-class EventNames:
+class EventsLoop(BaseLoop):
     _emitter_class: type[EventEmitter] | None = None
 
     @property
-    def EventEmitter(self: Any) -> type[EventEmitter]:
+    def EventEmitter(self) -> type[EventEmitter]:
         """Node's EventEmitter class. Its `async def` listeners are spawned on this loop."""
         from .emitter import emitter_class_of
 
@@ -22,14 +22,14 @@ class EventNames:
         self._emitter_class = made
         return made
 
-    def AbortController(self: Any) -> AbortController:
+    def AbortController(self) -> AbortController:
         """A controller: pass its `signal` to work such as fetch(), and call abort() to stop it."""
         from .abort import AbortController
 
         return AbortController(self)
 
     @property
-    def AbortSignal(self: Any) -> AbortSignals:
+    def AbortSignal(self) -> AbortSignals:
         """Signals that need no controller: .timeout(ms), .any(signals) and .abort(reason)."""
         from .abort import AbortSignals
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from .._core import call_trimmed, check, lib
-from .._hooks import not_callable
-from .._listeners import call_reporting, label_of
+from ..binding import call_trimmed, check, lib
+from ..binding.hooks import not_callable
+from ..loop.listeners import call_reporting, label_of
 
 if TYPE_CHECKING:
     from .._native import Label
-    from ..loop import Loop
+    from ..loop import BaseLoop
 
 Handler = Callable[..., object]
 
@@ -97,7 +97,7 @@ class EventTarget:
 
     __slots__ = ("__weakref__", "_listeners", "_loop")
 
-    _loop: Loop
+    _loop: BaseLoop
     _listeners: dict[str, dict[object, Listener]] | None
 
     def add_event_listener(
@@ -174,7 +174,7 @@ class EventTarget:
 
     def _dispatch(self, event: Event, trusted_at: float | None = None) -> Iterator[Listener]:
         """Each listener that the event reaches, found only once the one before it has run."""
-        check(lib.lg_loop_check(self._loop._c))
+        check(lib.lg_loop_check(self._loop.core))
         if event.event_phase:
             raise RuntimeError(f"{event!r} is being dispatched already; make a new one")
         event.target = self
@@ -209,14 +209,14 @@ class EventTarget:
                 yield listener
 
 
-def continue_dispatch(loop: Loop, listeners: Iterator[Listener], event: Event) -> None:
+def continue_dispatch(loop: BaseLoop, listeners: Iterator[Listener], event: Event) -> None:
     """Makes each further listener a step of the running task, with a checkpoint before it."""
     if listener := next(listeners, None):
-        step = loop._callback(listener, (event,), listener.label)
-        check(lib.lg_continue_task(loop._c, step, True))
+        step = loop.callback(listener, (event,), listener.label)
+        check(lib.lg_continue_task(loop.core, step, True))
         continue_after_checkpoint(loop, listeners, event)
 
 
-def continue_after_checkpoint(loop: Loop, listeners: Iterator[Listener], event: Event) -> None:
-    search = loop._callback(continue_dispatch, (loop, listeners, event))
-    check(lib.lg_continue_task(loop._c, search, False))
+def continue_after_checkpoint(loop: BaseLoop, listeners: Iterator[Listener], event: Event) -> None:
+    search = loop.callback(continue_dispatch, (loop, listeners, event))
+    check(lib.lg_continue_task(loop.core, search, False))

@@ -13,7 +13,7 @@ from ..trace.sites import Location
 from ..trace.table import counted, printable
 
 if TYPE_CHECKING:
-    from ..trace.trace import Trace
+    from ..trace.trace import BaseTrace
     from .waits import Wait, Waits
 
 
@@ -45,13 +45,13 @@ class Starvation(NamedTuple):
         )
 
 
-def _named(trace: Trace, wait: Wait) -> tuple[str, str, Location | None]:
-    scheduled = trace._events[wait.job]
-    site = trace._sites[scheduled.site]
+def _named(trace: BaseTrace, wait: Wait) -> tuple[str, str, Location | None]:
+    scheduled = trace.events[wait.job]
+    site = trace.sites[scheduled.site]
     return site.label(ROLES[scheduled.code]), QUEUES[wait.queue], site.location
 
 
-def longest_starvation(trace: Trace, record: Waits) -> Starvation | None:
+def longest_starvation(trace: BaseTrace, record: Waits) -> Starvation | None:
     starts, ends = record.starts, record.ends
     busy_before = [0, *accumulate(map(sub, ends, starts))]
     longest, starved, window = (0, 0), None, range(0)
@@ -74,7 +74,7 @@ def longest_starvation(trace: Trace, record: Waits) -> Starvation | None:
 
     shares: dict[int, list[int]] = defaultdict(lambda: [0, 0, 0])
     for step in window:
-        share = shares[trace._events[record.waits[step].job].site]
+        share = shares[trace.events[record.waits[step].job].site]
         share[0] += ends[step] - max(starts[step], starved.ready_ns)
         share[1] += 1
         share[2] = step

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ._core import lib
+from . import lib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

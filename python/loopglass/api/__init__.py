@@ -1,0 +1,85 @@
+"""The public Loop, assembled from the features. Each imports its folder's files at first use."""
+
+from __future__ import annotations
+
+from ..browser import BrowserLoop
+from ..events import EventsLoop
+from ..web import WebLoop
+from ..workers import WorkerLoop
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Literal
+
+    from ..binding.hosts import HostName
+    from ..io import Backend, Files, Latencies
+    from .trace import Trace
+
+
+class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
+    """An event loop. It plays the part of JavaScript's global object; times are milliseconds.
+
+    host: "node" or "browser", whose order to follow.
+    clock: "real", or "virtual", which jumps whenever the loop would sleep.
+    trace: record every step, for `loop.trace`. Recording stops after `max_events`.
+    stack: with trace, also record calls and lines: 100,000 such events, or this many.
+    inline: with trace on the virtual clock, False raises CoroutineOrderError where a plain
+    coroutine would change the order from JavaScript's.
+    backend: what carries out real I/O: "io_uring", "epoll" or "poll". "auto" takes the first that
+        the system allows. pool_size: how many threads queue_work() has, up to 1024.
+
+    Virtual clock only. files: contents by path; other paths are read from disk. latency: the
+    milliseconds that I/O takes, or (low, high), or a mapping from paths and URLs to either.
+    routes: what fetch() gets in a simulation, by URL or path.
+
+    Browser only. refresh_rate: frames a second, 60 by default. frame_cost: the time to draw each,
+    0 by default. change_cost and layout_cost: the virtual time to change the tree, and to draw a
+    new node; by default what Chromium takes.
+
+    A loop belongs to the thread that made it. Use it in a `with` block, or call close().
+    """
+
+    def __init__(
+        self,
+        host: HostName = "node",
+        clock: Literal["real", "virtual"] = "real",
+        trace: bool = False,
+        backend: Backend = "auto",
+        *,
+        max_events: int | None = None,
+        stack: bool | int = False,
+        inline: bool = True,
+        pool_size: int = 4,
+        files: Files | None = None,
+        latency: Latencies | None = None,
+        routes: Mapping[str, object] | None = None,
+        refresh_rate: float | None = None,
+        frame_cost: float | None = None,
+        change_cost: float | None = None,
+        layout_cost: float | None = None,
+    ) -> None:
+        super().__init__(host, clock, trace, max_events)
+        if stack or not inline:
+            from ..trace.watch import watcher_for
+
+            self.watcher = watcher_for(self, stack, inline)
+        if backend != "auto" or pool_size != 4 or files is not None or latency is not None:
+            self._configure_io(backend, pool_size, files, latency)
+        if routes is not None:
+            self._configure_routes(routes)
+        if not (refresh_rate is frame_cost is change_cost is layout_cost is None):
+            self._configure_page(
+                refresh_rate,
+                frame_cost=frame_cost,
+                change_cost=change_cost,
+                layout_cost=layout_cost,
+            )
+
+    @property
+    def trace(self) -> Trace | None:
+        """The steps so far; None unless the loop was made with trace=True."""
+        from ..trace.live import trace_of
+        from .trace import Trace
+
+        return trace_of(self, Trace) if self.recording else None

@@ -1,0 +1,115 @@
+"""run() and simulate(): a program on a loop of its own, from start to end."""
+
+from __future__ import annotations
+
+from ..binding import checks, lib
+from ..binding.hooks import not_callable
+from ..errors import CoroutineOrderError, ProgramError, Runaway
+from ..running import DEFAULT_MAX_STEPS, Program
+from . import Loop
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from ..binding.hosts import HostName
+    from .trace import Trace
+
+
+def run(
+    main: Callable[[Loop], Any],
+    *,
+    host: HostName = "node",
+    until: float | None = None,
+    **options: Any,
+) -> Any:
+    """Runs main(loop) on the real clock with real I/O, and returns its (awaited) result.
+
+    until: stop after this many milliseconds. Other keywords go to `Loop`.
+    """
+    if not callable(main):
+        raise not_callable("run", main)
+    with Loop(host, **options) as loop:
+        program = Program(main, loop)
+        program.run(until)
+        return program.result()
+
+
+def simulate(
+    main: Callable[[Loop], Any],
+    *,
+    host: HostName = "node",
+    until: float | None = None,
+    max_steps: int = DEFAULT_MAX_STEPS,
+    schedule: str | None = None,
+    seed: int | None = None,
+    jitter: int = 1,
+    stack: bool | int = True,
+    inline: bool = False,
+    **options: Any,
+) -> Trace:
+    """Runs main(loop) on a virtual clock with simulated I/O, and returns the Trace.
+
+    until: stop after this many virtual milliseconds.
+    schedule: replay this one, from `explore` or from another trace's `schedule`.
+    seed: pick a schedule at random, in which up to `jitter` ms slip by.
+    stack: record calls and lines: the first 100,000 such events, or this many.
+    inline: accept Python's meaning of plain coroutines. Otherwise, where that would change the
+    order from JavaScript's, CoroutineOrderError is raised.
+    Other keywords go to `Loop`.
+
+    Raises ProgramError if the program fails, and Runaway if it is still going after `max_steps`
+    callbacks. Both have the `trace` so far, and so has a KeyboardInterrupt.
+    """
+    if not callable(main):
+        raise not_callable("simulate", main)
+    max_steps = checks.count("max_steps", max_steps, lib.LG_NO_ID)
+    with simulated_loop(host, stack=stack, inline=inline, **options) as loop:
+        program = Program(main, loop)
+        if schedule is None and seed is None:
+            return record(program, until, max_steps)
+        from ..running.schedule import steered
+
+        return steered(loop, lambda: record(program, until, max_steps), schedule, seed, jitter)
+
+
+def simulated_loop(host: HostName = "node", **options: Any) -> Loop:
+    """The loop of `simulate`, and of each run of `explore`."""
+    loop = Loop(host, "virtual", True, **{"inline": False, **options})
+    assert loop.recording
+    loop.recording.output.echo = False
+    return loop
+
+
+def record(program: Program, until: float | None, max_steps: int = 0) -> Trace:
+    from ..trace.live import final_trace_of
+    from .trace import Trace
+
+    drive(program, until, max_steps)
+    return final_trace_of(program.loop, Trace)
+
+
+def drive(program: Program, until: float | None, max_steps: int = 0) -> None:
+    """Runs a program on a recording loop. Whatever stops it early carries the trace."""
+    if until is not None:
+        checks.duration_ns("until", until)
+    try:
+        program.run(until, max_steps)
+    except BaseException as cause:
+        from ..running.diagnosis import spelling_advice
+        from ..trace.failures import error_text
+        from ..trace.live import final_trace_of
+        from .trace import Trace
+
+        assert program.loop.recording
+        program.loop.recording.stopped = f"It was stopped by {error_text(cause)}"
+        trace = final_trace_of(program.loop, Trace)
+        is_own = isinstance(cause, Runaway | CoroutineOrderError) and cause not in trace.errors
+        if is_own or not isinstance(cause, Exception):
+            cause.trace = trace  # type: ignore[attr-defined]
+            raise
+        advice = spelling_advice(cause)
+        error = ProgramError(f"the program stopped with {type(cause).__name__}: {cause}{advice}")
+        error.trace = trace
+        raise error from cause

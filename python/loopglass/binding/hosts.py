@@ -1,0 +1,64 @@
+"""One description of each host. Other files ask for a trait, and never which host this is."""
+
+from __future__ import annotations
+
+from .._native import lib
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal, TypeAlias
+
+    HostName: TypeAlias = Literal["node", "browser"]
+
+
+class Traits:
+    """What Python needs to know of a host. The order of its jobs is the core's business."""
+
+    number: int  # its lg_host
+    title: str  # as in "exists only in ..."
+    queues: tuple[str, ...]  # in the order in which a snapshot shows them
+    phases: tuple[str, ...]
+    own_calls: tuple[str, ...] = ()  # what it has and some host lacks, as errors spell it
+    has_ticks = False  # there is a next_tick queue
+    has_page = False  # there is a document, with frames, and scripts are no CommonJS modules
+    never_exits = False  # it goes on after an uncaught error, and waits for every timer
+    ports_keep_alive = False  # a port with a listener does, and delivers messages in batches
+    fetches_in_tasks = False  # a response's head and body each take a task, even from a data URL
+
+
+class _Node(Traits):
+    number = lib.LG_HOST_NODE
+    title = "Node"
+    queues = ("next_tick", "microtask", "timer", "io", "immediate", "close", "waiting")
+    phases = ("script", "timers", "pending", "poll", "check", "close", "exit")
+    own_calls = (
+        *("next_tick", "set_immediate", "the 'before_exit' event", "the 'exit' event"),
+        *("port.ref()", "port.unref()", "a port's 'close' event"),
+    )
+    has_ticks = ports_keep_alive = True
+
+
+class _Browser(Traits):
+    number = lib.LG_HOST_BROWSER
+    title = "a browser"
+    queues = ("microtask", "task", "animation_frame", "idle", "waiting")
+    phases = ("script", "task", "render", "idle")
+    own_calls = (
+        *("document", "window", "user", "alert", "report_error", "MutationObserver"),
+        *("request_animation_frame", "cancel_animation_frame", "post_task", "yield_"),
+        *("request_idle_callback", "cancel_idle_callback"),
+        *("refresh_rate", "frame_cost", "change_cost", "layout_cost"),
+    )
+    has_page = never_exits = fetches_in_tasks = True
+
+
+HOSTS: dict[str, Traits] = {"node": _Node(), "browser": _Browser()}
+
+
+def where_to_find(call: str | None) -> str:
+    """The message for a call that this loop's host lacks."""
+    for name, host in HOSTS.items():
+        if call in host.own_calls:
+            advice = f"choose that with host={name!r} or --host {name}"
+            return f"{call} exists only in {host.title}: {advice}"
+    return f"this host has no {call or 'such call'}"

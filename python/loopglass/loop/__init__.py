@@ -1,0 +1,290 @@
+"""The loop proper: making, running and closing it. Scheduling calls come from LoopBase, in C."""
+
+from __future__ import annotations
+
+from _thread import _local
+
+from ..binding import LoopBase, call_trimmed, check, checks, enum_names, ffi, lib, take
+from ..binding.hooks import exception_of, name_of, not_callable
+from ..binding.hosts import HOSTS, Traits
+from ..errors import LoopError
+from . import signals
+from .output import Output, Recording
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Coroutine
+    from contextlib import AbstractContextManager
+    from typing import Any, ParamSpec, TypeVar
+
+    from .._native import Label, Promise
+
+    _P = ParamSpec("_P")
+    _T = TypeVar("_T")
+
+_EVENTS = {
+    "uncaught_exception": lib.LG_UNCAUGHT_EXCEPTION,
+    "unhandled_rejection": lib.LG_UNHANDLED_REJECTION,
+    "rejection_handled": lib.LG_REJECTION_HANDLED,
+    "before_exit": lib.LG_BEFORE_EXIT,
+    "exit": lib.LG_EXIT,
+}
+_PHASES = enum_names("lg_phase")
+# An event is 32 bytes, and a step about three events.
+_DEFAULT_MAX_EVENTS = {"real": 4_000_000, "virtual": 16_000_000}
+
+
+def _discard(coroutines: list[Coroutine[Any, Any, Any]]) -> None:
+    """Lets them clean up. JavaScript would not run that code, so nothing of it is shown."""
+    from contextlib import suppress
+
+    with Output(None, echo=False):
+        for coroutine in coroutines:
+            with suppress(Exception):
+                coroutine.close()
+
+
+class ExitStatus:
+    """A JavaScript program's `process.exitCode`, which the program and its trace read too."""
+
+    code = 0
+
+
+class _Running(_local):
+    loop: BaseLoop | None = None
+
+
+running = _Running()  # its `loop` is the one whose callbacks this thread is running
+
+
+class BaseLoop(LoopBase):
+    """The loop proper. Each feature subclasses it, and `api.Loop` joins those subclasses.
+
+    Beside the user's calls, it offers the features callback(), run_until(), raise_interrupt()
+    and these attributes. No other file touches a name that starts with an underscore.
+    """
+
+    core: Any  # the lg_loop, for calls to `lib`
+    traits: Traits  # of its host
+    held: set[object]  # kept from the collector until close()
+    exit_status: ExitStatus
+    recording: Recording | None = None  # with trace=True
+    watcher: AbstractContextManager[None] | None = None  # entered while callbacks run
+    on_unheard: Callable[[object], None] | None = None  # told of errors that no listener heard
+    max_steps = 0  # of the run under way; 0 for no limit
+    _running = False
+
+    def __init__(self, host: str, clock: str, trace: bool, max_events: int | None) -> None:
+        checks.one_of("host", host, HOSTS)
+        checks.one_of("clock", clock, _DEFAULT_MAX_EVENTS)
+        self.traits = traits = HOSTS[host]
+        options = ffi.new("lg_options *")
+        options.host = traits.number
+        options.virtual_clock = clock == "virtual"
+        options.record = bool(trace)
+        options.max_events = (
+            _DEFAULT_MAX_EVENTS[clock]
+            if max_events is None
+            else checks.count("max_events", max_events, lib.LG_NO_ID)
+        )
+        core = ffi.new("lg_loop **")
+        check(lib.lgpy_open(id(self), options, core))
+        self.core = core[0]
+        self.host = host
+        self.clock = clock
+        self.held = set()
+        self.exit_status = ExitStatus()
+        self._listeners: list[tuple[str, object, object]] = []
+        if trace:
+            self.recording = Recording(self.core)
+
+    def __enter__(self: _T) -> _T:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        state = "closed" if self.closed else f"in the {self.phase} phase"
+        return f"<Loop {self.host}, {self.clock} clock at {self.now:g} ms, {state}>"
+
+    # ---- Running ----
+
+    def run(self) -> None:
+        """Runs until nothing keeps the loop alive.
+
+        Raises an exception or rejection that no listener heard. The queues stay as they were,
+        and another call goes on from there.
+        """
+        self.run_until(lib.LG_NEVER)
+
+    def advance(self, ms: float) -> None:
+        """Runs for that long. Work that is due at the very end still runs."""
+        self.run_until(lib.lg_now_ns(self.core) + checks.duration_ns("advance()", ms), waits=True)
+
+    def block(self, ms: float) -> None:
+        """Synchronous work: moves the virtual clock, or spins on the real one."""
+        checks.duration_ns("block()", ms)
+        status = lib.lg_block(self.core, float(ms))
+        if status == lib.LG_ETHREAD and self._block_off_thread(ms):
+            return
+        self.raise_interrupt()
+        check(status)
+
+    def close(self) -> None:
+        """Drops all pending work and releases everything. `now` and `trace` stay readable."""
+        check(lib.lg_loop_close(self.core))
+        if unfinished := self._unfinished:
+            _discard(unfinished)
+        self._listeners.clear()
+        self.held.clear()
+        del self.Promise
+
+    def keep_alive(self) -> Callable[[], None]:
+        """Keeps run() from returning, as while another thread works, until the result is called."""
+        check(lib.lg_loop_hold(self.core, True))
+        held = True
+
+        def release() -> None:
+            nonlocal held
+            if held and not self.closed:
+                check(lib.lg_loop_hold(self.core, False))
+            held = False
+
+        return release
+
+    def async_function(
+        self, function: Callable[_P, Coroutine[Any, Any, _T]]
+    ) -> Callable[_P, Promise[_T]]:
+        """Makes an `async def` behave like JavaScript's: a call starts it and gives a promise."""
+        from functools import wraps
+
+        if not callable(function):
+            raise not_callable("async_function", function)
+
+        @wraps(function)
+        def start(*args: _P.args, **keywords: _P.kwargs) -> Promise[_T]:
+            return self.spawn(function(*args, **keywords))
+
+        return start
+
+    # ---- The loop's own events ----
+
+    def on(self, event: str, fn: Callable[..., object], *, label: Label = None) -> None:
+        """Listens to the loop. A listener may leave out parameters that it doesn't need.
+
+        "uncaught_exception": fn(error)
+        "unhandled_rejection": fn(reason, promise)
+        "rejection_handled": fn(promise)
+        "before_exit" and "exit", on Node only: fn(code)
+        """
+        checks.one_of("the event", event, _EVENTS)
+        if not callable(fn):
+            raise not_callable("on", fn)
+
+        def listener(*heard: Any) -> object:
+            if event == "unhandled_rejection":
+                return call_trimmed(fn, heard[0].reason, heard[0])
+            return call_trimmed(fn, *(heard or [int(lib.lg_loop_failed(self.core))]))
+
+        callback = self.callback(listener, label=label or name_of(fn))
+        check(lib.lg_loop_on(self.core, _EVENTS[event], callback), f"the {event!r} event")
+        self._listeners.append((event, fn, listener))
+
+    def off(self, event: str, fn: Callable[..., object]) -> None:
+        """Removes the newest such listener, if there is one."""
+        checks.one_of("the event", event, _EVENTS)
+        for known in reversed(self._listeners):
+            if known[:2] == (event, fn):
+                check(lib.lg_loop_off(self.core, _EVENTS[event], ffi.cast("void *", id(known[2]))))
+                self._listeners.remove(known)
+                return
+
+    # ---- Looking inside ----
+
+    @property
+    def closed(self) -> bool:
+        """Whether close() has been called."""
+        return bool(lib.lg_loop_check(self.core) == lib.LG_ECLOSED)
+
+    @property
+    def phase(self) -> str:
+        """The phase of the running callback, or of the last one."""
+        phase: int = lib.lg_loop_phase(self.core)
+        return _PHASES[phase]
+
+    # ---- For the features ----
+
+    def callback(
+        self, fn: Callable[..., object], args: tuple[object, ...] = (), label: Label = None
+    ) -> Any:
+        """An lg_callback that calls fn(*args). The core owns it once it is passed on."""
+        if not isinstance(label, str | tuple | None):
+            raise TypeError(f"a label must be a string, not {label!r}")
+        callback = lib.lgpy_callback(id(self), id(fn), id(args), id(label))
+        if not callback.fn:
+            raise MemoryError
+        return callback
+
+    def listener_count(self, event: str) -> int:
+        """How many listeners on() has added for the event."""
+        return sum(known == event for known, *_ in self._listeners)
+
+    def raise_interrupt(self) -> None:
+        """After a C call that may run callbacks: raises what ended them, such as Ctrl-C."""
+        if (interrupt := self.taken_interrupt) is not None:
+            raise interrupt
+
+    def run_until(self, deadline_ns: int, max_steps: int = 0, waits: bool = False) -> int:
+        """Returns an lg_stop. With `waits`, it reaches the deadline even if nothing is left."""
+        limits = ffi.new("lg_limits *", (deadline_ns, max_steps, waits))
+        return self._drive(lib.lg_loop_run, limits)
+
+    def report_unheard(self, reason: object) -> None:
+        """Takes note of an error that no listener heard. The core calls it."""
+        if recording := self.recording:
+            lib.lg_record_mark(self.core, lib.LG_MARK_ERROR, len(recording.errors), 0)
+            recording.errors.append(exception_of(reason))
+        if self.on_unheard:
+            self.on_unheard(reason)
+
+    def _block_off_thread(self, ms: float) -> bool:
+        """For a feature with threads of its own: carries out block() if this is one of them."""
+        return False
+
+    def _ran_out(self) -> None:
+        """For a feature that holds an error back: the program has ended, so raise it now."""
+
+    def _drive(self, run: Callable[[Any, Any], int], argument: Any) -> int:
+        """Callbacks run below this frame. The recording knows it by name, and looks no further."""
+        check(lib.lg_loop_check(self.core))
+        if self._running:
+            raise LoopError(
+                "the loop is already running: a callback can't call run(), step() or advance()"
+            )
+        earlier_fd, outer = None, running.loop
+        output = self.recording and self.recording.output
+        try:
+            self._running, running.loop = True, self
+            if self.clock == "real":
+                earlier_fd = signals.watch(self.core)
+            if output and self.watcher:
+                with output, self.watcher:
+                    stop = run(self.core, argument)
+            elif observer := output or self.watcher:
+                with observer:
+                    stop = run(self.core, argument)
+            else:
+                stop = run(self.core, argument)
+        finally:
+            self._running, running.loop = False, outer
+            if earlier_fd is not None:
+                signals.unwatch(self.core, earlier_fd)
+            self.raise_interrupt()
+        # A page goes on after an error, so it may be the time limit that ends its run.
+        is_over = self.traits.never_exits and stop == lib.LG_STOP_DEADLINE
+        if stop == lib.LG_STOP_FAILED or (is_over and lib.lg_loop_failed(self.core)):
+            raise exception_of(take(lib.lg_loop_take_error(self.core)))
+        if stop == lib.LG_STOP_DONE:
+            self._ran_out()
+        return check(stop)
