@@ -15,7 +15,7 @@ static bool charge_turn(lg_loop *loop, int64_t before_ns) {
   bool spun = clock->now_ns == before_ns;
   if (spun && loop->spun) {
     if (clock->now_ns + TURN_COST_NS > loop->limits.deadline_ns) return false;
-    clock->now_ns += TURN_COST_NS;
+    lg_clock_advance(loop, clock->now_ns + TURN_COST_NS);
   }
   loop->spun = spun;
   return true;

@@ -212,9 +212,9 @@ int lg_page_change(lg_loop *loop, bool visible, uint32_t added_nodes) {
   int status = lg_browser_check(loop);
   if (status) return status;
   browser_state *browser = browser_of(loop);
-  if (loop->clock.is_virtual) {
-    if (loop->clock.now_ns + browser->change_cost_ns > LG_MAX_TIME_NS) return -EOVERFLOW;
-    loop->clock.now_ns += browser->change_cost_ns;
+  if (loop->clock.is_virtual && browser->change_cost_ns) {
+    status = lg_clock_spend(loop, browser->change_cost_ns);
+    if (status) return status;
   }
   if (!visible) return 0;
   browser->frames.added_nodes += added_nodes;

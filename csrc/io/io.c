@@ -69,7 +69,7 @@ int lg_io_describe(lg_loop *loop, lg_io_info *info) {
 static int sleep_without_backend(lg_loop *loop, int64_t until_ns) {
   if (!until_ns) return 0;
   if (loop->clock.is_virtual) {
-    if (until_ns != LG_NEVER) loop->clock.now_ns = until_ns;
+    if (until_ns != LG_NEVER) lg_clock_advance(loop, until_ns);
     return 0;
   }
   struct pollfd wake = {.fd = lg_mailbox_fd(&loop->mailbox), .events = POLLIN};

@@ -13,7 +13,7 @@ typedef struct work_item {
 static void run(lg_pool_item *item) {
   work_item *self = (work_item *)item;
   self->ran = true;
-  item->started_ns = lg_system_ns();
+  item->started_ns = lg_monotonic_ns();
   self->work(self->data, false);
 }
 

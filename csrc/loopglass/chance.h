@@ -1,6 +1,41 @@
-/* The free choices of a virtual loop. This is a part of loopglass.h: include that. */
+/* The costs and the free choices of a virtual loop. This is a part of loopglass.h: include that. */
 #ifndef LOOPGLASS_CHANCE_H
 #define LOOPGLASS_CHANCE_H
+
+/* ---- Costs: what takes time that the program doesn't state ---- */
+
+/* Saved traces and schedules depend on these numbers: only ever append. */
+typedef enum lg_cost_kind {
+  LG_COST_FIRST_PRINT, /* an engine loads its console when that is first used */
+  LG_COST_PRINT,
+  LG_COST_COMPUTATION,
+  LG_COST_SETUP, /* an engine starts its loop, or its thread pool */
+} lg_cost_kind;
+
+#define LG_COST_KINDS 4
+#define LG_USUAL_PERCENT 100
+
+/* A plan may give each kind of cost one size for the whole run, in percent of the usual. */
+typedef enum lg_costs {
+  LG_COSTS_NONE,     /* nothing takes time, whatever the plan; a new loop has this */
+  LG_COSTS_POSSIBLE, /* nothing takes time unless the plan says so */
+  LG_COSTS_USUAL,    /* everything takes its usual time unless the plan says otherwise */
+} lg_costs;
+
+typedef struct lg_percent_range {
+  uint32_t least, most;
+} lg_percent_range;
+
+/* Call it before anything is charged. */
+void lg_loop_set_costs(lg_loop *loop, lg_costs costs);
+lg_costs lg_loop_costs(const lg_loop *loop);
+/* Moves the virtual clock for something that usually takes usual_ms. On the real clock it has
+ * taken its time already, so this does nothing. */
+int lg_charge(lg_loop *loop, lg_cost_kind kind, double usual_ms);
+/* From a fast machine to a slow one. */
+lg_percent_range lg_cost_range(lg_cost_kind kind);
+
+/* ---- Choices ---- */
 
 typedef enum lg_choice_kind {
   LG_CHOICE_SLIP,  /* that many milliseconds slip by before a clock reading */
@@ -12,6 +47,12 @@ typedef enum lg_choice_kind {
   LG_CHOICE_ARRIVAL, /* a message to another loop takes that many milliseconds */
   LG_CHOICE_IDLE,    /* 1: an idle period is put off, or begins although it is very short */
   LG_CHOICE_LATENCY, /* a completion is so late that a timer which it sets follows that many more */
+  /* The ordinal is an lg_cost_kind, which takes that percentage of its usual time. It lists no
+   * options: lg_recording_turning_points finds those that change an order. */
+  LG_CHOICE_COST,
+  /* Ordinal 0: which series of random numbers. Ordinal n: the nth number is 0 (1), or the
+   * greatest possible (2). */
+  LG_CHOICE_RANDOM,
 } lg_choice_kind;
 
 #define LG_MAX_JITTER_MS 1000
@@ -42,5 +83,7 @@ typedef struct lg_plan {
 int lg_loop_plan(lg_loop *loop, const lg_plan *plan);
 /* The choices made since lg_loop_plan; valid until the loop is next used. */
 const lg_choice *lg_loop_choices(const lg_loop *loop, size_t *count);
+/* A number from 0 up to but not including 1, which depends on nothing but the plan. */
+double lg_random(lg_loop *loop);
 
 #endif

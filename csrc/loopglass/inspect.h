@@ -140,6 +140,9 @@ typedef enum lg_event_kind {
    * site: its SENT there */
   LG_EVENT_RECEIVED,
   LG_EVENT_TURN, /* it goes on after another virtual loop. detail: how many turns there have been */
+  /* code: lg_cost_kind; detail: the usual ns of what was charged since the last of its kind;
+   * group: the percentage of that which it took; id: the BEGIN of the running step */
+  LG_EVENT_COST,
 } lg_event_kind;
 
 typedef struct lg_event {

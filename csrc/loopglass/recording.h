@@ -51,4 +51,20 @@ typedef struct lg_step {
 /* Fills one step for each LG_EVENT_BEGIN of a sound recording. */
 int lg_recording_steps(const lg_event *events, uint32_t count, lg_step *steps);
 
+/* ---- Where speed decided an order. Both take a sound recording. ---- */
+
+/* For each lg_cost_kind, the nearest percentages below and above the run's own at which another
+ * step may come first. 0 where there is none within lg_cost_range. */
+int lg_recording_turning_points(const lg_event *events, uint32_t count, lg_percent_range *points);
+
+/* A step that went before another only because something took time. */
+typedef struct lg_speed_mark {
+  uint32_t overtaken; /* the other's SCHEDULED */
+  lg_cost_kind kind;  /* the cost that did most */
+  int64_t cost_ns;    /* how much of that came between the two */
+} lg_speed_mark;
+
+/* Fills one mark for each step, which the caller has zeroed. Only such a step gets a cost_ns. */
+int lg_recording_speed_marks(const lg_event *events, uint32_t count, lg_speed_mark *marks);
+
 #endif

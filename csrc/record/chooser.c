@@ -5,12 +5,14 @@
 #include "core/loop.h"
 
 /* SplitMix64: the same seed must give the same schedule on every platform. */
-static uint64_t next_random(lg_chooser *chooser) {
-  uint64_t bits = chooser->random_state += UINT64_C(0x9e3779b97f4a7c15);
+static uint64_t next_bits(uint64_t *state) {
+  uint64_t bits = *state += UINT64_C(0x9e3779b97f4a7c15);
   bits = (bits ^ (bits >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
   bits = (bits ^ (bits >> 27)) * UINT64_C(0x94d049bb133111eb);
   return bits ^ (bits >> 31);
 }
+
+static uint64_t next_random(lg_chooser *chooser) { return next_bits(&chooser->random_state); }
 
 /* The option that the replay has for this choice, or 0. */
 static uint32_t replayed(lg_chooser *chooser, lg_choice_kind kind, uint32_t options) {
@@ -85,6 +87,43 @@ uint32_t lg_choose_slip(lg_loop *loop, lg_choice_kind kind, int64_t least_ms) {
   uint32_t most_ms = taken > chooser->jitter_ms ? taken : chooser->jitter_ms;
   chooser->jitter_ms = most_ms - taken;
   return note(loop, kind, most_ms + 1, taken);
+}
+
+uint32_t lg_choose_cost(lg_loop *loop, lg_cost_kind kind) {
+  lg_chooser *chooser = &loop->chooser;
+  if (!chooser->planned) return 0;
+  lg_percent_range range = lg_cost_range(kind);
+  chooser->ordinals[LG_CHOICE_COST] = kind;
+  uint32_t taken = 0;
+  if (!is_random(chooser)) {
+    taken = replayed(chooser, LG_CHOICE_COST, range.most + 1);
+  } else if (next_random(chooser) % 2) {
+    taken = range.least + (uint32_t)(next_random(chooser) % (range.most - range.least + 1));
+  }
+  return note(loop, LG_CHOICE_COST, 1, taken);
+}
+
+/* A schedule names a whole series with one choice, so that it stays short. */
+static void choose_series(lg_loop *loop) {
+  const uint32_t series_count = 1000000000;
+  lg_chooser *chooser = &loop->chooser;
+  uint32_t taken = is_random(chooser) ? (uint32_t)(next_random(chooser) % series_count)
+                                      : replayed(chooser, LG_CHOICE_RANDOM, series_count);
+  chooser->program_random_state = note(loop, LG_CHOICE_RANDOM, 1, taken);
+}
+
+double lg_random(lg_loop *loop) {
+  enum { VARIED_NUMBERS = 4, LEAST = 1, GREATEST = 2, FRACTION_BITS = 53 };
+  const double step = 1.0 / (double)(UINT64_C(1) << FRACTION_BITS);
+  lg_chooser *chooser = &loop->chooser;
+  if (chooser->planned && !chooser->ordinals[LG_CHOICE_RANDOM]) choose_series(loop);
+  uint64_t bits = next_bits(&chooser->program_random_state);
+  if (chooser->planned && chooser->ordinals[LG_CHOICE_RANDOM] <= VARIED_NUMBERS) {
+    uint32_t taken = replayed(chooser, LG_CHOICE_RANDOM, GREATEST + 1);
+    taken = note(loop, LG_CHOICE_RANDOM, GREATEST + 1, taken);
+    if (taken) bits = taken == LEAST ? 0 : UINT64_MAX;
+  }
+  return (double)(bits >> (64 - FRACTION_BITS)) * step;
 }
 
 void lg_chooser_drop_spare(lg_chooser *chooser) {

@@ -9,7 +9,8 @@ enum { LG_MAX_CHOICE_KINDS = 12 };
 typedef struct lg_chooser {
   bool planned, seeded;
   uint64_t random_state;
-  uint32_t jitter_ms; /* what is left of it */
+  uint64_t program_random_state; /* for lg_random */
+  uint32_t jitter_ms;            /* what is left of it */
   uint32_t expected_slips, offered_slips;
   uint32_t ordinals[LG_MAX_CHOICE_KINDS]; /* of the next choice of each kind */
   uint32_t history;
@@ -24,6 +25,8 @@ typedef struct lg_chooser {
 uint32_t lg_choose(lg_loop *loop, lg_choice_kind kind, uint32_t options);
 /* How many milliseconds of the jitter slip by here. Less than least_ms would change nothing. */
 uint32_t lg_choose_slip(lg_loop *loop, lg_choice_kind kind, int64_t least_ms);
+/* The percentage of its usual time that a kind of cost takes, or 0 for the default. */
+uint32_t lg_choose_cost(lg_loop *loop, lg_cost_kind kind);
 /* Withdraws the last option of each spare choice, so that a search doesn't try it. */
 void lg_chooser_drop_spare(lg_chooser *chooser);
 void lg_chooser_destroy(lg_chooser *chooser);

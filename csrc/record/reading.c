@@ -89,6 +89,8 @@ static bool read_event(reader *state, const lg_event *event, uint32_t index) {
       return names_its_step(state, index);
     case LG_EVENT_RECEIVED:
       return event->code <= LG_NOTE_EXIT;
+    case LG_EVENT_COST:
+      return event->code < LG_COST_KINDS && event->detail >= 0;
     case LG_EVENT_FRAME:
       return event->id <= index && event->detail >= 0 && event->detail <= event->time_ns;
     case LG_EVENT_FRAME_WANTED:

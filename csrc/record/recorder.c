@@ -51,7 +51,7 @@ void lg_record_begin(lg_loop *loop, const lg_job *job) {
                                               .site = (uint32_t)recorder->steps,
                                               .group = loop->by_chance});
   recorder->steps += recorder->on;
-  recorder->began_ns = loop->clock.is_virtual ? lg_system_ns() : loop->clock.now_ns;
+  recorder->began_ns = loop->clock.is_virtual ? lg_monotonic_ns() : loop->clock.now_ns;
 }
 
 void lg_record_end(lg_loop *loop, lg_result_kind outcome) {
@@ -60,7 +60,7 @@ void lg_record_end(lg_loop *loop, lg_result_kind outcome) {
       loop, (lg_event){.kind = LG_EVENT_END, .id = recorder->running, .code = (uint8_t)outcome});
   recorder->running = LG_NO_ID;
   if (index == LG_NO_ID) return;
-  int64_t ended_ns = loop->clock.is_virtual ? lg_system_ns() : loop->clock.now_ns;
+  int64_t ended_ns = loop->clock.is_virtual ? lg_monotonic_ns() : loop->clock.now_ns;
   recorder->events[index].detail = ended_ns - recorder->began_ns;
 }
 

@@ -24,8 +24,9 @@ static int64_t next_due_ns(const lg_loop *loop, bool is_node, int64_t after_ns) 
 void lg_clock_use_slack(lg_loop *loop, bool is_node, int64_t delay_ns) {
   lg_clock *clock = &loop->clock;
   int64_t latest_ns = clock->slack_until_ns;
-  clock->slack_until_ns = 0;
-  if (clock->slack_from_ns != clock->now_ns) return;
+  bool has_lapsed = clock->slack_from_ns != clock->now_ns;
+  lg_clock_allow_slack(loop, 0);
+  if (has_lapsed) return;
   int64_t wake_ns = next_due_ns(loop, is_node, -1);
   if (latest_ns >= wake_ns) latest_ns = wake_ns - 1;
   if (latest_ns > loop->limits.deadline_ns) latest_ns = loop->limits.deadline_ns;
@@ -40,5 +41,5 @@ void lg_clock_use_slack(lg_loop *loop, bool is_node, int64_t delay_ns) {
   for (uint32_t passed = lg_choose(loop, LG_CHOICE_LATENCY, options); passed; passed--) {
     due_ns = next_due_ns(loop, is_node, due_ns);
   }
-  clock->now_ns = due_ns - delay_ns;
+  lg_clock_advance(loop, due_ns - delay_ns);
 }

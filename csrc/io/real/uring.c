@@ -278,8 +278,8 @@ static int poll_ring(lg_loop *loop, int64_t until_ns) {
 static void close_uring(lg_loop *loop) {
   uring *self = uring_of(loop);
   bool forked = lg_is_forked(loop);
-  int64_t give_up_ns = lg_system_ns() + MAX_DRAIN_WAIT_NS;
-  while (!forked && !lg_list_empty(&self->in_flight) && lg_system_ns() < give_up_ns) {
+  int64_t give_up_ns = lg_monotonic_ns() + MAX_DRAIN_WAIT_NS;
+  while (!forked && !lg_list_empty(&self->in_flight) && lg_monotonic_ns() < give_up_ns) {
     int status = lg_ring_enter(&self->ring, MAX_DRAIN_WAIT_NS);
     if (!reap(loop) && status) break;
   }

@@ -156,8 +156,7 @@ static bool choose_one(lg_loop *loop) {
   uint32_t taken = lg_choose(loop, LG_CHOICE_COMPLETION, count + may_wait);
   lg_arrival *chosen = option_at(loop, deadline, taken);
   if (chosen) {
-    loop->clock.slack_from_ns = loop->clock.now_ns;
-    loop->clock.slack_until_ns = earlier(deadline, first_other_ns(loop));
+    lg_clock_allow_slack(loop, earlier(deadline, first_other_ns(loop)));
     let_in(loop, chosen, count + may_wait > 1);
   } else {
     LG_LIST_EACH(link, possible) { arrival_at(link)->passed_over = moment(loop); }
@@ -228,7 +227,7 @@ int lg_arrivals_poll(lg_loop *loop, int64_t until_ns) {
     if (next_ns > until_ns) next_ns = until_ns;
     if (next_ns == LG_NEVER && lg_list_empty(&simulation->possible)) return 0;
     if (next_ns != LG_NEVER && next_ns > LG_MAX_TIME_NS) return -EOVERFLOW;
-    if (next_ns != LG_NEVER) loop->clock.now_ns = later(next_ns, loop->clock.now_ns);
+    if (next_ns != LG_NEVER) lg_clock_advance(loop, next_ns);
     simulation->waited_in_vain = next_ns == LG_NEVER;
     simulation->time_jumps++;
   }

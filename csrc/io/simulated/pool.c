@@ -35,14 +35,13 @@ static void work_arrives(lg_loop *loop, lg_arrival *arrival) {
   start_next(loop, was_held_back ? loop->clock.now_ns : arrival->node.key);
 }
 
+static void run_item(void *item) { ((lg_pool_item *)item)->run(item); }
+
 static void start_next(lg_loop *loop, int64_t free_since_ns) {
   lg_simulation *simulation = lg_simulation_of(loop);
   work *self = take(simulation);
   if (!self) return;
-  int64_t blocked_ns = 0;
-  loop->clock.work_ns = &blocked_ns;
-  self->item->run(self->item);
-  loop->clock.work_ns = NULL;
+  int64_t blocked_ns = lg_clock_run_aside(loop, run_item, self->item);
   int64_t start_ns = self->start_ns > free_since_ns ? self->start_ns : free_since_ns;
   self->item->started_ns = start_ns;
   bool is_timed = self->has_duration || blocked_ns;

@@ -4,7 +4,7 @@
 
 #include "world.h"
 
-static const lg_bounds bounds = {.kinds = LG_EVENT_TURN + 1,
+static const lg_bounds bounds = {.kinds = LG_EVENT_COST + 1,
                                  .queues = LG_QUEUE_WAITING + 1,
                                  .phases = LG_PHASE_IDLE + 1,
                                  .roles = LG_ROLE_INPUT + 1,

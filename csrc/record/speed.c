@@ -1,0 +1,251 @@
+/* Finds, in a recording, the orders that depend on how fast the machine is.
+ *
+ * Each moment of a run is later by the costs that led up to it. Waiting forgets costs: a timer
+ * wakes the loop at a time that only depends on those from before it was set. Two moments change
+ * places once the costs that lie behind only one of them grow or shrink by the gap between them. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "record/clock.h"
+
+/* A step is compared with this many others at most: the timers that are due soonest, and those
+ * that ran last. */
+enum { MAX_RIVALS = 32 };
+/* A longer pause between two steps is a sleep, and not just a turn of the loop. */
+#define LONGEST_TURN_NS (LG_NS_PER_MS / 100)
+
+typedef struct moment {
+  int64_t time_ns;
+  double usual_ns[LG_COST_KINDS]; /* the costs that led up to it */
+} moment;
+
+typedef struct waiting_timer {
+  uint32_t scheduled;
+  moment due;
+} waiting_timer;
+
+typedef struct past_step {
+  uint32_t begin;
+  moment due;   /* for a timer; for any other step, when it began */
+  moment found; /* when the loop saw that it was due */
+} past_step;
+
+typedef struct walk {
+  const lg_event *events;
+  moment *scheduled_at; /* for each SCHEDULED event */
+  uint32_t percent[LG_COST_KINDS];
+  moment now, pass;
+  bool in_pass;
+  int64_t idle_since_ns;
+  waiting_timer timers[MAX_RIVALS];
+  past_step late_timers[MAX_RIVALS]; /* that ran since the last sleep or other step */
+  size_t timer_count, late_count;
+  past_step previous;
+  lg_percent_range *points; /* one of these two is wanted */
+  lg_speed_mark *marks;
+} walk;
+
+/* The step that began at `begin` went first. It would not have, had `rising` been later than
+ * `falling` by gap_ns more. */
+typedef struct race {
+  uint32_t begin, loser;
+  double gap_ns;
+  const moment *rising, *falling;
+} race;
+
+/* How much of the gap closes when this kind of cost grows by one percent of the usual. */
+static double slope(const race *race, int kind) {
+  return (race->rising->usual_ns[kind] - race->falling->usual_ns[kind]) / LG_USUAL_PERCENT;
+}
+
+static void note_turning_points(walk *walk, const race *race) {
+  double room[LG_COST_KINDS];
+  double reach_ns = 0;
+  for (int kind = 0; kind < LG_COST_KINDS; kind++) {
+    lg_percent_range range = lg_cost_range((lg_cost_kind)kind);
+    double percent = walk->percent[kind];
+    bool grows = slope(race, kind) > 0;
+    room[kind] = grows ? range.most - percent : percent - range.least;
+    if (room[kind] > 0) reach_ns += room[kind] * (grows ? 1 : -1) * slope(race, kind);
+  }
+  if (reach_ns < race->gap_ns) return;
+  for (int kind = 0; kind < LG_COST_KINDS; kind++) {
+    double rate = slope(race, kind);
+    if (rate == 0 || room[kind] <= 0) continue;
+    /* A kind that can't close the gap alone goes as far as it can, and leaves the rest. */
+    double needed = race->gap_ns / (rate > 0 ? rate : -rate) + 1;
+    uint32_t change = (uint32_t)(needed < room[kind] ? needed : room[kind]);
+    lg_percent_range *points = &walk->points[kind];
+    if (rate > 0) {
+      uint32_t point = (uint32_t)later(walk->percent[kind] + change, lg_cost_range(kind).least);
+      if (!points->most || point < points->most) points->most = point;
+    } else if (walk->percent[kind] - change > points->least) {
+      points->least = walk->percent[kind] - change;
+    }
+  }
+}
+
+static void note_mark(walk *walk, const race *race) {
+  lg_speed_mark mark = {.overtaken = race->loser};
+  double total_ns = 0;
+  for (int kind = 0; kind < LG_COST_KINDS; kind++) {
+    double cost_ns = -slope(race, kind) * walk->percent[kind];
+    total_ns += cost_ns;
+    if (cost_ns > (double)mark.cost_ns && cost_ns <= (double)LG_MAX_TIME_NS) {
+      mark.kind = (lg_cost_kind)kind;
+      mark.cost_ns = (int64_t)cost_ns;
+    }
+  }
+  lg_speed_mark *kept = &walk->marks[walk->events[race->begin].site];
+  if (total_ns >= race->gap_ns && !kept->cost_ns) *kept = mark;
+}
+
+static void note_race(walk *walk, race race) {
+  if (race.gap_ns <= 0) return;
+  (walk->points ? note_turning_points : note_mark)(walk, &race);
+}
+
+static double gap(int64_t from_ns, int64_t to_ns) { return (double)to_ns - (double)from_ns; }
+
+static bool is_timer(const lg_event *scheduled) {
+  return scheduled->detail > scheduled->time_ns && scheduled->detail <= LG_MAX_TIME_NS;
+}
+
+/* Node drops the fraction of a millisecond from a timer's start. A cost adds to that fraction. */
+static int64_t exact_due_ns(const lg_event *scheduled) {
+  bool is_rounded = scheduled->queue == LG_QUEUE_TIMER;
+  return scheduled->detail + (is_rounded ? scheduled->time_ns % LG_NS_PER_MS : 0);
+}
+
+static void add_timer(walk *walk, waiting_timer timer) {
+  if (walk->timer_count < MAX_RIVALS) {
+    walk->timers[walk->timer_count++] = timer;
+    return;
+  }
+  waiting_timer *last = walk->timers;
+  for (size_t i = 1; i < MAX_RIVALS; i++) {
+    if (walk->timers[i].due.time_ns > last->due.time_ns) last = &walk->timers[i];
+  }
+  if (timer.due.time_ns < last->due.time_ns) *last = timer;
+}
+
+static void remove_timer(walk *walk, uint32_t scheduled) {
+  for (size_t i = 0; i < walk->timer_count; i++) {
+    if (walk->timers[i].scheduled == scheduled) walk->timers[i] = walk->timers[--walk->timer_count];
+  }
+}
+
+static void read_scheduled(walk *walk, uint32_t index) {
+  const lg_event *event = &walk->events[index];
+  /* An interval's next round counts from before its callback ran. */
+  bool repeats = event->code == LG_ROLE_INTERVAL && walk->previous.begin &&
+                 walk->events[walk->events[walk->previous.begin].id].site == event->site;
+  moment *at = &walk->scheduled_at[index];
+  *at = repeats ? walk->previous.found : walk->now;
+  at->time_ns = event->detail;
+  if (is_timer(event)) add_timer(walk, (waiting_timer){index, *at});
+}
+
+/* Any timer that still waits might have been due first. */
+static void race_waiting_timers(walk *walk, const past_step *step) {
+  uint32_t scheduled = walk->events[step->begin].id;
+  const lg_event *own = &walk->events[scheduled];
+  for (size_t i = 0; i < walk->timer_count; i++) {
+    const waiting_timer *rival = &walk->timers[i];
+    /* Of two timers that are due together, the older goes first. */
+    double gap_ns = gap(is_timer(own) ? exact_due_ns(own) : step->due.time_ns, rival->due.time_ns);
+    if (is_timer(own) && scheduled < rival->scheduled) {
+      gap_ns = gap(own->detail, exact_due_ns(&walk->events[rival->scheduled])) + 1;
+    }
+    note_race(walk, (race){step->begin, rival->scheduled, gap_ns, &step->due, &rival->due});
+  }
+}
+
+/* The timers that ran while this step was waiting might not have been due yet. */
+static void race_late_timers(walk *walk, uint32_t scheduled) {
+  for (size_t i = 0; i < walk->late_count; i++) {
+    const past_step *timer = &walk->late_timers[i];
+    if (timer->begin < scheduled) continue;
+    double gap_ns = gap(timer->due.time_ns, timer->found.time_ns) + 1;
+    note_race(walk, (race){timer->begin, scheduled, gap_ns, &timer->due, &timer->found});
+  }
+  walk->late_count = 0;
+}
+
+static void read_begin(walk *walk, uint32_t index) {
+  const lg_event *event = &walk->events[index];
+  const lg_event *scheduled = &walk->events[event->id];
+  if (event->queue <= LG_QUEUE_MICROTASK) return;
+  remove_timer(walk, event->id);
+  bool was_awaited = scheduled->detail > walk->idle_since_ns;
+  bool slept = was_awaited && event->time_ns - walk->idle_since_ns > LONGEST_TURN_NS;
+  if (slept) {
+    walk->now = walk->scheduled_at[event->id];
+    walk->now.time_ns = event->time_ns;
+    walk->pass = walk->now;
+    walk->late_count = 0;
+  }
+  past_step step = {index, walk->now, walk->in_pass ? walk->pass : walk->now};
+  if (is_timer(scheduled)) {
+    step.due = walk->scheduled_at[event->id];
+    if (walk->late_count < MAX_RIVALS) walk->late_timers[walk->late_count++] = step;
+  } else if (slept && walk->previous.begin > event->id) {
+    /* I/O with a latency might have completed before the previous step. */
+    const past_step *previous = &walk->previous;
+    double gap_ns = gap(previous->due.time_ns, event->time_ns) + 1;
+    note_race(walk, (race){previous->begin, event->id, gap_ns, &previous->due, &step.due});
+  } else {
+    race_late_timers(walk, event->id);
+  }
+  race_waiting_timers(walk, &step);
+  walk->previous = step;
+}
+
+static void read_event(walk *walk, uint32_t index) {
+  const lg_event *event = &walk->events[index];
+  walk->now.time_ns = event->time_ns;
+  switch (event->kind) {
+    case LG_EVENT_COST:
+      walk->now.usual_ns[event->code] += (double)event->detail;
+      walk->percent[event->code] = event->group;
+      break;
+    case LG_EVENT_SCHEDULED:
+      read_scheduled(walk, index);
+      break;
+    case LG_EVENT_CANCELLED:
+      remove_timer(walk, event->id);
+      break;
+    case LG_EVENT_TIMER_PASS:
+      walk->in_pass = event->detail >= 0;
+      walk->pass = walk->now;
+      break;
+    case LG_EVENT_BEGIN:
+      read_begin(walk, index);
+      break;
+    case LG_EVENT_END:
+      walk->idle_since_ns = event->time_ns;
+      break;
+    default:
+      break;
+  }
+}
+
+static int read_all(walk *walk, uint32_t count) {
+  uint32_t first_cost = 0;
+  while (first_cost < count && walk->events[first_cost].kind != LG_EVENT_COST) first_cost++;
+  if (first_cost == count) return 0;
+  walk->scheduled_at = calloc(count, sizeof *walk->scheduled_at);
+  if (!walk->scheduled_at) return -ENOMEM;
+  for (uint32_t index = 0; index < count; index++) read_event(walk, index);
+  free(walk->scheduled_at);
+  return 0;
+}
+
+int lg_recording_turning_points(const lg_event *events, uint32_t count, lg_percent_range *points) {
+  for (int kind = 0; kind < LG_COST_KINDS; kind++) points[kind] = (lg_percent_range){0};
+  return read_all(&(walk){.events = events, .points = points}, count);
+}
+
+int lg_recording_speed_marks(const lg_event *events, uint32_t count, lg_speed_mark *marks) {
+  return read_all(&(walk){.events = events, .marks = marks}, count);
+}
