@@ -60,3 +60,17 @@ def test_a_source_keeps_only_the_followers_that_are_listened_to(loop):
     controller.abort()
     assert unheard() is None
     assert len(heard) == 1
+
+
+def test_a_signal_is_an_event_target(loop):
+    controller, other, heard = loop.AbortController(), loop.AbortController(), []
+    signal = controller.signal
+    signal.add_event_listener("abort", pytest.fail, signal=other.signal)
+    signal.add_event_listener("abort", lambda event: heard.append(event.is_trusted))
+    signal.add_event_listener("abort", lambda event: event.stop_immediate_propagation())
+    signal.add_event_listener("abort", lambda: pytest.fail("stopped"))
+    other.abort()
+    signal.dispatch_event(loop.Event("abort"))
+    assert not signal.aborted
+    controller.abort()
+    assert heard == [False, True]

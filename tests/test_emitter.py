@@ -85,3 +85,18 @@ def test_the_loops_class_spawns_outside_callbacks_and_can_be_subclassed(loop):
         loop.run()
     with pytest.raises(lg.LoopError, match="no loop is running"):
         lg.EventEmitter().on("open", fail).emit("open")
+
+
+@pytest.mark.parametrize("count", [3, 40])
+def test_short_and_long_lists_of_listeners_behave_alike(count):
+    emitter, heard = lg.EventEmitter(), []
+    note = [lambda n=n: heard.append(n) for n in range(count)]
+    emitter.on("x", note[0])
+    for listener in note:
+        emitter.once("x", listener)
+    emitter.prepend_once_listener("x", lambda: emitter.off("x", note[1]).on("x", note[2]))
+    emitter.off("x", note[0])
+    emitter.emit("x")
+    assert heard == list(range(count))
+    assert emitter.listeners("x") == [note[0], note[2]]
+    assert not emitter.remove_all_listeners().event_names()

@@ -43,12 +43,11 @@ class MessagePort(EventTarget):
     _other: MessagePort
 
     def __init__(self, loop: BrowserLoop, core: Any) -> None:
-        self._loop = loop
-        self._listeners = None
+        super().__init__(loop)
         self._keeps_alive = loop.traits.ports_keep_alive
         self._c = core
         self._owner = PortOwner(loop, int(ffi.cast("uintptr_t", core)))
-        self._label = "message"  # the name of the steps in which its messages arrive
+        self._label: str | None = None  # _step_label(), until the listeners change
 
     def __deepcopy__(self, memo: object) -> MessagePort:
         """A port inside a message is handed over, not copied."""
@@ -69,7 +68,7 @@ class MessagePort(EventTarget):
                 raise TypeError(f"a message is copied, but this one can't be: {error}") from None
         other = self._other
         if label is None:
-            label = other._label
+            label = other._label or other._step_label()
         if status := lib.lg_port_post(
             self._c, self._loop.callback(other._receive, (value,), label)
         ):
@@ -107,7 +106,7 @@ class MessagePort(EventTarget):
     @onmessage.setter
     def onmessage(self, fn: Handler | None) -> None:
         self._set_handler("message", fn)
-        self._rename()
+        self._label = None
         if fn and (not self._keeps_alive or len(self._listeners_for("message")) == 1):
             self._listen()
 
@@ -144,22 +143,24 @@ class MessagePort(EventTarget):
             callback = self._loop.callback(self._emit, ("close", None), listener.label)
             check(lib.lg_port_on_close(self._c, callback), "a port's 'close' event")
         super()._add(type, key, listener)
-        self._rename()
+        self._label = None
         if is_first and type == "message" and self._keeps_alive:
             self._listen()
 
     def _remove(self, type: str, key: object) -> None:
         was_last = type == "message" and self._listeners_for(type).keys() == {key}
         super()._remove(type, key)
-        self._rename()
+        self._label = None
         if was_last and self._keeps_alive and not self._loop.closed:
             check(lib.lg_port_start(self._c, False))
             self.unref()
 
-    def _rename(self) -> None:
+    def _step_label(self) -> str:
+        """The steps in which messages arrive are named after the first listener."""
         first = next(iter(self._listeners_for("message").values()), None)
         label = first.label if first else None
         self._label = label[0] if isinstance(label, tuple) else label or "message"
+        return self._label
 
     def _receive(self, data: object) -> object:
         if self._keeps_alive:

@@ -2,28 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from ..binding import checks
-from ..binding.hooks import exception_of, not_callable
+from ..binding.hooks import exception_of
 from ..errors import AbortError
 from ..loop.listeners import call_reporting
+from .target import Event, EventTarget, Listener
 
 if TYPE_CHECKING:
     from .._native import Timer
     from ..loop import BaseLoop
 
 
-class AbortEvent(NamedTuple):
-    """What a signal's listener gets."""
-
-    target: AbortSignal
-    type: str = "abort"
-
-
-class AbortSignal:
+class AbortSignal(EventTarget):
     """Tells work to stop. Pass it as `signal=`, or listen for its "abort" event.
 
     aborted: whether that has happened.
@@ -31,12 +25,11 @@ class AbortSignal:
     """
 
     def __init__(self, loop: BaseLoop) -> None:
+        super().__init__(loop)
         self.aborted = False
         self.reason: Any = None
-        self._loop = loop
-        self._listeners: dict[Callable[..., object], None] = {}
-        # A long-lived signal must not keep each signal ever made from it by any(), unless that
-        # one has listeners: only then is the value the signal itself.
+        # The signals that any() made from this one. The keys are weak, so that a long-lived signal
+        # doesn't keep them all; one that has listeners is kept, by being its own value.
         self._followers: WeakKeyDictionary[AbortSignal, AbortSignal | None] = WeakKeyDictionary()
         self._sources: list[AbortSignal] = []
         self._timer: Timer | None = None
@@ -49,29 +42,22 @@ class AbortSignal:
         if self.aborted:
             raise exception_of(self.reason)
 
-    def add_event_listener(
-        self, event: str, fn: Callable[..., object], *, once: bool = False
-    ) -> None:
-        """Calls fn(event) inside abort(). A signal aborts only once, whatever `once` says."""
-        checks.one_of("the event", event, ["abort"])
-        if not callable(fn):
-            raise not_callable("add_event_listener", fn)
-        self._listeners[fn] = None
+    def _add(self, type: str, key: object, listener: Listener) -> None:
+        super()._add(type, key, listener)
         self._listeners_changed()
 
-    def remove_event_listener(self, event: str, fn: Callable[..., object]) -> None:
-        """Removes the listener, if it is one. An abort under way no longer calls it."""
-        checks.one_of("the event", event, ["abort"])
-        self._listeners.pop(fn, None)
+    def _remove(self, type: str, key: object) -> None:
+        super()._remove(type, key)
         self._listeners_changed()
 
     def _listeners_changed(self) -> None:
+        is_awaited = not self.aborted and self._listeners_for("abort")
         for source in self._sources:
-            source._followers[self] = self if self._listeners else None
+            source._followers[self] = self if is_awaited else None
             source._listeners_changed()
         # Node exits without waiting for a timeout signal. A page never exits, so it hears one.
         if self._timer and self._loop.traits.never_exits and not self._loop.closed:
-            heard = self._listeners or any(self._followers.values())
+            heard = is_awaited or any(self._followers.values())
             (self._timer.ref if heard else self._timer.unref)()
 
     def _abort(self, reason: object) -> None:
@@ -81,15 +67,10 @@ class AbortSignal:
         for signal in signals:
             signal.aborted, signal.reason = True, reason
         for signal in signals:
-            signal._dispatch()
-
-    def _dispatch(self) -> None:
-        event = AbortEvent(self)
-        for listener in list(self._listeners):
-            if listener in self._listeners:
-                call_reporting(self._loop, listener, event, error_label="throw")
-        self._listeners.clear()
-        self._listeners_changed()
+            event = Event("abort")
+            for listener in signal._dispatch(event, trusted_at=signal._loop.now):
+                call_reporting(signal._loop, listener, event, error_label="throw")
+            signal._listeners_changed()
 
 
 class AbortController:

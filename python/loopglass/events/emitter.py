@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from types import CoroutineType
 
 from ..binding import call_trimmed
@@ -11,7 +12,7 @@ from ..loop import BaseLoop, running
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Hashable
+    from collections.abc import Callable, Hashable, Iterator
     from typing import Any, TypeVar
 
     _Listener = Callable[..., object]
@@ -38,6 +39,39 @@ def _unwrapped(listener: _Listener) -> _Listener:
     return listener.fn if isinstance(listener, _Once) else listener
 
 
+_MOST_IN_A_TUPLE = 8
+
+
+class _Many:
+    """A long list of listeners. It changes in place, where a tuple would be copied each time."""
+
+    def __init__(self, listeners: tuple[_Listener, ...]) -> None:
+        self._by_key: OrderedDict[object, _Listener] = OrderedDict()
+        for listener in listeners:
+            self.add(listener, first=False)
+
+    def __len__(self) -> int:
+        return len(self._by_key)
+
+    def __iter__(self) -> Iterator[_Listener]:
+        """Over a copy, since an emit calls the listeners that it began with."""
+        return iter([*self._by_key.values()])
+
+    def __getitem__(self, index: int) -> _Listener:
+        return list(self._by_key.values())[index]
+
+    def add(self, listener: _Listener, first: bool) -> None:
+        key = listener if isinstance(listener, _Once) else object()
+        self._by_key[key] = listener
+        self._by_key.move_to_end(key, last=not first)
+
+    def pop_last(self, fn: _Listener) -> _Listener | None:
+        if isinstance(fn, _Once):
+            return self._by_key.pop(fn, None)
+        keys = (key for key, known in reversed(self._by_key.items()) if _unwrapped(known) == fn)
+        return self._by_key.pop(next(keys, None), None)
+
+
 class EventEmitter:
     """Named events with listeners, as in Node. `emit` calls them at once: nothing is queued.
 
@@ -50,8 +84,8 @@ class EventEmitter:
 
     def __init__(self, loop: BaseLoop | None = None) -> None:
         self._spawner = loop
-        # Tuples, so that an emit under way keeps its snapshot for free.
-        self._listeners: dict[Hashable, tuple[_Listener, ...]] = {}
+        # A change replaces the tuple, so an emit under way needs no copy.
+        self._listeners: dict[Hashable, tuple[_Listener, ...] | _Many] = {}
 
     def on(self: _Self, event: Hashable, fn: _Listener) -> _Self:
         """Calls fn with the arguments of each such event, after the earlier listeners."""
@@ -78,13 +112,18 @@ class EventEmitter:
     def off(self: _Self, event: Hashable, fn: _Listener) -> _Self:
         """Removes the last such listener, if there is one. An emit under way still calls it."""
         listeners = self._listeners.get(event, ())
-        for index in reversed(range(len(listeners))):
-            known = _unwrapped(listeners[index])
-            if listeners[index] is fn or known == fn:
-                self._keep(event, listeners[:index] + listeners[index + 1 :])
-                if "remove_listener" in self._listeners:
-                    self.emit("remove_listener", event, known)
-                break
+        removed = None
+        if isinstance(listeners, _Many):
+            removed = listeners.pop_last(fn)
+        else:
+            for at in reversed(range(len(listeners))):
+                if listeners[at] is fn or _unwrapped(listeners[at]) == fn:
+                    removed, listeners = listeners[at], listeners[:at] + listeners[at + 1 :]
+                    break
+        if removed is not None:
+            self._keep(event, listeners)
+            if "remove_listener" in self._listeners:
+                self.emit("remove_listener", event, _unwrapped(removed))
         return self
 
     remove_listener = off
@@ -93,7 +132,7 @@ class EventEmitter:
         """Removes the listeners of one event, or of all."""
         events = list(self._listeners) if event is None else [event]
         for name in sorted(events, key=lambda name: name == "remove_listener"):
-            for listener in reversed(self._listeners.get(name, ())):
+            for listener in reversed([*self._listeners.get(name, ())]):
                 self.off(name, listener)
         return self
 
@@ -136,11 +175,16 @@ class EventEmitter:
             raise not_callable(call, fn)
         if "new_listener" in self._listeners:
             self.emit("new_listener", event, fn)
-        added = (_Once(self, event, fn) if once else fn,)
+        added = _Once(self, event, fn) if once else fn
         known = self._listeners.get(event, ())
-        self._keep(event, added + known if first else known + added)
+        if isinstance(known, _Many):
+            known.add(added, first)
+            self._keep(event, known)
+        else:
+            known = (added, *known) if first else (*known, added)
+            self._keep(event, known if len(known) <= _MOST_IN_A_TUPLE else _Many(known))
 
-    def _keep(self, event: Hashable, listeners: tuple[_Listener, ...]) -> None:
+    def _keep(self, event: Hashable, listeners: tuple[_Listener, ...] | _Many) -> None:
         if listeners:
             self._listeners[event] = listeners
         else:

@@ -68,7 +68,7 @@ def _checked_type(type: object) -> str:
 
 
 class Listener:
-    """`bare`: it gets a message's data, not the event."""
+    """A function on a target. A `bare` one gets a message's data in place of the event."""
 
     __slots__ = ("bare", "capture", "fn", "label", "once", "removed")
 
@@ -88,7 +88,10 @@ class Listener:
 
 
 def _key(fn: Handler | None, capture: bool) -> object:
-    """Equal functions, such as two reads of one method, are one listener. None is `on...`."""
+    """Equal functions, such as two reads of one method, count as one listener.
+
+    None stands for the target's handler property, such as `onclick`.
+    """
     return (fn if isinstance(fn, Hashable) else id(fn), bool(capture))
 
 
@@ -97,8 +100,9 @@ class EventTarget:
 
     __slots__ = ("__weakref__", "_listeners", "_loop")
 
-    _loop: BaseLoop
-    _listeners: dict[str, dict[object, Listener]] | None
+    def __init__(self, loop: BaseLoop) -> None:
+        self._loop = loop
+        self._listeners: dict[str, dict[object, Listener]] | None = None
 
     def add_event_listener(
         self,
@@ -137,6 +141,7 @@ class EventTarget:
         loop = self._loop
         if not isinstance(event, Event):
             raise TypeError(f"dispatch_event() needs an event from loop.Event(), not {event!r}")
+        check(lib.lg_loop_check(loop.core))
         for listener in self._dispatch(event):
             call_reporting(loop, listener, event)
         return not event.default_prevented
@@ -174,7 +179,6 @@ class EventTarget:
 
     def _dispatch(self, event: Event, trusted_at: float | None = None) -> Iterator[Listener]:
         """Each listener that the event reaches, found only once the one before it has run."""
-        check(lib.lg_loop_check(self._loop.core))
         if event.event_phase:
             raise RuntimeError(f"{event!r} is being dispatched already; make a new one")
         event.target = self

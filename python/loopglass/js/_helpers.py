@@ -171,9 +171,7 @@ class Helpers:
     def event_target(self) -> EventTarget:
         from ..events.target import EventTarget
 
-        target = EventTarget()
-        target._loop, target._listeners = self._loop, None
-        return target
+        return EventTarget(self._loop)
 
     def window(self) -> EventTarget:
         window = self._loop.page("window").window = self.event_target()
