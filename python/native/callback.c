@@ -3,7 +3,7 @@
 
 static bool is_label(PyObject *label) {
   if (PyUnicode_Check(label)) return true;
-  /* Other languages' fronts give (name, file, line). */
+  /* A JavaScript program labels its callbacks with (name, file, line). */
   return PyTuple_CheckExact(label) && PyTuple_GET_SIZE(label) == 3 &&
          PyUnicode_Check(PyTuple_GET_ITEM(label, 0));
 }
@@ -75,7 +75,7 @@ static inline lg_result call_in_context(lg_loop *core, const lg_callback *self,
   return result;
 }
 
-/* A lone argument needs no tuple. */
+/* A single argument is stored as it is, which saves making a tuple. */
 static lg_result call_with_one_or_none(lg_loop *core, const lg_callback *self, lg_result input) {
   PyObject *argument = self->args;
   return call_in_context(core, self, &argument, argument != NULL);

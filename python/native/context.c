@@ -1,5 +1,6 @@
-/* contextvars flow from a scheduling call to its callback. Copying a context for each would halve
- * a burst's speed, so one copy is shared for as long as no variable changes. */
+/* A callback sees the context variables of the call that queued it, through a copy of them called a
+ * snapshot. A copy for each callback would halve the speed of queueing, so callbacks share one for
+ * as long as no variable changes. */
 #include "native.h"
 
 static int remember(PyObject *object, void *last) {
@@ -7,8 +8,8 @@ static int remember(PyObject *object, void *last) {
   return 0;
 }
 
-/* A context keeps its variables in an immutable map, the last thing that it shows the collector.
- * The same map means the same variables. */
+/* A context keeps its variables in an immutable map, so the same map means the same variables.
+ * CPython has no accessor for the map, but it is the last object that tp_traverse visits. */
 static PyObject *variables_of(PyObject *context) {
   PyObject *variables = NULL;
   PyContext_Type.tp_traverse(context, remember, (void *)&variables);

@@ -4,7 +4,7 @@
 
 typedef struct awaiter {
   PyObject_HEAD
-  PyObject *held; /* the promise, or only its value once that is all that is needed */
+  PyObject *held; /* the promise; with has_value, the value that fulfilled it */
   bool yielded, has_value;
 } awaiter;
 
@@ -17,7 +17,7 @@ PyObject *lgpy_awaiter_new(PyObject *promise) {
   return (PyObject *)self;
 }
 
-/* Many coroutines that await settled promises would otherwise keep the collector busy. */
+/* Drops a fulfilled promise early, so that the garbage collector has fewer objects to scan. */
 static void keep_only_value(awaiter *self, const lg_promise *promise) {
   self->has_value = true;
   Py_SETREF(self->held, Py_NewRef(lgpy_object(promise->value)));
@@ -89,9 +89,9 @@ PyTypeObject lgpy_awaiter_type = {
     .tp_getset = attributes,
 };
 
-/* A running coroutine is a callback: data is the coroutine, args its promise, and fn NULL until its
- * first `await`. It shares a snapshot until it sets a variable; from then on the context is its
- * own, so that a token made before an `await` can be reset after it. */
+/* A task is a running coroutine, stored as an lg_callback: data is the coroutine, args is its
+ * promise, and fn is NULL until its first `await`. Once it sets a context variable it keeps a
+ * context of its own, so that a token made before an `await` can be reset after it. */
 static lg_result resume_in_snapshot(lg_loop *core, const lg_callback *self, lg_result input);
 static lg_result resume_in_own_context(lg_loop *core, const lg_callback *self, lg_result input);
 
@@ -100,7 +100,7 @@ static bool is_awaitable(const lgpy_loop *loop, PyObject *yielded) {
          ((lgpy_promise *)yielded)->core.loop == loop->core;
 }
 
-/* Raises a clear error at the `await`. Gives what the coroutine does next. */
+/* The coroutine awaited something foreign: raises an error there, and lets it run on. */
 static PySendResult refuse(PyObject *coroutine, PyObject **yielded) {
   PyObject *outcome = lgpy_hook("refuse_await", "(ON)", coroutine, *yielded);
   *yielded = outcome ? Py_NewRef(PyTuple_GET_ITEM(outcome, 1)) : NULL;
@@ -121,7 +121,8 @@ static bool run_to_await(lgpy_loop *loop, const lg_callback *task, PyObject *con
     if (task->fn && loop->unfinished && PyDict_DelItem(loop->unfinished, task->data)) PyErr_Clear();
     return lgpy_resolve(task->args, 0, outcome);
   }
-  /* Python runs the `finally` blocks of a coroutine that it frees; JavaScript never does. */
+  /* Keep it until the loop closes: freeing it would run `finally` blocks, as JavaScript never does.
+   */
   if (!task->fn && loop->unfinished && PyDict_SetItem(loop->unfinished, task->data, Py_None)) {
     Py_DECREF(result);
     return false;
@@ -165,7 +166,7 @@ static lg_result resume_in_own_context(lg_loop *core, const lg_callback *self, l
 
 PyObject *lgpy_spawn(lgpy_loop *loop, PyObject *coroutine, PyObject *label) {
   int status = lg_loop_check(loop->core);
-  if (status == LG_ECLOSED) { /* the error says it all: no warning that it was never awaited */
+  if (status == LG_ECLOSED) { /* close it, or Python also warns that it was never awaited */
     Py_XDECREF(PyObject_CallMethod(coroutine, "close", NULL));
     if (PyErr_Occurred()) return NULL;
   }

@@ -1,4 +1,4 @@
-/* Python's exceptions as the core's results, and back. */
+/* Converts Python's exceptions to the core's results, and its error statuses to exceptions. */
 #include "native.h"
 
 PyObject *lgpy_raise(PyObject *exception) {

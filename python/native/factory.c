@@ -71,7 +71,7 @@ static bool add_inputs(lgpy_loop *loop, lgpy_promise *result, PyObject *iterator
   return !status;
 }
 
-/* JavaScript would have started every coroutine of a list before the combinator saw the first. */
+/* Starts all the coroutines of a list first: JavaScript would have, while it built the array. */
 static PyObject *with_coroutines_started(lgpy_loop *loop, PyObject *inputs) {
   PyObject *started = Py_NewRef(inputs);
   if (!PyList_CheckExact(inputs) && !PyTuple_CheckExact(inputs)) return started;

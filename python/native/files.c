@@ -36,7 +36,8 @@ static lg_result file_done(lg_loop *core, const lg_callback *self, lg_result inp
   return result;
 }
 
-/* How every call begins: loop, callback or None, label or None, path, encoding or None. */
+/* Every file call's first arguments are: loop, callback or None, label or None, path, encoding or
+ * None. */
 enum { LOOP, CALLBACK, LABEL, PATH, ENCODING, DATA, APPEND };
 
 typedef struct file_call {

@@ -6,7 +6,8 @@
 
 extern PyTypeObject lgpy_stream_type;
 
-/* (promise, value, rejects=False), for a promise that read() made without its resolvers. */
+/* resolve_promise(promise, value, rejects=False) settles a promise that read() made without its
+ * resolvers. */
 PyObject *lgpy_resolve_promise(PyObject *module, PyObject *const *args, Py_ssize_t count);
 /* Adds the type and the functions to the module. */
 bool lgpy_install_io(PyObject *module);

@@ -1,4 +1,4 @@
-/* LoopBase: the object that owns an lg_loop. loopglass.Loop adds all that is not hot. */
+/* LoopBase: the object that owns an lg_loop. Its Python subclasses add the rarer calls. */
 #include "native.h"
 
 int lgpy_open(uintptr_t loop, lg_options *options, lg_loop **core) {
@@ -76,7 +76,8 @@ static PyObject *get_factory(lgpy_loop *self, void *unused) {
   return factory;
 }
 
-/* With this cycle gone, a closed loop is freed at once, not by the collector. */
+/* The loop and loop.Promise refer to each other. close() breaks that cycle with this, so that the
+ * loop is freed at once and not by the garbage collector. */
 static int drop_factory(lgpy_loop *self, PyObject *value, void *unused) {
   if (value) {
     PyErr_SetString(PyExc_AttributeError, "loop.Promise can't be replaced");

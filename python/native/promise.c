@@ -57,7 +57,7 @@ lg_result lgpy_run_resolving(lg_loop *core, const lg_callback *self, lg_result i
   return call_handler(core, self, self->data, NULL);
 }
 
-/* A handler that is None is no handler. */
+/* As in JavaScript, None in place of a handler passes the outcome on unchanged. */
 static PyObject *react(lgpy_promise *self, const char *name, lg_callback handlers) {
   if (handlers.data == Py_None) handlers.data = NULL;
   if (handlers.args == Py_None) handlers.args = NULL;
@@ -83,7 +83,7 @@ static PyObject *then(lgpy_promise *self, PyObject *const *args, Py_ssize_t coun
   PyObject *on_rejected = count > 1 ? args[1] : NULL;
   if (count > 2) return PyErr_Format(PyExc_TypeError, "then() takes at most two handlers");
   if (!lgpy_read_keywords(&call, &label, "on_rejected", &on_rejected)) return NULL;
-  /* Here a lone None is nearly always the result of then(print("x")). */
+  /* then(None) is refused, because it nearly always comes from a mistake like then(print("x")). */
   if (count && !on_rejected && !lgpy_check_callable(call.name, args[0])) return NULL;
   return react(self, call.name,
                (lg_callback){lgpy_run_handler, count ? args[0] : NULL, on_rejected, NULL, label});
@@ -111,7 +111,7 @@ static PyObject *finally_(lgpy_promise *self, PyObject *const *args, Py_ssize_t 
   return react(self, call.name, (lg_callback){lgpy_run_resolving, args[0], NULL, NULL, label});
 }
 
-/* Both handlers and the label, by position: this is the `await` of JavaScript programs. */
+/* _wait(on_fulfilled, on_rejected, label) carries out an `await` of a JavaScript program. */
 static PyObject *wait_(lgpy_promise *self, PyObject *const *args, Py_ssize_t count) {
   if (count != 3) return PyErr_Format(PyExc_TypeError, "_wait() takes two handlers and a label");
   PyObject *context = lgpy_context_snapshot(lgpy_loop_of(self->core.loop));

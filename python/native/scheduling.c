@@ -124,7 +124,7 @@ static PyObject *spawn(lgpy_loop *self, PyObject *const *args, Py_ssize_t count,
   PyObject *label = NULL;
   if (!lgpy_is_open(self) || !lgpy_read_keywords(&call, &label, NULL, NULL)) return NULL;
   if (count == 1 && PyCoro_CheckExact(args[0])) return lgpy_spawn(self, args[0], label);
-  /* The call of an async_function has started already. */
+  /* An async_function gives a promise, and its coroutine is running already. */
   if (count == 1 && Py_IS_TYPE(args[0], &lgpy_promise_type)) return Py_NewRef(args[0]);
   return PyErr_Format(PyExc_TypeError,
                       "spawn() needs one coroutine, as in spawn(work()) where work is an "
@@ -132,8 +132,9 @@ static PyObject *spawn(lgpy_loop *self, PyObject *const *args, Py_ssize_t count,
                       count ? args[0] : Py_None);
 }
 
-/* The JavaScript engine drops the exception of a function that it calls. This keeps it, and does
- * so in C because Ctrl-C can strike a Python function before its `try` begins. */
+/* The JavaScript engine drops the exception of a Python function that it calls. This keeps it in
+ * loop->interrupt. It is written in C because Ctrl-C can strike a Python function before its `try`
+ * begins. */
 static PyObject *call_keeping_error(lgpy_loop *loop, PyObject *const *args, Py_ssize_t count) {
   if (PyErr_Occurred()) return NULL;
   if (!count) return PyErr_Format(PyExc_TypeError, "there is nothing to call");

@@ -1,5 +1,6 @@
-/* How much of this thread's C stack is free. The JavaScript engine measures its limit from each
- * entry, so without this, recursion that passes through Python would run off the end. */
+/* How much of this thread's C stack is free. The JavaScript engine counts its stack limit afresh
+ * each time it is entered, so recursion that passes through Python would otherwise overflow the
+ * stack. */
 #include "native.h"
 
 #include <pthread.h>

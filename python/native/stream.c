@@ -1,5 +1,6 @@
-/* StreamHandle: the short way between an lg_stream and the user's code. It deals with a chunk
- * that somebody is waiting for, and with a plain write. All else goes to its owner, in Python. */
+/* StreamHandle: the fast path between an lg_stream and the user's code. It delivers a chunk to a
+ * waiting reader or listener, and carries out a plain write. It passes everything else to its
+ * owner, a Python object of io/handle.py. */
 #include "io.h"
 
 #include <structmember.h>
@@ -11,7 +12,7 @@ typedef struct handle {
   PyObject *owner;
   PyObject *listener; /* gets each chunk, or is None */
   PyObject *reader;   /* the promise of a read() that waits, or None */
-  char may_wait;      /* nothing is unread, and more may come */
+  char may_wait;      /* read() may wait here: nothing is unread, and more may come */
 } handle;
 
 static bool is_set(PyObject *member) { return member && member != Py_None; }

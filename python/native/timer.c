@@ -1,11 +1,11 @@
 /* A timeout, an interval or an immediate, and the handle that the user gets for it.
  *
  * They are two objects so that a pending timer whose handle was dropped, as most are, costs the
- * garbage collector nothing. The loop shows it a pending timer's callback, and the handle any
- * other's. */
+ * garbage collector nothing. The collector reaches a pending timer's callback through the loop, and
+ * any other timer's through its handle. */
 #include "native.h"
 
-/* In a chain of timers or immediates, each can have the memory of the one before last. */
+/* The last timer freed is kept for the next, so a chain of timers allocates nothing. */
 static PyObject *spare_timer;
 
 lgpy_timer *lgpy_timer_new(lgpy_loop *loop) {
