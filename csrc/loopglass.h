@@ -305,6 +305,7 @@ bool lg_loop_failed(const lg_loop *loop);
 /* These use the two above. */
 #include "loopglass/browser.h"
 #include "loopglass/io.h"
+#include "loopglass/language.h"
 #include "loopglass/ports.h"
 #include "loopglass/recording.h"
 #include "loopglass/workers.h"

@@ -62,7 +62,20 @@ void lg_promise_dispose(lg_promise *promise) {
   }
 }
 
+static void tell_observer(const lg_promise *promise, lg_job *observer) {
+  lg_loop *loop = promise->loop;
+  lg_result outcome = {promise->state == LG_REJECTED ? LG_THROW : LG_VALUE, promise->value};
+  lg_result result = observer->callback.fn(loop, &observer->callback, outcome);
+  if (result.kind == LG_ABORT) loop->pending_stop = LG_STOP_INTERRUPTED;
+  lg_result_release(loop, result);
+  lg_job_free(loop, observer);
+}
+
 static void queue_reaction(const lg_promise *promise, lg_job *job) {
+  if (job->role == LG_ROLE_CALL) {
+    tell_observer(promise, job);
+    return;
+  }
   bool rejected = promise->state == LG_REJECTED;
   job->input = lg_retain(promise->loop, promise->value);
   if (rejected) job->flags |= LG_JOB_THROWN;

@@ -55,6 +55,7 @@ static bool install(PyObject *module) {
   hooks = PyImport_ImportModule("loopglass.binding.hooks");
   lgpy_text.package_path = hooks ? PyObject_GetAttrString(hooks, "PACKAGE_PATH") : NULL;
   return lgpy_text.package_path && !PyModule_AddFunctions(module, functions) &&
+         !PyModule_AddFunctions(module, lgpy_job_functions) &&
          intern(&lgpy_text.name, "__name__") && intern(&lgpy_text.then, "then") &&
          intern(&lgpy_text.label, "label") && intern(&lgpy_text.resolve, "resolve") &&
          intern(&lgpy_text.reject, "reject") && intern(&lgpy_text.sleep, "sleep") &&

@@ -136,6 +136,13 @@ lg_result lgpy_resolution(lgpy_loop *loop, PyObject *value);
 uint32_t lgpy_describe(lg_loop *core, const lg_callback *callback);
 void lgpy_sites_clear(lgpy_site_table *sites);
 
+/* ---- jobs.c ---- */
+
+extern PyMethodDef lgpy_job_functions[];
+/* The callback of a JavaScript job. Its label is the number of its site. */
+lg_result lgpy_run_job(lg_loop *core, const lg_callback *self, lg_result input);
+PyObject *lgpy_job_name(const lg_callback *callback);
+
 /* ---- tasks.c ---- */
 
 PyObject *lgpy_post_task(lgpy_loop *self, PyObject *const *args, Py_ssize_t count,

@@ -24,7 +24,11 @@ static PyObject *name_of(PyObject *function) {
 
 static bool find_names(const lg_callback *callback, lgpy_site *site) {
   bool has_two = callback->fn == lgpy_run_handler && !callback->label;
-  site->name = callback->label ? Py_NewRef((PyObject *)callback->label) : name_of(callback->data);
+  if (callback->fn == lgpy_run_job) {
+    site->name = lgpy_job_name(callback);
+  } else {
+    site->name = callback->label ? Py_NewRef((PyObject *)callback->label) : name_of(callback->data);
+  }
   if (site->name) site->rejection_name = name_of(has_two ? callback->args : NULL);
   return site->rejection_name != NULL;
 }
@@ -111,6 +115,7 @@ static uint32_t number_of(lgpy_site_table *sites, lgpy_site site) {
 }
 
 uint32_t lgpy_describe(lg_loop *core, const lg_callback *callback) {
+  if (callback->fn == lgpy_run_job) return (uint32_t)PyLong_AsLong(callback->label);
   lgpy_loop *loop = lgpy_loop_of(core);
   lgpy_site site = {0};
   if (find_names(callback, &site) && !PyTuple_CheckExact(site.name)) {

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 # still work in the program's deepest frame.
 RESERVE_BYTES = 384 * 1024
 # `eval` as a variable stays the engine's own when the global property is replaced.
-_PRELUDE = "let $lgFuel = 0, $lgMarking = false, eval = globalThis.eval; const $lg = {};"
+_PRELUDE = "let $lgFuel = 0, $lgMarking = false, eval = globalThis.eval; "
+_PRELUDE += "const $lg = { samples: [async () => {}, async function* () {}] };"
 _BOOT = "(body) => { const file = {}; body(null, file); return file.exports; }"
 _ESSENTIALS = "boot bridge clock globals host modules places promise timers values"
 _RUNTIME = Path(__file__).with_name("runtime")

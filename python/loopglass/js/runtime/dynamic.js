@@ -1,7 +1,7 @@
 // Code made at run time goes through the same rewrite as files do.
 
 const { call, helpers } = require("./bridge");
-const { EngineFunction, engineToString } = require("./globals");
+const { EngineFunction, engineToString } = require("./language");
 
 const ORIGIN = /\/\*@lg(\w*) (\d+) (\d+) (\d+)\*\/}$/;
 

@@ -1,51 +1,16 @@
 // `require` and `import`: built-in modules, and the program's own files.
 
 const { call, get, helpers, keywords, loop, named } = require("./bridge");
+const { builtIn } = require("./builtins");
 const { isNode } = require("./host");
 const { at, framed } = require("./places");
 const { awaitValue, capability } = require("./promise");
 const { queueMicrotask } = require("./timers");
 
-const BUILT_IN = {
-  assert: () => require("./assert"),
-  "assert/strict": () => require("./assert").strict,
-  buffer: () => ({ Buffer: require("./buffer").Buffer }),
-  console: () => require("./console").console,
-  events: () => require("./emitter").EventEmitter,
-  fs: () => require("./fs").fs,
-  "fs/promises": () => require("./fs").fs.promises,
-  http: () => require("./http").http,
-  net: () => require("./net").net,
-  path: () => require("./util").path,
-  perf_hooks: () => ({ performance }),
-  process: () => require("./process").process,
-  timers: () => require("./timers").timers,
-  "timers/promises": () => require("./timer-promises"),
-  util: () => require("./util").util,
-  worker_threads: () => require("./workers").workerThreads,
-};
-const OTHER_BUILT_IN = new Set(
-  `async_hooks child_process cluster crypto dgram diagnostics_channel dns domain http2 https
-  inspector module os querystring readline repl stream string_decoder tls tty url v8 vm
-  zlib`.split(/\s+/),
-);
-
 const records = new Map(); // by file name: CommonJS `module` objects and EsModules
 let mainModule;
 
 const failure = (message, code) => Object.assign(new Error(message), { code });
-
-function builtIn(specifier) {
-  const name = specifier.replace(/^node:/, "");
-  const known = Object.hasOwn(BUILT_IN, name);
-  if (!known && name === specifier && !OTHER_BUILT_IN.has(name.split("/")[0])) return undefined;
-  if (!isNode) throw new TypeError(`The module '${name}' belongs to the Node host`);
-  if (known) return BUILT_IN[name]();
-  const advice = name === "cluster" ? "loopglass.cluster does this from Python" : "it has";
-  const listed = name === "cluster" ? "" : ` ${Object.keys(BUILT_IN).join(", ")}`;
-  const message = `The module '${name}' is not supported by loopglass: ${advice}${listed}`;
-  throw failure(message, "ERR_UNKNOWN_BUILTIN_MODULE");
-}
 
 function locate(specifier, importer) {
   const filename = call(helpers, "resolve", specifier, importer);

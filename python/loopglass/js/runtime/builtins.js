@@ -1,0 +1,42 @@
+// Node's built-in modules, by name.
+
+const { isNode } = require("./host");
+
+const BUILT_IN = {
+  assert: () => require("./assert"),
+  "assert/strict": () => require("./assert").strict,
+  buffer: () => ({ Buffer: require("./buffer").Buffer }),
+  console: () => require("./console").console,
+  events: () => require("./emitter").EventEmitter,
+  fs: () => require("./fs").fs,
+  "fs/promises": () => require("./fs").fs.promises,
+  http: () => require("./http").http,
+  net: () => require("./net").net,
+  path: () => require("./util").path,
+  perf_hooks: () => ({ performance }),
+  process: () => require("./process").process,
+  timers: () => require("./timers").timers,
+  "timers/promises": () => require("./timer-promises"),
+  util: () => require("./util").util,
+  worker_threads: () => require("./workers").workerThreads,
+};
+const OTHER_BUILT_IN = new Set(
+  `async_hooks child_process cluster crypto dgram diagnostics_channel dns domain http2 https
+  inspector module os querystring readline repl stream string_decoder tls tty url v8 vm
+  zlib`.split(/\s+/),
+);
+
+// What the module exports, or undefined if the specifier names none of Node's.
+function builtIn(specifier) {
+  const name = specifier.replace(/^node:/, "");
+  const known = Object.hasOwn(BUILT_IN, name);
+  if (!known && name === specifier && !OTHER_BUILT_IN.has(name.split("/")[0])) return undefined;
+  if (!isNode) throw new TypeError(`The module '${name}' belongs to the Node host`);
+  if (known) return BUILT_IN[name]();
+  const advice = name === "cluster" ? "loopglass.cluster does this from Python" : "it has";
+  const listed = name === "cluster" ? "" : ` ${Object.keys(BUILT_IN).join(", ")}`;
+  const message = `The module '${name}' is not supported by loopglass: ${advice}${listed}`;
+  throw Object.assign(new Error(message), { code: "ERR_UNKNOWN_BUILTIN_MODULE" });
+}
+
+module.exports = { builtIn };
