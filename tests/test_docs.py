@@ -83,3 +83,17 @@ def test_links_lead_somewhere(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+
+
+def test_nothing_advises_installing_our_name_from_an_index():
+    """The name on PyPI is not ours, so such advice would install a stranger's code."""
+    advice = re.compile(r"loopglass\[\w|pip3? install[^\n`]* [\"']*loopglass\b(?![/.-])")
+    assert advice.search('pip install -U "loopglass"') and advice.search("`loopglass[js]`")
+    found = [
+        f"{file}: {match[0]}"
+        for folder, pattern in (("python", "**/*"), ("docs", "*"), ("examples", "**/*"), (".", "*"))
+        for file in (ROOT / folder).glob(pattern)
+        if file.suffix in (".py", ".js", ".md", ".ipynb", ".html")
+        and (match := advice.search(file.read_text("utf-8")))
+    ]
+    assert not found

@@ -41,7 +41,11 @@ class _Steering:
     attempt: Attempt = field(default_factory=Attempt)
     jitter: int = 0
     loop: Loop | None = None
-    raised: bool = False
+    endings: set[str] = field(default_factory=set)  # of this run: "failed", "xfailed", "skipped"
+    is_searching: bool = False
+    # If no run fails, the one to report: one that fails as expected, or else one not skipped.
+    xfailing: Attempt | None = None
+    passing: Attempt | None = None
     # What the search found, for the run that is reported.
     search: Search | None = None
     problem: Exception | None = None
@@ -102,6 +106,31 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
     return True
 
 
+class _QuietHooks:
+    """A node's hooks, less those through which a subtest reports itself at once."""
+
+    def __init__(self, hooks: object) -> None:
+        self._hooks = hooks
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("pytest_runtest_logreport", "pytest_exception_interact"):
+            return lambda **_: None
+        return getattr(self._hooks, name)
+
+
+def _run_unreported(item: pytest.Item) -> None:
+    hooks_for, properties = item.session.gethookproxy, len(item.user_properties)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(item.session, "gethookproxy", lambda path: _QuietHooks(hooks_for(path)))
+        # Naming the parent as the next item tears down the test's own fixtures, and no others.
+        runtestprotocol(item, log=False, nextitem=item.parent)  # type: ignore[arg-type]
+    item._report_sections.clear()
+    del item.user_properties[properties:]
+    if isinstance(item.parent, pytest.Class):  # pytest then makes another instance
+        vars(item).pop("_instance", None)
+        vars(item).pop("_obj", None)
+
+
 def _search(
     item: pytest.Item,
     steering: _Steering,
@@ -114,14 +143,17 @@ def _search(
         raise TypeError(f"every_schedule takes jitter, max_runs and seed, not {', '.join(unknown)}")
 
     def run(attempt: Attempt) -> Run:
-        steering.attempt, steering.loop, steering.raised = attempt, None, False
-        # Naming the parent as the next item tears down the test's own fixtures, and no others.
-        runtestprotocol(item, log=False, nextitem=item.parent)  # type: ignore[arg-type]
-        item._report_sections.clear()
-        complaint = "it raised" if steering.raised else None
+        steering.attempt, steering.loop, steering.endings = attempt, None, set()
+        _run_unreported(item)
+        complaint = "it raised" if "failed" in steering.endings else None
         if steering.loop is not None:
-            return Run(*choices_made(steering.loop, attempt), complaint=complaint)
-        if not complaint:
+            made = Run(*choices_made(steering.loop, attempt), complaint=complaint)
+            if "xfailed" in steering.endings:
+                steering.xfailing = steering.xfailing or Attempt(made.departures)
+            elif not steering.endings:
+                steering.passing = steering.passing or Attempt(made.departures)
+            return made
+        if not steering.endings:
             raise TypeError("every_schedule needs a test that uses loopglass's loop fixture")
         return Run(attempt.departures, b"", complaint=complaint)
 
@@ -136,13 +168,15 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
     """Searches first. pytest's own run, the one that it reports, takes the schedule that fails."""
     marker = item.get_closest_marker("every_schedule")
     if marker and _options(item).get("schedule") is None:
-        steering = item.stash[_STEERING] = _Steering()
+        steering = item.stash[_STEERING] = _Steering(is_searching=True)
         try:
             steering.search = _search(item, steering, *marker.args, **marker.kwargs)
         except (TypeError, ValueError, Nondeterministic) as error:
             steering.problem = error.with_traceback(None)
         failure = steering.search.failure if steering.search else None
-        steering.attempt, steering.raised = Attempt(failure.departures if failure else ()), False
+        reported = Attempt(failure.departures) if failure else steering.xfailing or steering.passing
+        steering.attempt, steering.endings = reported or Attempt(), set()
+        steering.is_searching = False
     return (yield)
 
 
@@ -154,11 +188,14 @@ def pytest_runtest_makereport(
     steering = item.stash.get(_STEERING, None)
     if not steering:
         return report
-    steering.raised |= call.excinfo is not None
+    if call.excinfo is not None:
+        steering.endings.add("xfailed" if hasattr(report, "wasxfail") else report.outcome)
+    if steering.is_searching and call.when == "call":
+        report.outcome = "passed"  # or pytest would count a subtest's failure for every run
     if not (steering.search and steering.search.failure):
         return report
     schedule = text_of(steering.search.failure.departures)
-    if call.when == "teardown" and not steering.raised:
+    if call.when == "teardown" and "failed" not in steering.endings:
         report.outcome = "failed"
         report.longrepr = str(nondeterministic(parse(schedule), "it failed and then passed"))
     elif report.failed and isinstance(report.longrepr, ExceptionRepr):

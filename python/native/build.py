@@ -16,6 +16,15 @@ PREAMBLE = """
 #undef Py_END_ALLOW_THREADS
 #define Py_BEGIN_ALLOW_THREADS {
 #define Py_END_ALLOW_THREADS }
+
+/* CFFI declares that its modules need no GIL, but the binding's state is guarded by it. */
+#ifdef Py_GIL_DISABLED
+static PyObject *needing_gil(PyObject *module) {
+  if (module) PyUnstable_Module_SetGIL(module, Py_MOD_GIL_USED);
+  return module;
+}
+#define _cffi_init(...) needing_gil(_cffi_init(__VA_ARGS__))
+#endif
 """
 
 

@@ -50,6 +50,53 @@ def test_flaky(loop):
     runs.append(1)
     assert len(runs) > 1
 
+@pytest.mark.every_schedule
+def test_skip_then_failure(loop, seen):
+    loop.run()
+    if seen[0] == "immediate":
+        pytest.skip()
+    assert False
+
+@pytest.mark.every_schedule
+def test_xfail_then_failure(loop, seen):
+    loop.run()
+    if seen[0] == "immediate":
+        pytest.xfail()
+    assert False
+
+@pytest.mark.every_schedule
+def test_skip_then_pass(loop, seen):
+    loop.run()
+    if seen[0] == "immediate":
+        pytest.skip()
+
+@pytest.mark.skip
+@pytest.mark.every_schedule
+def test_always_skipped(loop):
+    pass
+
+@pytest.mark.xfail(strict=True)
+@pytest.mark.every_schedule
+def test_known_race(loop, seen):
+    loop.run()
+    assert seen[0] == "immediate"
+
+class TestInstances:
+    @pytest.fixture(autouse=True)
+    def prepared(self):
+        self.calls = getattr(self, "calls", 0) + 1
+
+    @pytest.mark.every_schedule
+    def test_fresh(self, loop, seen):
+        loop.run()
+        assert self.calls == 1
+
+@pytest.mark.every_schedule
+def test_parts(loop, seen, subtests):
+    loop.run()
+    with subtests.test("order"):
+        assert seen[0] == "immediate"
+
 @pytest.mark.every_schedule(max_runs=2)
 def test_incomplete(loop, seen):
     loop.run()
@@ -65,8 +112,12 @@ def run_pytest(folder, *arguments):
 def test_the_fixture_and_the_markers(tmp_path):
     (tmp_path / "conftest.py").write_text('pytest_plugins = ["loopglass.pytest_plugin"]')
     printed = run_pytest(tmp_path)
-    failed = re.findall(r"^(?:FAILED|ERROR) test_it.py::test_(\w+)", printed, re.M)
-    assert sorted(failed) == ["cut_short", "flaky", "no_loop", "race"], printed
+    failed = re.findall(r"^(?:FAILED|ERROR) test_it.py::\w*:*test_(\w+)", printed, re.M)
+    hidden = ["skip_then_failure", "xfail_then_failure"]
+    assert sorted(failed) == ["cut_short", "flaky", "no_loop", "parts", "race", *hidden], printed
+    assert "PASSED test_it.py::test_skip_then_pass" in printed
+    assert "1 skipped, 1 xfailed" in printed
+    assert printed.count("SUBFAILED[order]") == 1 and "contains 1 failed subtest" in printed
     assert "fails under the schedule 'slip1'" in printed
     assert "nondeterministic" in printed
     assert "every_schedule is not complete" in printed

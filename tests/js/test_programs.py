@@ -250,7 +250,7 @@ def test_without_the_extra_the_error_gives_the_install_command(tmp_path):
     words = [sys.executable, "-c", script, tmp_path / "a.js"]
     result = subprocess.run(words, capture_output=True, text=True)
     assert result.returncode == 2
-    assert "pip install 'loopglass[js]'" in result.stderr
+    assert "pip install quickjs-ng tree-sitter tree-sitter-javascript" in result.stderr
 
 
 def test_the_cell_magic():

@@ -88,7 +88,7 @@ def test_an_empty_dataframe_has_its_columns():
 
 def test_without_pandas_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
-    with pytest.raises(ImportError, match=r"loopglass\[pandas\]"):
+    with pytest.raises(ImportError, match="pip install pandas"):
         page_trace().to_dataframe()
 
 

@@ -12,6 +12,7 @@ import pytest
 import loopglass as lg
 from loopglass.binding import enum_names
 from loopglass.cli import main as command
+from loopglass.trace.sharing import without_folders
 from tests.chromium.programs import BrowserGenerator
 from tests.oracle.node_io_programs import PortGenerator
 from tests.trace.programs import AWKWARD, node_trace, page_trace, traced
@@ -35,7 +36,7 @@ def views(trace):
             trace.to_perfetto(),
             repr(trace.stats),
         ),
-        *(list(trace.steps), trace.output, trace.files, trace.sources, trace.notes),
+        *(list(trace.steps), trace.output, trace.files, [*trace.sources.values()], trace.notes),
         *(trace.stopped, trace.schedule, trace.ended_at, trace.name, trace.dropped_steps),
         [(trace.queues_at(at), trace.calls_of(at), trace.output_of(at)) for at in steps],
         [trace.why(at - 1, at) for at in steps],
@@ -69,7 +70,7 @@ def test_a_loaded_trace_shows_all_that_the_saved_one_did(path, make):
     trace = make()
     trace.save(path)
     loaded = lg.Trace.load(path)
-    assert views(loaded) == views(trace)
+    assert views(loaded) == views(without_folders(trace))
     text = path.read_text()
     loaded.save(path)
     assert path.read_text() == text
@@ -102,7 +103,8 @@ def test_a_long_trace_can_be_saved_pickled_and_copied(path):
     trace = lg.simulate(lambda loop: [loop.next_tick(len, "") for _ in range(40_000)])
     trace.save(path)
     assert trace.steps[-1].index == 40_000
-    for twin in (lg.Trace.load(path), pickle.loads(pickle.dumps(trace)), copy.deepcopy(trace)):
+    assert lg.Trace.load(path).steps[-9:] == without_folders(trace).steps[-9:]
+    for twin in (pickle.loads(pickle.dumps(trace)), copy.deepcopy(trace)):
         assert twin.steps[-9:] == trace.steps[-9:]
 
 

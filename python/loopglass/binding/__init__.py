@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from .. import _native
 from .._native import ffi, lib
 from .hooks import error_for
@@ -54,6 +56,9 @@ def enum_names(enum: str) -> tuple[str, ...]:
     elements = ffi.typeof(enum).elements
     return tuple(elements[number].split("_", 2)[2].lower() for number in range(len(elements)))
 
+
+if not getattr(sys, "_is_gil_enabled", lambda: True)():
+    raise ImportError("loopglass needs the GIL: run Python without PYTHON_GIL=0 or -X gil=0")
 
 check(lib.lgpy_install())
 

@@ -59,6 +59,6 @@ def main(arguments: list[str]) -> int:
         if not is_new:
             print(f"Kept your {folder / name}")
     print(f"Copied {copied} {'file' if copied == 1 else 'files'} to {folder}. To start:\n")
-    print('  pip install "loopglass[js,plot]" jupyterlab')
+    print("  pip install jupyterlab matplotlib quickjs-ng tree-sitter tree-sitter-javascript")
     print(f"  jupyter lab {shlex.quote(str(folder))}")
     return 0

@@ -1,4 +1,4 @@
-"""Runs JavaScript on the loop. Needs the extra: ``pip install 'loopglass[js]'``.
+"""Runs JavaScript on the loop. Needs the packages of the `js` extra.
 
 >>> import loopglass as lg
 >>> lg.simulate(lg.js.program("setTimeout(() => console.log('b')); console.log('a')")).output
@@ -13,6 +13,9 @@ try:
 except ModuleNotFoundError as error:
     if error.name not in ("quickjs", "tree_sitter", "tree_sitter_javascript"):
         raise
-    raise ImportError("running JavaScript needs an extra: pip install 'loopglass[js]'") from None
+    raise ImportError(
+        "running JavaScript needs three more packages: "
+        "pip install quickjs-ng tree-sitter tree-sitter-javascript"
+    ) from None
 
 __all__ = ["JavaScriptError", "Program", "load", "program"]

@@ -18,7 +18,7 @@ def dataframe(trace: BaseTrace) -> Any:
         import numpy as np
         import pandas as pd
     except ImportError as error:
-        raise ImportError("to_dataframe() needs pandas: pip install 'loopglass[pandas]'") from error
+        raise ImportError("to_dataframe() needs pandas: pip install pandas") from error
 
     rows = np.frombuffer(trace.steps.table, np.uint8).reshape(-1, ffi.sizeof("lg_step"))
 

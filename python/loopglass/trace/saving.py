@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 from .. import __version__
 from .events import COLUMNS, LAYOUT, column
 from .failures import error_parts
+from .sharing import without_folders
+from .writing import write_text
 
 if TYPE_CHECKING:
     from .trace import BaseTrace
@@ -61,11 +63,10 @@ def _pieces(header: str, loops: list[tuple[str, memoryview]]) -> Iterator[str]:
 
 
 def save(trace: BaseTrace, path: str | os.PathLike[str]) -> None:
-    # Whatever may fail comes before an earlier file is overwritten.
+    trace = without_folders(trace)
     header = {"format": FORMAT, "version": VERSION, "written_by": f"loopglass {__version__}"}
     loops = [
         (_members(_described(loop)), memoryview(loop.events.data))
         for loop in (trace, *trace.workers)
     ]
-    with open(os.fspath(path), "w", encoding="ascii", newline="\n") as file:
-        file.writelines(_pieces(_members(header), loops))
+    write_text(path, _pieces(_members(header), loops))

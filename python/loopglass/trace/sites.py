@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 # These steps run none of the user's code, so a handler's name would mislead.
 _ROLE_LABELS = {"pass": "pass through", "adopt": "adopt promise", "restore": "after finally"}
-_CELL_FILE = re.compile(r"/ipykernel_\d+/\d+\.py$|^<ipython-|^<loopglass cell")
+_CELL_FILE = re.compile(r"(^|[/\\])ipykernel_\d+[/\\]\d+\.py$|^<ipython-|^<loopglass cell")
 
 
 def is_cell(file: str) -> bool:

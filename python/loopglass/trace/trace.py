@@ -24,8 +24,9 @@ if TYPE_CHECKING:
 
 def written(text: str, path: str | os.PathLike[str] | None) -> str:
     if path is not None:
-        with open(os.fspath(path), "w", encoding="utf-8") as file:
-            file.write(text)
+        from .writing import write_text
+
+        write_text(path, [text])
     return text
 
 
@@ -116,11 +117,12 @@ class BaseTrace:
     def to_perfetto(self, path: str | os.PathLike[str] | None = None) -> str:
         """Trace Event JSON for ui.perfetto.dev, also written to `path` if given."""
         from .perfetto import perfetto
+        from .sharing import without_folders
 
-        return written(perfetto(self), path)
+        return written(perfetto(without_folders(self)), path)
 
     def to_dataframe(self) -> Any:
-        """A pandas DataFrame with a row for each step. It needs `loopglass[pandas]`."""
+        """A pandas DataFrame with a row for each step. It needs pandas."""
         from .dataframe import dataframe
 
         return dataframe(self)

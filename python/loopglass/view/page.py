@@ -11,6 +11,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..trace.sharing import without_folders
 from ..trace.table import table
 from .model import Window, open_window, page_model
 from .recording import Recording
@@ -105,14 +106,14 @@ def _steps(recording: Recording, start: int, stop: int | None, limit: int) -> tu
 
 
 def picture(trace: BaseTrace, start: int, stop: int | None) -> str:
-    recording = Recording(trace)
+    recording = Recording(without_folders(trace))
     limit = MAX_PICTURE_STEPS if stop is None else MAX_CELL_STEPS
     window = open_window(recording, *_steps(recording, start, stop, limit), MAX_CELL_ROWS)
     return draw_svg(window, limit)
 
 
 def full_page(trace: BaseTrace, start: int, stop: int | None) -> str:
-    recording = Recording(trace)
+    recording = Recording(without_folders(trace))
     window = open_window(recording, *_steps(recording, start, stop, MAX_PAGE_STEPS), MAX_PAGE_ROWS)
     return _page(page_model(window, MAX_PAGE_ROWS))
 
@@ -121,7 +122,7 @@ class Player:
     """A notebook output of bounded size: the player, with a picture and a table behind it."""
 
     def __init__(self, trace: BaseTrace, start: int, stop: int | None) -> None:
-        self._recording = Recording(trace)
+        self._recording = Recording(without_folders(trace))
         self._start, self._count = _steps(self._recording, start, stop, MAX_CELL_STEPS)
 
     def __repr__(self) -> str:
