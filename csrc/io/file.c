@@ -1,7 +1,5 @@
 /* Whole files: each call is one series of operations, and one callback. */
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "io/state.h"
 
@@ -11,7 +9,8 @@ typedef struct file_request {
   lg_request request;
   lg_op op;
   lg_stat stat;
-  size_t done_bytes, capacity;
+  size_t done_bytes;  /* read or written so far */
+  size_t buffer_size; /* of request.buffer */
   char path[];
 } file_request;
 
@@ -20,15 +19,20 @@ static bool fail(lg_op *op, int error) {
   return false;
 }
 
-/* One byte more than the size, so that a file that has grown is noticed. */
+/* Only a regular file knows its size. 0 means that it must be read to its end. */
+static uint64_t known_size(const file_request *file) {
+  return (file->stat.mode & LG_MODE_KIND) == LG_MODE_REGULAR ? file->stat.size : 0;
+}
+
+/* The buffer is one byte larger than the file, so that a read notices if that has grown. */
 static bool make_room(file_request *file) {
-  size_t capacity = file->capacity * 2;
-  if (!capacity) capacity = file->stat.size ? file->stat.size + 1 : FIRST_GUESS_BYTES;
+  size_t capacity = file->buffer_size * 2;
+  if (!capacity) capacity = known_size(file) ? (size_t)known_size(file) + 1 : FIRST_GUESS_BYTES;
   if (capacity > LG_MAX_FILE_BYTES) capacity = (size_t)LG_MAX_FILE_BYTES + 1;
   char *buffer = realloc(file->request.buffer, capacity);
   if (!buffer) return false;
   file->request.buffer = buffer;
-  file->capacity = capacity;
+  file->buffer_size = capacity;
   return true;
 }
 
@@ -37,17 +41,16 @@ static bool advance_reading(lg_op *op) {
   if (op->result < 0) return false;
   if (op->kind == LG_OP_READ) {
     file->done_bytes += (size_t)op->result;
-    if (!op->result || file->done_bytes == file->stat.size) return false;
+    if (!op->result || file->done_bytes == known_size(file)) return false;
   }
   if (atomic_load(&op->cancelled)) return fail(op, -ECANCELED);
-  if (!S_ISREG(file->stat.mode)) file->stat.size = 0;
-  if (file->stat.size > LG_MAX_FILE_BYTES || file->done_bytes > LG_MAX_FILE_BYTES) {
+  if (known_size(file) > LG_MAX_FILE_BYTES || file->done_bytes > LG_MAX_FILE_BYTES) {
     return fail(op, -EFBIG);
   }
-  if (file->done_bytes == file->capacity && !make_room(file)) return fail(op, -ENOMEM);
+  if (file->done_bytes == file->buffer_size && !make_room(file)) return fail(op, -ENOMEM);
   op->kind = LG_OP_READ;
   op->bytes = file->request.buffer + file->done_bytes;
-  op->size = file->capacity - file->done_bytes;
+  op->size = file->buffer_size - file->done_bytes;
   return true;
 }
 
@@ -67,7 +70,7 @@ static bool advance_writing(lg_op *op) {
   if (op->result < 0 || op->kind == LG_OP_CLOSE) return false;
   if (op->kind == LG_OP_WRITE) file->done_bytes += (size_t)op->result;
   op->bytes = file->request.buffer + file->done_bytes;
-  op->size = file->capacity - file->done_bytes;
+  op->size = file->buffer_size - file->done_bytes;
   op->kind = op->size ? LG_OP_WRITE : LG_OP_CLOSE;
   return op->size || op->medium == LG_MEDIUM_FILE;
 }
@@ -114,7 +117,7 @@ int lg_read_file(lg_loop *loop, const char *path, lg_callback callback) {
   file_request *file = NULL;
   int status = new_request(loop, path, &callback, &file);
   if (status) return status;
-  file->op.open_flags = O_RDONLY;
+  file->op.file_mode = LG_FILE_READ;
   file->op.advance = advance_reading_and_close;
   return submit(loop, file);
 }
@@ -128,8 +131,8 @@ int lg_write_file(lg_loop *loop, const char *path, const char *bytes, size_t siz
     return lg_request_drop(loop, &file->request, -ENOMEM);
   }
   if (size) memcpy(file->request.buffer, bytes, size);
-  file->capacity = size;
-  file->op.open_flags = O_WRONLY | O_CREAT | (append ? O_APPEND : O_TRUNC);
+  file->buffer_size = size;
+  file->op.file_mode = append ? LG_FILE_APPEND : LG_FILE_WRITE;
   file->op.advance = advance_writing;
   return submit(loop, file);
 }

@@ -1,7 +1,8 @@
 /* Choosing a back end, polling it, and closing it. */
-#include "io/real/system.h"
 #include "io/simulated/simulation.h"
 #include "io/stream.h"
+
+#define MAX_WAIT_NS (86400 * LG_NS_PER_SECOND)
 
 static int make_state(lg_loop *loop) {
   int status = lg_check(loop);
@@ -18,11 +19,13 @@ static int make_state(lg_loop *loop) {
 
 static int open_backend(lg_loop *loop, lg_backend_kind kind) {
   static const lg_backend *const backends[] = {
-#ifdef __linux__
+#ifdef LG_LINUX
       [LG_BACKEND_IO_URING] = &lg_uring_backend,
       [LG_BACKEND_EPOLL] = &lg_epoll_backend,
 #endif
+#ifndef LG_WASM
       [LG_BACKEND_POLL] = &lg_poll_backend,
+#endif
       [LG_BACKEND_SIMULATED] = &lg_simulated_backend,
   };
   int status = backends[kind] ? backends[kind]->open(loop) : -ENOSYS;
@@ -65,14 +68,27 @@ int lg_io_describe(lg_loop *loop, lg_io_info *info) {
   return status;
 }
 
-/* A loop that has done no I/O has only its mailbox to watch, and needs no ring. */
+int64_t lg_wait_ns(lg_loop *loop, int64_t until_ns) {
+  if (!until_ns || atomic_load(&loop->mailbox.has_letters)) return 0;
+  if (until_ns == LG_NEVER) return MAX_WAIT_NS;
+  return later(0, earlier(until_ns - lg_clock_now(&loop->clock), MAX_WAIT_NS));
+}
+
+int lg_poll_fds(lg_loop *loop, lg_poll_entry *entries, size_t count, int64_t wait_ns) {
+  if (wait_ns) loop->binding.before_wait(loop);
+  int ready = lg_poll(entries, count, wait_ns);
+  if (wait_ns) loop->binding.after_wait(loop);
+  return ready;
+}
+
+/* A loop that has done no I/O has only its mailbox to watch, and needs no back end. */
 static int sleep_without_backend(lg_loop *loop, int64_t until_ns) {
   if (!until_ns) return 0;
   if (loop->clock.is_virtual) {
     if (until_ns != LG_NEVER) lg_clock_advance(loop, until_ns);
     return 0;
   }
-  struct pollfd wake = {.fd = lg_mailbox_fd(&loop->mailbox), .events = POLLIN};
+  lg_poll_entry wake = {.fd = lg_mailbox_fd(&loop->mailbox), .wanted = LG_READABLE};
   if (wake.fd < 0) return wake.fd;
   int64_t wait_ns = lg_wait_ns(loop, until_ns);
   if (wait_ns && lg_poll_fds(loop, &wake, 1, wait_ns) > 0) lg_mailbox_drain_fd(&loop->mailbox);
@@ -83,8 +99,9 @@ int lg_io_poll(lg_loop *loop, int64_t until_ns) {
   lg_io *io = loop->io;
   if (!io || !io->backend) return sleep_without_backend(loop, until_ns);
   size_t holds = loop->holds;
-  if (!lg_list_empty(&io->stalled)) until_ns = lg_listeners_retry(loop, until_ns);
+  if (!lg_list_empty(&io->stalled)) lg_listeners_retry(loop);
   lg_streams_submit(loop);
+  if (!lg_list_empty(&io->stalled)) until_ns = earlier(until_ns, io->retry_ns);
   /* Submitting may have queued a job, or finished the last thing that there was to wait for. */
   if (loop->touched || (holds && !loop->holds)) until_ns = 0;
   /* The byte that a pool woke the loop with may have been taken between two runs. */
@@ -125,7 +142,8 @@ int lg_io_visit(lg_loop *loop, lg_visitor visit, void *state) {
   return 0;
 }
 
-/* Cancel, drain, and only then close and free: the kernel waits for none of that itself. */
+/* The kernel may still be using descriptors and buffers. So this cancels every operation, waits
+ * for them to end, and only then closes and frees. */
 void lg_io_close(lg_loop *loop, bool waits_for_work) {
   lg_io *io = loop->io;
   if (!io || !io->backend || io->closing) return;
@@ -143,6 +161,7 @@ void lg_io_close(lg_loop *loop, bool waits_for_work) {
   while (!lg_list_empty(&io->requests)) {
     lg_request_free(loop, LG_CONTAINER(io->requests.next, lg_request, link));
   }
+  LG_ASSERT(!io->listener_count && !io->reserve_count);
   lg_spare_chunks_free(io);
   lg_pool_stop(loop, &io->work_pool, waits_for_work ? LG_POOL_WAIT_UNLOCKED : LG_POOL_LEAVE);
 }

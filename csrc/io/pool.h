@@ -9,16 +9,17 @@ typedef struct lg_pool lg_pool;
 typedef struct lg_pool_item {
   lg_link link;
   void (*run)(struct lg_pool_item *item);
-  /* On the loop's thread. If the pool was stopped first: on any, run or not, with no loop. */
+  /* Is called on the loop's thread after `run`. If the pool is stopped first, it is called on any
+   * thread with a NULL loop, whether or not the item has run. */
   void (*done)(lg_loop *loop, struct lg_pool_item *item);
-  int64_t started_ns; /* of the user's work: by the system's clock, or the virtual one */
+  int64_t started_ns; /* when the user's work began, by the loop's clock */
 } lg_pool_item;
 
-/* What stopping does about items that are running. */
+/* What lg_pool_stop does about items that are running. */
 typedef enum lg_pool_ending {
   LG_POOL_WAIT,
-  LG_POOL_WAIT_UNLOCKED, /* they may need the binding's lock to finish */
-  LG_POOL_LEAVE,         /* their threads end by themselves */
+  LG_POOL_WAIT_UNLOCKED, /* waits without the binding's lock, which they may need */
+  LG_POOL_LEAVE,         /* lets their threads end by themselves */
 } lg_pool_ending;
 
 /* Makes *pool if it is NULL. */

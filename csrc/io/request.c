@@ -1,5 +1,4 @@
 /* The life of a request, and of the operations under it. */
-#include "io/real/system.h"
 #include "io/state.h"
 
 static lg_result run(lg_loop *loop, lg_io_job *job) {
@@ -27,11 +26,13 @@ int lg_request_new(lg_loop *loop, size_t size, const lg_callback *callback, lg_r
 }
 
 void lg_request_complete(lg_loop *loop, lg_request *request) {
+  LG_ASSERT(loop->holds);
   loop->holds--;
   lg_io_job_deliver(loop, &request->job);
 }
 
 int lg_request_drop(lg_loop *loop, lg_request *request, int status) {
+  LG_ASSERT(loop->holds);
   loop->holds--;
   lg_request_free(loop, request);
   return status;
@@ -51,6 +52,7 @@ void lg_request_free(lg_loop *loop, lg_request *request) {
 }
 
 int lg_op_submit(lg_loop *loop, lg_op *op) {
+  LG_ASSERT(!op->active && op->done && !loop->io->closing);
   op->active = true;
   op->pooled = false;
   atomic_store_explicit(&op->cancelled, false, memory_order_relaxed);
@@ -64,57 +66,31 @@ void lg_op_cancel(lg_loop *loop, lg_op *op) {
   if (!op->pooled) loop->io->backend->cancel(loop, op);
 }
 
-static void call_done(lg_loop *loop, lg_op *op) {
-  op->active = false;
-  if (!loop->io->closing) op->done(loop, op);
-}
-
-static void submit_next(lg_loop *loop, lg_op *op) {
+void lg_op_go_on(lg_loop *loop, lg_op *op, bool has_next) {
   op->active = false;
   if (loop->io->closing) return;
-  int status = lg_op_submit(loop, op);
+  int status = has_next ? lg_op_submit(loop, op) : 0;
   if (status) lg_op_finish(loop, op, status);
+  if (!has_next) op->done(loop, op);
 }
 
 void lg_op_finish(lg_loop *loop, lg_op *op, int result) {
   op->result = result;
-  if (op->advance && op->advance(op)) {
-    submit_next(loop, op);
-  } else {
-    call_done(loop, op);
-  }
+  lg_op_go_on(loop, op, op->advance && op->advance(op));
 }
 
-/* backend_state tells the loop's thread that the series goes on, with a pipe. */
-static void run_series(lg_pool_item *item) {
-  lg_op *op = (lg_op *)item;
-  bool goes_on = false;
-  do {
-    op->result = lg_real_system.attempt(NULL, op);
-    goes_on = op->advance && op->advance(op);
-  } while (goes_on && op->medium == LG_MEDIUM_FILE);
-  op->backend_state = goes_on;
-}
-
-static void end_series(lg_loop *loop, lg_pool_item *item) {
-  lg_op *op = (lg_op *)item;
-  if (!loop) {
-    op->active = false;
-  } else if (op->backend_state) {
-    submit_next(loop, op);
-  } else {
-    call_done(loop, op);
-  }
-}
-
-int lg_op_submit_to_pool(lg_loop *loop, lg_op *op) {
-  op->item = (lg_pool_item){.run = run_series, .done = end_series};
-  op->pooled = true;
-  return lg_pool_submit(loop, &loop->io->file_pool, LG_DEFAULT_POOL_SIZE, &op->item);
+int lg_op_opened(lg_op *op, int fd) {
+  if (fd < 0) return fd;
+  op->fd = fd;
+  int medium = lg_file_describe(fd, op->stat);
+  if (medium < 0) return medium;
+  op->medium = (uint8_t)medium;
+  return 0;
 }
 
 void lg_io_close_fd(lg_loop *loop, int fd) {
   const lg_backend *backend = loop->io->backend;
+  LG_ASSERT(fd >= 0);
   if (backend->forget && !loop->io->closing) backend->forget(loop, fd);
   backend->system->close(loop, fd);
 }

@@ -8,6 +8,8 @@
 
 #define LG_CONTAINER(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
 
+enum { LG_RESERVE_SIZE = 8 };
+
 typedef struct lg_io {
   lg_io_options options;
   lg_io_info info;
@@ -16,22 +18,26 @@ typedef struct lg_io {
   /* Files have threads of their own, so that they never wait behind the user's work. */
   lg_pool *work_pool, *file_pool;
   lg_link requests, streams;
-  lg_link changed;         /* streams that may have something to submit */
-  lg_link stalled;         /* listeners that ran out of descriptors */
-  int64_t retry_ns;        /* when they try again */
-  char *scratch;           /* LG_CHUNK_BYTES, for reads that bring no buffer */
-  bool by_chance, closing; /* by_chance: of the jobs being delivered */
+  lg_link changed; /* streams that may have something to submit */
+  char *scratch;   /* LG_CHUNK_BYTES, for reads that bring no buffer */
+  bool by_chance;  /* what is being delivered now could as well have come at another point */
+  bool closing;
   struct lg_chunk *spare_chunks;
   size_t spare_count;
+  lg_link stalled;              /* listeners that can't accept for now */
+  int64_t retry_ns;             /* when they try again */
+  int reserve[LG_RESERVE_SIZE]; /* descriptors; listener.c says what for */
+  size_t reserve_count, listener_count;
   struct lg_simulated_files *files;
 } lg_io;
 
 /* Checks the caller and starts the back end. */
 int lg_io_start(lg_loop *loop);
 
-/* Readies a job, which is in no list, to stand for a callback that stays its owner's. */
+/* Readies a job that is in no list. It borrows the callback from its request or stream. */
 static inline void lg_io_job_reset(lg_loop *loop, lg_io_job *job, const lg_callback *callback,
                                    uint32_t site) {
+  LG_ASSERT(!job->job.link.next);
   job->job = (lg_job){.callback = *callback,
                       .id = LG_NO_ID,
                       .site = site,
@@ -46,21 +52,22 @@ static inline void lg_io_job_deliver(lg_loop *loop, lg_io_job *job) {
   loop->host->deliver(loop, &job->job);
 }
 
-/* Something that calls back once. It keeps the loop alive until it is complete. */
+/* A request is a call, such as lg_read_file, whose callback runs once. It keeps the loop alive
+ * until it is complete, which means that its job has been handed to the host. */
 typedef struct lg_request {
   lg_io_job job;
   lg_link link;
-  lg_io_event event; /* the callback's input, if its kind is LG_IO_DONE */
-  lg_op *op;         /* or NULL */
-  char *buffer;      /* freed with the request */
-  void *arrival;     /* of lg_simulate_io */
-  uint64_t id;
+  lg_io_event event;          /* the callback's input, if its kind is LG_IO_DONE */
+  lg_op *op;                  /* or NULL */
+  char *buffer;               /* freed with the request */
+  struct lg_arrival *arrival; /* of lg_simulate_io, until it has come */
+  uint64_t arrival_id;        /* by which lg_simulate_cancel finds it */
 } lg_request;
 
-/* Makes `size` bytes that begin with a waiting request. Takes the callback, even on failure. */
+/* Allocates `size` bytes that begin with a request. It takes the callback, even on failure. */
 int lg_request_new(lg_loop *loop, size_t size, const lg_callback *callback, lg_request **request);
 void lg_request_complete(lg_loop *loop, lg_request *request);
-/* For a request that is not complete. Returns the status. */
+/* Frees a request that is not complete, and returns `status`. */
 int lg_request_drop(lg_loop *loop, lg_request *request, int status);
 void lg_request_free(lg_loop *loop, lg_request *request);
 

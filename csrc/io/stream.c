@@ -1,8 +1,6 @@
 /* A stream's life, and the events that it reports. */
 #include "io/stream.h"
 
-#include <sys/socket.h>
-
 #include "host/host.h"
 
 enum { NO_EVENT = LG_IO_DONE };
@@ -17,14 +15,14 @@ static bool is_ready(const lg_stream *stream, int kind) {
   switch (kind) {
     case LG_IO_OPEN:
       return stream->owes_open;
-    case LG_IO_DATA: /* what came before an error is handed over, paused or not */
-      return chunk && chunk->accepted >= 0 && (!stream->paused || stream->error);
+    case LG_IO_DATA: /* What came before an error is reported even if the stream is paused. */
+      return chunk && chunk->accept_result >= 0 && (!stream->paused || stream->error);
     case LG_IO_END:
       return !chunk && stream->input_ended && !stream->end_reported && !stream->paused;
     case LG_IO_DRAIN:
       return stream->owes_drain && !stream->error && !lg_stream_has_output(stream);
     default:
-      return chunk ? chunk->accepted < 0 : stream->error != 0;
+      return chunk ? chunk->accept_result < 0 : stream->error != 0;
   }
 }
 
@@ -40,6 +38,7 @@ static int ready_event(const lg_stream *stream) {
   return NO_EVENT;
 }
 
+/* The event that a snapshot shows the stream to be waiting for. */
 static int awaited_event(const lg_stream *stream) {
   if (stream->destroyed || stream->error) return NO_EVENT;
   if (stream->opening) return LG_IO_OPEN;
@@ -57,6 +56,7 @@ static void withdraw_job(lg_stream *stream) {
   stream->job_state = LG_STREAM_IDLE;
 }
 
+/* Makes the stream's job stand for its next event: queued if that is ready, and else waiting. */
 static void update_job(lg_stream *stream) {
   if (stream->job_state == LG_STREAM_RUNNING) return;
   if (stream->job_state == LG_STREAM_QUEUED && is_ready(stream, stream->job_kind)) return;
@@ -89,9 +89,9 @@ static void set_holding(lg_stream *stream, bool holding) {
   stream->holding = holding;
 }
 
-/* Closing cancels nothing, and the number may be given to the next connection at once. So the
- * descriptor stays open until its last operation is over. */
-static void close_if_drained(lg_stream *stream) {
+/* Closing a descriptor would not cancel its operations, and its number could go to the next
+ * connection at once. So it stays open until its last operation is over. */
+static void close_if_inactive(lg_stream *stream) {
   if (stream->input.active || stream->output.active) return;
   if (stream->fd >= 0) lg_io_close_fd(stream->loop, stream->fd);
   stream->fd = -1;
@@ -100,16 +100,20 @@ static void close_if_drained(lg_stream *stream) {
 static void destroy(lg_stream *stream) {
   lg_loop *loop = stream->loop;
   lg_stream_stop(stream);
+  LG_ASSERT(stream->close_state == LG_STREAM_IDLE);
   stream->close_state = LG_STREAM_QUEUED;
   reset_job(stream, &stream->close_job, LG_IO_CLOSE);
   loop->host->deliver_close(loop, &stream->close_job.job);
 }
 
 void lg_stream_update(lg_stream *stream) {
+  LG_ASSERT(stream->input_ended || !stream->end_reported);
+  LG_ASSERT(stream->ending || !stream->output_ended);
+  LG_ASSERT(stream->sent_bytes <= stream->sending.size);
   if (stream->end_reported && stream->output_ended && !stream->destroyed && !stream->error) {
     destroy(stream);
   }
-  if (stream->destroyed) close_if_drained(stream);
+  if (stream->destroyed) close_if_inactive(stream);
   update_job(stream);
   set_holding(stream, keeps_loop_alive(stream));
   if (!stream->changed.next) lg_list_push(&stream->loop->io->changed, &stream->changed);
@@ -128,7 +132,8 @@ void lg_stream_opened(lg_stream *stream, int status) {
 
 void lg_streams_submit(lg_loop *loop) {
   lg_link *changed = &loop->io->changed;
-  /* The ring sends for many streams in one call. For one alone, its completion is a wasted turn. */
+  /* io_uring sends for many streams in one system call. For a single stream a plain call is better,
+   * because it spares the loop a turn to hear of the completion. */
   bool batches =
       loop->io->info.backend == LG_BACKEND_IO_URING && changed->next != changed->previous;
   for (lg_link *link; (link = lg_list_pop(changed));) {
@@ -154,14 +159,15 @@ static lg_result call(lg_stream *stream, lg_io_event *event) {
 static lg_result report_chunk(lg_stream *stream, lg_io_event *event) {
   lg_chunk *chunk = first_chunk(stream);
   lg_list_remove(&chunk->link);
+  LG_ASSERT(stream->inbox_bytes >= chunk->size);
   stream->inbox_bytes -= chunk->size;
   if (!stream->listening) {
     event->bytes = chunk->bytes;
     event->size = chunk->size;
-  } else if (chunk->accepted < 0) {
-    event->error = chunk->accepted;
+  } else if (chunk->accept_result < 0) {
+    event->error = chunk->accept_result;
   } else {
-    stream->offered_fd = chunk->accepted;
+    stream->offered_fd = chunk->accept_result;
   }
   lg_result result = call(stream, event);
   if (stream->offered_fd >= 0) lg_io_close_fd(stream->loop, stream->offered_fd);
@@ -174,6 +180,7 @@ static lg_result run_event(lg_loop *loop, lg_io_job *job) {
   (void)loop;
   lg_stream *stream = LG_CONTAINER(job, lg_stream, job);
   lg_io_event event = {.kind = (lg_io_kind)stream->job_kind, .stream = stream};
+  LG_ASSERT(stream->job_state == LG_STREAM_QUEUED && !stream->destroyed);
   stream->job_state = LG_STREAM_RUNNING;
   if (event.kind == LG_IO_OPEN) {
     stream->owes_open = false;
@@ -244,12 +251,13 @@ void lg_stream_stop(lg_stream *stream) {
   if (stream->destroyed) return;
   lg_stream_send_now(stream);
   stream->destroyed = true;
-  if (stream->backlink) *stream->backlink = NULL;
-  stream->backlink = NULL;
+  if (stream->lookup_stream) *stream->lookup_stream = NULL;
+  stream->lookup_stream = NULL;
   if (stream->changed.next) lg_list_remove(&stream->changed);
-  /* A ring lets go of a socket some time after it is closed, and the port would stay bound. */
-  if (stream->listening && !stream->shared) {
-    loop->io->backend->system->shutdown(loop, stream->fd, SHUT_RDWR);
+  /* io_uring lets go of a socket some time after it is closed, and the port would stay bound. A
+   * listener that other processes share must go on for them. */
+  if (stream->listening && !stream->input.accepts_one) {
+    loop->io->backend->system->shut_down(loop, stream->fd, true);
   }
   lg_op_cancel(loop, &stream->input);
   lg_op_cancel(loop, &stream->output);
@@ -262,10 +270,10 @@ void lg_stream_free(lg_stream *stream) {
   if (stream->changed.next) lg_list_remove(&stream->changed);
   lg_list_remove(&stream->link);
   set_holding(stream, false);
+  if (stream->listening) lg_listener_free(stream);
   for (lg_link *link = stream->inbox.next; link != &stream->inbox;) {
     lg_chunk *chunk = (lg_chunk *)link;
     link = link->next;
-    if (stream->listening && chunk->accepted >= 0) lg_io_close_fd(loop, chunk->accepted);
     free(chunk);
   }
   /* While a file is being opened or closed, its descriptor is the operation's. */
@@ -279,6 +287,7 @@ void lg_stream_free(lg_stream *stream) {
   free(stream->sending.start);
   free(stream->queued.start);
   free(stream->opener);
+  free(stream->candidates);
   free(stream);
 }
 

@@ -1,7 +1,8 @@
-/* A socket, a listener, a pipe or an open file, on any back end.
+/* A stream is a socket, a listener, a pipe or an open file, on any back end.
  *
- * Calls and completions only change a stream's members and then call lg_stream_update, which
- * works out its next event. What to ask of the back end is worked out just before it is polled. */
+ * A call or a completion only changes the stream's members and then calls lg_stream_update, which
+ * works out the next event to report. What to ask of the back end is worked out later, by
+ * lg_streams_submit, just before the loop polls. */
 #ifndef LG_STREAM_H
 #define LG_STREAM_H
 
@@ -9,12 +10,12 @@
 
 enum { LG_STREAM_EVENT_COUNT = LG_IO_CLOSE + 1 };
 
-/* Received, and not yet handed to the callback. */
+/* A chunk is what one read or accept gave, until the callback is told of it. */
 typedef struct lg_chunk {
   lg_link link;
   size_t size;
-  int accepted; /* on a listener: a descriptor, or the error that came instead */
-  bool is_large;
+  int accept_result; /* on a listener: a descriptor, or a negated errno */
+  bool is_large;     /* it has room for LG_CHUNK_BYTES, so it can be used again */
   char bytes[];
 } lg_chunk;
 
@@ -35,38 +36,44 @@ struct lg_stream {
   lg_link link;
   lg_link changed; /* in lg_io.changed or lg_io.stalled, or in none */
   lg_loop *loop;
-  int fd, error;
+  int fd;
+  int error; /* the first one, which will close the stream */
   uint8_t medium;
-  uint8_t job_kind, job_state, close_state;
-  bool opening, owes_open, listening, shared, starved;
-  bool paused, input_ended, end_reported;
-  bool ending, output_ended, owes_drain;
-  bool destroyed, unref, holding;
-  bool lost_input; /* so nothing after it may be handed over, not even the end */
-  bool hidden;     /* its callbacks are no steps */
+  uint8_t job_kind;               /* the lg_io_kind that `job` stands for */
+  uint8_t job_state, close_state; /* of `job` and of `close_job` */
+  bool opening, listening, paused, destroyed, unref;
+  bool owes_open, owes_drain; /* that event is still to be reported */
+  bool input_ended, end_reported;
+  bool ending, output_ended; /* the user has ended the output; the system has been told so */
+  bool holding;              /* it is counted in loop->holds */
+  bool stall_reported;       /* a listener has told its callback why it can't accept */
+  bool lost_input; /* a chunk was dropped, so nothing after it may be reported, not even the end */
+  bool hidden;     /* its callbacks are not recorded as steps */
 
-  lg_link inbox;
+  lg_link inbox; /* of chunks */
   size_t inbox_bytes;
-  lg_chunk *filling; /* by a read from a file */
-  int offered_fd;    /* for lg_stream_accept */
+  lg_chunk *filling; /* the chunk that a file is being read into */
+  int offered_fd;    /* the connection that lg_stream_accept would take now, or -1 */
 
   /* Only one write is in flight, because two would interleave. The rest gathers in `queued`. */
   lg_bytes sending, queued;
-  size_t sent_bytes;
+  size_t sent_bytes; /* of `sending` */
 
   lg_op input, output;
-  lg_io_job job, close_job;
+  lg_io_job job, close_job; /* one for LG_IO_CLOSE, and one for each other event in turn */
   lg_callback callbacks[LG_STREAM_EVENT_COUNT];
   uint32_t sites[LG_STREAM_EVENT_COUNT];
-  void *opener;                /* what opening needs; freed with the stream */
-  struct lg_stream **backlink; /* of a name lookup; cleared with the stream */
+  struct lg_file_opener *opener;    /* the path of a file */
+  struct lg_candidates *candidates; /* the addresses to connect to */
+  struct lg_stream *
+      *lookup_stream; /* where a name lookup keeps this stream; destroying clears it */
 };
 
 /* stream.c */
-/* Takes the callback, even on failure. The caller sets the stream up, then updates it. */
+/* Takes the callback, even on failure. The caller sets the stream up and then updates it. */
 int lg_stream_new(lg_loop *loop, const lg_callback *callback, lg_stream **stream);
 void lg_stream_update(lg_stream *stream);
-/* For a stream that only serves something else, before its first event. */
+/* Keeps a stream that the library uses itself out of the recording. Call it before any event. */
 void lg_stream_hide(lg_stream *stream);
 void lg_stream_fail(lg_stream *stream, int error);
 /* Ends the opening of a stream, with 0 or an error. */
@@ -81,10 +88,20 @@ void lg_streams_submit(lg_loop *loop);
 void lg_chunk_free(lg_io *io, lg_chunk *chunk);
 void lg_spare_chunks_free(lg_io *io);
 void lg_stream_submit_input(lg_stream *stream);
-/* Revives stalled listeners if it is time. Returns how long the loop may sleep. */
-int64_t lg_listeners_retry(lg_loop *loop, int64_t until_ns);
+
+/* listener.c */
+/* Starts accepting, unless descriptors are short. */
+int lg_listener_submit(lg_stream *listener);
+/* Lets the stalled listeners try again, if it is time. */
+void lg_listeners_retry(lg_loop *loop);
+/* Closes the connections that it never reported. */
+void lg_listener_free(lg_stream *listener);
+
+/* tcp.c */
+int lg_address_set(lg_address *address, const char *host, uint16_t port);
 
 /* stream_output.c */
+/* With `batches`, the back end does the writing. Without, a plain call is tried first. */
 void lg_stream_submit_output(lg_stream *stream, bool batches);
 void lg_stream_send_now(lg_stream *stream);
 /* Whether lg_streams_submit will start something that completes by itself. */

@@ -1,11 +1,10 @@
-/* Reading and accepting, no further ahead of the callback than a little. */
+/* Reading, which never gets far ahead of the stream's callback. */
 #include <string.h>
 
 #include "io/stream.h"
 
-/* A read that repeats by itself is stopped here, even if the stream is not paused. */
+/* A read that gives many results is cancelled at this size, even if the stream is not paused. */
 #define MAX_INBOX_BYTES ((size_t)16 * LG_HIGH_WATER_BYTES)
-#define RETRY_NS (20 * LG_NS_PER_MS)
 
 /* malloc gives large chunks back to the system after each turn, and faulting them in again costs
  * twice what the rest of an echo does. So they are all of one size, and some are kept. */
@@ -67,46 +66,13 @@ static void read_done(lg_loop *loop, lg_op *op) {
   lg_stream_update(stream);
 }
 
-static void offer(lg_stream *listener, int accepted) {
-  lg_chunk *chunk = listener->destroyed ? NULL : new_chunk(listener->loop->io, 0);
-  if (chunk) {
-    chunk->accepted = accepted;
-    lg_list_push(&listener->inbox, &chunk->link);
-    return;
-  }
-  if (accepted >= 0) lg_io_close_fd(listener->loop, accepted);
-  if (!listener->destroyed) lg_stream_fail(listener, -ENOMEM);
-}
-
-/* Without descriptors an accept fails at once, even with nobody waiting, so retrying must wait.
- * The clients stay in the kernel's backlog meanwhile. */
-static void accept_done(lg_loop *loop, lg_op *op) {
-  lg_stream *listener = LG_CONTAINER(op, lg_stream, input);
-  int result = op->result;
-  bool failed = result < 0 && result != -ECANCELED && result != -ECONNABORTED;
-  if (result >= 0 || (failed && !listener->starved)) offer(listener, result);
-  listener->starved = failed;
-  lg_stream_update(listener);
-  if (!failed || listener->destroyed) return;
-  if (lg_list_empty(&loop->io->stalled)) loop->io->retry_ns = lg_now_ns(loop) + RETRY_NS;
-  lg_list_remove(&listener->changed);
-  lg_list_push(&loop->io->stalled, &listener->changed);
-}
-
-int64_t lg_listeners_retry(lg_loop *loop, int64_t until_ns) {
-  lg_io *io = loop->io;
-  if (lg_now_ns(loop) < io->retry_ns) return until_ns < io->retry_ns ? until_ns : io->retry_ns;
-  lg_list_splice(&io->changed, &io->stalled);
-  return until_ns;
-}
-
 static int start_input(lg_stream *stream) {
   lg_op *op = &stream->input;
-  op->kind = stream->listening ? LG_OP_ACCEPT : LG_OP_READ;
-  op->done = stream->listening ? accept_done : read_done;
+  if (stream->listening) return lg_listener_submit(stream);
+  op->kind = LG_OP_READ;
+  op->done = read_done;
   op->medium = stream->medium;
   op->fd = stream->fd;
-  op->one_at_a_time = stream->shared;
   op->size = 0;
   if (stream->medium == LG_MEDIUM_FILE) {
     if (!stream->filling) stream->filling = new_chunk(stream->loop->io, LG_CHUNK_BYTES);

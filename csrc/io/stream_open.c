@@ -1,19 +1,17 @@
 /* Streams on files, and on descriptors that are open already. */
-#include <fcntl.h>
 #include <string.h>
 
-#include "io/real/system.h"
 #include "io/stream.h"
 
-typedef struct file_opener {
+typedef struct lg_file_opener {
   lg_stat stat;
   char path[];
 } file_opener;
 
 /* The side that a descriptor lacks counts as ended from the start. */
-static void set_direction(lg_stream *stream, int flags) {
-  stream->input_ended = stream->end_reported = (flags & O_ACCMODE) == O_WRONLY;
-  stream->ending = stream->output_ended = (flags & O_ACCMODE) == O_RDONLY;
+static void set_direction(lg_stream *stream, int access) {
+  stream->input_ended = stream->end_reported = !(access & LG_READABLE);
+  stream->ending = stream->output_ended = !(access & LG_WRITABLE);
 }
 
 static void open_done(lg_loop *loop, lg_op *op) {
@@ -31,12 +29,11 @@ int lg_stream_file(lg_loop *loop, const char *path, lg_file_mode mode, lg_callba
   if (status) return status;
   lg_stream *stream = *made;
   lg_op *op = &stream->output;
-  int write_flags = O_WRONLY | O_CREAT | (mode == LG_FILE_APPEND ? O_APPEND : O_TRUNC);
-  op->open_flags = mode == LG_FILE_READ ? O_RDONLY : write_flags;
+  op->file_mode = (uint8_t)mode;
   op->kind = LG_OP_OPEN;
   op->medium = stream->medium = LG_MEDIUM_FILE;
   op->done = open_done;
-  set_direction(stream, op->open_flags);
+  set_direction(stream, mode == LG_FILE_READ ? LG_READABLE : LG_WRITABLE);
   size_t path_size = strlen(path) + 1;
   file_opener *opener = stream->opener = malloc(sizeof *opener + path_size);
   if (opener) {
@@ -50,15 +47,15 @@ int lg_stream_file(lg_loop *loop, const char *path, lg_file_mode mode, lg_callba
 }
 
 int lg_stream_open(lg_loop *loop, int fd, lg_callback callback, lg_stream **made) {
-  lg_medium medium = LG_MEDIUM_FILE;
-  int flags = loop->clock.is_virtual ? -ENOTSUP : lg_adopt_fd(fd, &medium);
-  if (flags < 0) return lg_refuse(loop, &callback, flags);
+  int access = 0;
+  int medium = loop->clock.is_virtual ? -ENOTSUP : lg_fd_adopt(fd, &access);
+  if (medium < 0) return lg_refuse(loop, &callback, medium);
   int status = lg_stream_new(loop, &callback, made);
   if (status) return status;
   lg_stream *stream = *made;
   stream->fd = fd;
   stream->medium = (uint8_t)medium;
-  set_direction(stream, flags);
+  set_direction(stream, access);
   lg_stream_update(stream);
   return 0;
 }

@@ -1,6 +1,5 @@
-/* Writing: in order, with one operation in flight. */
+/* Writing, which keeps the bytes in order by having one operation in flight at most. */
 #include <string.h>
-#include <sys/socket.h>
 
 #include "io/stream.h"
 
@@ -32,8 +31,9 @@ static bool can_send_now(const lg_stream *stream) {
            stream->medium == LG_MEDIUM_FILE);
 }
 
-static lg_op *aim_write(lg_stream *stream, const char *bytes, size_t size) {
+static lg_op *prepare_write(lg_stream *stream, const char *bytes, size_t size) {
   lg_op *op = &stream->output;
+  LG_ASSERT(!op->active);
   op->kind = LG_OP_WRITE;
   op->medium = stream->medium;
   op->fd = stream->fd;
@@ -42,16 +42,16 @@ static lg_op *aim_write(lg_stream *stream, const char *bytes, size_t size) {
   return op;
 }
 
-static lg_op *aim_at_unsent(lg_stream *stream) {
+static lg_op *prepare_next_write(lg_stream *stream) {
   if (!stream->sending.size) {
     stream->sending = stream->queued;
     stream->queued = (lg_bytes){0};
   }
-  return aim_write(stream, stream->sending.start + stream->sent_bytes,
-                   stream->sending.size - stream->sent_bytes);
+  return prepare_write(stream, stream->sending.start + stream->sent_bytes,
+                       stream->sending.size - stream->sent_bytes);
 }
 
-/* An idle stream keeps no buffer. */
+/* The buffer is freed once it is sent, so that an idle connection stays small. */
 static void count_sent(lg_stream *stream, size_t size) {
   stream->sent_bytes += size;
   if (stream->sent_bytes < stream->sending.size) return;
@@ -69,7 +69,7 @@ static size_t attempt(lg_stream *stream, lg_op *op) {
 
 void lg_stream_send_now(lg_stream *stream) {
   while (lg_stream_has_output(stream) && can_send_now(stream)) {
-    lg_op *op = aim_at_unsent(stream);
+    lg_op *op = prepare_next_write(stream);
     size_t size = attempt(stream, op);
     count_sent(stream, size);
     if (size < op->size) return;
@@ -94,18 +94,19 @@ static void submit(lg_stream *stream, lg_op *op) {
   lg_stream_fail(stream, lg_op_submit(stream->loop, op));
 }
 
-/* A pipe has no half to shut: its reader sees the end when the stream closes. */
+/* A file is closed, which may be when its error shows. A socket shuts its sending side. A pipe has
+ * no such side: its reader sees the end when the stream closes. */
 static void end_output(lg_stream *stream) {
   lg_loop *loop = stream->loop;
   if (stream->medium == LG_MEDIUM_FILE && stream->end_reported) {
-    lg_op *op = aim_write(stream, NULL, 0);
+    lg_op *op = prepare_write(stream, NULL, 0);
     op->kind = LG_OP_CLOSE;
     stream->fd = -1;
     submit(stream, op);
     return;
   }
   if (stream->medium == LG_MEDIUM_SOCKET) {
-    loop->io->backend->system->shutdown(loop, stream->fd, SHUT_WR);
+    loop->io->backend->system->shut_down(loop, stream->fd, false);
   }
   stream->output_ended = true;
 }
@@ -116,7 +117,7 @@ void lg_stream_submit_output(lg_stream *stream, bool batches) {
   /* The last write goes now, so that the end can follow it. */
   if (stream->ending || !batches) lg_stream_send_now(stream);
   if (!stream->error && lg_stream_has_output(stream)) {
-    submit(stream, aim_at_unsent(stream));
+    submit(stream, prepare_next_write(stream));
     if (!stream->error) return;
   } else if (!stream->error && stream->ending) {
     end_output(stream);
@@ -131,7 +132,7 @@ int lg_stream_write(lg_stream *stream, const char *bytes, size_t size) {
   if (size >= DIRECT_WRITE_BYTES) {
     lg_stream_send_now(stream);
     if (can_send_now(stream) && !lg_stream_has_output(stream)) {
-      size_t sent = attempt(stream, aim_write(stream, bytes, size));
+      size_t sent = attempt(stream, prepare_write(stream, bytes, size));
       bytes += sent;
       size -= sent;
     }

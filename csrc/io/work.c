@@ -1,19 +1,20 @@
-/* The user's work on the pool. */
+/* lg_queue_work: a function of the user's that runs on the pool. */
 #include "io/simulated/simulation.h"
 
-/* Apart from its request, because it may outlive a loop that was abandoned. */
+/* This is no part of its request, because it may outlive a loop that was abandoned. */
 typedef struct work_item {
   lg_pool_item item;
   lg_work work;
   void *data;
   lg_request *request;
+  int64_t origin_ns; /* of the loop's clock */
   bool ran;
 } work_item;
 
 static void run(lg_pool_item *item) {
   work_item *self = (work_item *)item;
   self->ran = true;
-  item->started_ns = lg_monotonic_ns();
+  item->started_ns = lg_monotonic_ns() - self->origin_ns; /* A simulation overwrites it. */
   self->work(self->data, false);
 }
 
@@ -21,10 +22,9 @@ static void done(lg_loop *loop, lg_pool_item *item) {
   work_item *self = (work_item *)item;
   if (!self->ran) self->work(self->data, true);
   if (loop) {
-    int64_t started_ns = item->started_ns - (loop->clock.is_virtual ? 0 : loop->clock.origin_ns);
     uint32_t id = self->request->job.job.id;
     if (id != LG_NO_ID) {
-      lg_record(loop, (lg_event){.kind = LG_EVENT_WORK, .id = id, .detail = started_ns});
+      lg_record(loop, (lg_event){.kind = LG_EVENT_WORK, .id = id, .detail = item->started_ns});
     }
     lg_request_complete(loop, self->request);
   }
@@ -35,6 +35,7 @@ static int submit(lg_loop *loop, const work_item *wanted, const lg_latency *dura
   work_item *self = malloc(sizeof *self);
   if (!self) return -ENOMEM;
   *self = *wanted;
+  self->origin_ns = loop->clock.origin_ns;
   lg_io *io = loop->io;
   int status = loop->clock.is_virtual
                    ? lg_simulated_pool_submit(loop, &self->item, duration)

@@ -3,6 +3,7 @@ that need a sanitizer or a process that dies of SIGPIPE."""
 
 import contextlib
 import errno
+import fcntl
 import gc
 import os
 import platform
@@ -234,17 +235,18 @@ def test_with_no_descriptors_left_a_server_waits_without_spinning_and_then_goes_
             await loop.Promise.all([loop.fs.stat("."), loop.queue_work(int)])  # imports need one
             client = socket.create_connection(("127.0.0.1", server.port))
             spare = []
-            try:
-                while True:
-                    spare.append(os.dup(0))
-            except OSError:
-                pass
+            for _ in range(2):  # the second round takes what the server held in reserve
+                try:
+                    while True:
+                        spare.append(os.dup(0))
+                except OSError:
+                    await loop.sleep(1)
             print((await loop.fs.read_file("/dev/null").catch(lambda error: error)).strerror)
             before = resource.getrusage(resource.RUSAGE_SELF)
             await loop.sleep(100)
             after = resource.getrusage(resource.RUSAGE_SELF)
             print(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime < 0.03)
-            for fd in spare[-8:]:
+            for fd in spare[-16:]:
                 os.close(fd)
             print(await loop.queue_work(client.recv, 99))
             reads = [loop.fs.read_file(lg.__file__) for _ in range(500)]
@@ -401,3 +403,82 @@ def test_the_ring_uses_every_feature_that_this_kernel_has():
 
     with new_loop("io_uring") as loop:
         assert run(loop, main) == 2 * lib.LG_RING_DEFER_TASKRUN - 1
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_flood_of_clients_leaves_a_handler_some_descriptors(backend, shared, tmp_path):
+    source = """
+        import os, resource, socket, sys
+        import loopglass as lg
+
+        async def main(loop):
+            served = []
+
+            def serve(connection):
+                name = f"fresh_{len(served)}"
+                with open(f"{sys.argv[2]}/{name}/__init__.py", "w") as module:
+                    module.write("ANSWER = b'served'")
+                served.append(connection.on("error", print).end(__import__(name).ANSWER))
+
+            def listen():
+                if sys.argv[3] == "False":
+                    return loop.net.listen(serve)
+                return loop.net.listen(serve, fd=socket.create_server(("127.0.0.1", 0)).detach())
+
+            servers = [listen(), listen()]
+            await loop.sleep(1)
+            clients = [socket.create_connection(("127.0.0.1", s.port)) for s in servers * 20]
+            resource.setrlimit(resource.RLIMIT_NOFILE, (clients[-1].fileno() + 11,) * 2)
+            errors = []
+            for server in servers:
+                server.on("error", errors.append)
+            while not errors or len(served) < 5:
+                await loop.sleep(1)
+            print(errors[0].strerror, len(served) <= 10)
+            while len(served) < 40:
+                for connection in served:
+                    connection.destroy()
+                await loop.sleep(1)
+            for connection in served:
+                connection.destroy()
+            print({client.recv(9) for client in clients})
+            for server in servers:
+                server.close()
+
+        for number in range(40):
+            os.mkdir(f"{sys.argv[2]}/fresh_{number}")
+        sys.path.append(sys.argv[2])
+        lg.run(main, backend=sys.argv[1])
+    """
+    assert in_child(source, backend, tmp_path, shared) == [
+        "Too many open files True",
+        "{b'served'}",
+    ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has leases")
+@pytest.mark.parametrize("call", ["read_file", "read_stream", "append_file"])
+def test_a_file_under_a_lease_opens_once_its_holder_lets_go(loop, call):
+    with open("leased", "w") as holder:
+        holder.write("hello")
+        holder.flush()
+        fcntl.fcntl(holder, fcntl.F_SETSIG, signal.SIGURG)  # which is ignored, unlike SIGIO
+        fcntl.fcntl(holder, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+
+        def let_go_when_asked():
+            while fcntl.fcntl(holder, fcntl.F_GETLEASE) == fcntl.F_WRLCK:
+                time.sleep(0.001)
+            time.sleep(0.01)
+            holder.close()
+
+        async def main(loop):
+            if call == "read_stream":
+                return await read_all(loop.fs.read_stream("leased"))
+            if call == "append_file":
+                await loop.fs.append_file("leased", "")
+            return await loop.fs.read_file("leased")
+
+        thread = threading.Thread(target=let_go_when_asked, daemon=True)
+        thread.start()
+        assert run(loop, main) == b"hello"
+        thread.join()

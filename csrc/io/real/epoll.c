@@ -1,12 +1,13 @@
 /* The back end for Linux where io_uring is refused. */
 #include "io/real/readiness.h"
 
-#ifdef __linux__
+#ifdef LG_LINUX
 #include <sys/epoll.h>
 
 enum { MAX_EVENTS = 1024 };
 
-_Static_assert(EPOLLIN == POLLIN && EPOLLOUT == POLLOUT, "the two share their event bits");
+_Static_assert(EPOLLIN == (int)LG_READABLE && EPOLLOUT == (int)LG_WRITABLE,
+               "the two share their event bits");
 
 static int change(lg_readiness *self, int fd, int events) {
   int action = self->watches[fd].registered ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
@@ -24,10 +25,10 @@ static int wait_for_events(lg_loop *loop, int64_t until_ns) {
   const lg_readiness *self = loop->io->backend_state;
   int64_t wait_ns = lg_readiness_prepare(loop, until_ns);
   if (lg_readiness_is_idle(self, wait_ns)) return 0;
-  /* epoll counts whole milliseconds, so the last fraction of one is waited out on it. */
+  /* epoll counts whole milliseconds, so a shorter wait polls the epoll descriptor itself. */
   int wait_ms = (int)(wait_ns / LG_NS_PER_MS);
   if (wait_ns && !wait_ms) {
-    int ready = lg_poll_fds(loop, &(struct pollfd){self->epoll_fd, POLLIN, 0}, 1, wait_ns);
+    int ready = lg_poll_fds(loop, &(lg_poll_entry){self->epoll_fd, LG_READABLE, 0}, 1, wait_ns);
     if (ready <= 0) return ready;
   }
   struct epoll_event events[MAX_EVENTS];

@@ -1,19 +1,20 @@
-/* The back end for any POSIX system. */
+/* The back end that every system has: poll on POSIX, and WSAPoll on Windows. */
 #include "base/array.h"
 #include "io/real/readiness.h"
 
+#ifndef LG_WASM
 static int change(lg_readiness *self, int fd, int events) {
   lg_watch *watch = &self->watches[fd];
   if (!watch->registered) {
-    struct pollfd *fds =
+    lg_poll_entry *fds =
         lg_array_reserve(self->fds, self->fd_count, &self->fd_capacity, sizeof *fds);
     if (!fds) return -ENOMEM;
     self->fds = fds;
     watch->slot = (uint32_t)self->fd_count++;
   }
-  self->fds[watch->slot] = (struct pollfd){.fd = fd, .events = (short)events};
+  self->fds[watch->slot] = (lg_poll_entry){.fd = fd, .wanted = (short)events};
   if (events) return 0;
-  struct pollfd last = self->fds[--self->fd_count];
+  lg_poll_entry last = self->fds[--self->fd_count];
   self->fds[watch->slot] = last;
   self->watches[last.fd].slot = watch->slot;
   return 0;
@@ -28,9 +29,10 @@ static int wait_for_events(lg_loop *loop, int64_t until_ns) {
   int64_t wait_ns = lg_readiness_prepare(loop, until_ns);
   if (lg_readiness_is_idle(self, wait_ns)) return 0;
   int ready = lg_poll_fds(loop, self->fds, self->fd_count, wait_ns);
-  /* An entry that a closing descriptor moves back is passed over, and still ready next time. */
+  /* Closing a descriptor moves the last entry into its place, where this may miss it. It will still
+   * be ready next time. */
   for (size_t i = 0; ready > 0 && i < self->fd_count; i++) {
-    if (self->fds[i].revents) lg_readiness_dispatch(loop, self->fds[i].fd, self->fds[i].revents);
+    if (self->fds[i].ready) lg_readiness_dispatch(loop, self->fds[i].fd, self->fds[i].ready);
   }
   return ready < 0 ? ready : 0;
 }
@@ -42,3 +44,4 @@ const lg_backend lg_poll_backend = {.system = &lg_real_system,
                                     .forget = lg_readiness_forget,
                                     .poll = wait_for_events,
                                     .close = lg_readiness_close};
+#endif

@@ -1,7 +1,7 @@
 #include "io/real/readiness.h"
 
+#ifndef LG_WASM
 #include <string.h>
-#include <unistd.h>
 
 static int make_room(lg_readiness *self, int fd) {
   if ((size_t)fd < self->watch_count) return 0;
@@ -17,20 +17,22 @@ static int make_room(lg_readiness *self, int fd) {
 int lg_readiness_open(lg_loop *loop, const lg_readiness *initial) {
   lg_readiness *self = loop->io->backend_state = malloc(sizeof *self);
   if (!self) {
-    if (initial->epoll_fd >= 0) close(initial->epoll_fd);
+    if (initial->epoll_fd >= 0) lg_fd_close(initial->epoll_fd);
     return -ENOMEM;
   }
   *self = *initial;
   self->first_changed = -1;
   int status = make_room(self, loop->mailbox.read_fd);
-  if (!status) status = self->change(self, loop->mailbox.read_fd, POLLIN);
+  if (!status) status = self->change(self, loop->mailbox.read_fd, LG_READABLE);
   if (status) lg_readiness_close(loop);
   return status;
 }
 
 static void set_op(lg_readiness *self, const lg_op *op, lg_op *value) {
   lg_watch *watch = &self->watches[op->fd];
-  *(lg_op_writes(op) ? &watch->writer : &watch->reader) = value;
+  lg_op **place = lg_op_writes(op) ? &watch->writer : &watch->reader;
+  LG_ASSERT(*place == (value ? NULL : op));
+  *place = value;
   if (watch->changed) return;
   watch->changed = true;
   watch->next_changed = self->first_changed;
@@ -74,7 +76,7 @@ int64_t lg_readiness_prepare(lg_loop *loop, int64_t until_ns) {
     lg_watch *watch = &self->watches[fd];
     self->first_changed = watch->next_changed;
     watch->changed = false;
-    int events = (watch->reader ? POLLIN : 0) | (watch->writer ? POLLOUT : 0);
+    int events = (watch->reader ? LG_READABLE : 0) | (watch->writer ? LG_WRITABLE : 0);
     int status = set_registered(self, fd, events);
     if (!status) continue;
     finish(loop, watch->reader ? watch->reader : watch->writer, status);
@@ -85,10 +87,11 @@ int64_t lg_readiness_prepare(lg_loop *loop, int64_t until_ns) {
 
 static void attempt(lg_loop *loop, lg_op *op) {
   int result = lg_real_system.attempt(loop, op);
-  /* A busy turn is long, so the backlog is emptied in one. */
-  while (result >= 0 && op->kind == LG_OP_ACCEPT && !op->one_at_a_time) {
+  /* A busy server's turns are long, so it accepts all the waiting clients in one. */
+  while (result >= 0 && op->kind == LG_OP_ACCEPT && !op->accepts_one) {
     op->result = result;
     op->done(loop, op);
+    if (!op->active) return;
     result = lg_real_system.attempt(loop, op);
   }
   if (result != -EAGAIN) finish(loop, op, result);
@@ -100,14 +103,15 @@ void lg_readiness_dispatch(lg_loop *loop, int fd, int events) {
     lg_mailbox_drain_fd(&loop->mailbox);
     return;
   }
-  if ((events & ~POLLOUT) && self->watches[fd].reader) attempt(loop, self->watches[fd].reader);
-  if ((events & ~POLLIN) && self->watches[fd].writer) attempt(loop, self->watches[fd].writer);
+  if ((events & ~LG_WRITABLE) && self->watches[fd].reader) attempt(loop, self->watches[fd].reader);
+  if ((events & ~LG_READABLE) && self->watches[fd].writer) attempt(loop, self->watches[fd].writer);
 }
 
 void lg_readiness_close(lg_loop *loop) {
   lg_readiness *self = loop->io->backend_state;
-  if (self->epoll_fd >= 0) close(self->epoll_fd);
+  if (self->epoll_fd >= 0) lg_fd_close(self->epoll_fd);
   free(self->watches);
   free(self->fds);
   free(self);
 }
+#endif

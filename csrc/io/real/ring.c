@@ -1,12 +1,10 @@
 #include "io/real/ring.h"
 
-#ifdef __linux__
-#include <errno.h>
+#ifdef LG_LINUX
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "io/backend.h"
-#include "record/clock.h"
 
 enum {
   CALL_SETUP = 425,
@@ -18,7 +16,7 @@ enum {
   SETUP_TASKRUN_FLAG = 1 << 9,
   SETUP_SINGLE_ISSUER = 1 << 12,
   SETUP_DEFER_TASKRUN = 1 << 13,
-  FEATURE_EXT_ARG = 1 << 8, /* came after everything else that is taken for granted here */
+  FEATURE_EXT_ARG = 1 << 8, /* Linux 5.11, which has all else that is not probed for */
   SQ_CQ_OVERFLOW = 1 << 1,
   SQ_TASKRUN = 1 << 2,
   ENTER_GETEVENTS = 1 << 0,
@@ -92,7 +90,7 @@ int lg_ring_open(lg_ring *ring, uint32_t entries, bool may_defer) {
   if (fd < 0) return fd;
   ring->fd = fd;
   int status = given.features & FEATURE_EXT_ARG ? map_queues(ring, &given) : -ENOTSUP;
-  if (!status) status = lg_ring_enter(ring, 0); /* a filter may allow only the first call */
+  if (!status) status = lg_ring_enter(ring, 0); /* A sandbox may allow only the setup. */
   if (status) lg_ring_close(ring);
   return status;
 }
@@ -123,7 +121,7 @@ static int enter(lg_ring *ring, uint32_t flags, int64_t wait_ns) {
   atomic_store_explicit(ring->sq_tail, ring->next_sqe, memory_order_release);
   long result = syscall(CALL_ENTER, ring->fd, unsubmitted(ring), wait_ns != 0,
                         flags | ENTER_EXT_ARG, argument, sizeof argument);
-  /* The last two ask for completions to be taken first, which is what comes next. */
+  /* EBUSY and EAGAIN ask us to take completions first, which the caller does next. */
   bool is_fine =
       result >= 0 || errno == ETIME || errno == EINTR || errno == EBUSY || errno == EAGAIN;
   return is_fine ? 0 : -errno;

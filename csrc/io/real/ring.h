@@ -1,11 +1,12 @@
-/* io_uring through its three system calls. The kernel's interface is spelled out here, because
- * the headers at build time may be older than the kernel, or missing. */
+/* io_uring through its three system calls. A ring is two queues that the kernel shares with us: we
+ * put submission entries (SQEs) in one, and it puts completion entries (CQEs) in the other. Its
+ * interface is spelled out here, because the headers at build time may be old or missing. */
 #ifndef LG_RING_H
 #define LG_RING_H
 
 #include <stdatomic.h>
 
-#include "loopglass.h"
+#include "platform/system.h"
 
 enum {
   RING_OP_POLL_ADD = 6,
@@ -54,9 +55,9 @@ typedef struct lg_ring {
 } lg_ring;
 
 int lg_ring_open(lg_ring *ring, uint32_t entries, bool may_defer);
-/* Doesn't wait for operations in flight. */
+/* This doesn't wait for the operations that are in flight. */
 void lg_ring_close(lg_ring *ring);
-/* A zeroed entry, or NULL if the queue is full even after submitting it. */
+/* Returns a zeroed entry, or NULL if the queue is full even after submitting it. */
 lg_sqe *lg_ring_sqe(lg_ring *ring);
 /* Whether lg_ring_enter has anything to do besides waiting. */
 bool lg_ring_has_work(const lg_ring *ring);

@@ -1,26 +1,30 @@
-/* The io_uring back end. Whatever the ring can't do itself, it polls for, and the plain call
- * follows. Writing files and stat go to the pool: the ring hands those to threads as well, but
- * once for each step. */
+/* The io_uring back end. Where the ring can't do an operation itself, it waits for the descriptor
+ * to be ready, and a plain call follows. Writing files and stat go to our pool: the ring would hand
+ * them to threads too, but once for each step of a series. */
 #include "io/real/ring.h"
 #include "io/real/system.h"
-#include "io/state.h"
 
-#ifdef __linux__
+#ifdef LG_LINUX
 #include <fcntl.h>
-#include <unistd.h>
+#include <sys/socket.h>
 
 enum {
   DEFAULT_ENTRIES = 256,
   MAX_OPEN_FILES = 64,           /* so that reading any number of files needs few descriptors */
   MAX_FILE_READ_BYTES = 1 << 20, /* the ring copies what is cached on the loop's own thread */
-  /* user_data that is no operation */
+  /* An entry's user_data is the address of its operation, or one of these. */
   TAG_IGNORED = 0,
   TAG_WAKE = 1,
 };
 #define MAX_DRAIN_WAIT_NS (5 * LG_NS_PER_SECOND)
 
-/* lg_op.backend_state */
-enum { SINGLE, MULTISHOT, POLLING, HELD_BACK };
+/* The values of lg_op.ring_mode. */
+enum {
+  SINGLE,    /* the ring will give one result */
+  MULTISHOT, /* it will give one for each client or chunk, until it is cancelled */
+  POLLING,   /* it will only say that the descriptor is ready */
+  HELD_BACK, /* it has not been asked yet, because too many files are open */
+};
 
 typedef struct uring {
   lg_ring ring;
@@ -79,22 +83,22 @@ static void prepare_poll(lg_sqe *sqe, uint32_t events) {
 static void prepare_transfer(lg_sqe *sqe, const lg_op *op, uint8_t opcode) {
   sqe->opcode = opcode;
   sqe->address = (uintptr_t)op->bytes;
-  sqe->size = (uint32_t)lg_op_size(op);
+  sqe->size = (uint32_t)lg_transfer_size(op->size);
 }
 
-/* Returns the operation's backend_state. */
+/* Returns the operation's ring_mode. */
 static uint8_t prepare(lg_loop *loop, lg_sqe *sqe, const lg_op *op, bool polls) {
   bool multishot = false;
   sqe->fd = op->fd;
   if (polls) {
-    prepare_poll(sqe, lg_op_writes(op) ? POLLOUT : POLLIN);
+    prepare_poll(sqe, lg_op_writes(op) ? LG_WRITABLE : LG_READABLE);
     return POLLING;
   }
   if (op->kind == LG_OP_OPEN) {
     *sqe = (lg_sqe){.opcode = RING_OP_OPENAT,
                     .fd = AT_FDCWD,
                     .address = (uintptr_t)op->path,
-                    .op_flags = (uint32_t)lg_open_flags(op)};
+                    .op_flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY};
   } else if (op->medium == LG_MEDIUM_FILE) {
     prepare_transfer(sqe, op, RING_OP_READ);
     sqe->offset = UINT64_MAX; /* the file's own position */
@@ -111,6 +115,9 @@ static uint8_t prepare(lg_loop *loop, lg_sqe *sqe, const lg_op *op, bool polls) 
     sqe->opcode = RING_OP_RECV;
     sqe->flags = RING_SQE_BUFFER_SELECT;
     sqe->op_options = multishot ? RING_RECV_MULTISHOT : 0;
+    /* A multishot receive must give no size. On Linux 5.19, any other that gives none reads no
+     * bytes, which looks like the end of the stream. */
+    sqe->size = multishot ? 0 : LG_CHUNK_BYTES;
   }
   return multishot ? MULTISHOT : SINGLE;
 }
@@ -118,7 +125,7 @@ static uint8_t prepare(lg_loop *loop, lg_sqe *sqe, const lg_op *op, bool polls) 
 static bool must_poll(lg_loop *loop, const lg_op *op) {
   if (op->medium != LG_MEDIUM_SOCKET) return op->medium == LG_MEDIUM_PIPE;
   if (op->kind == LG_OP_READ) return op->size || !has_buffers(loop);
-  return op->kind == LG_OP_CONNECT || op->one_at_a_time;
+  return op->kind == LG_OP_CONNECT || op->accepts_one;
 }
 
 static bool counts_as_open_file(const lg_op *op) {
@@ -129,7 +136,7 @@ static int push(lg_loop *loop, lg_op *op, bool polls) {
   uring *self = uring_of(loop);
   lg_sqe *sqe = lg_ring_sqe(&self->ring);
   if (!sqe) return -ENOBUFS;
-  op->backend_state = prepare(loop, sqe, op, polls);
+  op->ring_mode = prepare(loop, sqe, op, polls);
   sqe->user_data = (uintptr_t)op;
   lg_list_push(&self->in_flight, &op->item.link);
   self->open_files += counts_as_open_file(op);
@@ -137,12 +144,12 @@ static int push(lg_loop *loop, lg_op *op, bool polls) {
 }
 
 static void hold_back(uring *self, lg_op *op) {
-  op->backend_state = HELD_BACK;
+  op->ring_mode = HELD_BACK;
   lg_list_push(&self->held_back, &op->item.link);
 }
 
 static int submit(lg_loop *loop, lg_op *op) {
-  bool opens = op->kind == LG_OP_OPEN && op->open_flags == O_RDONLY;
+  bool opens = op->kind == LG_OP_OPEN && op->file_mode == LG_FILE_READ;
   bool reads = op->kind == LG_OP_READ && op->size <= MAX_FILE_READ_BYTES;
   if (op->medium == LG_MEDIUM_FILE && !opens && !reads) return lg_op_submit_to_pool(loop, op);
   if (!opens || !op->advance) return push(loop, op, must_poll(loop, op));
@@ -151,7 +158,7 @@ static int submit(lg_loop *loop, lg_op *op) {
 }
 
 static void cancel(lg_loop *loop, lg_op *op) {
-  if (op->backend_state == HELD_BACK) {
+  if (op->ring_mode == HELD_BACK) {
     lg_list_remove(&op->item.link);
     op->active = false;
     return;
@@ -161,7 +168,7 @@ static void cancel(lg_loop *loop, lg_op *op) {
     *sqe = (lg_sqe){
         .opcode = RING_OP_ASYNC_CANCEL, .address = (uintptr_t)op, .user_data = TAG_IGNORED};
   } else {
-    atomic_store(&op->cancelled, false); /* so that it can be asked again */
+    atomic_store(&op->cancelled, false); /* The caller may then ask again. */
   }
 }
 
@@ -170,20 +177,20 @@ static void push_again(lg_loop *loop, lg_op *op, bool polls) {
   if (status) lg_op_finish(loop, op, status);
 }
 
-/* Deals with a result that only says that the operation should be done another way. */
+/* Some results only mean that the operation must be done another way. Says whether this one did. */
 static bool retry(lg_loop *loop, lg_op *op, int result) {
   uring *self = uring_of(loop);
-  if (result == -EINVAL && op->backend_state == MULTISHOT) {
+  if (result == -EINVAL && op->ring_mode == MULTISHOT) {
     bool accepts = op->kind == LG_OP_ACCEPT;
     drop_features(loop, accepts ? LG_RING_MULTISHOT_ACCEPT : LG_RING_MULTISHOT_RECEIVE);
     push_again(loop, op, false);
-  } else if (result == -EMFILE && counts_as_open_file(op) && !op->one_at_a_time) {
+  } else if (result == -EMFILE && counts_as_open_file(op) && !op->opened_alone) {
     self->short_of_descriptors = true;
     hold_back(self, op);
   } else if (result != -EAGAIN && result != -EINTR) {
     return false;
   } else if (op->medium != LG_MEDIUM_FILE) {
-    push_again(loop, op, op->backend_state == POLLING || result == -EAGAIN);
+    push_again(loop, op, op->ring_mode == POLLING || result == -EAGAIN);
   } else if ((result = lg_op_submit_to_pool(loop, op))) {
     lg_op_finish(loop, op, result);
   }
@@ -192,12 +199,13 @@ static bool retry(lg_loop *loop, lg_op *op, int result) {
 
 static void end_op(lg_loop *loop, lg_op *op, int result) {
   lg_list_remove(&op->item.link);
+  LG_ASSERT(op->active && uring_of(loop)->open_files >= counts_as_open_file(op));
   uring_of(loop)->open_files -= counts_as_open_file(op);
   bool cancelled = atomic_load_explicit(&op->cancelled, memory_order_relaxed);
-  /* Out of buffers means that there is data. Asking the ring again would only find it short of
-   * them again, for each of thousands of connections. */
+  /* A read that found the ring out of buffers has data waiting, so a plain call fetches it. Asking
+   * the ring again would fail again, for each of thousands of connections. */
   bool is_ready =
-      op->backend_state == POLLING ? result >= 0 : result == -ENOBUFS && op->kind == LG_OP_READ;
+      op->ring_mode == POLLING ? result >= 0 : result == -ENOBUFS && op->kind == LG_OP_READ;
   if (is_ready) result = cancelled ? -ECANCELED : lg_real_system.attempt(loop, op);
   if (result < 0 && !cancelled && retry(loop, op, result)) return;
   if (cancelled && (result == -EAGAIN || result == -EINTR)) result = -ECANCELED;
@@ -215,9 +223,9 @@ static void complete(lg_loop *loop, lg_cqe cqe) {
   lg_op *op = (lg_op *)(uintptr_t)cqe.user_data; /* NOLINT(performance-no-int-to-ptr) */
   uint16_t buffer = (uint16_t)(cqe.flags >> RING_CQE_BUFFER_SHIFT);
   if (cqe.flags & RING_CQE_BUFFER) op->bytes = lg_ring_buffer(&self->ring, buffer);
-  if (loop->io->closing && op->kind == LG_OP_ACCEPT && op->backend_state != POLLING &&
+  if (loop->io->closing && op->kind == LG_OP_ACCEPT && op->ring_mode != POLLING &&
       cqe.result >= 0) {
-    close(cqe.result);
+    lg_fd_close(cqe.result);
   }
   if (!(cqe.flags & RING_CQE_MORE)) {
     end_op(loop, op, cqe.result);
@@ -229,7 +237,7 @@ static void complete(lg_loop *loop, lg_cqe cqe) {
 }
 
 /* Takes only what is there now, so that a busy peer can't keep the loop here. */
-static uint32_t reap(lg_loop *loop) {
+static uint32_t take_completions(lg_loop *loop) {
   lg_ring *ring = &uring_of(loop)->ring;
   uint32_t count = lg_ring_completions(ring);
   for (uint32_t i = 0; i < count; i++) complete(loop, lg_ring_take(ring));
@@ -243,7 +251,7 @@ static void start_files(lg_loop *loop) {
   while (self->open_files < limit && !lg_list_empty(&self->held_back)) {
     lg_op *op = (lg_op *)self->held_back.next;
     lg_list_remove(&op->item.link);
-    op->one_at_a_time = self->short_of_descriptors;
+    op->opened_alone = self->short_of_descriptors;
     push_again(loop, op, false);
   }
 }
@@ -252,7 +260,7 @@ static void watch_mailbox(lg_loop *loop) {
   uring *self = uring_of(loop);
   lg_sqe *sqe = self->watches_mailbox ? NULL : lg_ring_sqe(&self->ring);
   if (!sqe) return;
-  prepare_poll(sqe, POLLIN);
+  prepare_poll(sqe, LG_READABLE);
   sqe->fd = loop->mailbox.read_fd;
   sqe->user_data = TAG_WAKE;
   self->watches_mailbox = true;
@@ -268,7 +276,7 @@ static int poll_ring(lg_loop *loop, int64_t until_ns) {
   if (wait_ns) loop->binding.before_wait(loop);
   if (wait_ns || lg_ring_has_work(&self->ring)) status = lg_ring_enter(&self->ring, wait_ns);
   if (wait_ns) loop->binding.after_wait(loop);
-  reap(loop);
+  take_completions(loop);
   return status;
 }
 
@@ -281,7 +289,7 @@ static void close_uring(lg_loop *loop) {
   int64_t give_up_ns = lg_monotonic_ns() + MAX_DRAIN_WAIT_NS;
   while (!forked && !lg_list_empty(&self->in_flight) && lg_monotonic_ns() < give_up_ns) {
     int status = lg_ring_enter(&self->ring, MAX_DRAIN_WAIT_NS);
-    if (!reap(loop) && status) break;
+    if (!take_completions(loop) && status) break;
   }
   LG_LIST_EACH(link, &self->in_flight) {
     lg_op *op = (lg_op *)link;

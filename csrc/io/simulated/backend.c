@@ -1,9 +1,8 @@
-/* The simulation as a back end, and operations of the caller's own. */
-#include <unistd.h>
-
+/* The simulation as a back end, and lg_simulate_io, with which a caller adds I/O of its own. */
 #include "base/array.h"
 #include "io/simulated/simulation.h"
 
+/* A channel that lg_simulate_io was given by number. */
 typedef struct lg_channel {
   struct lg_channel *next;
   uint64_t number;
@@ -28,7 +27,7 @@ int lg_descriptor_new(lg_loop *loop, lg_descriptor descriptor) {
   lg_simulation *simulation = lg_simulation_of(loop);
   int fd = simulation->first_unused;
   if (fd >= 0) {
-    simulation->first_unused = simulation->descriptors[fd].disk_fd;
+    simulation->first_unused = simulation->descriptors[fd].next_unused;
   } else {
     lg_descriptor *table = lg_array_reserve(simulation->descriptors, simulation->descriptor_count,
                                             &simulation->descriptor_capacity, sizeof *table);
@@ -36,24 +35,22 @@ int lg_descriptor_new(lg_loop *loop, lg_descriptor descriptor) {
     simulation->descriptors = table;
     fd = (int)simulation->descriptor_count++;
   }
+  descriptor.is_open = true;
   simulation->descriptors[fd] = descriptor;
   return fd;
 }
 
-/* An unused descriptor has this for a position. */
-#define UNUSED SIZE_MAX
-
 static void close_descriptor(lg_loop *loop, int fd) {
   lg_simulation *simulation = lg_simulation_of(loop);
-  if (!simulation) return; /* closing it closed them all */
+  if (!simulation) return; /* Closing the simulation has closed every descriptor. */
   lg_descriptor closed = simulation->descriptors[fd];
-  simulation->descriptors[fd] =
-      (lg_descriptor){.disk_fd = simulation->first_unused, .position = UNUSED};
+  LG_ASSERT(closed.is_open);
+  simulation->descriptors[fd] = (lg_descriptor){.next_unused = simulation->first_unused};
   simulation->first_unused = fd;
   if (closed.socket) {
     lg_simulated_socket_close(loop, closed.socket);
   } else if (!closed.file) {
-    close(closed.disk_fd);
+    lg_fd_close(closed.disk_fd);
   }
 }
 
@@ -68,7 +65,7 @@ static int attempt(lg_loop *loop, lg_op *op) {
 /* A whole series takes effect at once, when it arrives. */
 static void op_arrives(lg_loop *loop, lg_arrival *arrival) {
   lg_op *op = arrival->subject;
-  op->backend_data = NULL;
+  op->arrival = NULL;
   op->active = false;
   if (!loop) return;
   do {
@@ -84,18 +81,18 @@ static int submit(lg_loop *loop, lg_op *op) {
   }
   const lg_latency *latency =
       op->fd < 0 ? lg_simulated_latency(loop, op->path) : lg_descriptor_at(loop, op->fd)->latency;
-  op->backend_data =
+  op->arrival =
       lg_arrival_new(loop, lg_window_from(loop->clock.now_ns, latency), NULL, op_arrives, op);
-  return op->backend_data ? 0 : -ENOMEM;
+  return op->arrival ? 0 : -ENOMEM;
 }
 
 static void cancel(lg_loop *loop, lg_op *op) {
-  if (op->backend_data) {
-    lg_arrival_cancel(loop, op->backend_data);
+  if (op->arrival) {
+    lg_arrival_cancel(loop, op->arrival);
   } else {
     lg_simulated_socket_cancel(loop, op);
   }
-  op->backend_data = NULL;
+  op->arrival = NULL;
   op->active = false;
 }
 
@@ -104,7 +101,7 @@ static void close_simulation(lg_loop *loop) {
   lg_arrivals_close(loop);
   lg_simulated_pool_close(loop);
   for (size_t fd = 0; fd < simulation->descriptor_count; fd++) {
-    if (simulation->descriptors[fd].position != UNUSED) close_descriptor(loop, (int)fd);
+    if (simulation->descriptors[fd].is_open) close_descriptor(loop, (int)fd);
   }
   for (lg_channel *channel; (channel = simulation->channels); free(channel)) {
     simulation->channels = channel->next;
@@ -117,7 +114,7 @@ static void close_simulation(lg_loop *loop) {
 static const lg_system simulated_system = {.attempt = attempt,
                                            .listen = lg_simulated_listen,
                                            .connect = lg_simulated_connect,
-                                           .shutdown = lg_simulated_shutdown,
+                                           .shut_down = lg_simulated_shut_down,
                                            .close = close_descriptor,
                                            .address = lg_simulated_address};
 
@@ -162,8 +159,8 @@ int lg_simulate_io(lg_loop *loop, const lg_latency *latency, uint64_t channel_nu
                                       request_arrives, request);
   }
   if (!request->arrival) return lg_request_drop(loop, request, -ENOMEM);
-  request->id = simulation->next_id;
-  if (id) *id = request->id;
+  request->arrival_id = simulation->next_id;
+  if (id) *id = request->arrival_id;
   return 0;
 }
 
@@ -172,7 +169,7 @@ int lg_simulate_cancel(lg_loop *loop, uint64_t id) {
   if (status || !id) return status == LG_ECLOSED ? 0 : status;
   LG_LIST_EACH(link, &loop->io->requests) {
     lg_request *request = LG_CONTAINER(link, lg_request, link);
-    if (request->id != id || loop->current == &request->job.job) continue;
+    if (request->arrival_id != id || loop->current == &request->job.job) continue;
     if (request->arrival) {
       lg_arrival_cancel(loop, request->arrival);
       return lg_request_drop(loop, request, 0);

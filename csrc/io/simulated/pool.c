@@ -1,11 +1,11 @@
-/* The pool in virtual time. Work runs on the loop's thread when a simulated one is free, and
- * occupies that for as long as it says it takes. */
+/* The pool in virtual time. When a simulated thread is free, the next work really runs on the
+ * loop's thread. The simulated one then stays busy for as long as the work says that it takes. */
 #include "io/simulated/simulation.h"
 
 typedef struct work {
   lg_link link;
   lg_pool_item *item;
-  int64_t start_ns; /* no earlier */
+  int64_t start_ns; /* the earliest that it may start */
   bool has_duration;
   lg_latency duration;
 } work;

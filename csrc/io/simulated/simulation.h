@@ -1,12 +1,15 @@
-/* The simulated back end. Everything that takes time in it is an arrival, and only arrivals.c
- * decides when one comes. */
+/* The simulated back end. Its terms:
+ *
+ * An arrival is a completion that is still to come. Only arrivals.c decides when it does.
+ * A channel is a chain of arrivals that must come in order, such as the chunks on one socket.
+ * A rival is whatever could run before an arrival: a timer, an immediate or other I/O. */
 #ifndef LG_SIMULATION_H
 #define LG_SIMULATION_H
 
 #include "base/heap.h"
 #include "io/state.h"
 
-/* When something may arrive. With no stated latency, that is from now until LG_NEVER. */
+/* The times between which something may arrive. With no stated latency: now and LG_NEVER. */
 typedef struct lg_window {
   int64_t earliest_ns, latest_ns;
 } lg_window;
@@ -15,10 +18,10 @@ typedef struct lg_arrival {
   lg_heap_node node; /* keyed by its earliest time, then by the order asked */
   lg_link link;      /* in lg_simulation.possible, once it has left the heap */
   int64_t latest_ns;
-  struct lg_arrival *before, *after; /* in its channel */
+  struct lg_arrival *before, *after; /* its neighbours in its channel */
   struct lg_arrival **channel;       /* where the channel's last arrival is kept */
-  uint64_t passed_over;              /* the moment at which it was last held back */
-  /* Frees or keeps `subject`. The loop is NULL if the simulation closed first. */
+  uint64_t passed_over;              /* the moment() at which it was last held back, or 0 */
+  /* Is called once, and takes over `subject`. The loop is NULL if the simulation closed first. */
   void (*arrive)(lg_loop *loop, struct lg_arrival *arrival);
   void *subject;
 } lg_arrival;
@@ -28,19 +31,22 @@ typedef struct lg_descriptor {
   struct lg_simulated_socket *socket;
   struct lg_simulated_file *file; /* NULL for one on disk */
   int disk_fd;
-  size_t position;
+  lg_medium disk_medium;
+  size_t position; /* of the next read from `file` */
   const lg_latency *latency;
+  bool is_open;
+  int next_unused; /* if it is not open: another such descriptor, or -1 */
 } lg_descriptor;
 
 typedef struct lg_simulation {
-  lg_heap future;
+  lg_heap future;   /* arrivals whose earliest time has not come */
   lg_link possible; /* arrivals that may come in this poll phase */
   uint64_t next_id, time_jumps;
-  bool waited_in_vain; /* the rival, such as an unref'd immediate, can't come by itself */
+  bool waited_in_vain; /* arrivals were held back for a rival that will never run by itself */
 
   lg_descriptor *descriptors;
   size_t descriptor_count, descriptor_capacity;
-  int first_unused; /* chained through disk_fd */
+  int first_unused; /* a descriptor, or -1 */
   lg_link listeners;
   uint16_t last_port;
 
@@ -60,12 +66,12 @@ static inline bool lg_latency_is_valid(const lg_latency *latency) {
 
 /* arrivals.c */
 lg_window lg_window_from(int64_t start_ns, const lg_latency *latency);
-/* channel may be NULL. Returns NULL when out of memory. */
+/* The channel may be NULL. The result is NULL when out of memory. */
 lg_arrival *lg_arrival_new(lg_loop *loop, lg_window window, lg_arrival **channel,
                            void (*arrive)(lg_loop *, lg_arrival *), void *subject);
 void lg_arrival_cancel(lg_loop *loop, lg_arrival *arrival);
 int lg_arrivals_poll(lg_loop *loop, int64_t until_ns);
-/* Lets in what comes next, if anything does. */
+/* Decides which of the possible arrivals come now, and delivers them. */
 void lg_arrivals_choose(lg_loop *loop);
 int64_t lg_arrivals_next_ns(const lg_loop *loop);
 void lg_arrivals_close(lg_loop *loop);
@@ -74,7 +80,7 @@ void lg_arrivals_close(lg_loop *loop);
 /* Checks the caller and the clock, and starts the back end. */
 int lg_simulation_start(lg_loop *loop);
 int lg_descriptor_new(lg_loop *loop, lg_descriptor descriptor);
-/* Valid until the next is made. */
+/* The pointer is good until the next descriptor is made. */
 static inline lg_descriptor *lg_descriptor_at(const lg_loop *loop, int fd) {
   return &lg_simulation_of(loop)->descriptors[fd];
 }
@@ -82,8 +88,9 @@ static inline lg_descriptor *lg_descriptor_at(const lg_loop *loop, int fd) {
 /* files.c */
 const lg_latency *lg_simulated_latency(lg_loop *loop, const char *name);
 int lg_simulated_file_attempt(lg_loop *loop, lg_op *op);
-/* A reference to the loop's files and latencies, or NULL. Adopting it takes it, and drops a loop's
- * own. */
+/* These give a new loop the files and latencies of an old one. The first makes a reference, or
+ * returns NULL. The second takes that reference in place of the loop's own, and the third drops it.
+ */
 struct lg_simulated_files *lg_simulated_files_share(lg_loop *loop);
 int lg_simulated_files_adopt(lg_loop *loop, struct lg_simulated_files **files);
 void lg_simulated_files_free(struct lg_simulated_files *files);
@@ -92,7 +99,7 @@ void lg_simulated_files_free(struct lg_simulated_files *files);
 int lg_simulated_listen(lg_loop *loop, const lg_address *address, bool reuse_port);
 int lg_simulated_connect(lg_loop *loop, const lg_address *address);
 int lg_simulated_address(lg_loop *loop, int fd, bool of_peer, lg_address *address);
-void lg_simulated_shutdown(lg_loop *loop, int fd, int how);
+void lg_simulated_shut_down(lg_loop *loop, int fd, bool both_ways);
 int lg_simulated_socket_attempt(lg_loop *loop, lg_op *op);
 void lg_simulated_socket_submit(lg_loop *loop, lg_op *op);
 void lg_simulated_socket_cancel(lg_loop *loop, lg_op *op);

@@ -5,25 +5,26 @@
 #include "io/simulated/simulation.h"
 
 enum {
-  WINDOW_BYTES = 4 * LG_CHUNK_BYTES, /* what may be on its way, or unread, before a writer waits */
+  BUFFER_BYTES = 4 * LG_CHUNK_BYTES, /* A writer waits once this much is on its way or unread. */
   FIRST_PORT = 49152,
 };
 
+/* A listener, or one end of a connection. */
 typedef struct lg_simulated_socket {
-  lg_link link; /* a listener's */
+  lg_link link; /* in lg_simulation.listeners, if it listens */
   struct lg_simulated_socket *peer;
   lg_address address, peer_address;
   const lg_latency *latency;
   lg_op *reader, *writer;
-  lg_arrival *incoming; /* the last segment on its way here */
+  lg_arrival *incoming; /* the channel of the segments that are on their way here */
   lg_link received;
-  size_t window_used;
-  size_t lost_bytes; /* written after the peer closed: they fill the window until the reset comes */
+  size_t unread_bytes; /* on their way here, or received and not read */
+  size_t lost_bytes; /* written after the peer closed: they fill the buffer until the reset comes */
   bool reuse_port, sent_end, reset;
   bool broken; /* there was no memory for something that was sent here */
 } endpoint;
 
-/* What a read or an accept will give. */
+/* A segment is what one read or accept will give: bytes, the end, an error or a connection. */
 typedef struct segment {
   lg_link link;
   endpoint *to;
@@ -53,7 +54,7 @@ static endpoint *listener_on(const lg_loop *loop, uint16_t port) {
   return NULL;
 }
 
-/* 0 if there is none. */
+/* Returns 0 if every port is taken. */
 static uint16_t free_port(const lg_loop *loop) {
   uint16_t *port = &lg_simulation_of(loop)->last_port;
   for (int tried = FIRST_PORT; tried <= UINT16_MAX; tried++) {
@@ -105,14 +106,14 @@ static void resume_writer(lg_loop *loop, endpoint *self) {
   }
 }
 
-/* Like a multishot receive, a reader stays active until the end or an error. */
+/* A reader gets one segment after another, and stays active until the end or an error. */
 static void serve_reader(lg_loop *loop, endpoint *self) {
   for (lg_op *op; (op = self->reader) && !lg_list_empty(&self->received);) {
     segment *first = (segment *)lg_list_pop(&self->received);
     op->result = first->result;
     op->bytes = first->bytes;
     if (op->kind == LG_OP_READ && first->result > 0) {
-      self->window_used -= (size_t)first->result;
+      self->unread_bytes -= (size_t)first->result;
     } else if (op->kind == LG_OP_READ) {
       op->active = false;
       self->reader = NULL;
@@ -147,7 +148,7 @@ static segment *new_segment(endpoint *to, int result, const char *bytes) {
   return made;
 }
 
-/* Sends bytes, or with none the end (0) or an error. */
+/* Sends `result` bytes. Without `bytes`, it sends the end (0) or an error. */
 static void transmit(lg_loop *loop, endpoint *to, int result, const char *bytes) {
   if (!to || to->broken || loop->io->closing) return;
   segment *sent = new_segment(to, result, bytes);
@@ -163,7 +164,7 @@ static int write_some(lg_loop *loop, endpoint *self, const lg_op *op) {
   if (self->broken) return -ENOMEM;
   if (self->reset) return -EPIPE;
   endpoint *peer = self->peer;
-  size_t room = WINDOW_BYTES - (peer ? peer->window_used : self->lost_bytes);
+  size_t room = BUFFER_BYTES - (peer ? peer->unread_bytes : self->lost_bytes);
   size_t size = op->size < room ? op->size : room;
   if (!size) return -EAGAIN;
   if (!peer) {
@@ -171,7 +172,7 @@ static int write_some(lg_loop *loop, endpoint *self, const lg_op *op) {
     transmit(loop, self, -ECONNRESET, NULL);
     return (int)size;
   }
-  peer->window_used += size;
+  peer->unread_bytes += size;
   for (size_t sent = 0; sent < size; sent += LG_CHUNK_BYTES) {
     size_t part = size - sent < LG_CHUNK_BYTES ? size - sent : LG_CHUNK_BYTES;
     transmit(loop, peer, (int)part, op->bytes + sent);
@@ -205,13 +206,15 @@ int lg_simulated_socket_attempt(lg_loop *loop, lg_op *op) {
   return op->kind == LG_OP_CONNECT ? reach_listener(loop, self) : write_some(loop, self, op);
 }
 
-/* A write is submitted only when the window is full, or will be once it goes on. */
+/* A write is submitted only after an attempt has filled the peer's buffer, so it just waits. */
 void lg_simulated_socket_submit(lg_loop *loop, lg_op *op) {
   endpoint *self = endpoint_at(loop, op->fd);
   if (op->kind == LG_OP_WRITE) {
+    LG_ASSERT(!self->writer);
     self->writer = op;
     return;
   }
+  LG_ASSERT(!self->reader);
   self->reader = op;
   serve_reader(loop, self);
   resume_writer(loop, self->peer);
@@ -222,8 +225,8 @@ void lg_simulated_socket_cancel(lg_loop *loop, lg_op *op) {
   *(op->kind == LG_OP_WRITE ? &self->writer : &self->reader) = NULL;
 }
 
-void lg_simulated_shutdown(lg_loop *loop, int fd, int how) {
-  (void)how;
+void lg_simulated_shut_down(lg_loop *loop, int fd, bool both_ways) {
+  (void)both_ways;
   endpoint *self = endpoint_at(loop, fd);
   self->sent_end = true;
   transmit(loop, self->peer, 0, NULL);
@@ -234,8 +237,8 @@ void lg_simulated_socket_close(lg_loop *loop, endpoint *self) {
   bool listens = self->link.next;
   if (listens) lg_list_remove(&self->link);
   if (self->peer) self->peer->peer = NULL;
-  if (self->window_used || !self->sent_end) {
-    transmit(loop, self->peer, self->window_used ? -ECONNRESET : 0, NULL);
+  if (self->unread_bytes || !self->sent_end) {
+    transmit(loop, self->peer, self->unread_bytes ? -ECONNRESET : 0, NULL);
   }
   while (self->incoming) {
     free(self->incoming->subject);

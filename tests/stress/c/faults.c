@@ -47,8 +47,6 @@ WRAP_MEMORY(malloc, (size_t size), (size))
 WRAP_MEMORY(calloc, (size_t count, size_t size), (count, size))
 WRAP_MEMORY(realloc, (void *old, size_t size), (old, size))
 WRAP_MEMORY(strdup, (const char *text), (text))
-WRAP_MEMORY(tsearch, (const void *key, void **tree, int (*compare)(const void *, const void *)),
-            (key, tree, compare))
 
 void *sure_memory(size_t size) {
   void *memory = __real_calloc(1, size + !size);
@@ -131,6 +129,8 @@ static void spoil_newest_entry(void) {
   newest_entry = NULL;
   bool is_operation = sqe && sqe->user_data > MAX_WAKE_BYTES;
   if (!is_operation) return;
+  /* Linux 5.19 would take this for a receive of no bytes, and we would take that for the end. */
+  if (sqe->opcode == RING_OP_RECV && !sqe->op_options && !sqe->size) abort();
   if (fails(FAULT_SYSTEM, 0)) sqe->fd = -1;
   if (sqe->size > MAX_WAKE_BYTES && fails(FAULT_SHORT, 0)) sqe->size = (uint32_t)part_of(sqe->size);
 }

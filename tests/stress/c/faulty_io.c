@@ -276,6 +276,9 @@ int main(void) {
       {.backend = LG_BACKEND_EPOLL},
       {.backend = LG_BACKEND_IO_URING, .ring_entries = 8},
       {.backend = LG_BACKEND_IO_URING, .ring_entries = 8, .ring_features_off = UINT32_MAX},
+      {.backend = LG_BACKEND_IO_URING,
+       .ring_entries = 8,
+       .ring_features_off = LG_RING_MULTISHOT_RECEIVE},
   };
   static const scenario scenarios[] = {use_files, append_to_disk, use_tcp, use_pool, use_peers};
   for (uint32_t i = 0; i < TEXT_BYTES; i++) text[i] = (char)(i + i / 251);
