@@ -73,7 +73,7 @@ def test_bad_routes_are_refused_at_once():
         ("shop.example", {}, "not in routes="),
         ("ftp://shop.example", {}, "starts with http"),
         ("http://me:secret@shop.example", {}, "password"),
-        ("http://a b/", {}, "name of a host"),
+        ("http://a b/", {}, "a valid URL"),
         ("data:nothing", {}, "comma"),
         (URL, {"headers": {"a": "1\r\nb: 2"}}, "line breaks"),
         (URL, {"method": "GET /x"}, "method"),

@@ -60,13 +60,17 @@ class WebLoop(IoLoop):
         from .target import Target
 
         client = self._client = self._client or Client(self)
+        promise, resolve, reject = self.Promise.with_resolvers()
         try:
             target = Target.of(url, method, headers, body, json)
-            fetch = Fetch(client, target, redirect, signal, ssl, max_body_bytes, label)
+            fetch = Fetch(
+                client, target, redirect, signal, ssl, max_body_bytes, label, resolve, reject
+            )
         except (TypeError, ValueError) as error:
-            return client.loop.Promise.reject(error)
-        fetch.start()
-        return fetch.promise
+            reject(error)
+        else:
+            fetch.start()
+        return promise
 
     def _configure_routes(self, routes: object) -> None:
         if self.clock == "real":

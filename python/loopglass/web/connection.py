@@ -74,10 +74,13 @@ class Connection(HeadCollector):
             return
         method, version = parser.get_method().decode(), parser.get_http_version()
         named = dict(fields)
+        expected = named.get(b"expect") if version == "1.1" else None
         if self._head_bytes > self.server.limits.max_header_bytes:
             self._refusal = 431
         elif version == "1.1" and b"host" not in named:
             self._refusal = 400
+        elif expected is not None and expected.lower() != b"100-continue":
+            self._refusal = 417
         elif method == "CONNECT":
             self._refusal = 501
         elif parser.should_upgrade():
@@ -88,8 +91,7 @@ class Connection(HeadCollector):
         else:
             url = self._line.decode("latin-1")
             request = Request(self, method, url, version, fields, parser.should_keep_alive())
-            if b"expect" in named and version == "1.1":
-                request._expects_continue = named[b"expect"].lower() == b"100-continue"
+            request._expects_continue = expected is not None
             self._incoming = request
             self._waiting.append(request)
         self._fields = []  # trailers must not pass for headers

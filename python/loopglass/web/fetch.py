@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+from weakref import ref
 
 from ..binding import checks
 from ..errors import FetchError
@@ -17,13 +18,12 @@ from .target import LABEL_LENGTH, Address, Target
 if TYPE_CHECKING:
     from ssl import SSLContext
 
-    from .._native import Label, Timer
+    from .._native import Label, Resolver, Timer
     from ..io import Latency
     from . import WebLoop
 
 MAX_REDIRECTS = 20
 STALL_TIMEOUT_MS = 300_000
-_MAX_IDLE_MS = 4000  # below the 5 s after which many servers close
 _MAX_IDLE_LINKS = 128
 _REDIRECTS = (301, 302, 303, 307, 308)
 
@@ -63,7 +63,7 @@ class Client:
 
     def take(self, key: object) -> Link | None:
         link = next((link for link in reversed(self._idle) if link.key == key), None)
-        if link and self.loop.now - (link.idle_since or 0) > _MAX_IDLE_MS:
+        if link and self.loop.now - (link.idle_since or 0) >= link.max_idle_ms:
             link.drop()
             return None
         if link:
@@ -81,6 +81,8 @@ class Fetch:
         ssl: SSLContext | None,
         max_body_bytes: int,
         label: Label,
+        resolve: Resolver,
+        reject: Resolver,
     ) -> None:
         checks.one_of("redirect", redirect, ("follow", "manual", "error"))
         if ssl is not None:
@@ -93,10 +95,10 @@ class Fetch:
         self.max_body_bytes = checks.count("max_body_bytes", max_body_bytes, 2**62)
         self.redirects = 0
         self.body_latency: Latency | None = None
-        self.promise, self._resolve, self._reject = self.loop.Promise.with_resolvers()
+        self._settlers = resolve, reject
         self._redirect, self._ssl = redirect, ssl
         self._failed = False
-        self._response: Response | None = None  # once the promise has it
+        self._response: ref[Response] | None = None  # once the promise has it
         self._link: Link | None = None
         self._cancel_arrival: Callable[[], None] | None = None
         self._timer: Timer | None = None
@@ -131,7 +133,7 @@ class Fetch:
         self._link = (reuse and self.client.take(key)) or Link(
             self.client, key, self._dial(address)
         )
-        self._watch()
+        self.watch(True)
         self._link.carry(self, self.target.message(address))
 
     def send_again(self) -> None:
@@ -139,7 +141,7 @@ class Fetch:
 
     def _dial(self, address: Address) -> Any:
         socket = self.loop.net.create_connection(address.host, address.port)
-        if address.scheme == "http" or not self.client.is_real:
+        if not (address.is_secure and self.client.is_real):
             return socket
         from .tls import TlsSocket
 
@@ -150,8 +152,12 @@ class Fetch:
             socket.destroy()
             raise
 
-    def _watch(self) -> None:
-        if self._timer:
+    def watch(self, is_waiting: bool) -> None:
+        """Times the server's silence, but only while it is the server that we wait for."""
+        if not is_waiting:
+            self.loop.clear_timeout(self._timer)
+            self._timer = None
+        elif self._timer:
             self._timer.refresh()
         elif self.client.is_real:
             self._timer = self.loop.set_timeout(
@@ -170,13 +176,15 @@ class Fetch:
             self._timer.refresh()
         if response is None or self._failed:
             return
-        if response is self._response:
+        if self._response:
             response._deliver()
         elif self._redirect != "manual" and _is_redirect(response):
             self._follow(response)
         else:
-            self._response = response
-            self._resolve(response)
+            # From here on the response is the program's to keep or drop, so we let go of it.
+            self._response = ref(response)
+            self._settlers[0](response)
+            del self._settlers
             response._deliver()
 
     def _follow(self, response: Response) -> None:
@@ -195,8 +203,8 @@ class Fetch:
 
     def let_go(self) -> None:
         """Nothing more will come, so nothing needs to be watched."""
-        self.loop.clear_timeout(self._timer)
-        self._link = self._timer = self._cancel_arrival = None
+        self.watch(False)
+        self._link = self._cancel_arrival = None
         if self.signal:
             self.signal.remove_event_listener("abort", self._abort)
 
@@ -215,12 +223,13 @@ class Fetch:
         if self._failed:
             return
         self._failed = True
+        response = self._response() if self._response else None
         self._hang_up()
-        if self._response:
-            self._response._fail(error)
-            self._response._deliver()
-        else:
-            self._reject(error)
+        if not self._response:
+            self._settlers[1](error)
+        elif response:
+            response._fail(error)
+            response._deliver()
 
 
 def _is_redirect(response: Response) -> bool:

@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+import re
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
+from weakref import ref
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
 
-from ..errors import FetchError
+from ..errors import AbortError, FetchError, LoopError
 from .head import HeadCollector, HeadTooLarge, labelled
 from .message import HIGH_WATER_BYTES
 from .response import Response
 
 if TYPE_CHECKING:
+    from .._native import Timer
     from .fetch import Client, Fetch
 
 MAX_HEADER_BYTES = 64 * 1024
+_MAX_IDLE_MS = 4000  # below the 5 s after which many servers close
+_IDLE_MARGIN_MS = 1000  # for a request to arrive before the time that the server states
+_UNREAD_MS = 1000  # how long a body that nobody reads may trickle in
+_KEEP_ALIVE_SECONDS = re.compile(r"timeout=(\d{1,9})", re.IGNORECASE)
 _REPEATABLE_METHODS = ("GET", "HEAD", "OPTIONS", "PUT", "DELETE")
 
 
@@ -24,13 +32,20 @@ class Link(HeadCollector):
         self.client, self.key, self.socket = client, key, socket
         self.idle_since: float | None = None  # None until it has carried a fetch
         self._fetch: Fetch | None = None
-        self._response: Response | None = None
+        self.max_idle_ms = _MAX_IDLE_MS
+        self._held: Response | None = None
+        self._unread: ref[Response] | None = None  # in its place, while nobody reads it
+        self._patience: Timer | None = None
         self._heard = self._paused = self._reusable = self._ends_with_socket = False
         socket.on("data", self.http_response).on("end", self.http_end)
         socket.on("error", self.http_error).on("close", self.http_close)
 
+    @property
+    def _response(self) -> Response | None:
+        return self._held or (self._unread() if self._unread else None)
+
     def carry(self, fetch: Fetch, message: bytes) -> None:
-        self._fetch, self._response, self._heard = fetch, None, False
+        self._fetch, self._heard = fetch, False
         if self.client.loop.recording:
             self.socket.remove_all_listeners("data")
             self.socket.on("data", labelled(self.http_response, fetch.label))
@@ -38,9 +53,7 @@ class Link(HeadCollector):
         self.socket.write(message)
 
     def drop(self) -> None:
-        if self._response:
-            self._response._source = None
-        self._fetch = self._response = None
+        self._let_go()
         self.client.forget(self)
         self.socket.destroy()
 
@@ -50,9 +63,40 @@ class Link(HeadCollector):
             return
         if response._error is not None:
             fetch.fail(response._error)
-        elif self._paused != (response._buffered >= HIGH_WATER_BYTES):
+            return
+        if self._paused != (response._buffered >= HIGH_WATER_BYTES):
             self._paused = not self._paused
             (self.socket.pause if self._paused else self.socket.resume)()
+            fetch.watch(not self._paused)
+        self._held = response
+        if self.client.is_real and not response._is_awaited():
+            if self._paused or self._unread:
+                self._loosen()
+            elif not self._patience:
+                self._patience = fetch.loop.set_timeout(
+                    self._loosen, _UNREAD_MS, label="unread body"
+                ).unref()
+
+    def _loosen(self) -> None:
+        """A response that the program has dropped must not keep its socket for ever."""
+        response = self._response
+        if response and not response._is_awaited():
+            self._held, self._unread = None, ref(response, self._dropped)
+        self.client.loop.clear_timeout(self._patience)
+        self._patience = None
+
+    def _dropped(self, _: object) -> None:
+        """The collector may call this at any moment, on any thread."""
+        if fetch := self._fetch:
+            with suppress(LoopError):  # a closed loop has closed the socket too
+                fetch.loop.call_threadsafe(fetch.fail, AbortError(), label="unread body")
+
+    def _let_go(self) -> None:
+        if response := self._response:
+            response._source = None
+        if self._patience:
+            self.client.loop.clear_timeout(self._patience)
+        self._fetch = self._held = self._unread = self._patience = None
 
     # ---- The parser's callbacks ----
 
@@ -62,15 +106,19 @@ class Link(HeadCollector):
             raise HeadTooLarge
         self._silent_bytes = 0
         status = self._parser.get_status_code()
-        if status < 200 or self._response:
+        if status < 200 or self._held or self._unread:
             return
-        self._response = Response(self._fetch, status, self._line.decode("latin-1"), self._fields)
-        self._response._source = self
+        response = self._held = Response(
+            self._fetch, status, self._line.decode("latin-1"), self._fields
+        )
+        response._source = self
         self._reusable = self._parser.should_keep_alive()
-        headers = self._response.headers
+        headers = response.headers
         is_chunked = headers.get("transfer-encoding", "").lower().endswith("chunked")
         self._ends_with_socket = not (is_chunked or "content-length" in headers)
-        self._response._complete = self._fetch.target.method == "HEAD"
+        if stated := _KEEP_ALIVE_SECONDS.search(headers.get("keep-alive", "")):
+            self.max_idle_ms = min(int(stated[1]) * 1000 - _IDLE_MARGIN_MS, _MAX_IDLE_MS)
+        response._complete = self._fetch.target.method == "HEAD"
         self._fields = []
 
     def on_message_begin(self) -> None:
@@ -137,9 +185,7 @@ class Link(HeadCollector):
         """A server may answer before it has taken the whole request, or be told to close."""
         if not self._reusable or self.socket.unsent or "connection" in fetch.target.headers:
             return self.drop()
-        assert self._response
-        self._response._source = None
-        self._fetch = self._response = None
+        self._let_go()
         if fetch.target.method == "HEAD":  # the parser still expects a body
             self._parser = HttpResponseParser(self)
             self._forget_head()
@@ -151,12 +197,13 @@ class Link(HeadCollector):
 
     def http_error(self, error: Exception) -> None:
         fetch = self._fetch
-        self.drop()
         if fetch is None:
+            self.drop()
             return
         # The server may have closed an idle connection just as the request set out.
         was_stale = self.idle_since is not None and not self._heard
         if was_stale and fetch.target.method in _REPEATABLE_METHODS:
+            self.drop()
             fetch.send_again()
         elif isinstance(error, ConnectionRefusedError) and not self.client.is_real:
             why = f"neither routes= nor a simulated server answers {fetch.target.url}"

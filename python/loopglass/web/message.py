@@ -27,7 +27,7 @@ class Source(Protocol):
 
 
 def _text_of(body: bytes) -> str:
-    return body.decode("utf-8-sig", "replace")
+    return body.removeprefix(b"\xef\xbb\xbf").decode(errors="replace")
 
 
 class Message(EventEmitter):
@@ -42,6 +42,7 @@ class Message(EventEmitter):
     _paused = False
     _over = False  # "end" or "error" has been emitted
     _buffered = 0
+    _has_more = False  # of a compressed piece, which unpacks to several
     _had_data = False
     _headers: Headers | None = None
 
@@ -214,7 +215,9 @@ class Message(EventEmitter):
             self._over = True
             if "error" in self._listeners or self._must_be_heard():
                 self.emit("error", self._error)
-        elif self._complete and self._way and not (self._buffered or self._paused):
+        elif (
+            self._complete and self._way and not (self._buffered or self._has_more or self._paused)
+        ):
             self._over = True
             if self._had_data:  # Node empties both queues between the last "data" and "end"
                 self._spawner.queue_microtask(self._end_soon, label="body")

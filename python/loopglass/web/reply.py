@@ -180,7 +180,9 @@ class ServerResponse(EventEmitter):
         if connection.is_real and "date" not in own:
             head += _date_line(int(time()))
         if length is not None:
-            if may_have_body and "content-length" not in own:
+            # An answer to HEAD that was given no body doesn't know the length of GET's.
+            is_known = self._has_body or (may_have_body and length)
+            if is_known and "content-length" not in own:
                 head += b"content-length: %d\r\n" % length
         elif self._has_body and request.http_version == "1.1":
             self._chunked = True

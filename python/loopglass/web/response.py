@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-import zlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+from weakref import proxy
 
 from ..errors import AbortError, FetchError
-from .message import HIGH_WATER_BYTES, Message
+from .codings import Damaged, Pieces, codings_of, unpacked
+from .message import Message
 from .target import LABEL_LENGTH, is_data_url
 
 if TYPE_CHECKING:
     from .fetch import Fetch
 
-_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+
+def _packed_pieces(response: Response) -> Pieces:
+    while not response._complete or response._buffered:
+        yield Message._take(response)
 
 
 class Response(Message):
@@ -22,7 +26,7 @@ class Response(Message):
     `.bytes()`, or piece by piece with `async for`.
     """
 
-    _inflater: Any = None
+    _unpacked: Pieces | None = None
 
     def __init__(
         self, fetch: Fetch, status: int, status_text: str, fields: list[tuple[bytes, bytes]]
@@ -33,7 +37,8 @@ class Response(Message):
         self.redirected = fetch.redirects > 0
         self._fetch, self._fields, self._source = fetch, fields, None
         self._max_body_bytes = fetch.max_body_bytes
-        self._is_packed = self.headers.get("content-encoding", "").lower() in ("gzip", "deflate")
+        if codings := codings_of(self.headers):
+            self._unpacked = unpacked(_packed_pieces(proxy(self)), codings)
 
     def __repr__(self) -> str:
         return f"<Response {self.status} from {self.url}>"
@@ -46,6 +51,10 @@ class Response(Message):
     def cancel(self) -> None:
         """Gives up the rest of the body, and so frees its connection."""
         self._fetch.fail(AbortError("the body was cancelled"))
+
+    def _is_awaited(self) -> bool:
+        """Whether more of the body would call the program, even if it has dropped this object."""
+        return bool(self._waiter or self._listeners or self._way == "events")
 
     def _reader_waits(self) -> None:
         signal = self._fetch.signal
@@ -67,29 +76,20 @@ class Response(Message):
             self._fail(signal.reason)
         if self._error is not None:
             return b""
-        return self._unpack() if self._is_packed else super()._take()
-
-    def _unpack(self) -> bytes:
-        """A piece at a time, because a few bytes can unpack to very many."""
-        packed, piece = super()._take(), b""
+        if self._unpacked is None:
+            return super()._take()
         try:
-            while not piece and (packed or (self._inflater and not self._inflater.eof)):
-                if self._inflater is None or self._inflater.eof:
-                    self._inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
-                piece = self._inflater.decompress(packed, HIGH_WATER_BYTES)
-                packed = self._inflater.unused_data or self._inflater.unconsumed_tail
-                if not (piece or packed or self._inflater.eof):
-                    if self._complete:
-                        raise zlib.error("it is cut short")
-                    break
-        except zlib.error as error:
+            for piece in self._unpacked:
+                self._has_more = bool(piece)
+                if piece or not (self._complete or self._buffered):
+                    return piece
+        except Damaged as error:
             self._fail(FetchError(f"the compressed body of {self.url} is damaged: {error}"))
-        if packed:
-            self._receive(packed)
-        return piece
+        self._has_more = False
+        return b""
 
     def _stated_bytes(self) -> int:
-        return 0 if self._is_packed else super()._stated_bytes()
+        return 0 if self._unpacked else super()._stated_bytes()
 
     def _too_large(self) -> Exception:
         return FetchError(

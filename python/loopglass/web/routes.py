@@ -45,7 +45,8 @@ def send(fetch: Fetch) -> None:
         return fetch.after(None, respond)
     if fetch.client.is_real:
         return fetch.send()
-    names = _names_of(url)
+    spellings = zip(_names_of(fetch.target.written_url), _names_of(url), strict=True)
+    names = list(dict.fromkeys(name for pair in spellings for name in pair))
     latency = next(filter(None, map(loop.latency_for, names)), None)
     # A stated latency covers the body too; with none, explore() may hold that back for any time.
     fetch.body_latency = 0 if latency else None
@@ -64,8 +65,8 @@ def _names_of(url: str) -> list[str]:
     parts = urlsplit(url)
     origin = f"{parts.scheme}://{parts.netloc}" if parts.netloc else ""
     path, query = parts.path or "/", f"?{parts.query}" if parts.query else ""
-    bare = [origin] if origin and path == "/" else []
-    return [url, origin + path + query, origin + path, *bare, path + query, path]
+    bare = origin if origin and path == "/" else origin + path
+    return [url, origin + path + query, origin + path, bare, path + query, path]
 
 
 def _data_answer(url: str) -> _Answer:

@@ -5,16 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from json import dumps, loads
+from string import punctuation
 from typing import Any
-from urllib.parse import parse_qsl, quote, unquote, urljoin, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
+
+from pywhatwgurl import URL
 
 from ..binding.checks import as_bytes
 from .headers import Headers, HeadersLike, is_token
 from .message import TEXT_TYPE
 
 LABEL_LENGTH = 100  # of the URL in the name of a step
-_PORTS = {"http": 80, "https": 443}
-_UNQUOTED = "%/:=&?~+!$,;'@()*[]|^"
+_PORTS = {"http:": 80, "https:": 443}
+_NO_ORIGIN = "http://no-origin.invalid"  # stands in for the origin that a bare path lacks
 _BODY_HEADERS = ("content-type", "content-encoding", "content-language", "content-location")
 _ORIGIN_HEADERS = ("authorization", "cookie", "host", "proxy-authorization")
 _UPPER_CASE_METHODS = ("DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT")
@@ -24,38 +27,42 @@ def is_data_url(url: str) -> bool:
     return url[:5].lower() == "data:"
 
 
+@lru_cache(maxsize=256)
+def normalised(url: str) -> str:
+    """As the URL standard writes it, with no fragment. A path, which routes= may answer, stays."""
+    parsed = None if is_data_url(url) else URL.parse(url)
+    return (parsed.href if parsed else url.strip()).partition("#")[0]
+
+
 @dataclass(frozen=True)
 class Address:
     """An http or https URL, taken apart and safe to send."""
 
-    scheme: str
+    origin: str
+    is_secure: bool
     host: str
     port: int
+    authority: str  # the host and port, as the Host header gives them
     resource: str  # the path and the query
 
     @staticmethod
     @lru_cache(maxsize=256)
     def of(url: str) -> Address:
-        parts = urlsplit(url)
-        if parts.scheme not in _PORTS or not parts.hostname:
-            raise ValueError(f"fetch() needs a URL that starts with http:// or https://: {url!r}")
-        if parts.username is not None:
+        parts = URL.parse(url)
+        if not parts or parts.protocol not in _PORTS:
+            raise ValueError(
+                f"fetch() needs a valid URL that starts with http:// or https://: {url!r}"
+            )
+        if parts.username or parts.password:
             raise ValueError("a URL can't hold a password: send an Authorization header")
-        host = parts.hostname.encode("idna").decode()
-        if not is_token(host.replace(":", "")) and host != "::":
-            raise ValueError(f"{host!r} can't be the name of a host")
-        resource = (parts.path or "/") + ("?" + parts.query if parts.query else "")
-        port = _PORTS[parts.scheme] if parts.port is None else parts.port
-        return Address(parts.scheme, host, port, quote(resource, _UNQUOTED))
-
-    @property
-    def authority(self) -> str:
-        host = f"[{self.host}]" if ":" in self.host else self.host
-        return host if self.port == _PORTS[self.scheme] else f"{host}:{self.port}"
-
-    @property
-    def origin(self) -> str:
-        return f"{self.scheme}://{self.authority}"
+        return Address(
+            parts.origin,
+            parts.protocol == "https:",
+            parts.hostname.strip("[]"),
+            int(parts.port or _PORTS[parts.protocol]),
+            parts.host,
+            parts.href.removeprefix(parts.origin),
+        )
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,7 @@ class Target:
     url: str
     headers: Headers
     body: bytes | None
+    written_url: str  # as the program wrote it, and so perhaps as routes= does
 
     @classmethod
     def of(
@@ -91,7 +99,7 @@ class Target:
         declared = fields._fields.pop("content-length", None)
         if declared not in (None, [str(len(data or b""))]) or "transfer-encoding" in fields:
             raise ValueError("fetch() frames the body: leave out content-length, transfer-encoding")
-        return cls(method, url.strip().partition("#")[0], fields, data)
+        return cls(method, normalised(url), fields, data, url.strip().partition("#")[0])
 
     @property
     def path(self) -> str:
@@ -113,9 +121,10 @@ class Target:
 
     def redirected(self, status: int, location: str) -> Target:
         # A header is Latin-1, so this gives back the bytes that the server sent.
-        escaped = quote(location.encode("latin-1"), _UNQUOTED + "#")
-        url = urljoin(self.url, escaped).partition("#")[0]
-        following = replace(self, url=url, headers=Headers(self.headers))
+        escaped = quote(location.encode("latin-1"), punctuation + " ")
+        url = URL(escaped, URL(self.url, _NO_ORIGIN).href).href.partition("#")[0]
+        url = url.removeprefix(_NO_ORIGIN)
+        following = replace(self, url=url, written_url=url, headers=Headers(self.headers))
         dropped: tuple[str, ...] = ()
         if urlsplit(url)[:2] != urlsplit(self.url)[:2]:
             Address.of(url)
