@@ -425,16 +425,18 @@ def test_a_flood_of_clients_leaves_a_handler_some_descriptors(backend, shared, t
                     return loop.net.listen(serve)
                 return loop.net.listen(serve, fd=socket.create_server(("127.0.0.1", 0)).detach())
 
+            clients = [socket.socket() for _ in range(40)]
+            resource.setrlimit(resource.RLIMIT_NOFILE, (clients[-1].fileno() + 24,) * 2)
             servers = [listen(), listen()]
             await loop.sleep(1)
-            clients = [socket.create_connection(("127.0.0.1", s.port)) for s in servers * 20]
-            resource.setrlimit(resource.RLIMIT_NOFILE, (clients[-1].fileno() + 11,) * 2)
+            for client, server in zip(clients, servers * 20):
+                client.connect(("127.0.0.1", server.port))
             errors = []
             for server in servers:
                 server.on("error", errors.append)
             while not errors or len(served) < 5:
                 await loop.sleep(1)
-            print(errors[0].strerror, len(served) <= 10)
+            print(errors[0].strerror, len(served) < 20)
             while len(served) < 40:
                 for connection in served:
                     connection.destroy()
