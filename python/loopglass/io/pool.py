@@ -44,8 +44,22 @@ def queue_work(
 ) -> Promise[Any]:
     if not callable(fn):
         raise not_callable("queue_work", fn)
-    stated = ffi.NULL if duration is None else [latency_of("duration", duration)]
     promise, resolve, reject = loop.Promise.with_resolvers()
+    start_work(loop, fn, args, duration, label, resolve, reject)
+    return promise
+
+
+def start_work(
+    loop: IoLoop,
+    fn: Callable[..., object],
+    args: tuple[object, ...],
+    duration: Latency | None,
+    label: Label,
+    resolve: Callable[[object], object],
+    reject: Callable[[object], object],
+) -> None:
+    """Calls `resolve` or `reject` in the step in which the work's outcome arrives."""
+    stated = ffi.NULL if duration is None else [latency_of("duration", duration)]
     context = copy_context()
     has_run = False
     result: object = None
@@ -78,4 +92,3 @@ def queue_work(
     # The collector can't see what the pool holds, and a simulated pool never lets go by itself.
     held = _weakly(work) if loop.clock == "virtual" else work
     check(lib.lgpy_queue_work(loop.core, id(held), stated, callback))
-    return promise

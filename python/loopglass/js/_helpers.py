@@ -1,25 +1,22 @@
-"""What the runtime asks of Python besides the loop: source files, text codecs and paths."""
+"""What the runtime asks of Python besides the loop: source files, workers and the page."""
 
 from __future__ import annotations
 
-import codecs
 import json
 import os
-import posixpath
 import re
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..binding import ffi, lib
-from ..binding.checks import c_path
 from ..errors import Exit
 from . import _source
 from ._engine import Overhead
 from ._realm import Realm
 from ._rewrite import original_text, rewrite
 from ._source import Source
+from ._system import System
 
 if TYPE_CHECKING:
     from ..api import Loop
@@ -29,12 +26,12 @@ if TYPE_CHECKING:
 _CALLEE = re.compile(r"[\w$]+(?:\??\.[\w$]+)*")
 
 
-class Helpers:
+class Helpers(System):
     """`helpers` in the runtime's files."""
 
     def __init__(self, program: Program, loop: Loop) -> None:
         self._program = program
-        self._loop = loop
+        super().__init__(loop)
         self.overhead = Overhead(loop)
         since_ns = self.overhead.now_ns()
         self._main = program.source_for(loop.traits.has_page)
@@ -156,16 +153,6 @@ class Helpers:
             worker = Program(text, filename, module, worker_data=data)
         return self._loop.Worker(worker, name=os.path.basename(filename))
 
-    def read_now(self, path: str) -> bytes:
-        """`readFileSync`, which blocks a simulation for the file's latency."""
-        loop = self._loop
-        if loop.clock == "virtual":
-            latency = loop.latency_for(path) or 0
-            loop.block(latency[0] if isinstance(latency, tuple) else latency)
-            if file := lib.lg_simulated_contents(loop.core, c_path(path)):
-                return bytes(ffi.buffer(file.bytes, file.size))
-        return Path(path).read_bytes()
-
     # ---- Objects that the loop has no name for ----
 
     def event_target(self) -> EventTarget:
@@ -185,7 +172,7 @@ class Helpers:
     def items(self, mapping: Mapping[str, str]) -> list[tuple[str, str]]:
         return list(mapping.items())
 
-    # ---- Text ----
+    # ---- URLs ----
 
     def url(self, url: str, base: str) -> dict[str, str]:
         from urllib.parse import urljoin, urlsplit
@@ -211,15 +198,3 @@ class Helpers:
         from urllib.parse import parse_qsl
 
         return parse_qsl(text, keep_blank_values=True)
-
-    def path(self, function: str, *arguments: str) -> object:
-        return getattr(posixpath, function)(*arguments)
-
-    def encode(self, text: str, codec: str) -> bytes:
-        return text.encode(codec, "replace")
-
-    def decode(self, data: bytes, codec: str) -> str:
-        return data.decode(codec, "replace")
-
-    def decoder(self, codec: str) -> codecs.IncrementalDecoder:
-        return codecs.getincrementaldecoder(codec)("replace")

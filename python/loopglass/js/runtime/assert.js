@@ -1,104 +1,174 @@
-// The common part of Node's `assert`.
+// Node's `assert`. A failure shows both values whole, where Node marks the lines that differ.
 
+const { checkType, coded, wrongType } = require("./arguments");
+const { deeplyEqual, deeplyStrictlyEqual, loosely } = require("./equality");
 const { withNamedGaps } = require("./host");
-const { inspect } = require("./inspect");
-const { Promise } = require("./promise");
+const { format, inspect } = require("./inspect");
+
+const NOTHING_THROWN = Symbol();
+const shown = (value) => inspect(value, { depth: 1000, sorted: true });
 
 class AssertionError extends Error {
-  code = "ERR_ASSERTION";
+  constructor(options) {
+    const { message, actual, expected, operator } = checkType(options, "object", "options");
+    super(message ?? `${shown(actual)} ${operator} ${shown(expected)}`);
+    const generatedMessage = options.generatedMessage ?? message == null;
+    Object.assign(this, { generatedMessage, code: "ERR_ASSERTION", actual, expected, operator });
+  }
+
+  toString() {
+    return `${this.name} [${this.code}]: ${this.message}`;
+  }
 }
 AssertionError.prototype.name = "AssertionError";
 
-function fail(message = "Failed") {
-  throw message instanceof Error ? message : new AssertionError(message);
+// `given` is what the program passed after the values: an error, a function, or a format.
+function failWith(given, usualMessage, details) {
+  const [first] = given;
+  if (first instanceof Error) throw first;
+  let message = first == null ? usualMessage : format(...given);
+  if (typeof first === "function") message = first(details.actual, details.expected);
+  throw new AssertionError({ ...details, message, generatedMessage: first == null });
 }
 
-function deeplyEqual(a, b, same, ancestors = []) {
-  if (typeof a !== "object" || typeof b !== "object" || !a || !b) return same(a, b);
-  if (ancestors.some(([x, y]) => x === a && y === b)) return true;
-  const equal = (x, y) => deeplyEqual(x, y, same, [...ancestors, [a, b]]);
-  const kind = Object.prototype.toString.call(a);
-  if (kind !== Object.prototype.toString.call(b)) return false;
-  if (same === Object.is && Object.getPrototypeOf(a) !== Object.getPrototypeOf(b)) return false;
-  if (/Date|Number|String|Boolean/.test(kind) && !same(a.valueOf(), b.valueOf())) return false;
-  if (/RegExp|Error/.test(kind) && String(a) !== String(b)) return false;
-  if (Array.isArray(a) && a.length !== b.length) return false;
-  if (a instanceof Map || a instanceof Set) {
-    const unmatched = [...b];
-    for (const item of a) {
-      const index = unmatched.findIndex((other) => equal(item, other));
-      if (index < 0) return false;
-      unmatched.splice(index, 1);
-    }
-    if (unmatched.length) return false;
-  }
-  const keys = Object.keys(a);
-  if (keys.length !== Object.keys(b).length) return false;
-  return keys.every((key) => Object.hasOwn(b, key) && equal(a[key], b[key]));
+function ok(...args) {
+  if (args[0]) return;
+  const usual = args.length
+    ? `${inspect(args[0])} == true`
+    : "No value argument passed to `assert.ok()`";
+  failWith(args.slice(1), usual, { actual: args[0], expected: true, operator: "==" });
 }
 
-// biome-ignore lint/suspicious/noDoubleEquals: this is what assert.equal means
-const loosely = (a, b) => a == b || Object.is(a, b);
+// Each is the test, the answer that passes, the operator and the usual message.
+const unlike = (how) => (a, b) => `Expected values to be ${how}:\n\n${a} !== ${b}\n`;
+const alike = (how) => (a) => `Expected "actual" not to be ${how} deep-equal to:\n\n${a}\n`;
 const COMPARISONS = {
-  Equal: loosely,
-  StrictEqual: Object.is,
-  DeepEqual: (a, b) => deeplyEqual(a, b, loosely),
-  DeepStrictEqual: (a, b) => deeplyEqual(a, b, Object.is),
+  equal: [loosely, true, "==", (a, b) => `${a} == ${b}`],
+  notEqual: [loosely, false, "!=", (a, b) => `${a} != ${b}`],
+  strictEqual: [Object.is, true, null, unlike("strictly equal")],
+  notStrictEqual: [
+    Object.is,
+    false,
+    null,
+    (a) => `Expected "actual" to be strictly unequal to: ${a}`,
+  ],
+  deepEqual: [deeplyEqual, true, null, unlike("loosely deep-equal")],
+  notDeepEqual: [deeplyEqual, false, null, alike("loosely")],
+  deepStrictEqual: [deeplyStrictlyEqual, true, null, unlike("strictly deep-equal")],
+  notDeepStrictEqual: [deeplyStrictlyEqual, false, null, alike("strictly")],
 };
 
-function matches(error, expected) {
-  if (expected === undefined || typeof expected === "string") return true;
+function fits(error, expected) {
   if (expected instanceof RegExp) return expected.test(String(error));
-  if (typeof expected !== "function") {
-    const fits = (want, got) =>
-      want instanceof RegExp ? want.test(got) : COMPARISONS.DeepStrictEqual(want, got);
-    return Object.entries(expected).every(([key, want]) => fits(want, error?.[key]));
+  if (typeof expected === "function") {
+    if (expected.prototype !== undefined && error instanceof expected) return true;
+    const isErrorClass = expected === Error || expected.prototype instanceof Error;
+    return !isErrorClass && expected.call({}, error) === true;
   }
-  const isClass = expected === Error || expected.prototype instanceof Error;
-  return isClass ? error instanceof expected : expected(error) === true;
+  if (typeof expected !== "object") throw wrongType("error", "a class, RegExp or object", expected);
+  const keys = [
+    ...Object.keys(expected),
+    ...(expected instanceof Error ? ["name", "message"] : []),
+  ];
+  const agrees = (got, want) =>
+    (typeof got === "string" && want instanceof RegExp && want.test(got)) ||
+    deeplyStrictlyEqual(got, want);
+  return (
+    Object(error) === error &&
+    keys.every((key) => key in error && agrees(error[key], expected[key]))
+  );
 }
 
-function expectError(error, expected) {
-  if (!matches(error, expected)) fail(`Expected ${inspect(expected)}, not ${inspect(error)}`);
+const expectation = (args) => (typeof args[0] === "string" ? [undefined, ...args] : args);
+const nounFor = (operator) => (/reject/i.test(operator) ? "rejection" : "exception");
+
+function expectError(operator, actual, args) {
+  const [expected, message] = expectation(args);
+  const details = { actual, expected, operator };
+  if (actual === NOTHING_THROWN) {
+    const kind = expected?.name ? ` (${expected.name})` : "";
+    const missing = `Missing expected ${nounFor(operator)}${kind}${message ? `: ${message}` : "."}`;
+    failWith([missing], "", { ...details, actual: undefined });
+  }
+  if (expected == null || fits(actual, expected)) return;
+  failWith([message], `Expected ${shown(expected)}, not ${shown(actual)}`, details);
 }
 
-function ok(value, message) {
-  if (!value) fail(message ?? `${inspect(value)} == true`);
+function expectNoError(operator, actual, args) {
+  const [expected, message] = expectation(args);
+  if (actual === NOTHING_THROWN) return;
+  if (expected && !fits(actual, expected)) throw actual;
+  const start = `Got unwanted ${nounFor(operator)}${message ? `: ${message}` : "."}`;
+  failWith([`${start}\nActual message: "${actual?.message}"`], "", { actual, expected, operator });
+}
+
+function thrownBy(action) {
+  checkType(action, "function", "fn");
+  try {
+    action();
+  } catch (error) {
+    return error;
+  }
+  return NOTHING_THROWN;
+}
+
+// Two async functions, one inside the other, as in Node: the ticks are the same.
+function afterRejection(check, operator, action, args) {
+  const { runAsync } = require("./coroutines");
+  function* rejection() {
+    const promise = typeof action === "function" ? action() : action;
+    if (typeof promise?.then !== "function") throw wrongType("promiseFn", "a Promise", promise);
+    try {
+      yield [promise, 0];
+    } catch (error) {
+      return error;
+    }
+    return NOTHING_THROWN;
+  }
+  return runAsync(function* rejects() {
+    check(operator, yield [runAsync(rejection), 0], args);
+  });
+}
+
+function matching(operator, wanted, complaint) {
+  return (actual, expected, ...message) => {
+    if (!(expected instanceof RegExp)) throw wrongType("regexp", "an instance of RegExp", expected);
+    if (typeof actual === "string" && expected.test(actual) === wanted) return;
+    const usual = `The input ${complaint} the regular expression ${expected}. Input:\n\n`;
+    failWith(message, `${usual}${inspect(actual)}\n`, { actual, expected, operator });
+  };
 }
 
 const members = {
   AssertionError,
-  fail,
-  ok,
-  throws(action, expected) {
-    try {
-      action();
-    } catch (error) {
-      return expectError(error, expected);
-    }
-    return fail("Missing expected exception.");
+  doesNotMatch: matching("doesNotMatch", false, "was expected to not match"),
+  doesNotReject: (action, ...args) => afterRejection(expectNoError, "doesNotReject", action, args),
+  doesNotThrow: (action, ...args) => expectNoError("doesNotThrow", thrownBy(action), args),
+  fail: (...message) => failWith(message, "Failed", { operator: "fail" }),
+  ifError(actual) {
+    if (actual == null) return;
+    const message = `ifError got unwanted exception: ${actual.message || inspect(actual)}`;
+    failWith([message], "", { actual, expected: null, operator: "ifError" });
   },
-  rejects: (action, expected) =>
-    Promise.resolve(typeof action === "function" ? action() : action).then(
-      () => fail("Missing expected rejection."),
-      (error) => expectError(error, expected),
-    ),
+  match: matching("match", true, "did not match"),
+  ok,
+  rejects: (action, ...args) => afterRejection(expectError, "rejects", action, args),
+  throws: (action, ...args) => expectError("throws", thrownBy(action), args),
 };
-for (const [name, compare] of Object.entries(COMPARISONS)) {
-  const positive = name[0].toLowerCase() + name.slice(1);
-  for (const [method, wanted] of Object.entries({ [positive]: true, [`not${name}`]: false })) {
-    members[method] = (actual, expected, message) => {
-      if (compare(actual, expected) === wanted) return;
-      fail(message ?? `${inspect(actual)} ${method} ${inspect(expected)}`);
-    };
-  }
+for (const [name, [compare, wanted, operator, describe]] of Object.entries(COMPARISONS)) {
+  members[name] = (...args) => {
+    if (args.length < 2) {
+      const message = 'The "actual" and "expected" arguments must be specified';
+      throw coded(TypeError, "ERR_MISSING_ARGS", message);
+    }
+    const [actual, expected, ...message] = args;
+    if (compare(actual, expected) === wanted) return;
+    const usual = describe(shown(actual), shown(expected));
+    failWith(message, usual, { actual, expected, operator: operator ?? name });
+  };
 }
 
-const assertWith = (changes) =>
-  withNamedGaps(
-    "assert",
-    Object.assign((...args) => ok(...args), members, changes),
-  );
+const assertWith = (changes) => Object.assign((...args) => ok(...args), members, changes);
 
 members.strict = assertWith({
   equal: members.strictEqual,
@@ -106,4 +176,6 @@ members.strict = assertWith({
   deepEqual: members.deepStrictEqual,
   notDeepEqual: members.notDeepStrictEqual,
 });
-module.exports = assertWith({});
+members.strict.strict = members.strict;
+
+module.exports = withNamedGaps("assert", assertWith({}));

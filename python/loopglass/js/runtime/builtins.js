@@ -1,28 +1,31 @@
 // Node's built-in modules, by name.
 
-const { isNode } = require("./host");
+const { isNode, withNamedGaps } = require("./host");
 
 const BUILT_IN = {
   assert: () => require("./assert"),
   "assert/strict": () => require("./assert").strict,
-  buffer: () => ({ Buffer: require("./buffer").Buffer }),
+  buffer: () => withNamedGaps("buffer", { Buffer: require("./buffer").Buffer, atob, btoa }),
   console: () => require("./console").console,
   events: () => require("./emitter").EventEmitter,
   fs: () => require("./fs").fs,
   "fs/promises": () => require("./fs").fs.promises,
   http: () => require("./http").http,
   net: () => require("./net").net,
-  path: () => require("./util").path,
+  path: () => require("./path"),
+  "path/posix": () => require("./path"),
   perf_hooks: () => ({ performance }),
   process: () => require("./process").process,
+  string_decoder: () => ({ StringDecoder: require("./text").StringDecoder }),
   timers: () => require("./timers").timers,
   "timers/promises": () => require("./timer-promises"),
-  util: () => require("./util").util,
+  util: () => require("./util"),
+  "util/types": () => require("./util").types,
   worker_threads: () => require("./workers").workerThreads,
 };
 const OTHER_BUILT_IN = new Set(
   `async_hooks child_process cluster crypto dgram diagnostics_channel dns domain http2 https
-  inspector module os querystring readline repl stream string_decoder tls tty url v8 vm
+  inspector module os querystring readline repl stream tls tty url v8 vm
   zlib`.split(/\s+/),
 );
 

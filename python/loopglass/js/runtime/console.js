@@ -1,4 +1,7 @@
+// `console`, on both hosts.
+
 const { native } = require("./boot");
+const { isNode } = require("./host");
 
 const counts = new Map();
 const timers = new Map();
@@ -29,8 +32,13 @@ function duration(ms) {
   return `${clock.replace(/^0/, "")} (h:mm:ss.mmm)`;
 }
 
-function printTime(label, extra) {
-  if (!timers.has(label)) return print([`Warning: No such label '${label}'`], true);
+function warn(message) {
+  if (isNode) require("./process").process.emitWarning(message);
+  else print([message], true);
+}
+
+function printTime(method, label, extra) {
+  if (!timers.has(label)) return warn(`No such label '${label}' for console.${method}()`);
   return print(["%s: %s", label, duration(performance.now() - timers.get(label)), ...extra]);
 }
 
@@ -68,7 +76,8 @@ const console = {
   debug: (...values) => print(values),
   warn: (...values) => print(values, true),
   error: (...values) => print(values, true),
-  dir: (value, options) => print([inspect(value, options)]),
+  dir: (value, options) => print([inspect(value, { customInspect: false, ...options })]),
+  dirxml: (...values) => print(values),
   trace(...values) {
     const frames = new Error().stack.replace(/^.*/, "");
     print([`Trace${values.length ? `: ${format(values)}` : ""}${frames}`], true);
@@ -80,24 +89,31 @@ const console = {
     counts.set(`${label}`, (counts.get(`${label}`) ?? 0) + 1);
     print([`${label}: ${counts.get(`${label}`)}`]);
   },
-  countReset: (label = "default") => void counts.delete(`${label}`),
+  countReset(label = "default") {
+    if (!counts.delete(`${label}`)) warn(`Count for '${label}' does not exist`);
+  },
   group,
   groupCollapsed: group,
   groupEnd() {
     indent = indent.slice(2);
   },
   time(label = "default") {
-    if (!timers.has(`${label}`)) timers.set(`${label}`, performance.now());
+    if (timers.has(`${label}`)) warn(`Label '${label}' already exists for console.time()`);
+    else timers.set(`${label}`, performance.now());
   },
-  timeLog: (label = "default", ...values) => printTime(`${label}`, values),
+  timeLog: (label = "default", ...values) => printTime("timeLog", `${label}`, values),
   timeEnd(label = "default") {
-    printTime(`${label}`, []);
+    printTime("timeEnd", `${label}`, []);
     timers.delete(`${label}`);
   },
   table(data, columns) {
     print([Object(data) === data ? require("./layout").table(tableRows(data, columns)) : data]);
   },
+  // These do something only on a terminal, or under a debugger.
   clear() {},
+  profile() {},
+  profileEnd() {},
+  timeStamp() {},
 };
 
 module.exports = { console, write };

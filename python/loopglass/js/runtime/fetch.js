@@ -1,7 +1,7 @@
 // `fetch`: a front on `loop.fetch`.
 
 const { adopt, call, get, helpers, keywords, loop, named } = require("./bridge");
-const { toBytes } = require("./buffer");
+const { toBytes } = require("./text");
 const { passThrough } = require("./fronts");
 const { define, unsupportedMembers } = require("./host");
 const { Promise } = require("./promise");

@@ -1,7 +1,7 @@
 // Node's `fs` and `fs/promises`, as far as `loop.fs` goes.
 
 const { call, get, helpers, keywords, loop, named } = require("./bridge");
-const { toBytes, toText } = require("./buffer");
+const { toBytes, toText } = require("./text");
 const { checkCallback, unsupported, withNamedGaps } = require("./host");
 const { capability } = require("./promise");
 const { Stream } = require("./relay");

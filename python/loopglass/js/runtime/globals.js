@@ -2,19 +2,19 @@
 
 const { native } = require("./boot");
 const { Date, performance } = require("./clock");
-const { define, defineLazily, isNode, settings, unsupportedMembers } = require("./host");
+const { define, defineLazily, isNode, settings } = require("./host");
 const { installLanguage } = require("./language");
 const { Promise } = require("./promise");
 const { queueMicrotask, timers } = require("./timers");
 
 // The names that each runtime file supplies.
 const EVERYWHERE = {
-  buffer: "TextDecoder TextEncoder",
   clone: "structuredClone",
   console: "console",
   events: "AbortController AbortSignal CustomEvent Event EventTarget",
   fetch: "Headers fetch",
   ports: "MessageChannel",
+  text: "TextDecoder TextEncoder",
   url: "Blob URL URLSearchParams",
   workers: "Worker",
 };
@@ -30,11 +30,12 @@ const IN_PAGE = {
 };
 const IN_PAGE_WORKER = { workers: "close postMessage" };
 const HANDLERS = "onclick onerror onload onmessage onrejectionhandled onunhandledrejection";
-const UNSUPPORTED = `BroadcastChannel FinalizationRegistry FormData Intl
-  PerformanceObserver ReadableStream Request Response TransformStream WebAssembly WebSocket
-  WritableStream crypto localStorage navigator sessionStorage`;
-const UNSUPPORTED_IN_BROWSER = `FileReader Image IntersectionObserver ResizeObserver TaskController
-  confirm getComputedStyle history importScripts indexedDB location prompt`;
+// Globals of the real engines that are missing here. The report of an error says so.
+const LACKING = `BroadcastChannel FileReader FinalizationRegistry FormData Image
+  IntersectionObserver Intl PerformanceObserver ReadableStream Request ResizeObserver Response
+  TaskController TransformStream WebAssembly WebSocket WritableStream confirm crypto
+  getComputedStyle history importScripts indexedDB localStorage location navigator prompt
+  sessionStorage`;
 
 function defineAll(values) {
   for (const [name, value] of Object.entries(values)) define(globalThis, name, value);
@@ -49,7 +50,6 @@ function provide(files) {
 }
 
 function installBrowser() {
-  unsupportedMembers(globalThis, "", UNSUPPORTED_IN_BROWSER);
   defineAll(settings.isWorker ? { self: globalThis } : { self: globalThis, window: globalThis });
   provide(IN_BROWSER);
   provide(settings.isWorker ? IN_PAGE_WORKER : IN_PAGE);
@@ -76,7 +76,7 @@ function start() {
   const { setTimeout, setInterval, clearTimeout, clearInterval } = timers;
   defineAll({ setTimeout, setInterval, clearTimeout, clearInterval });
   defineAll({ Date, Promise, loopglass, performance, queueMicrotask });
-  unsupportedMembers(globalThis, "", UNSUPPORTED);
+  delete globalThis.FinalizationRegistry; // the engine's would queue jobs that nothing runs
   provide(EVERYWHERE);
   if (isNode) {
     const { setImmediate, clearImmediate } = timers;
@@ -93,4 +93,6 @@ const isBrowserName = (name) =>
     names.split(/\s+/).includes(name),
   );
 
-module.exports = { isBrowserName, start };
+const isLacking = (name) => LACKING.split(/\s+/).includes(name);
+
+module.exports = { isBrowserName, isLacking, start };

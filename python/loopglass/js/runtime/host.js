@@ -3,43 +3,42 @@
 const { native } = require("./boot");
 
 const settings = JSON.parse(native.settings());
-// Libraries and the language itself look for these on anything.
-const PROBED = /^(then|toJSON|__esModule|default|browser|domain|type)$/;
+// What the program has lately looked for in vain, such as "fs.watch", with the latest last.
+const gapsRead = new Set();
+const MAX_GAPS_KEPT = 8;
 
 function unsupported(name) {
   const error = new Error(`${name} is not supported by loopglass`);
   return Object.assign(error, { code: "ERR_LOOPGLASS_UNSUPPORTED" });
 }
 
-// It can be named and asked for its type. Any other use is an error.
-function standIn(name) {
-  const refuse = () => {
-    throw unsupported(name);
-  };
-  return new Proxy(Object, { apply: refuse, construct: refuse, get: refuse, set: refuse });
+// What we lack reads as undefined, so that feature tests work. If the program then uses it, the
+// report of its error says what it was.
+function noteGap(name) {
+  gapsRead.delete(name);
+  gapsRead.add(name);
+  if (gapsRead.size > MAX_GAPS_KEPT) gapsRead.delete(gapsRead.values().next().value);
 }
 
-// Makes using any of these names, given with spaces between them, an error that names it.
+// For names, given with spaces between them, that the real object has. Setting one is an error.
 function unsupportedMembers(owner, prefix, names) {
   for (const name of names.split(/\s+/)) {
-    const refuse = () => {
+    const set = () => {
       throw unsupported(prefix + name);
     };
-    // A program may ask for the type of such a global, or have one of its own by that name.
-    if (owner === globalThis) define(owner, name, standIn(prefix + name));
-    else Object.defineProperty(owner, name, { get: refuse, set: refuse, configurable: true });
+    Object.defineProperty(owner, name, {
+      get: () => noteGap(prefix + name),
+      set,
+      configurable: true,
+    });
   }
 }
 
-// Makes reading any name that a built-in module lacks an error that names it.
-// Where all are functions, the error can wait for a call, which may never come.
-function withNamedGaps(name, members, areFunctions = false) {
+// For a built-in module: any name that it lacks may be one that the real module has.
+function withNamedGaps(name, members) {
   const get = (inherited, key, receiver) => {
-    if (key in inherited || typeof key === "symbol" || PROBED.test(key)) {
-      return Reflect.get(inherited, key, receiver);
-    }
-    if (areFunctions) return standIn(`${name}.${key}`);
-    throw unsupported(`${name}.${key}`);
+    if (typeof key === "string" && !(key in inherited)) noteGap(`${name}.${key}`);
+    return Reflect.get(inherited, key, receiver);
   };
   const inherited = Object.create(Object.getPrototypeOf(members));
   return Object.setPrototypeOf(members, new Proxy(inherited, { get }));
@@ -62,15 +61,14 @@ function defineLazily(owner, name, make) {
 
 function checkCallback(callback, name = "callback") {
   if (typeof callback === "function") return callback;
-  const received = require("./inspect").inspect(callback, { depth: 0 });
-  const message = `The "${name}" argument must be of type function. Received ${received}`;
-  throw Object.assign(new TypeError(message), { code: "ERR_INVALID_ARG_TYPE" });
+  throw require("./arguments").wrongType(name, "of type function", callback);
 }
 
 module.exports = {
   checkCallback,
   define,
   defineLazily,
+  gapsRead,
   isNode: settings.host === "node",
   settings,
   unsupported,

@@ -1,7 +1,7 @@
 // Node's `http.createServer`: a front on `loop.http`.
 
 const { call, get, helpers, loop, named, set } = require("./bridge");
-const { toBytes } = require("./buffer");
+const { toBytes } = require("./text");
 const { WATCHED } = require("./emitter");
 const { passThrough } = require("./fronts");
 const { define, unsupportedMembers, withNamedGaps } = require("./host");

@@ -1,12 +1,29 @@
 // Values as text, the way Node's console and util.inspect show them.
 
-const { arrange, BREAK_LENGTH } = require("./layout");
+const { refuseOptions } = require("./arguments");
+const { arrange, styled, withoutStyles } = require("./layout");
 
 const CUSTOM = Symbol.for("nodejs.util.inspect.custom");
 // For objects that keep their contents out of sight: a method `(show) => [text, ...]` under this
 // key supplies the entries between the braces.
 const CONTENTS = Symbol.for("loopglass.contents");
-const MAX_STRING_LENGTH = 10000;
+const defaultOptions = {
+  showHidden: false,
+  depth: 2,
+  colors: false,
+  customInspect: true,
+  showProxy: false,
+  maxArrayLength: 100,
+  maxStringLength: 10000,
+  breakLength: 80,
+  compact: 3,
+  sorted: false,
+  getters: false,
+  numericSeparator: false,
+};
+const styles = { special: "cyan", number: "yellow", bigint: "yellow", boolean: "yellow" };
+Object.assign(styles, { undefined: "grey", null: "bold", string: "green", symbol: "green" });
+Object.assign(styles, { date: "magenta", regexp: "red" });
 const ESCAPES = { "\n": "\\n", "\t": "\\t", "\r": "\\r", "\b": "\\b", "\f": "\\f", "\\": "\\\\" };
 const BOXES = [Number, String, Boolean, Symbol, BigInt];
 
@@ -33,10 +50,15 @@ function quote(text) {
   return mark + escaped + mark;
 }
 
-function showPrimitive(value) {
+function showPrimitive(value, separates = false) {
   if (typeof value === "string") return quote(value);
-  if (typeof value === "bigint") return `${value}n`;
-  return Object.is(value, -0) ? "-0" : String(value);
+  let text = Object.is(value, -0) ? "-0" : String(value);
+  if (separates && /number|bigint/.test(typeof value) && !text.includes("e")) {
+    const [whole, fraction] = text.split(".");
+    text = whole.replace(/\B(?=(\d{3})+$)/g, "_");
+    if (fraction) text += `.${fraction.replace(/\d{3}\B/g, "$&_")}`;
+  }
+  return typeof value === "bigint" ? `${text}n` : text;
 }
 
 function classOf(value) {
@@ -56,7 +78,8 @@ function describeFunction(value) {
     const parent = Object.getPrototypeOf(value)?.name;
     return `[class ${name || "(anonymous)"}${parent ? ` extends ${parent}` : ""}]`;
   }
-  return `[${value.constructor?.name ?? "Function"}${name ? `: ${name}` : " (anonymous)"}]`;
+  const kind = Object.getPrototypeOf(value) ? value.constructor?.name : "Function (null prototype)";
+  return `[${kind ?? "Function"}${name ? `: ${name}` : " (anonymous)"}]`;
 }
 
 function describeError(error, className) {
@@ -79,31 +102,40 @@ class Inspection {
   indent = 0;
   latestLevel = 0;
 
-  constructor({ depth = 2, maxArrayLength = 100, breakLength = BREAK_LENGTH, compact = 3 }) {
-    this.depth = depth ?? Infinity;
-    this.maxItems = maxArrayLength ?? Infinity;
-    this.breakLength = breakLength;
-    this.compact = compact === true ? Infinity : Number(compact);
+  constructor(given) {
+    const options = { ...inspect.defaultOptions, ...given };
+    refuseOptions("inspect", options, "showProxy");
+    for (const limit of ["depth", "maxArrayLength", "maxStringLength"]) {
+      if (options[limit] === null) options[limit] = Infinity;
+    }
+    options.stylize = (text, kind) => (options.colors ? styled(text, styles[kind]) : text);
+    this.options = options;
+    this.style = options.stylize;
   }
 
   show(value, level) {
+    const { customInspect, numericSeparator } = this.options;
     if (typeof value === "string") return this.showString(value);
-    if (Object(value) !== value) return showPrimitive(value);
-    if (typeof value[CUSTOM] === "function" && value.constructor?.prototype !== value) {
-      const depth = this.depth - level;
-      const shown = value[CUSTOM](depth, { depth, stylize: (text) => text }, inspect);
+    if (Object(value) !== value) {
+      const kind = value === null ? "null" : typeof value;
+      return this.style(showPrimitive(value, numericSeparator), kind);
+    }
+    const custom = customInspect && value[CUSTOM];
+    if (typeof custom === "function" && value.constructor?.prototype !== value) {
+      const depth = this.options.depth - level;
+      const shown = custom.call(value, depth, { ...this.options, depth }, inspect);
       if (Object(shown) !== shown) return this.indented(String(shown));
       if (shown !== value) return this.show(shown, level);
     }
     if (!this.ancestors.includes(value)) return this.showObject(value, level);
     if (!this.cycles.has(value)) this.cycles.set(value, this.cycles.size + 1);
-    return `[Circular *${this.cycles.get(value)}]`;
+    return this.style(`[Circular *${this.cycles.get(value)}]`, "special");
   }
 
-  showInside(value, level) {
-    this.indent += 2;
+  showInside(value, level, indent = 2) {
+    this.indent += indent;
     const text = this.show(value, level + 1);
-    this.indent -= 2;
+    this.indent -= indent;
     return text;
   }
 
@@ -112,15 +144,19 @@ class Inspection {
   }
 
   showString(whole) {
-    const text = whole.slice(0, MAX_STRING_LENGTH);
+    const { breakLength, compact, maxStringLength } = this.options;
+    const text = whole.slice(0, maxStringLength);
     const hidden = whole.length - text.length;
-    const long = text.length > 16 && text.length > this.breakLength - this.indent - 4;
-    const lines = long ? text.split(/(?<=\n)/) : [text];
+    const long = text.length > 16 && text.length > breakLength - this.indent - 4;
+    const lines = long && compact !== true ? text.split(/(?<=\n)/) : [text];
     const more = hidden ? `... ${plural(hidden, "more character")}` : "";
-    return this.indented(lines.map(quote).join(" +\n  ")) + more;
+    return (
+      this.indented(lines.map((line) => this.style(quote(line), "string")).join(" +\n  ")) + more
+    );
   }
 
   showObject(value, level) {
+    const { breakLength, compact, depth, maxArrayLength, showHidden, sorted } = this.options;
     const className = classOf(value);
     const tag = value[Symbol.toStringTag];
     const ownTag = Object.prototype.propertyIsEnumerable.call(value, Symbol.toStringTag);
@@ -132,37 +168,49 @@ class Inspection {
     const shape = this.shapeOf(value, className, title);
     const { base = "", head = "", brackets = "{}", entries, hides = () => false } = shape;
     const keys = Reflect.ownKeys(value).filter(
-      (key) => !hides(key) && Object.prototype.propertyIsEnumerable.call(value, key),
+      (key) =>
+        !hides(key) && (showHidden || Object.prototype.propertyIsEnumerable.call(value, key)),
     );
     keys.push(...(shape.extraKeys ?? []).filter((key) => !keys.includes(key)));
     const opening = (head && `${head} `) + brackets[0];
-    if (!keys.length && !entries) return base || opening + brackets[1];
-    if (level > this.depth) {
+    if (!keys.length && !entries)
+      return base ? this.style(base, shape.style) : opening + brackets[1];
+    if (level > depth) {
+      if (shape.style === "regexp") return this.style(base, shape.style);
       const name = title(Array.isArray(value) ? "Array" : "Object");
-      return className ? `[${name}]` : name;
+      return this.style(className ? `[${name}]` : name, "special");
     }
     this.ancestors.push(value);
     this.latestLevel = level;
     const items = entries ? entries((inner) => this.showInside(inner, level), level) : [];
-    items.push(...keys.map((key) => this.showProperty(value, key, level)));
+    const isList = brackets === "[]";
+    const unsorted = isList ? items.length : 0;
+    for (const key of keys) items.push(this.showProperty(value, key, level));
     this.ancestors.pop();
-    const mark = this.cycles.has(value) ? `<ref *${this.cycles.get(value)}> ` : "";
-    return arrange(items, {
-      opening: mark + (base && `${base} `) + opening,
-      closing: brackets[1],
-      list: brackets === "[]" ? value : null,
-      indent: this.indent,
-      breakLength: this.breakLength,
-      compact: this.compact,
-      levelsBelow: this.latestLevel - level,
-      truncated: value.length > this.maxItems,
-    });
+    const order = typeof sorted === "function" ? sorted : undefined;
+    const mark =
+      this.cycles.has(value) && this.style(`<ref *${this.cycles.get(value)}>`, "special");
+    const marksOpening = mark && compact === true;
+    return arrange(
+      sorted ? items.slice(0, unsorted).concat(items.slice(unsorted).sort(order)) : items,
+      {
+        base: [!marksOpening && mark, base].filter(Boolean).join(" "),
+        opening: marksOpening ? `${mark} ${opening}` : opening,
+        closing: brackets[1],
+        list: isList ? value : null,
+        indent: this.indent,
+        breakLength,
+        compact,
+        levelsBelow: this.latestLevel - level,
+        truncated: isList && items.length > maxArrayLength,
+      },
+    );
   }
 
   // What goes before the brackets, and which entries go inside besides the properties.
   shapeOf(value, className, title) {
     const kind = Object.prototype.toString.call(value).slice(8, -1);
-    if (typeof value === "function") return { base: describeFunction(value) };
+    if (typeof value === "function") return { base: describeFunction(value), style: "special" };
     if (
       Array.isArray(value) ||
       kind === "Arguments" ||
@@ -183,18 +231,21 @@ class Inspection {
       };
     }
     if (value instanceof Error) return this.shapeOfError(value, className);
-    if (kind === "RegExp") return { base: String(value) };
-    if (kind === "Date") {
-      const prefix = className === "Date" ? "" : `${title("Date")} `;
-      return { base: prefix + (attempt(() => value.toISOString()) ?? "Invalid Date") };
+    if (kind === "RegExp" || kind === "Date") {
+      const text = kind === "Date" ? attempt(() => value.toISOString()) : String(value);
+      const prefix = className === kind ? "" : `${title(kind)} `;
+      return { base: prefix + (text ?? "Invalid Date"), style: kind.toLowerCase() };
     }
+    if (kind === "DataView")
+      return { head: title(kind), extraKeys: ["byteLength", "byteOffset", "buffer"] };
     const box = BOXES.find((type) => value instanceof type);
     const primitive = box && attempt(() => box.prototype.valueOf.call(value));
     if (primitive !== undefined) {
-      return { base: `[${box.name}: ${showPrimitive(primitive)}]`, hides: isIndex };
+      const base = `[${box.name}: ${showPrimitive(primitive, this.options.numericSeparator)}]`;
+      return { base, hides: isIndex, style: typeof primitive };
     }
     const head = title(kind === "Module" ? kind : "Object");
-    return { head: head === "Object" ? "" : head, entries: hiddenEntries(value, kind) };
+    return { head: head === "Object" ? "" : head, entries: this.hiddenEntries(value, kind) };
   }
 
   shapeOfError(error, className) {
@@ -210,14 +261,14 @@ class Inspection {
     const items = [];
     let present = null;
     let index = 0;
-    while (index < list.length && items.length < this.maxItems) {
+    while (index < list.length && items.length < this.options.maxArrayLength) {
       if (Object.hasOwn(list, index)) {
         items.push(this.showSlot(list, index++, level));
         continue;
       }
       present ??= Object.keys(list).filter(isIndex).map(Number);
       const next = present.find((other) => other > index) ?? list.length;
-      items.push(`<${plural(next - index, "empty item")}>`);
+      items.push(this.style(`<${plural(next - index, "empty item")}>`, "undefined"));
       index = next;
     }
     if (index < list.length) items.push(`... ${plural(list.length - index, "more item")}`);
@@ -227,7 +278,7 @@ class Inspection {
   members(collection, show) {
     const items = [];
     for (const [key, value] of collection.entries()) {
-      if (items.length === this.maxItems) {
+      if (items.length >= this.options.maxArrayLength) {
         return [...items, `... ${plural(collection.size - items.length, "more item")}`];
       }
       items.push(collection instanceof Map ? `${show(key)} => ${show(value)}` : show(key));
@@ -235,32 +286,49 @@ class Inspection {
     return items;
   }
 
-  showSlot(owner, key, level) {
-    const { get, set } = Object.getOwnPropertyDescriptor(owner, key);
+  showSlot(owner, key, level, indent = 2) {
+    const { get, set } = Object.getOwnPropertyDescriptor(owner, key) ?? {};
     if ((!get && !set) || owner[Symbol.toStringTag] === "Module") {
-      return this.showInside(owner[key], level);
+      return this.showInside(owner[key], level, indent);
     }
-    return `[${[get && "Getter", set && "Setter"].filter(Boolean).join("/")}]`;
+    const label = [get && "Getter", set && "Setter"].filter(Boolean).join("/");
+    const special = (text) => this.style(text, "special");
+    if (!get || ![true, set ? "set" : "get"].includes(this.options.getters))
+      return special(`[${label}]`);
+    const value = owner[key];
+    const shown = this.showInside(value, level - 1);
+    if (typeof value === "object" && value) return `${special(`[${label}]`)} ${shown}`;
+    return `${special(`[${label}:`)} ${shown}${special("]")}`;
   }
 
   showProperty(owner, key, level) {
-    let name = String(key);
-    if (!Object.prototype.propertyIsEnumerable.call(owner, key)) name = `[${name}]`;
-    else if (key === "__proto__") name = "['__proto__']";
-    else if (typeof key === "string" && !/^[a-zA-Z_]\w*$/.test(key)) name = quote(key);
-    return `${name}: ${this.showSlot(owner, key, level)}`;
+    const { breakLength, compact } = this.options;
+    let name = typeof key === "symbol" ? this.style(String(key), "symbol") : key;
+    if (key === "__proto__") name = "['__proto__']";
+    else if (!Object.hasOwn(owner, key)) name = this.style(`[${key}]`, "string");
+    else if (name === key && !/^[a-zA-Z_]\w*$/.test(key)) name = this.style(quote(key), "string");
+    if (Object.getOwnPropertyDescriptor(owner, key)?.enumerable === false) name = `[${name}]`;
+    const isTight = compact === true && !Array.isArray(owner) && !ArrayBuffer.isView(owner);
+    const text = this.showSlot(owner, key, level, isTight ? 3 : 2);
+    const breaks = isTight && withoutStyles(text).length > breakLength;
+    return `${name}:${breaks ? this.indented("\n   ") : " "}${text}`;
   }
-}
 
-function hiddenEntries(value, kind) {
-  if (kind === "WeakMap" || kind === "WeakSet") return () => ["<items unknown>"];
-  if (kind === "WeakRef") return (show) => [show(value.deref())];
-  if (kind === "Map Iterator" || kind === "Set Iterator") return () => ["<items unknown>"];
-  if (kind === "ArrayBuffer" || kind === "SharedArrayBuffer") {
-    const contents = showBytes(new Uint8Array(value), 100);
-    return () => [`[Uint8Contents]: <${contents}>`, `[byteLength]: ${value.byteLength}`];
+  hiddenEntries(value, kind) {
+    const special = (text) => this.style(text, "special");
+    if (/^(WeakMap|WeakSet|(Map|Set) Iterator)$/.test(kind))
+      return () => [special("<items unknown>")];
+    if (kind === "WeakRef") return (show) => [show(value.deref())];
+    if (kind === "ArrayBuffer" || kind === "SharedArrayBuffer") {
+      const bytes = showBytes(new Uint8Array(value), this.options.maxArrayLength);
+      const contents = `${special("[Uint8Contents]")}: <${bytes}>`;
+      return (show) => [
+        contents,
+        `${this.style("[byteLength]", "string")}: ${show(value.byteLength)}`,
+      ];
+    }
+    return value[CONTENTS]?.bind(value);
   }
-  return value[CONTENTS]?.bind(value);
 }
 
 function showBytes(bytes, limit) {
@@ -269,42 +337,61 @@ function showBytes(bytes, limit) {
   return pairs.join(" ");
 }
 
-function inspect(value, options = {}, depth = undefined) {
-  return new Inspection(Object(options) === options ? options : { depth }).show(value, 0);
+function inspect(value, options = {}, depth = 2, colors = false) {
+  const given = Object(options) === options ? options : { showHidden: !!options, depth, colors };
+  return new Inspection(given).show(value, 0);
 }
-inspect.custom = CUSTOM;
+Object.assign(inspect, { custom: CUSTOM, defaultOptions, styles });
 
-function asText(value) {
-  if (typeof value === "number" || typeof value === "bigint") return showPrimitive(value);
-  if (typeof value !== "object" || value === null) return String(value);
-  const ownText = value.toString && !/\[native code\]/.test(value.toString);
-  return ownText ? String(value) : inspect(value, { depth: 0 });
+// Whether the program, and not the language or Node, has said how this turns into a string.
+function hasOwnText(value) {
+  return [value[Symbol.toPrimitive], value.toString].some(
+    (method) => typeof method === "function" && !/\[native code\]/.test(method),
+  );
 }
 
-const asNumber = (convert) => (value) => {
+function asText(value, options) {
+  if (/number|bigint/.test(typeof value)) return showPrimitive(value, options.numericSeparator);
+  if (typeof value !== "object" || value === null || hasOwnText(value)) return String(value);
+  return inspect(value, { ...options, depth: 0, colors: false, compact: 3 });
+}
+
+function asJson(value) {
+  try {
+    return String(JSON.stringify(value));
+  } catch (error) {
+    if (error instanceof TypeError && /circular/.test(error.message)) return "[Circular]";
+    throw error;
+  }
+}
+
+const asNumber = (convert, keepsBigInt) => (value, options) => {
   if (typeof value === "symbol") return "NaN";
-  return showPrimitive(typeof value === "bigint" ? value : convert(value));
+  const number = typeof value === "bigint" && keepsBigInt ? value : convert(value);
+  return showPrimitive(number, options.numericSeparator);
 };
 
 const CONVERSIONS = {
   s: asText,
-  d: asNumber(Number),
-  i: asNumber((value) => Number.parseInt(value, 10)),
-  f: asNumber((value) => Number.parseFloat(value)),
-  j: (value) => attempt(() => String(JSON.stringify(value))) ?? "[Circular]",
-  o: (value) => inspect(value, { depth: 4 }),
-  O: (value) => inspect(value),
+  d: asNumber(Number, true),
+  i: asNumber(Number.parseInt, true),
+  f: asNumber(Number.parseFloat, false),
+  j: asJson,
+  o: (value, options) => inspect(value, { ...options, depth: 4, showHidden: true }),
+  O: inspect,
   c: () => "",
 };
 
-function format(...values) {
+function formatWithOptions(options, ...values) {
   if (typeof values[0] === "string" && values.length > 1) {
     values[0] = values[0].replace(/%([sdifjoOc%])/g, (whole, letter) => {
       if (letter === "%") return "%";
-      return values.length > 1 ? CONVERSIONS[letter](values.splice(1, 1)[0]) : whole;
+      return values.length > 1 ? CONVERSIONS[letter](values.splice(1, 1)[0], options) : whole;
     });
   }
-  return values.map((value) => (typeof value === "string" ? value : inspect(value))).join(" ");
+  return values.map((one) => (typeof one === "string" ? one : inspect(one, options))).join(" ");
 }
 
-module.exports = { format, inspect, showBytes };
+const format = (...values) => formatWithOptions({}, ...values);
+
+module.exports = { format, formatWithOptions, inspect, showBytes };

@@ -67,7 +67,7 @@ class Process extends EventEmitter {
   stdout = stream("stdout", false);
   version = "v26.0.0";
   versions = { node: "26.0.0" };
-  cwd = () => call(helpers, "path", "abspath", ".");
+  cwd = () => call(helpers, "cwd");
   uptime = () => native.now() / 1000;
 
   exit = (code = exitCode) => {

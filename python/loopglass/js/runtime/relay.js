@@ -1,7 +1,7 @@
 // Node's emitters and streams, in front of the package's own.
 
 const { adopt, call, named, reason } = require("./bridge");
-const { textStream, toBytes } = require("./buffer");
+const { StringDecoder, toBytes } = require("./text");
 const { EventEmitter, WATCHED } = require("./emitter");
 const { passThrough } = require("./fronts");
 const { define, unsupported } = require("./host");
@@ -53,7 +53,8 @@ class Readable extends Relay {
   }
 
   setEncoding(encoding) {
-    define(this, DECODE, textStream(encoding));
+    const decoder = new StringDecoder(encoding);
+    define(this, DECODE, (bytes) => decoder.write(bytes));
     return this;
   }
 

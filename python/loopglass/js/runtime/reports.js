@@ -1,14 +1,25 @@
 // The text of an error that has left the program.
 
-const { isNode } = require("./host");
+const { gapsRead, isNode } = require("./host");
 const { inspect } = require("./inspect");
 const { unwire } = require("./values");
 
 const NODE_NAMES = /^(Buffer|__dirname|clearImmediate|global|module|process|require|setImmediate)$/;
 
+// The name that the program used, after it had read as undefined.
+function gapBehind({ message }) {
+  const gaps = Array.from(gapsRead).reverse();
+  const used = /(\w+) is not a (?:function|constructor)$/.exec(message)?.[1];
+  if (used) return gaps.find((gap) => gap.endsWith(`.${used}`));
+  return /(of|to) undefined|not a (function|constructor)/.test(message) ? gaps[0] : undefined;
+}
+
 function hintFor(error) {
+  const gap = error instanceof TypeError && gapBehind(error);
+  if (gap) return `\nThe program read ${gap}, which is not supported by loopglass`;
   const name = error instanceof ReferenceError && /^(\w+) is not defined$/.exec(error.message)?.[1];
   if (!name) return "";
+  if (require("./globals").isLacking(name)) return `\n${name} is not supported by loopglass`;
   if (!isNode) return NODE_NAMES.test(name) ? `\n${name} belongs to the Node host` : "";
   return require("./globals").isBrowserName(name)
     ? `\n${name} belongs to the browser host: choose it with host="browser" or --host browser`

@@ -1,0 +1,103 @@
+"""What Node's built-in modules ask of Python: text codecs, files, signals and the process."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import sys
+import weakref
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..loop import running
+from . import _files
+
+if TYPE_CHECKING:
+    from ..api import Loop
+
+
+def _keep_byte(error: Any) -> tuple[str, int]:
+    """The web's windows-1252 keeps the five bytes that Python's leaves undefined."""
+    return chr(error.object[error.start]), error.end
+
+
+codecs.register_error("loopglass.keep", _keep_byte)
+
+
+class _SignalHandler:
+    """The loop holds it. When the loop lets go, the signal gets its earlier handler back."""
+
+    def __init__(self, loop: Loop, name: str, callback: Callable[[], object]) -> None:
+        import signal
+
+        def handle(number: int, frame: Any) -> None:
+            if running.loop is not loop and callable(earlier):
+                earlier(number, frame)
+            else:
+                loop.call_threadsafe(callback, label=callback.__name__)
+
+        number = signal.Signals[name]
+        earlier = signal.signal(number, handle)
+        weakref.finalize(self, signal.signal, number, earlier)
+
+
+class System:
+    """The part of `helpers`, in the runtime's files, that stands for the operating system."""
+
+    def __init__(self, loop: Loop) -> None:
+        self._loop = loop
+        self._signals: weakref.WeakValueDictionary[str, object] = weakref.WeakValueDictionary()
+
+    def encode(self, text: str) -> bytes:
+        return text.encode()
+
+    def decode(self, data: bytes, codec: str, errors: str) -> str:
+        return data.decode(codec, errors)
+
+    def decoder(self, codec: str, errors: str) -> codecs.IncrementalDecoder:
+        errors = "loopglass.keep" if codec == "windows-1252" else errors
+        return codecs.getincrementaldecoder(codec)(errors)
+
+    def cwd(self) -> str:
+        return Path.cwd().as_posix()
+
+    def environment(self) -> dict[str, str]:
+        """A simulation has none, so that it runs the same for everyone."""
+        return dict(os.environ) if self._loop.clock == "real" else {}
+
+    def write_bytes(self, data: bytes, is_error: bool) -> bool:
+        """Gives False where the output takes only text, as a simulation's does."""
+        stream = sys.stderr if is_error else sys.stdout
+        if self._loop.clock == "virtual" or self._loop.recording or not hasattr(stream, "buffer"):
+            return False
+        stream.flush()
+        stream.buffer.write(data)
+        stream.flush()
+        return True
+
+    def on_signal(self, name: str, callback: Callable[[], object] | None) -> None:
+        """Starts listening, or with None stops. No signal reaches a simulation."""
+        self._loop.held.discard(self._signals.get(name))
+        if callback and self._loop.clock == "real":
+            handler = self._signals[name] = _SignalHandler(self._loop, name, callback)
+            self._loop.held.add(handler)
+
+    def read_now(self, path: str) -> bytes:
+        """`readFileSync`, which blocks a simulation for the file's latency."""
+        loop = self._loop
+        if loop.clock == "virtual":
+            latency = loop.latency_for(path) or 0
+            loop.block(latency[0] if isinstance(latency, tuple) else latency)
+            if (contents := _files.in_memory(loop, path)) is not None:
+                return bytes(contents)
+        return Path(path).read_bytes()
+
+    def file(self, path: str) -> _files.File:
+        kind = _files.File if self._loop.clock == "real" else _files.SimulatedFile
+        return kind(self._loop, path)
+
+    def status_phrases(self) -> dict[str, str]:
+        from http import HTTPStatus
+
+        return {str(status.value): status.phrase for status in HTTPStatus}
