@@ -48,64 +48,28 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "AbortController",
-    "AbortError",
-    "AbortSignal",
-    "AggregateError",
-    "ClientError",
-    "CoroutineOrderError",
-    "DataCloneError",
-    "Entry",
-    "EventEmitter",
-    "Exploration",
-    "FetchError",
-    "HostError",
-    "Loop",
-    "LoopError",
-    "Nondeterministic",
-    "Outcome",
-    "ProgramError",
-    "Promise",
-    "Queues",
-    "Rejection",
-    "Runaway",
-    "Settlement",
-    "Stats",
-    "Step",
-    "Sweep",
-    "Timer",
-    "Trace",
-    "TraceFileError",
-    "Verdict",
-    "Worker",
-    "check_prediction",
-    "cluster",
-    "explore",
-    "run",
-    "simulate",
-    "sweep",
-]
+    "AbortController", "AbortError", "AbortSignal", "AggregateError", "ClientError",
+    "CoroutineOrderError", "DataCloneError", "Entry", "EventEmitter", "Exploration", "FetchError",
+    "HostError", "Loop", "LoopError", "Nondeterministic", "Outcome", "ProgramError", "Promise",
+    "Queues", "Rejection", "Runaway", "Settlement", "Stats", "Step", "Sweep", "Timer", "Trace",
+    "TraceFileError", "Verdict", "Worker", "check_prediction", "cluster", "explore", "run",
+    "simulate", "sweep",
+]  # fmt: skip
 
-# Imported at first use: name -> module.
+# Each module is imported at the first use of one of its names.
 _LAZY = {
-    "AbortController": ".events.abort",
-    "AbortSignal": ".events.abort",
-    "EventEmitter": ".events.emitter",
-    "Entry": ".trace.entries",
-    "Exploration": ".experiments.exploration",
-    "Outcome": ".experiments.exploration",
-    "explore": ".experiments.exploration",
-    "Verdict": ".experiments.prediction",
-    "check_prediction": ".experiments.prediction",
-    "Stats": ".stats",
-    "Sweep": ".experiments.sweeps",
-    "sweep": ".experiments.sweeps",
-    "Queues": ".trace.entries",
-    "Settlement": ".binding.settlement",
-    "Step": ".trace.steps",
-    "Trace": ".api.trace",
-    "Worker": ".workers.worker",
-    "cluster": ".api.cluster",
+    ".api.cluster": ["cluster"],
+    ".api.trace": ["Trace"],
+    ".binding.settlement": ["Settlement"],
+    ".events.abort": ["AbortController", "AbortSignal"],
+    ".events.emitter": ["EventEmitter"],
+    ".experiments.exploration": ["Exploration", "Outcome", "explore"],
+    ".experiments.prediction": ["Verdict", "check_prediction"],
+    ".experiments.sweeps": ["Sweep", "sweep"],
+    ".stats": ["Stats"],
+    ".trace.entries": ["Entry", "Queues"],
+    ".trace.steps": ["Step"],
+    ".workers.worker": ["Worker"],
 }
 
 if not TYPE_CHECKING:
@@ -115,10 +79,10 @@ if not TYPE_CHECKING:
 
         if name == "js":
             return import_module(".js", __name__)
-        if name not in _LAZY:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        value = globals()[name] = getattr(import_module(_LAZY[name], __name__), name)
-        return value
+        for module, names in _LAZY.items():
+            if name in names:
+                return globals().setdefault(name, getattr(import_module(module, __name__), name))
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def load_ipython_extension(shell: object) -> None:

@@ -12,19 +12,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-__all__ = [
-    "LoopBase",
-    "Promise",
-    "Timer",
-    "borrow",
-    "call_trimmed",
-    "check",
-    "enum_names",
-    "ffi",
-    "give",
-    "lib",
-    "take",
-]
+__all__ = ["Label", "LoopBase", "Promise", "Resolver", "Timer", "call_trimmed", "ffi", "lib"]
+__all__ += ["borrow", "check", "checks", "enum_names", "give", "take"]
+
+Label = str | tuple[str, str, int] | None  # a step's name, or that with its file and line
 
 
 def check(status: int, function: str | None = None) -> int:
@@ -62,4 +53,4 @@ if not getattr(sys, "_is_gil_enabled", lambda: True)():
 
 check(lib.lgpy_install())
 
-from .._native import LoopBase, Promise, Timer, call_trimmed  # noqa: E402 (just installed)
+from .._native import LoopBase, Promise, Resolver, Timer, call_trimmed  # noqa: E402 (just added)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..binding import check, checks, ffi, lib
+from ..binding import Label, check, checks, ffi, lib
 from ..loop import BaseLoop
 from ..loop.listeners import report_error
 
@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from .._native import Label
     from ..events import target
     from . import observers, ports
     from .dom import Document

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from ..binding import Label
 from ..binding.hooks import name_of, not_callable
 from ..events.target import Handler
 from ..loop.listeners import call_reporting
+from . import BrowserLoop
 from .dom import Node, checked_name
-
-if TYPE_CHECKING:
-    from .._native import Label
-    from . import BrowserLoop
 
 
 class MutationRecord(NamedTuple):

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from ..binding import check, checks, lib
+from ..binding import Label, check, checks, lib
 from ..events.target import Event, EventTarget, continue_dispatch
+from . import BrowserLoop
 from .dom import Document, Node
 from .observers import Observers
 from .requests import Requests
-
-if TYPE_CHECKING:
-    from .._native import Label
-    from . import BrowserLoop
 
 
 class Page:

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._native import PortOwner
-from ..binding import check, checks, ffi, lib
+from ..binding import Label, check, checks, ffi, lib
 from ..binding.hooks import not_callable
 from ..events.target import Event, EventTarget, Handler, Listener, _key
 from ..events.target import continue_after_checkpoint as continue_later
 from ..loop.listeners import call_reporting
-
-if TYPE_CHECKING:
-    from .._native import Label
-    from . import BrowserLoop
+from . import BrowserLoop
 
 _NEEDS_NO_COPY = frozenset({type(None), bool, int, float, str, bytes})
 

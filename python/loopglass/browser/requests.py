@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from itertools import count
 from types import CoroutineType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..binding import call_trimmed, check, checks, ffi, lib
+from ..binding import Label, Promise, call_trimmed, check, checks, ffi, lib
 from ..binding.hooks import name_of, not_callable, reason_of
 from ..events.abort import checked_signal
-
-if TYPE_CHECKING:
-    from .._native import Label, Promise
-    from . import BrowserLoop
+from . import BrowserLoop
 
 _NS_PER_MS: int = lib.LG_NS_PER_MS
 

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakKeyDictionary
 
-from ..binding import checks
+from ..binding import Timer, checks
 from ..binding.hooks import exception_of
 from ..errors import AbortError
+from ..loop import BaseLoop
 from ..loop.listeners import call_reporting
 from .target import Event, EventTarget, Listener
-
-if TYPE_CHECKING:
-    from .._native import Timer
-    from ..loop import BaseLoop
 
 
 class AbortSignal(EventTarget):

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..binding import call_trimmed, check, lib
+from ..binding import Label, call_trimmed, check, lib
 from ..binding.hooks import not_callable
+from ..loop import BaseLoop
 from ..loop.listeners import call_reporting, label_of
-
-if TYPE_CHECKING:
-    from .._native import Label
-    from ..loop import BaseLoop
 
 Handler = Callable[..., object]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..binding import check, ffi, lib
+from ..binding import Label, Promise, check, ffi, lib
 from ..loop import BaseLoop
 
 TYPE_CHECKING = False
@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any, Literal, TypeAlias, TypeVar
 
-    from .._native import Label, Promise
     from .file_streams import WriteStream
     from .files import FileSystem
     from .net import Network
@@ -38,30 +37,25 @@ class IoLoop(BaseLoop):
     @property
     def fs(self) -> FileSystem:
         """Files: read_file, write_file, append_file, stat, read_stream and write_stream."""
-        made: FileSystem | None = self._fs
-        if made is None:
+        if self._fs is None:
             from .files import FileSystem
 
-            made = self._fs = FileSystem(self)
-        return made
+            self._fs = FileSystem(self)
+        return self._fs
 
     @property
     def net(self) -> Network:
         """TCP: listen and connect."""
-        made: Network | None = self._net
-        if made is None:
+        if self._net is None:
             from .net import Network
 
-            made = self._net = Network(self)
-        return made
+            self._net = Network(self)
+        return self._net
 
     @property
     def backend(self) -> str:
         """What carries out I/O: "io_uring", "epoll", "poll" or "simulated"."""
-        if self.clock == "virtual":
-            return "simulated"
-        number: int = self._io_info().backend
-        return BACKENDS[number]
+        return "simulated" if self.clock == "virtual" else BACKENDS[int(self._io_info().backend)]
 
     @property
     def backend_reason(self) -> str | None:
@@ -131,9 +125,8 @@ class IoLoop(BaseLoop):
 
         stated = ffi.NULL if latency is None else [latency_of("latency", latency)]
         number = ffi.new("uint64_t *")
-        check(
-            lib.lg_simulate_io(self.core, stated, channel, self.callback(fn, args, label), number)
-        )
+        callback = self.callback(fn, args, label)
+        check(lib.lg_simulate_io(self.core, stated, channel, callback, number))
 
         def cancel() -> None:
             check(lib.lg_simulate_cancel(self.core, number[0]))
@@ -146,6 +139,6 @@ class IoLoop(BaseLoop):
                 raise stream._claim_error()
 
     def latency_for(self, name: str) -> Latency | None:
-        """What `latency=` says about a URL."""
+        """What `latency=` says about a path or URL."""
         stated = self.latency
         return stated if isinstance(stated, int | float | tuple | None) else stated.get(name)

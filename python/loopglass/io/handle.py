@@ -5,18 +5,16 @@ from __future__ import annotations
 import sys
 
 from .._native import StreamHandle
-from ..binding import check, ffi, lib
+from ..binding import Label, Promise, check, ffi, lib
 from ..binding.hooks import io_error, name_of
 from ..events.emitter import EventEmitter
 from ..loop.listeners import soon
+from . import IoLoop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Hashable
     from typing import Any, ClassVar, TypeVar
-
-    from .._native import Label, Promise
-    from . import IoLoop
 
     _Self = TypeVar("_Self", bound="Handle")
 

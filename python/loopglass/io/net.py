@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 
-from ..binding import lib
+from ..binding import Label, Promise, lib
 from ..binding.hooks import io_error, not_callable
+from . import IoLoop
 from .handle import Handle
 from .stream import Stream
 
@@ -13,9 +14,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Hashable
     from typing import Any, ClassVar
-
-    from .._native import Label, Promise
-    from . import IoLoop
 
 _MAX_PORT = 65535
 

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from types import CoroutineType
 
-from ..binding import call_trimmed, check, give, lib
+from ..binding import Label, call_trimmed, check, give, lib
 from ..binding.hooks import name_of, reason_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from .._native import Label
     from . import BaseLoop
 
 

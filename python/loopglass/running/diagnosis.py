@@ -6,15 +6,13 @@ import linecache
 import re
 from collections import Counter
 from types import CoroutineType, TracebackType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..binding.hooks import PACKAGE_PATH
+from ..trace import TraceLoop
 from ..trace.live import final_trace_of
 from ..trace.sites import Location
 from ..trace.trace import BaseTrace
-
-if TYPE_CHECKING:
-    from ..trace import TraceLoop
 
 _STEPS_LOOKED_AT = 1000
 _STARVED_NAMED = 3

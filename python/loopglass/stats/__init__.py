@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from html import escape
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..binding import lib
+from ..trace import rendering
 from ..trace.events import NS_PER_MS, QUEUES
 from ..trace.table import aligned, counted
+from ..trace.trace import BaseTrace
 from .starvation import longest_starvation
 from .waits import Waits
-
-if TYPE_CHECKING:
-    from ..trace.trace import BaseTrace
 
 _BETWEEN_TASKS = (lib.LG_QUEUE_NEXT_TICK, lib.LG_QUEUE_MICROTASK, lib.LG_QUEUE_EVENT)
 _HEADINGS = ("ms", "count", "median", "p99", "max", "total")
@@ -82,7 +81,7 @@ class Stats:
     starvation: the callback that others kept waiting longest, with the cause; or None.
 
     On the browser host also `frames`, `frames_drawn`, `frames_dropped`, `long_tasks`,
-    `input_delays` and `unresponsive_at`.
+    `input_delays` and `unresponsive_at`: when a task had first held the page for 15 s, or None.
     """
 
     def __init__(self, trace: BaseTrace) -> None:
@@ -103,15 +102,15 @@ class Stats:
         self._dropped_steps = trace.dropped_steps
         self._is_page = trace.traits.has_page
         if self._is_page:
-            from ..trace.rendering import frames, page_stats
-
-            page = page_stats(trace)
-            self.frames = frames(trace)
-            self.frames_drawn = page.frames_drawn
-            self.frames_dropped = page.frames_dropped
-            self.long_tasks = page.long_tasks
-            self.input_delays = page.input_delays
-            self.unresponsive_at = page.unresponsive_at
+            self.frames = rendering.frames(trace)
+            self.frames_drawn = len(self.frames)
+            dropped = sum(frame.dropped_before for frame in self.frames)
+            self.frames_dropped = dropped + rendering.dropped_at_end(trace)
+            self.long_tasks = rendering.long_tasks(trace)
+            self.input_delays = rendering.inputs(trace)
+            limit = rendering.UNRESPONSIVE_MS
+            hangs = (task.started_at + limit for task in self.long_tasks if task.duration >= limit)
+            self.unresponsive_at = next(hangs, None)
 
     def as_row(self) -> dict[str, Any]:
         """The main figures as flat columns, as `sweep` takes them from a trace."""

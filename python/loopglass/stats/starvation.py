@@ -6,15 +6,13 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from itertools import accumulate, chain
 from operator import sub
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..trace.events import NS_PER_MS, QUEUES, ROLES
 from ..trace.sites import Location
 from ..trace.table import counted, printable
-
-if TYPE_CHECKING:
-    from ..trace.trace import BaseTrace
-    from .waits import Wait, Waits
+from ..trace.trace import BaseTrace
+from .waits import Wait, Waits
 
 
 class Starvation(NamedTuple):

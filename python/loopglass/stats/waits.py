@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import heapq
 from collections import defaultdict
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..binding import lib
 from ..trace.events import LAYOUT
-
-if TYPE_CHECKING:
-    from ..trace.trace import BaseTrace
+from ..trace.trace import BaseTrace
 
 
 class Wait(NamedTuple):

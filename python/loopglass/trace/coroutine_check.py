@@ -9,7 +9,7 @@ import sys
 import threading
 import warnings
 from itertools import compress, repeat
-from types import CoroutineType
+from types import CoroutineType, FrameType
 from typing import TYPE_CHECKING, Any
 
 from ..binding import Promise
@@ -21,8 +21,6 @@ from .sites import Location
 from .skipped_ticks import Skip, SkippedTicks
 
 if TYPE_CHECKING:
-    from types import FrameType
-
     from .watch import Watcher
 
     _Coroutine = CoroutineType[Any, Any, Any]

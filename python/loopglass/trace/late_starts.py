@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
+from types import CodeType, CoroutineType, FrameType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .activity import NOTHING, Activity, History, Point
@@ -16,8 +17,6 @@ from .bytecode import await_at, is_passed_at_once, names_after
 from .sites import Location
 
 if TYPE_CHECKING:
-    from types import CodeType, CoroutineType, FrameType
-
     from .watch import Watcher
 
 _STARTS_KEPT = 8

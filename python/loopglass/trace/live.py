@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from ..binding import check, ffi, lib, take
+from . import TraceLoop
 from .entries import Entry, Queues, entry_from
 from .events import LAYOUT, Events
 from .sites import Site, Sites, site_from
 from .sources import sources_of
 from .trace import BaseTrace
-
-if TYPE_CHECKING:
-    from . import TraceLoop
 
 _Trace = TypeVar("_Trace", bound=BaseTrace)
 _MAX_EVENTS_COPIED = 100_000

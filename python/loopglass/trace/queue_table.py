@@ -5,11 +5,11 @@ from __future__ import annotations
 from html import escape
 from typing import TYPE_CHECKING
 
+from . import TraceLoop
 from .colours import colour_of
 from .table import printable
 
 if TYPE_CHECKING:
-    from . import TraceLoop
     from .entries import Entry, Queues
 
 _MAX_ENTRIES = 12

@@ -25,7 +25,7 @@ _REJECTION_REASONS = {lib.LG_REASON_UNHANDLED_REJECTION, lib.LG_REASON_REJECTION
 class Frame(NamedTuple):
     """A frame, from its first callback until it was on the screen. Times are milliseconds.
 
-    drawing: the time after its callbacks. dropped_before: the display's beats that it missed.
+    drawing: the time after its callbacks. dropped_before: how many refreshes it missed.
     """
 
     started_at: float
@@ -55,19 +55,6 @@ class InputDelay(NamedTuple):
     step: int
 
 
-class PageStats(NamedTuple):
-    """frames_dropped: beats of the display at which the page wanted a frame and had none ready.
-
-    unresponsive_at: when one task had first held the page for 15 seconds; otherwise None.
-    """
-
-    frames_drawn: int
-    frames_dropped: int
-    long_tasks: list[LongTask]
-    input_delays: list[InputDelay]
-    unresponsive_at: float | None
-
-
 class Span(NamedTuple):
     """A bar on a timeline. The indices of its events place it among steps at the same time."""
 
@@ -78,13 +65,6 @@ class Span(NamedTuple):
     first_event: int
     last_event: int
     warning: bool
-
-
-def page_stats(trace: BaseTrace) -> PageStats:
-    drawn, long = frames(trace), long_tasks(trace)
-    hangs = (task.started_at + UNRESPONSIVE_MS for task in long if task.duration >= UNRESPONSIVE_MS)
-    dropped = sum(frame.dropped_before for frame in drawn) + _dropped_at_end(trace)
-    return PageStats(len(drawn), dropped, long, inputs(trace), next(hangs, None))
 
 
 def frames(trace: BaseTrace) -> list[Frame]:
@@ -127,8 +107,8 @@ def spans(trace: BaseTrace) -> list[Span]:
     return [*_frame_spans(trace), *_long_task_spans(trace), *_input_spans(trace)]
 
 
-def _dropped_at_end(trace: BaseTrace) -> int:
-    """The beats missed by a frame that was still wanted when the run stopped."""
+def dropped_at_end(trace: BaseTrace) -> int:
+    """The refreshes missed by a frame that was still wanted when the run stopped."""
     events = trace.events
     last_wanted = events.kinds.rfind(lib.LG_EVENT_FRAME_WANTED)
     if last_wanted <= events.kinds.rfind(lib.LG_EVENT_FRAME):

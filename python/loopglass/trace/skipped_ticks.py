@@ -7,14 +7,11 @@ those do nothing that clashes with it.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from ..binding import lib
+from ..binding import Promise, lib
 from .activity import MICROTASKS, NOTHING, TICKS, Activity, History, Point
 from .sites import Location
-
-if TYPE_CHECKING:
-    from .._native import Promise
 
 
 class Skip(NamedTuple):

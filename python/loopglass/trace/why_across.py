@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .messages import Message, steps_in_order
+from .steps import Step
 from .table import milliseconds, printable
 
 if TYPE_CHECKING:
-    from .steps import Step
     from .trace import BaseTrace
 
     _Place = tuple[int, Step]  # a loop's number, and one of its steps

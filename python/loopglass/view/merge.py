@@ -35,6 +35,7 @@ def _interleave(walks: list[Walk]) -> list[list[int]]:
 
 
 def _move(tables: Tables, places: list[int], merged: Tables) -> None:
+    """Adds one loop's rows to `merged`, renumbering the jobs, calls and moments that they name."""
     first_job, first_call = len(merged.jobs), len(merged.calls)
     for job in tables.jobs:
         job.parent += first_job * (job.parent >= 0)
@@ -54,13 +55,8 @@ def _move(tables: Tables, places: list[int], merged: Tables) -> None:
         line.moment = places[line.moment]
     for rank in tables.ranks:
         rank.moment = places[rank.moment]
-    merged.jobs += tables.jobs
-    merged.stays += tables.stays
-    merged.crowds += tables.crowds
-    merged.ranks += tables.ranks
-    merged.calls += tables.calls
-    merged.spans += tables.spans
-    merged.output += tables.output
+    for name in "jobs", "stays", "crowds", "ranks", "calls", "spans", "output":
+        getattr(merged, name).extend(getattr(tables, name))
 
 
 def merge(walks: list[Walk], deliveries: list[Delivery]) -> Tables:

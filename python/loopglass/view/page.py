@@ -9,16 +9,14 @@ import html
 import json
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..trace.sharing import without_folders
 from ..trace.table import table
+from ..trace.trace import BaseTrace
 from .model import Window, open_window, page_model
 from .recording import Recording
 from .svg import MAX_PICTURE_STEPS, draw_svg
-
-if TYPE_CHECKING:
-    from ..trace.trace import BaseTrace
 
 MAX_CELL_STEPS = 2_000
 MAX_CELL_ROWS = 20_000
