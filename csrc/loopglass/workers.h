@@ -1,9 +1,9 @@
 /* More than one loop. This is a part of loopglass.h: include that.
  *
- * A peer is one loop's end of its connection to another. Notes, which are bytes, pass between the
- * two ends in order. On the real clock a socket carries them. On the virtual clock each loop has a
- * thread and a clock of its own, and they take turns: the one that is furthest behind runs. The
- * first loop's lg_plan then covers them all. */
+ * A peer is one loop's end of its connection to another loop. A note is one run of bytes that a
+ * peer sends: a message, an error or a piece of output. On the real clock a socket carries the
+ * notes. On the virtual clock each loop has a clock of its own, and all take turns on one thread:
+ * the loop that is furthest behind goes next. The first loop's lg_plan then covers them all. */
 #ifndef LOOPGLASS_WORKERS_H
 #define LOOPGLASS_WORKERS_H
 
@@ -13,10 +13,10 @@ typedef struct lg_peer lg_peer;
 /* Recordings hold these numbers: only ever append. */
 typedef enum lg_note_kind {
   LG_NOTE_MESSAGE, /* arrives at a port, so it waits for lg_peer_listen */
-  LG_NOTE_START,   /* only in recordings: the script of a loop that joined */
+  LG_NOTE_START,   /* the sender has started; in a recording, it stands for a worker's script */
   LG_NOTE_ERROR,   /* comes after the earlier messages, unless nobody listens to them */
   LG_NOTE_EXIT,    /* likewise; never sent, it comes last, when the other end is gone */
-  LG_NOTE_ASIDE,   /* is handled on arrival, and is no step */
+  LG_NOTE_ASIDE,   /* for output: it keeps no order with the messages, and is no step */
   LG_NOTE_KIND_COUNT,
 } lg_note_kind;
 
@@ -24,20 +24,35 @@ typedef enum lg_note_kind {
  * in it. NULL when out of memory. */
 typedef void *(*lg_wrap)(size_t size, char **room);
 
-/* Real clock: takes over one end of a connected pair of sockets, unless it fails. */
-int lg_peer_open(lg_loop *loop, int fd, lg_wrap wrap, lg_peer **peer);
+/* ---- On the real clock ---- */
+
+/* Takes over one end of a connected pair of sockets, unless it fails. `files` are the descriptors
+ * of two empty files, which it duplicates; the other end gets the same two in the other order.
+ * They hold what the socket has no room for, so a note survives even if its sender is killed. */
+int lg_peer_open(lg_loop *loop, int fd, const int files[2], lg_wrap wrap, lg_peer **peer);
 /* Ends this process, whatever it is doing, soon after its parent has ended. */
 int lg_exit_with_parent(int parent_pid);
 
-/* Virtual clock: makes both ends. Another thread must pass *other to lg_peer_join, or else this
- * one to lg_peer_release. Returns the new loop's number; the first loop's is 0. */
-int lg_peer_branch(lg_loop *loop, lg_wrap wrap, lg_peer **peer, lg_peer **other);
-/* Gives the end, and the simulated files, to a new virtual loop, and waits for its first turn.
- * Queue its script next. The loop keeps the others waiting until it sleeps, blocks or is closed. */
-int lg_peer_join(lg_loop *loop, lg_peer *peer);
-/* Makes the other loop's lg_peer_join, lg_loop_run and lg_block return -ECANCELED from now on.
- * Wait for its thread before going on. 1 if that is in a callback, and may never notice. */
+/* ---- On the virtual clock ---- */
+
+/* A worker may have to pause in the middle of a callback, so the caller gives each one a stack of
+ * its own, such as a coroutine. This function runs the stack of `worker` until that pauses or
+ * ends. If `caller` is `worker`, it pauses that stack instead. It returns false to interrupt. */
+typedef bool (*lg_switch)(lg_loop *caller, lg_loop *worker);
+
+/* Connects a loop to `worker`, a new virtual loop, which then shares its time and simulated files.
+ * Returns the worker's number; the first loop's is 0. */
+int lg_peer_branch(lg_loop *loop, lg_loop *worker, lg_wrap wrap, lg_switch switch_stack,
+                   lg_peer **peer, lg_peer **workers_peer);
+/* A worker's stack calls this first. It then runs the loop, and closes it before it ends. */
+int lg_peer_join(lg_loop *worker);
+/* Runs the worker at the other end once more, so that it can end: from now on its lg_peer_join,
+ * lg_loop_run and lg_block return -ECANCELED. Do this before closing its parent. */
 int lg_peer_cancel(lg_peer *peer);
+/* Lets the plan delay the peer's next LG_NOTE_ASIDE. Says whether it will arrive late. */
+bool lg_peer_delay_aside(lg_peer *peer);
+
+/* ---- On both ---- */
 
 /* The callback for the notes of one kind that arrive from now on. Others are dropped. */
 int lg_peer_on(lg_peer *peer, lg_note_kind kind, lg_callback callback);
@@ -47,11 +62,9 @@ int lg_peer_set_ref(lg_peer *peer, bool ref);
 /* Copies the bytes and never waits. The note is dropped if the other end is gone. On the real
  * clock it goes even while the loop is busy, and any thread may send it. */
 int lg_peer_send(lg_peer *peer, lg_note_kind kind, const char *bytes, size_t size);
-/* Waits until the system has taken every note, as it must before the peer is released. */
-int lg_peer_flush(lg_peer *peer);
 /* How many messages have arrived and not yet been handled. */
 size_t lg_peer_backlog(const lg_peer *peer);
-/* Drops them, and frees the peer. */
+/* Drops them, and frees the peer. What it has sent still arrives. */
 void lg_peer_release(lg_peer *peer);
 
 #endif

@@ -3,22 +3,27 @@
 #include "host/host.h"
 #include "host/ports.h"
 #include "workers/timeline.h"
-#include "workers/wire.h"
 
-/* An error or an exit, which must not overtake the messages before it. It can't go through the
- * port, where it would wait for ever behind messages that nobody listens to. */
+/* A notice is a start, an error or an exit that waits for the messages before it. It can't go
+ * through the port, where it would wait for ever behind messages that nobody listens to. */
 typedef struct notice {
   lg_link link; /* in loop->notices */
   lg_peer *peer;
-  lg_job *job; /* in LG_LIST_WAITING */
-  uint64_t after;
+  lg_job *job;    /* in LG_LIST_WAITING */
+  uint64_t after; /* this many messages */
   bool is_exit;
 } notice;
 
-int lg_peer_attach(lg_peer *peer, lg_loop *loop) {
-  peer->loop = loop;
+lg_peer *lg_peer_new(lg_loop *loop, const lg_transport *transport, lg_wrap wrap) {
+  lg_peer *peer = calloc(1, transport->peer_size);
+  if (!peer) return NULL;
+  *peer = (lg_peer){.loop = loop, .transport = transport, .wrap = wrap};
+  if (lg_channel_new(loop, &peer->inlet, &peer->port)) {
+    free(peer);
+    return NULL;
+  }
   lg_list_push(&loop->peers, &peer->link);
-  return lg_channel_new(loop, &peer->inlet, &peer->port);
+  return peer;
 }
 
 static void hold(lg_peer *peer, bool held) {
@@ -109,45 +114,32 @@ int lg_peer_set_ref(lg_peer *peer, bool ref) {
 }
 
 int lg_peer_send(lg_peer *peer, lg_note_kind kind, const char *bytes, size_t size) {
-  if (kind != LG_NOTE_MESSAGE && kind != LG_NOTE_ERROR && kind != LG_NOTE_ASIDE) return -EINVAL;
-  if (peer->wire) return lg_wire_send(peer, kind, bytes, size);
-  int status = lg_check(peer->loop);
-  return status ? status : lg_timeline_send(peer, kind, bytes, size);
+  if ((unsigned)kind >= LG_NOTE_KIND_COUNT || kind == LG_NOTE_EXIT) return -EINVAL;
+  return peer->transport->send(peer, kind, bytes, size);
 }
 
-static void take_notices(lg_peer *peer, lg_link *jobs) {
+void lg_peer_release(lg_peer *peer) {
   lg_loop *loop = peer->loop;
+  peer->transport->disconnect(peer);
+  lg_link dropped; /* Freeing a job may run any code, so that comes last. */
+  lg_list_init(&dropped);
   for (lg_link *link = loop->notices.next; link != &loop->notices;) {
     notice *waiting = (notice *)link;
     link = link->next;
     if (waiting->peer != peer) continue;
     if (!loop->closed) {
       lg_job_withdraw(loop, waiting->job);
-      lg_list_push(jobs, &waiting->job->link);
+      lg_list_push(&dropped, &waiting->job->link);
     }
     lg_list_remove(&waiting->link);
     free(waiting);
   }
-}
-
-void lg_peer_release(lg_peer *peer) {
-  lg_loop *loop = peer->loop;
-  if (peer->member) lg_timeline_part(peer);
-  if (peer->wire) lg_wire_part(peer);
-  if (loop) {
-    lg_link jobs;
-    lg_list_init(&jobs);
-    take_notices(peer, &jobs);
-    end(peer);
-    lg_list_remove(&peer->link);
-    if (peer->port) {
-      lg_port_release(peer->port);
-      lg_port_release(peer->inlet);
-    }
-    for (lg_job *job; (job = lg_job_pop(&jobs));) lg_job_free(loop, job);
-    for (int i = 0; i < LG_NOTE_KIND_COUNT; i++) lg_callback_release(loop, &peer->handlers[i]);
-  }
-  free(peer->farewell);
+  end(peer);
+  lg_list_remove(&peer->link);
+  lg_port_release(peer->port);
+  lg_port_release(peer->inlet);
+  for (lg_job *job; (job = lg_job_pop(&dropped));) lg_job_free(loop, job);
+  for (int i = 0; i < LG_NOTE_KIND_COUNT; i++) lg_callback_release(loop, &peer->handlers[i]);
   free(peer);
 }
 

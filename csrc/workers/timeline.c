@@ -4,16 +4,13 @@
 
 #include "io/io.h"
 #include "io/simulated/simulation.h"
-
-/* A waiting first loop looks for Ctrl-C this often. */
-#define PATIENCE_NS (20 * LG_NS_PER_MS)
+#include "platform/platform.h"
 
 typedef struct timeline {
-  pthread_mutex_t lock; /* never held during a call of the binding */
-  lg_link members;      /* by number */
-  struct lg_member *runner;
-  lg_chooser chooser; /* one plan covers every loop, so it travels with the turn */
-  int64_t now_ns;     /* when the latest turn began */
+  lg_link members;          /* by number */
+  struct lg_member *runner; /* has the turn */
+  lg_switch switch_stack;
+  int64_t now_ns; /* when the latest turn began */
   int64_t turns;
   uint32_t numbered, latest; /* how many loops there have been, and which ran last */
 } timeline;
@@ -21,158 +18,125 @@ typedef struct timeline {
 typedef struct lg_member {
   lg_link link;
   timeline *line;
-  pthread_cond_t woken;
-  lg_link letters; /* by arrival */
+  lg_loop *loop;
+  lg_link inbox; /* its notes, by time of arrival */
   uint32_t number;
   lg_event start;
-  struct lg_simulated_files *files; /* its parent's, until it has a loop */
-  int64_t now_ns, wake_ns;          /* as of when it last gave up the turn */
-  bool sleeps;                      /* a letter wakes it */
-  bool has_turn;                    /* it knows that it is the runner, and has the chooser */
-  bool tied, cancelled;
+  int64_t wake_ns; /* when it wants the turn */
+  bool sleeps;     /* a note wakes it sooner */
+  bool cancelled;
 } member;
 
-typedef struct letter {
+typedef struct simulated_peer {
+  lg_peer peer;
+  struct simulated_peer *other;
+  struct note *exit;         /* made in advance, because sending it must not fail */
+  int64_t last_ns, aside_ns; /* when the latest note that it sent arrives, and the latest aside */
+} simulated_peer;
+
+typedef struct note {
   lg_link link;
   lg_peer *to;
-  lg_event origin; /* time_ns is when it arrives */
+  lg_event origin; /* its LG_EVENT_RECEIVED, with its kind and its time of arrival */
   size_t size;
   char bytes[];
-} letter;
+} note;
 
 /* ---- Taking turns ---- */
 
 static int64_t due_ns(const member *one) {
   if (one->cancelled) return LG_NEVER;
-  if (!one->sleeps || lg_list_empty(&one->letters)) return one->wake_ns;
-  int64_t arrival_ns = later(((letter *)one->letters.next)->origin.time_ns, one->now_ns);
-  return arrival_ns < one->wake_ns ? arrival_ns : one->wake_ns;
+  if (!one->sleeps || lg_list_empty(&one->inbox)) return one->wake_ns;
+  int64_t arrival_ns = ((note *)one->inbox.next)->origin.time_ns;
+  return earlier(later(arrival_ns, one->loop->clock.now_ns), one->wake_ns);
 }
 
-/* Among loops that are due at once, the plainest is `eager`, if there is one, then by number. */
-static member *choose_runner(lg_loop *loop, timeline *line, member *eager) {
+/* One plan covers every loop, so the chooser moves with the turn. */
+static void give_turn(timeline *line, member *next) {
+  lg_chooser unused = next->loop->chooser;
+  next->loop->chooser = line->runner->loop->chooser;
+  line->runner->loop->chooser = unused;
+  line->runner = next;
+}
+
+/* The loop that is furthest behind goes next. In a tie that is `eager`, if it isn't NULL, or else
+ * the lowest number, unless the plan picks another. */
+static void pass_turn(timeline *line, member *eager) {
   int64_t first_ns = LG_NEVER;
   uint32_t count = 0;
-  LG_LIST_EACH(link, &line->members) {
-    int64_t time_ns = due_ns((member *)link);
-    if (time_ns < first_ns) {
-      first_ns = time_ns;
-      count = 0;
-    }
-    count += time_ns == first_ns;
+  LG_LIST_EACH(link, &line->members) first_ns = earlier(first_ns, due_ns((member *)link));
+  if (first_ns == LG_NEVER) { /* Nothing more can happen, which the first loop must find out. */
+    give_turn(line, (member *)line->members.next);
+    return;
   }
-  /* Nothing more can happen, which is for the first loop to find out. */
-  if (first_ns == LG_NEVER) return (member *)line->members.next;
+  LG_LIST_EACH(link, &line->members) count += due_ns((member *)link) == first_ns;
   line->now_ns = later(line->now_ns, first_ns);
-  uint32_t skip = loop ? lg_choose(loop, LG_CHOICE_LOOP, count) : 0;
+  uint32_t skip = lg_choose(line->runner->loop, LG_CHOICE_LOOP, count);
   member *chosen = eager && due_ns(eager) == first_ns && !skip-- ? eager : NULL;
   /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): skip is below count */
   for (lg_link *link = line->members.next; !chosen; link = link->next) {
     member *one = (member *)link;
     if (one != eager && due_ns(one) == first_ns && !skip--) chosen = one;
   }
-  chosen->tied = count > 1;
-  return chosen;
+  chosen->loop->by_chance |= count > 1;
+  give_turn(line, chosen);
 }
 
-static void swap_choosers(lg_loop *loop, timeline *line) {
-  lg_chooser kept = loop->chooser;
-  loop->chooser = line->chooser;
-  line->chooser = kept;
+/* A paused loop belongs to no thread, so the code that runs meanwhile can't use or close it. The
+ * real time that this code takes doesn't make the paused step a slow one. */
+static int switch_stack(lg_loop *loop, lg_loop *worker) {
+  int64_t since_ns = loop->recorder.on ? lg_monotonic_ns() : 0;
+  loop->thread = 0;
+  bool went_well = loop->member->line->switch_stack(loop, worker);
+  loop->thread = lg_thread_id();
+  if (since_ns) lg_discount_ns(loop, lg_monotonic_ns() - since_ns);
+  return went_well ? 0 : -EINTR;
 }
 
-/* `loop` is NULL if the runner has no chooser to hand on. */
-static void pass_turn(lg_loop *loop, timeline *line, member *eager) {
-  line->runner = choose_runner(loop, line, eager);
-  if (loop) {
-    swap_choosers(loop, line);
-    loop->member->has_turn = false;
-  }
-  pthread_cond_signal(&line->runner->woken);
-}
-
-static bool must_wait(const member *self) { return self->line->runner != self && !self->cancelled; }
-
-static void doze(lg_loop *loop, member *self) {
-  pthread_mutex_t *lock = &self->line->lock;
-  struct timespec limit;
-  clock_gettime(CLOCK_REALTIME, &limit);
-  limit.tv_sec += (limit.tv_nsec + PATIENCE_NS) / LG_NS_PER_SECOND;
-  limit.tv_nsec = (limit.tv_nsec + PATIENCE_NS) % LG_NS_PER_SECOND;
-  loop->binding.before_wait(loop);
-  pthread_mutex_lock(lock);
-  while (self->number && must_wait(self)) pthread_cond_wait(&self->woken, lock);
-  if (must_wait(self)) pthread_cond_timedwait(&self->woken, lock, &limit);
-  pthread_mutex_unlock(lock);
-  loop->binding.after_wait(loop);
-}
-
-/* Called with the lock, which it releases. Sets *woke_ns to the time of the turn. */
-static int await_turn(lg_loop *loop, member *self, int64_t *woke_ns) {
+static int await_turn(member *self) {
   timeline *line = self->line;
-  bool waits = must_wait(self);
-  int64_t since_ns = waits ? lg_system_ns() : 0;
+  lg_loop *loop = self->loop;
   int status = 0;
-  while (must_wait(self) && !status) {
-    pthread_mutex_unlock(&line->lock);
-    doze(loop, self);
-    if (!self->number && loop->binding.interrupted(loop)) status = -EINTR;
-    pthread_mutex_lock(&line->lock);
+  while (line->runner != self && !self->cancelled && !status) {
+    status = switch_stack(loop, self->number ? loop : line->runner->loop);
   }
-  /* What the others really took doesn't make this step a slow one. */
-  if (waits) loop->recorder.began_ns += lg_system_ns() - since_ns;
-  *woke_ns = due_ns(self);
-  /* After Ctrl-C, this stops the others where they are. */
-  self->wake_ns = self->now_ns;
-  if (self->cancelled) status = -ECANCELED;
-  if (*woke_ns == LG_NEVER) loop->clock.now_ns = later(loop->clock.now_ns, line->now_ns);
-  if (line->runner == self && !self->has_turn) {
-    swap_choosers(loop, line);
-    self->has_turn = true;
-    loop->by_chance |= self->tied;
-    self->tied = false;
-    if (line->latest != self->number) {
-      lg_record(loop, (lg_event){.kind = LG_EVENT_TURN, .detail = ++line->turns});
-    }
-    line->latest = self->number;
+  if (status && self->number) self->cancelled = true;
+  if (due_ns(self) == LG_NEVER) lg_clock_advance(loop, line->now_ns);
+  if (self->cancelled) return -ECANCELED;
+  give_turn(line, self); /* After Ctrl-C, this leaves the others where they are. */
+  if (line->latest != self->number) {
+    lg_record(loop, (lg_event){.kind = LG_EVENT_TURN, .detail = ++line->turns});
   }
-  pthread_mutex_unlock(&line->lock);
+  line->latest = self->number;
   return status;
 }
 
-static int take_turns(lg_loop *loop, int64_t wake_ns, bool sleeps, int64_t *woke_ns) {
-  member *self = loop->member;
-  pthread_mutex_lock(&self->line->lock);
-  self->now_ns = loop->clock.now_ns;
+static int take_turns(member *self, int64_t wake_ns, bool sleeps) {
+  if (self->cancelled) return -ECANCELED;
   self->wake_ns = wake_ns;
   self->sleeps = sleeps;
-  if (self->line->runner == self && !self->cancelled) {
-    if (!self->has_turn) swap_choosers(loop, self->line);
-    pass_turn(loop, self->line, wake_ns == self->now_ns ? self : NULL);
-  }
-  return await_turn(loop, self, woke_ns);
+  pass_turn(self->line, wake_ns == self->loop->clock.now_ns ? self : NULL);
+  return await_turn(self);
 }
 
 int lg_timeline_reach(lg_loop *loop, int64_t until_ns) {
   /* A reply often comes the moment a loop sleeps. After real work, that is no spinning. */
   if (until_ns > loop->clock.now_ns) loop->spun = false;
-  return take_turns(loop, until_ns, false, &until_ns);
+  return take_turns(loop->member, until_ns, false);
 }
 
 int lg_timeline_sleep(lg_loop *loop, bool sleeps, int64_t *until_ns) {
-  int64_t wake_ns = sleeps ? lg_io_next_ns(loop) : 0;
-  wake_ns = later(loop->clock.now_ns, *until_ns < wake_ns ? *until_ns : wake_ns);
+  int64_t wake_ns = earlier(*until_ns, sleeps ? lg_io_next_ns(loop) : 0);
   /* What the others have due at the very deadline still runs. */
-  if (wake_ns > loop->limits.deadline_ns) {
-    wake_ns = later(loop->clock.now_ns, loop->limits.deadline_ns + 1);
-  }
-  int status = take_turns(loop, wake_ns, true, &wake_ns);
-  if (wake_ns < *until_ns) *until_ns = wake_ns;
+  if (wake_ns > loop->limits.deadline_ns) wake_ns = loop->limits.deadline_ns + 1;
+  int status = take_turns(loop->member, later(wake_ns, loop->clock.now_ns), true);
+  *until_ns = earlier(*until_ns, due_ns(loop->member));
   return status;
 }
 
-/* ---- Letters ---- */
+/* ---- Notes ---- */
 
+/* Records that the loop sends a note now, and gives the event that its receiver will record. */
 static lg_event record_sending(lg_loop *loop, lg_note_kind kind) {
   uint32_t sent = lg_record(loop, (lg_event){.kind = LG_EVENT_SENT, .id = loop->recorder.running});
   return (lg_event){.kind = LG_EVENT_RECEIVED,
@@ -182,215 +146,179 @@ static lg_event record_sending(lg_loop *loop, lg_note_kind kind) {
                     .site = sent};
 }
 
-/* Goes by time, but never before an earlier letter to the same peer. */
-static void file_letter(letter *sent) {
-  lg_link *letters = &sent->to->member->letters;
-  lg_link *place = letters;
-  for (; place->previous != letters; place = place->previous) {
-    const letter *earlier = (letter *)place->previous;
-    if (earlier->origin.time_ns <= sent->origin.time_ns) break;
-    if (earlier->to != sent->to) continue;
-    sent->origin.time_ns = earlier->origin.time_ns;
-    break;
+static bool is_recorded(lg_note_kind kind) {
+  return kind != LG_NOTE_ASIDE && kind != LG_NOTE_START;
+}
+
+static int64_t after_delay_ns(lg_loop *loop) {
+  int64_t delay_ms = loop->chooser.planned ? lg_choose_slip(loop, LG_CHOICE_ARRIVAL, 1) : 0;
+  return loop->clock.now_ns + (delay_ms * LG_NS_PER_MS);
+}
+
+/* Asides keep their order, and so do the other notes. An exit comes after both. */
+static int64_t arrival_ns(simulated_peer *from, lg_note_kind kind) {
+  lg_loop *loop = from->peer.loop;
+  if (kind == LG_NOTE_ASIDE) return later(loop->clock.now_ns, from->aside_ns);
+  int64_t soonest_ns = kind == LG_NOTE_MESSAGE ? after_delay_ns(loop) : loop->clock.now_ns;
+  if (kind == LG_NOTE_EXIT) soonest_ns = later(soonest_ns, from->aside_ns);
+  return from->last_ns = later(from->last_ns, soonest_ns);
+}
+
+bool lg_peer_delay_aside(lg_peer *peer) {
+  simulated_peer *self = (simulated_peer *)peer;
+  if (!peer->loop->member || !self->other) return false;
+  self->aside_ns = later(self->aside_ns, after_delay_ns(peer->loop));
+  return self->aside_ns > 0; /* After one that is late, the rest must take the same way. */
+}
+
+static void post(simulated_peer *from, lg_note_kind kind, note *sent) {
+  sent->to = &from->other->peer;
+  sent->origin.code = (uint8_t)kind;
+  if (is_recorded(kind)) sent->origin = record_sending(from->peer.loop, kind);
+  sent->origin.time_ns = arrival_ns(from, kind);
+  lg_link *inbox = &sent->to->loop->member->inbox;
+  lg_link *place = inbox;
+  while (place->previous != inbox &&
+         ((note *)place->previous)->origin.time_ns > sent->origin.time_ns) {
+    place = place->previous;
   }
   lg_list_push(place, &sent->link);
 }
 
-static void send_letter(lg_peer *peer, lg_note_kind kind, letter *sent) {
-  lg_loop *loop = peer->loop;
-  member *self = peer->member;
-  pthread_mutex_lock(&self->line->lock);
-  sent->to = peer->other;
-  if (sent->to && (!self->cancelled || kind == LG_NOTE_EXIT)) {
-    sent->origin = loop ? record_sending(loop, kind) : (lg_event){.code = (uint8_t)kind};
-    if (kind == LG_NOTE_MESSAGE && loop && loop->chooser.planned) {
-      sent->origin.time_ns += lg_choose_slip(loop, LG_CHOICE_ARRIVAL, 1) * LG_NS_PER_MS;
-    }
-    file_letter(sent);
-  } else {
-    free(sent);
-  }
-  pthread_mutex_unlock(&self->line->lock);
-}
-
-int lg_timeline_send(lg_peer *peer, lg_note_kind kind, const char *bytes, size_t size) {
-  letter *sent = malloc(sizeof *sent + size);
+static int send_note(lg_peer *peer, lg_note_kind kind, const char *bytes, size_t size) {
+  simulated_peer *self = (simulated_peer *)peer;
+  int status = lg_check(peer->loop);
+  if (status || !self->other || peer->loop->member->cancelled) return status;
+  note *sent = calloc(1, sizeof *sent + size);
   if (!sent) return -ENOMEM;
   sent->size = size;
   if (size) memcpy(sent->bytes, bytes, size);
-  send_letter(peer, kind, sent);
+  post(self, kind, sent);
   return 0;
 }
 
-static letter *take_due_letter(member *self, int64_t now_ns) {
-  pthread_mutex_lock(&self->line->lock);
-  letter *first = lg_list_empty(&self->letters) ? NULL : (letter *)self->letters.next;
-  /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed letter is off the list */
-  if (first && first->origin.time_ns > now_ns) first = NULL;
-  if (first) lg_list_remove(&first->link);
-  pthread_mutex_unlock(&self->line->lock);
-  return first;
-}
-
-static int open_letter(const letter *due) {
+static int receive(const note *due) {
+  lg_note_kind kind = due->origin.code;
   char *room = NULL;
-  void *input = NULL;
-  if (due->origin.code != LG_NOTE_EXIT) {
-    if (!(input = due->to->wrap(due->size, &room))) return -ENOMEM;
-    memcpy(room, due->bytes, due->size);
-  }
-  const lg_event *origin = due->origin.kind == LG_EVENT_RECEIVED ? &due->origin : NULL;
-  return lg_peer_receive(due->to, due->origin.code, input, origin);
+  void *input = kind == LG_NOTE_EXIT ? NULL : due->to->wrap(due->size, &room);
+  if (!input && kind != LG_NOTE_EXIT) return -ENOMEM;
+  if (due->size) memcpy(room, due->bytes, due->size);
+  return lg_peer_receive(due->to, kind, input, is_recorded(kind) ? &due->origin : NULL);
 }
 
 int lg_timeline_deliver(lg_loop *loop) {
-  member *self = loop->member;
-  for (letter *due; (due = take_due_letter(self, loop->clock.now_ns)); free(due)) {
-    loop->touched = true; /* so it has not slept in vain, even if nobody wanted the note */
-    if (!open_letter(due)) continue;
-    pthread_mutex_lock(&self->line->lock);
-    lg_list_push(self->letters.next, &due->link); /* first again, for the next run */
-    pthread_mutex_unlock(&self->line->lock);
-    return -ENOMEM;
-  }
-  return 0;
-}
-
-/* ---- Joining and leaving ---- */
-
-static member *add_member(timeline *line, int64_t now_ns) {
-  member *added = malloc(sizeof *added);
-  if (!added) return NULL;
-  *added = (member){
-      .line = line, .woken = PTHREAD_COND_INITIALIZER, .now_ns = now_ns, .wake_ns = now_ns};
-  lg_list_init(&added->letters);
-  pthread_mutex_lock(&line->lock);
-  added->number = line->numbered++;
-  lg_list_push(&line->members, &added->link);
-  pthread_mutex_unlock(&line->lock);
-  return added;
-}
-
-static void remove_member(lg_loop *loop, member *self) {
-  timeline *line = self->line;
-  pthread_mutex_lock(&line->lock);
-  lg_list_remove(&self->link);
-  bool is_last = lg_list_empty(&line->members);
-  if (!self->number) {
-    /* The first loop keeps its choices, and nothing outlives it. */
-    if (loop && !self->has_turn) swap_choosers(loop, line);
-    LG_LIST_EACH(link, &line->members) {
-      ((member *)link)->cancelled = true;
-      pthread_cond_signal(&((member *)link)->woken);
+  lg_link *inbox = &loop->member->inbox;
+  while (!lg_list_empty(inbox) && ((note *)inbox->next)->origin.time_ns <= loop->clock.now_ns) {
+    loop->touched = true; /* It has not slept in vain, even if nobody wants the note. */
+    note *due = (note *)lg_list_pop(inbox);
+    if (receive(due)) {
+      lg_list_push(inbox->next, &due->link); /* It is first again, for the next run. */
+      return -ENOMEM;
     }
-    line->runner = NULL;
-  } else if (line->runner == self && !is_last) {
-    pass_turn(self->has_turn ? loop : NULL, line, NULL);
+    free(due);
   }
-  pthread_mutex_unlock(&line->lock);
-  pthread_cond_destroy(&self->woken);
-  lg_simulated_files_free(self->files);
-  free(self);
-  if (!is_last) return;
-  lg_chooser_destroy(&line->chooser);
-  pthread_mutex_destroy(&line->lock);
-  free(line);
-}
-
-static int begin_timeline(lg_loop *loop) {
-  timeline *line = malloc(sizeof *line);
-  if (!line) return -ENOMEM;
-  *line = (timeline){.lock = PTHREAD_MUTEX_INITIALIZER};
-  lg_list_init(&line->members);
-  line->runner = loop->member = add_member(line, loop->clock.now_ns);
-  if (!loop->member) {
-    free(line);
-    return -ENOMEM;
-  }
-  loop->member->has_turn = true;
   return 0;
 }
 
-int lg_peer_branch(lg_loop *loop, lg_wrap wrap, lg_peer **peer, lg_peer **other) {
-  int status = loop->clock.is_virtual && wrap ? lg_check(loop) : -EINVAL;
-  if (!status && !loop->member) status = begin_timeline(loop);
-  if (status) return status;
-  lg_peer *near = calloc(1, sizeof *near);
-  lg_peer *far = calloc(1, sizeof *far);
-  struct lg_simulated_files *files = lg_simulated_files_share(loop);
-  bool has_room = near && far && files && (near->farewell = calloc(1, sizeof(letter))) &&
-                  (far->farewell = calloc(1, sizeof(letter)));
-  status = has_room ? lg_peer_attach(near, loop) : -ENOMEM;
-  member *added = status ? NULL : add_member(loop->member->line, loop->clock.now_ns);
-  if (!added) {
-    if (near) lg_peer_release(near);
-    if (far) lg_peer_release(far);
-    lg_simulated_files_free(files);
-    return -ENOMEM;
+static void disconnect(lg_peer *peer) {
+  simulated_peer *self = (simulated_peer *)peer;
+  if (self->other) {
+    post(self, LG_NOTE_EXIT, self->exit);
+    self->other->other = NULL;
+  } else {
+    free(self->exit);
   }
-  added->files = files;
-  added->start = record_sending(loop, LG_NOTE_START);
-  near->wrap = far->wrap = wrap;
-  near->member = loop->member;
-  far->member = added;
-  *peer = far->other = near;
-  *other = near->other = far;
-  return (int)added->number;
-}
-
-int lg_peer_join(lg_loop *loop, lg_peer *peer) {
-  int status = loop->clock.is_virtual && !loop->member && !peer->loop ? lg_check(loop) : -EINVAL;
-  if (status) return status;
-  member *self = loop->member = peer->member;
-  loop->clock.now_ns = self->start.time_ns;
-  status = lg_peer_attach(peer, loop);
-  if (!status) status = lg_simulated_files_adopt(loop, &self->files);
-  if (status) return status;
-  int64_t woke_ns = 0;
-  pthread_mutex_lock(&self->line->lock);
-  status = await_turn(loop, self, &woke_ns);
-  if (!status) lg_record(loop, self->start);
-  return status;
-}
-
-int lg_peer_cancel(lg_peer *peer) {
-  int status = peer->member ? lg_check(peer->loop) : -EINVAL;
-  if (status) return status;
-  timeline *line = peer->member->line;
-  pthread_mutex_lock(&line->lock);
-  member *victim = peer->other ? peer->other->member : NULL;
-  if (victim) {
-    line->now_ns = peer->loop->clock.now_ns;
-    victim->cancelled = true;
-    status = victim->has_turn;
-    pthread_cond_signal(&victim->woken);
-  }
-  pthread_mutex_unlock(&line->lock);
-  return status;
-}
-
-/* A forked child has none of the threads, one of which may hold the lock. */
-static bool is_forked(const lg_loop *loop) { return loop && lg_is_forked(loop); }
-
-void lg_timeline_part(lg_peer *peer) {
-  member *self = peer->member;
-  if (is_forked(peer->loop)) return;
-  send_letter(peer, LG_NOTE_EXIT, peer->farewell);
-  peer->farewell = NULL;
-  pthread_mutex_lock(&self->line->lock);
-  if (peer->other) peer->other->other = NULL;
-  for (lg_link *link = self->letters.next; link != &self->letters;) {
-    letter *unread = (letter *)link;
+  lg_link *inbox = &peer->loop->member->inbox;
+  for (lg_link *link = inbox->next; link != inbox;) {
+    note *unread = (note *)link;
     link = link->next;
     if (unread->to != peer) continue;
     lg_list_remove(&unread->link);
     free(unread);
   }
-  pthread_mutex_unlock(&self->line->lock);
-  if (!peer->loop) remove_member(NULL, self);
+}
+
+/* ---- Joining and leaving ---- */
+
+static bool add_member(timeline *line, lg_loop *loop) {
+  member *added = loop->member = malloc(sizeof *added);
+  if (!added) return false;
+  *added = (member){
+      .line = line, .loop = loop, .number = line->numbered++, .wake_ns = loop->clock.now_ns};
+  lg_list_init(&added->inbox);
+  lg_list_push(&line->members, &added->link);
+  return true;
+}
+
+static bool begin_timeline(lg_loop *loop, lg_switch switch_stack) {
+  timeline *line = calloc(1, sizeof *line);
+  if (line) lg_list_init(&line->members);
+  if (!line || !add_member(line, loop)) {
+    free(line);
+    return false;
+  }
+  line->runner = loop->member;
+  line->switch_stack = switch_stack;
+  return true;
+}
+
+static simulated_peer *new_peer(lg_loop *loop, lg_wrap wrap) {
+  static const lg_transport transport = {sizeof(simulated_peer), send_note, disconnect};
+  simulated_peer *made = (simulated_peer *)lg_peer_new(loop, &transport, wrap);
+  if (!made || (made->exit = calloc(1, sizeof(note)))) return made;
+  lg_peer_release(&made->peer);
+  return NULL;
+}
+
+int lg_peer_branch(lg_loop *loop, lg_loop *worker, lg_wrap wrap, lg_switch switch_stack,
+                   lg_peer **peer, lg_peer **workers_peer) {
+  bool fits = loop->clock.is_virtual && worker->clock.is_virtual && !worker->member;
+  int status = fits && loop != worker && wrap && switch_stack ? lg_check(loop) : -EINVAL;
+  if (status || (status = lg_check(worker))) return status;
+  struct lg_simulated_files *files = lg_simulated_files_share(loop);
+  status = files ? lg_simulated_files_adopt(worker, &files) : -ENOMEM;
+  lg_simulated_files_free(files);
+  if (status) return status;
+  lg_clock_advance(worker, loop->clock.now_ns);
+  if (!loop->member && !begin_timeline(loop, switch_stack)) return -ENOMEM;
+  if (!add_member(loop->member->line, worker)) return -ENOMEM;
+  /* After a failure, closing the loops frees what was made. */
+  simulated_peer *far = new_peer(worker, wrap);
+  simulated_peer *near = far ? new_peer(loop, wrap) : NULL;
+  if (!near) return -ENOMEM;
+  worker->member->start = record_sending(loop, LG_NOTE_START);
+  *peer = &(far->other = near)->peer;
+  *workers_peer = &(near->other = far)->peer;
+  return (int)worker->member->number;
+}
+
+int lg_peer_join(lg_loop *worker) {
+  int status = worker->member ? await_turn(worker->member) : -EINVAL;
+  if (!status) lg_record(worker, worker->member->start);
+  return status;
+}
+
+int lg_peer_cancel(lg_peer *peer) {
+  lg_loop *loop = peer->loop;
+  int status = loop->member ? lg_check(loop) : -EINVAL;
+  if (status || !((simulated_peer *)peer)->other) return status;
+  member *worker = ((simulated_peer *)peer)->other->peer.loop->member;
+  if (worker->number < loop->member->number) return -EINVAL;
+  worker->line->now_ns = loop->clock.now_ns;
+  worker->cancelled = true;
+  return switch_stack(loop, worker->loop);
 }
 
 void lg_timeline_leave(lg_loop *loop) {
-  if (!is_forked(loop)) remove_member(loop, loop->member);
+  member *self = loop->member;
+  timeline *line = self->line;
+  lg_list_remove(&self->link);
+  if (!self->number) { /* Nothing outlives the first loop. */
+    LG_LIST_EACH(link, &line->members)((member *)link)->cancelled = true;
+    line->runner = NULL;
+  }
+  if (line->runner == self) pass_turn(line, NULL);
+  if (lg_list_empty(&line->members)) free(line);
   loop->member = NULL;
+  free(self);
 }

@@ -1,22 +1,21 @@
-/* Virtual loops that talk to each other. One of them has the turn, and the others' threads wait.
- * A loop gives up the turn wherever its clock is about to pass another's, so no note can ever be
- * due in the past. That takes threads, because a clock also moves in the middle of a callback. */
+/* Simulated workers. A timeline is the virtual time that a program's loops share, and each loop is
+ * a member of it. One member has the turn. It gives that up wherever its clock is about to pass
+ * another's, so no note is ever due in the past.
+ *
+ * The first loop is the hub: while a worker has the turn, the first loop runs that worker's stack,
+ * and a worker that loses the turn pauses its stack, which goes back to the first loop. */
 #ifndef LG_TIMELINE_H
 #define LG_TIMELINE_H
 
 #include "workers/peer.h"
 
-/* For lg_block: lets the other loops do all that comes before until_ns. */
+/* Lets the other loops do all that comes before until_ns, as this one is busy until then. */
 int lg_timeline_reach(lg_loop *loop, int64_t until_ns);
-/* Before a poll that would sleep until *until_ns, or not at all: likewise, but brings that time
- * forward if a note comes first. */
+/* Likewise before a poll that sleeps until *until_ns, or not at all. It brings that time forward
+ * if a note arrives first. */
 int lg_timeline_sleep(lg_loop *loop, bool sleeps, int64_t *until_ns);
-/* After the poll: receives the notes that are due. */
+/* After the poll, this receives the notes that are due. */
 int lg_timeline_deliver(lg_loop *loop);
-
-int lg_timeline_send(lg_peer *peer, lg_note_kind kind, const char *bytes, size_t size);
-/* The peer is about to be freed. */
-void lg_timeline_part(lg_peer *peer);
 /* The loop is closed, and has no peers left. */
 void lg_timeline_leave(lg_loop *loop);
 

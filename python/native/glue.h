@@ -27,7 +27,9 @@ int lgpy_post(lg_loop *core, lg_peer *peer, uintptr_t bytes);
 void *lgpy_bytes(size_t size, char **room);
 /* Makes the loop's run() or block() raise the exception, which no listener hears. */
 void lgpy_abort(uintptr_t loop, uintptr_t exception);
-/* Raises it in the Python code that the thread is running. */
-void lgpy_abort_thread(unsigned long thread, uintptr_t exception_type);
+/* Calls a function that may switch stacks. If it raises, this aborts the loop and gives false. */
+bool lgpy_call_apart(uintptr_t loop, uintptr_t function);
+/* An lg_switch. */
+bool lgpy_switch(lg_loop *caller, lg_loop *worker);
 
 #endif

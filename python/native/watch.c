@@ -41,6 +41,32 @@ void lgpy_unwatch(lgpy_watcher *watcher) {
   if (!current) step_aside();
 }
 
+static void set_tracing_depth(int depth) {
+  PyThreadState *thread = PyThreadState_Get();
+#if PY_VERSION_HEX >= 0x030B0000
+  thread->tracing = depth; /* The next two calls make the interpreter take note of it. */
+  PyThreadState_EnterTracing(thread);
+  PyThreadState_LeaveTracing(thread);
+#else
+  thread->tracing = depth;
+  thread->cframe->use_tracing = !depth && (thread->c_tracefunc || thread->c_profilefunc);
+#endif
+}
+
+lgpy_watching lgpy_pause_watching(void) {
+  lgpy_watching paused = {current, lgpy_tracing_depth()};
+  current = NULL;
+  set_tracing_depth(0);
+  return paused;
+}
+
+void lgpy_resume_watching(lgpy_watching paused) {
+  current = paused.watcher;
+  if (has_work(current)) go_in_front();
+  if (!current) step_aside();
+  set_tracing_depth(paused.tracing_depth);
+}
+
 /* Tracing slows every instruction several times over, also in code that the watcher ignores. */
 PyObject *lgpy_call_unwatched(PyObject *module, PyObject *const *args, Py_ssize_t count) {
   if (!count) return PyErr_Format(PyExc_TypeError, "call_unwatched() needs a function");

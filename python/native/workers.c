@@ -1,4 +1,4 @@
-/* What workers need of CPython: the work of each message, and ways to stop a loop from outside. */
+/* What workers need of CPython: the work of each message, and switching between loops. */
 #include "native.h"
 
 /* Past these, which a cycle soon is, looking would cost more than it saves. */
@@ -47,6 +47,19 @@ void lgpy_abort(uintptr_t loop, uintptr_t exception) {
   Py_XSETREF(((lgpy_loop *)loop)->interrupt, Py_NewRef((PyObject *)exception));
 }
 
-void lgpy_abort_thread(unsigned long thread, uintptr_t exception_type) {
-  PyThreadState_SetAsyncExc(thread, (PyObject *)exception_type);
+bool lgpy_call_apart(uintptr_t loop, uintptr_t function) {
+  lgpy_watching watching = lgpy_pause_watching();
+  PyObject *result = function ? PyObject_CallNoArgs((PyObject *)function) : NULL;
+  if (!result) lgpy_interrupt((lgpy_loop *)loop);
+  lgpy_resume_watching(watching);
+  Py_XDECREF(result);
+  return result != NULL;
+}
+
+bool lgpy_switch(lg_loop *caller, lg_loop *worker) {
+  PyObject *function = PyObject_GetAttrString((PyObject *)lgpy_loop_of(worker),
+                                              caller == worker ? "pause_stack" : "resume_stack");
+  bool went_well = lgpy_call_apart((uintptr_t)lgpy_loop_of(caller), (uintptr_t)function);
+  Py_XDECREF(function);
+  return went_well;
 }

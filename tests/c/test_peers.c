@@ -2,10 +2,11 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sys/socket.h>
+#include <ucontext.h>
 
 #include "expect.h"
 
-enum { NOTES = 2000, BIG_BYTES = 3000000, WORK_MS = 5000 };
+enum { NOTES = 2000, BIG_BYTES = 3000000, WORK_MS = 5000, STACK_BYTES = 1 << 20 };
 
 static lg_options options;
 
@@ -14,9 +15,11 @@ static void print_situation(void) {
 }
 
 typedef struct pair {
-  lg_loop *loop;
+  lg_loop *loop, *worker;
   lg_peer *near, *far;
   int fds[2];
+  FILE *files[2];
+  ucontext_t parents_stack, workers_stack;
   pthread_t thread;
   lg_fn script;
   int stop, received;
@@ -34,19 +37,36 @@ static void *size_of(size_t size, char **room) {
 
 static size_t nth_size(int index) { return index == NOTES / 2 ? BIG_BYTES : (size_t)index; }
 
+static pair *simulated;
+
 static void *run_worker(void *data) {
   pair *both = data;
-  lg_loop *loop = NULL;
-  EXPECT(!lg_loop_new(&loop, &options));
-  both->stop = options.virtual_clock ? lg_peer_join(loop, both->far)
-                                     : lg_peer_open(loop, both->fds[1], size_of, &both->far);
-  if (!both->stop) {
-    EXPECT(!lg_loop_script(loop, CALLBACK(both->script, both)));
-    both->stop = lg_loop_run(loop, NULL);
-    EXPECT(!lg_peer_flush(both->far));
+  if (options.virtual_clock) {
+    both->stop = lg_peer_join(both->worker);
+  } else {
+    int files[] = {fileno(both->files[1]), fileno(both->files[0])};
+    EXPECT(!lg_loop_new(&both->worker, &options));
+    both->stop = lg_peer_open(both->worker, both->fds[1], files, size_of, &both->far);
   }
-  lg_loop_free(loop);
+  if (!both->stop) {
+    EXPECT(!lg_loop_script(both->worker, CALLBACK(both->script, both)));
+    both->stop = lg_loop_run(both->worker, NULL);
+  }
+  lg_loop_free(both->worker);
   return NULL;
+}
+
+static void run_simulated_worker(void) { run_worker(simulated); }
+
+static bool switch_stack(lg_loop *caller, lg_loop *worker) {
+  EXPECT(lg_loop_check(caller) == LG_ETHREAD); /* Nobody may use a paused loop. */
+  ucontext_t *stacks[] = {&simulated->parents_stack, &simulated->workers_stack};
+  return !swapcontext(stacks[caller == worker], stacks[caller != worker]);
+}
+
+static void join_worker(pair *both) {
+  if (options.virtual_clock) return;
+  EXPECT(!pthread_join(both->thread, NULL) && !fclose(both->files[0]) && !fclose(both->files[1]));
 }
 
 static lg_result count(lg_loop *loop, const lg_callback *self, lg_result input) {
@@ -66,15 +86,24 @@ static void start(pair *both, lg_fn script) {
   *both = (pair){.script = script, .exited_ns = -1};
   EXPECT(!lg_loop_new(&both->loop, &options));
   if (options.virtual_clock) {
-    EXPECT(lg_peer_branch(both->loop, size_of, &both->near, &both->far) == 1);
+    static char stack[STACK_BYTES];
+    simulated = both;
+    EXPECT(!lg_loop_new(&both->worker, &options) && !getcontext(&both->workers_stack));
+    both->workers_stack.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    both->workers_stack.uc_link = &both->parents_stack;
+    makecontext(&both->workers_stack, run_simulated_worker, 0);
+    EXPECT(lg_peer_branch(both->loop, both->worker, size_of, switch_stack, &both->near,
+                          &both->far) == 1);
   } else {
+    EXPECT((both->files[0] = tmpfile()) && (both->files[1] = tmpfile()));
+    int files[] = {fileno(both->files[0]), fileno(both->files[1])};
     EXPECT(!socketpair(AF_UNIX, SOCK_STREAM, 0, both->fds));
-    EXPECT(!lg_peer_open(both->loop, both->fds[0], size_of, &both->near));
+    EXPECT(!lg_peer_open(both->loop, both->fds[0], files, size_of, &both->near));
+    EXPECT(!pthread_create(&both->thread, NULL, run_worker, both));
   }
   EXPECT(!lg_peer_on(both->near, LG_NOTE_MESSAGE, CALLBACK(count, both)));
   EXPECT(!lg_peer_on(both->near, LG_NOTE_EXIT, CALLBACK(exited, both)));
   EXPECT(!lg_peer_listen(both->near, true) && !lg_peer_set_ref(both->near, true));
-  EXPECT(!pthread_create(&both->thread, NULL, run_worker, both));
 }
 
 static lg_result send_all(lg_loop *loop, const lg_callback *self, lg_result input) {
@@ -91,7 +120,8 @@ static void test_notes_come_whole_and_before_the_exit(void) {
   pair both;
   start(&both, send_all);
   EXPECT(lg_loop_run(both.loop, NULL) == LG_STOP_DONE);
-  EXPECT(!pthread_join(both.thread, NULL) && both.stop == LG_STOP_DONE);
+  join_worker(&both);
+  EXPECT(both.stop == LG_STOP_DONE);
   EXPECT(both.received == NOTES && both.exited_ns >= 0);
   if (options.virtual_clock) EXPECT(both.exited_ns == WORK_MS * LG_NS_PER_MS);
   lg_loop_free(both.loop);
@@ -101,8 +131,10 @@ static void test_closing_with_notes_under_way(void) {
   pair both;
   start(&both, send_all);
   EXPECT(!lg_peer_send(both.near, LG_NOTE_MESSAGE, zeros, BIG_BYTES));
+  if (options.virtual_clock) EXPECT(!lg_peer_cancel(both.near) && both.stop == -ECANCELED);
   lg_loop_free(both.loop);
-  EXPECT(!pthread_join(both.thread, NULL) && !both.received);
+  join_worker(&both);
+  EXPECT(!both.received);
 }
 
 static lg_result spin(lg_loop *loop, const lg_callback *self, lg_result input) {
@@ -114,19 +146,16 @@ static void test_cancelling_an_endless_callback(void) {
   pair both;
   start(&both, spin);
   EXPECT(!lg_block(both.loop, WORK_MS) && !lg_peer_cancel(both.near));
-  EXPECT(!pthread_join(both.thread, NULL) && both.stop == LG_STOP_INTERRUPTED);
+  EXPECT(both.stop == LG_STOP_INTERRUPTED);
   EXPECT(lg_loop_run(both.loop, NULL) == LG_STOP_DONE);
   EXPECT(both.exited_ns == WORK_MS * LG_NS_PER_MS);
   lg_loop_free(both.loop);
 }
 
-static void test_an_end_that_no_loop_joins(void) {
-  pair both = {.exited_ns = -1};
-  EXPECT(!lg_loop_new(&both.loop, &options));
-  EXPECT(lg_peer_branch(both.loop, size_of, &both.near, &both.far) == 1);
-  EXPECT(!lg_peer_on(both.near, LG_NOTE_EXIT, CALLBACK(exited, &both)));
-  EXPECT(!lg_peer_set_ref(both.near, true));
-  lg_peer_release(both.far);
+static void test_a_worker_that_is_freed_before_it_starts(void) {
+  pair both;
+  start(&both, spin);
+  lg_loop_free(both.worker);
   EXPECT(lg_loop_run(both.loop, NULL) == LG_STOP_DONE && both.exited_ns == 0);
   lg_loop_free(both.loop);
 }
@@ -138,7 +167,7 @@ int main(void) {
     test_closing_with_notes_under_way();
     if (!options.virtual_clock) continue;
     test_cancelling_an_endless_callback();
-    test_an_end_that_no_loop_joins();
+    test_a_worker_that_is_freed_before_it_starts();
   }
   return 0;
 }

@@ -105,8 +105,8 @@ def test_waiting_for_a_turn_is_not_being_slow():
     trace = lg.simulate(main)
     assert trace.workers[0].steps[0].slow
     ends = (
-        trace._events[trace.steps.end_of(0)],
-        trace.workers[0]._events[trace.workers[0].steps.end_of(0)],
+        trace.events[trace.steps.end_of(0)],
+        trace.workers[0].events[trace.workers[0].steps.end_of(0)],
     )
     assert ends[0].detail < ends[1].detail
 
@@ -318,3 +318,69 @@ def test_why_finds_the_steps_of_workers():
     assert "by chance" in trace.why("main tie", "work tie")
     with pytest.raises(ValueError, match="there are 'work timer'"):
         trace.why("work timr", "script")
+
+
+def test_no_thread_is_started(monkeypatch):
+    monkeypatch.delattr(threading.Thread, "start")
+
+    def main(loop):
+        loop.Worker(lambda own: own.Worker(lambda _: print(threading.get_ident())))
+
+    assert lg.simulate(main).output == [str(threading.get_ident())]
+
+
+def test_endless_callbacks_take_turns_and_outlast_a_run(loop):
+    def work(loop, ms):
+        while True:
+            loop.block(ms)
+            loop.parent.post_message(loop.now)
+
+    got = []
+    workers = [loop.Worker(work, ms).on("message", got.append) for ms in (20, 30)]
+    loop.advance(50)
+    assert got == [20, 30, 40]
+    workers[0].terminate()
+    loop.advance(50)
+    assert got == [20, 30, 40, 60, 90]
+
+
+def test_each_loop_keeps_its_own_lines_across_a_pause():
+    def work(loop):
+        loop.block(2)
+        inside()
+
+    def inside():
+        pass
+
+    def main(loop):
+        loop.Worker(work)
+        loop.block(1)
+        inside()
+
+    trace = lg.simulate(main)
+    assert [call.name for call in trace.calls_of(0)] == ["main", "inside"]
+    assert [call.name for call in trace.workers[0].calls_of(0)] == ["work", "inside"]
+    assert sys.get_coroutine_origin_tracking_depth() == 0
+
+
+def test_a_line_is_printed_once_however_it_is_written():
+    def work(loop):
+        sys.stdout.write("a\n")
+        sys.stdout.write("b\nc\nd")
+
+    trace = lg.simulate(lambda loop: loop.Worker(lambda own: own.Worker(work)))
+    assert trace.output == trace.workers[1].output == ["a", "b", "c", "d"]
+
+
+@hosts
+def test_on_node_output_may_follow_a_later_message(host):
+    def work(loop):
+        print("1")
+        print("2")
+        loop.parent.post_message("m")
+
+    def main(loop):
+        loop.Worker(work).on("message", print)
+
+    assert lg.simulate(main, host=host).output == ["1", "2", "m"]
+    assert outputs(main, host=host) == {"1 2 m", *(["1 m 2", "m 1 2"] if host == "node" else [])}

@@ -4,6 +4,8 @@ import dataclasses
 import enum
 import functools
 import gc
+import os
+import signal
 import sys
 import threading
 import traceback
@@ -227,6 +229,31 @@ def test_terminate_stops_an_endless_loop(anywhere, capsys):
     assert worker.terminate().value == 1
 
 
+@pytest.mark.parametrize("ending", ["terminate", "kill"])
+def test_every_posted_message_outlives_its_worker(node, ending, tmp_path):
+    def work(loop, posted):
+        for n in range(2000):
+            loop.parent.post_message((n, bytes(1_000_000 if n == 1500 else 100)))
+        posted.touch()
+        loop.set_interval(int, 1000)
+
+    def heard(message):
+        got.append(message[0])
+        if got == [0]:  # The parent reads nothing meanwhile, so the socket fills up.
+            while not (tmp_path / "posted").exists():
+                node.block(1)
+            if ending == "kill" and worker.pid:
+                os.kill(worker.pid, signal.SIGKILL)
+            else:
+                worker.terminate()
+
+    got = []
+    worker = node.Worker(work, tmp_path / "posted").on("message", heard)
+    worker.on("exit", lambda: got.append("exit"))
+    node.run()
+    assert got == [*range(2000), "exit"]
+
+
 def test_terminate_before_the_start(node):
     worker = node.Worker(echo, 1)
     log = watch(worker)
@@ -291,15 +318,19 @@ def test_an_abandoned_loop_is_collected_with_its_workers(clock, has_run, capsys)
 
     earlier = set(threading.enumerate())
     loop = lg.Loop(clock=clock)
-    pids = [loop.Worker(work).pid for _ in range(2)]
+    workers = [loop.Worker(work) for _ in range(2)]
+    pids = [worker.pid for worker in workers]
+    runners = [weakref.ref(worker._runner) for worker in workers]
     if has_run:
         loop.advance(1)
     threads, gone = set(threading.enumerate()) - earlier, weakref.ref(loop)
-    del loop
+    del loop, workers
     gc.collect()
     assert gone() is None
     wait_until_gone(*filter(None, pids))
     for thread in threads:
         thread.join(30)
-    assert [thread.is_alive() for thread in threads] == [False, False]
+    assert [thread.is_alive() for thread in threads] == [False, False] * (clock == "real")
+    gc.collect()
+    assert [runner() for runner in runners] == [None, None]
     assert capsys.readouterr().out == ""

@@ -21,6 +21,9 @@ class WorkerLoop(IoLoop, TraceLoop):
 
     keywords: dict[str, Any]
     endpoints: dict[Endpoint, None] | None = None
+    # A simulated worker's. The core calls them, through python/native/workers.c.
+    resume_stack: Callable[[], None]
+    pause_stack: Callable[[], None]
 
     def __new__(cls, *args: object, **keywords: object) -> Any:
         self = super().__new__(cls)

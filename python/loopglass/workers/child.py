@@ -15,12 +15,12 @@ import cloudpickle  # type: ignore[import-untyped] # noqa: F401
 from ..binding import check, ffi, lib
 from . import WorkerLoop
 from .copying import home_modules
+from .endpoint import BYTES, Parent
 from .inside import FAILED, run_worker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
 
 
 class _ParentStream(io.TextIOBase):
@@ -28,9 +28,9 @@ class _ParentStream(io.TextIOBase):
 
     encoding = "utf-8"
 
-    def __init__(self, peer: Any, descriptor: int) -> None:
-        self._peer = peer
-        self._descriptor = descriptor
+    def __init__(self, parent: Parent, descriptor: int) -> None:
+        self._parent: Parent | None = parent
+        self._descriptor, self._pid = descriptor, os.getpid()
         self._parts: list[bytes] = []
         self._lock = RLock()
         self.buffer = (sys.stdout if descriptor == 1 else sys.stderr).buffer
@@ -51,30 +51,21 @@ class _ParentStream(io.TextIOBase):
     def flush(self) -> None:
         with self._lock:
             text, self._parts = b"".join(self._parts), []
-            note = bytes([self._descriptor]) + text
             # A logging handler may outlive the loop, and a forked process has no use of it.
-            if text and (
-                self._peer is None
-                or lib.lg_peer_send(self._peer, lib.LG_NOTE_ASIDE, note, len(note))
-            ):
+            if text and self._parent and os.getpid() == self._pid:
+                self._parent.send_output(self._descriptor, text)
+            else:
                 self.buffer.write(text)
             self.buffer.flush()
 
     def disconnect(self) -> None:
         with self._lock:
             self.flush()
-            self._peer = None
-
-
-def _open_peer(loop: WorkerLoop, descriptor: int) -> Any:
-    os.set_inheritable(descriptor, False)
-    peer = ffi.new("lg_peer **")
-    check(lib.lg_peer_open(loop.core, descriptor, ffi.addressof(lib, "lgpy_bytes"), peer))
-    return peer[0]
+            self._parent = None
 
 
 def main(make_loop: Callable[..., WorkerLoop]) -> None:
-    descriptor, parent_pid = map(int, sys.argv[1:3])
+    parent_pid, descriptor, *files = map(int, sys.argv[1:5])
     check(lib.lg_exit_with_parent(parent_pid))
     try:
         sys.argv, homes, host, keywords, program = pickle.load(sys.stdin.buffer)
@@ -82,11 +73,15 @@ def main(make_loop: Callable[..., WorkerLoop]) -> None:
         sys.exit(FAILED)
     home_modules.update(homes)
     with make_loop(host, **keywords) as loop, ExitStack() as ending:
-        peer = _open_peer(loop, descriptor)
-        ending.callback(lib.lg_peer_flush, peer)
+        peer = ffi.new("lg_peer **")
+        os.set_inheritable(descriptor, False)
+        check(lib.lg_peer_open(loop.core, descriptor, files, BYTES, peer))
+        for file in files:
+            os.close(file)
+        loop.parent = Parent(loop, peer[0])
         for number, redirect in (1, redirect_stdout), (2, redirect_stderr):
-            stream = _ParentStream(peer, number)
+            stream = _ParentStream(loop.parent, number)
             ending.callback(stream.disconnect)
             ending.enter_context(redirect(stream))
-        code = run_worker(loop, peer, program)
+        code = run_worker(loop, program)
     sys.exit(code)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _MESSAGE = lib.LG_NOTE_MESSAGE
 _post = lib.lgpy_post
+BYTES = ffi.addressof(lib, "lgpy_bytes")  # the lg_wrap that makes each note a `bytes`
 
 
 class Endpoint(EventEmitter):
@@ -75,6 +76,11 @@ class Endpoint(EventEmitter):
     def _handle(self, kind: int, fn: Callable[..., object], label: Label) -> None:
         check(lib.lg_peer_on(self._peer, kind, self._loop.callback(fn, label=label)))
 
+    def send_note(self, kind: int, data: bytes = b"") -> None:
+        """For the package: sends something that is no message. See loopglass/workers.h."""
+        if self._peer is not None:
+            check(lib.lg_peer_send(self._peer, kind, data, len(data)))
+
     def _receive(self, data: bytes) -> None:
         self.emit("message", loads(data))
 
@@ -109,6 +115,8 @@ class Parent(Endpoint):
     """
 
     _is_listening = False
+    prints_like_node = False
+    _held_back: list[bytes] | None = None  # not None while earlier output is under way
 
     def __repr__(self) -> str:
         return "<the worker's parent>"
@@ -117,6 +125,38 @@ class Parent(Endpoint):
         """Stops listening, so that the worker ends once its other work is done."""
         self.remove_all_listeners("message")
         self.unref()
+
+    def delay_output(self) -> bool:
+        """For the package: whether the schedule makes the next output arrive late."""
+        return self._peer is not None and lib.lg_peer_delay_aside(self._peer)
+
+    def send_output(self, descriptor: int, text: bytes) -> None:
+        """For the package. Node holds output back until the parent has taken what came before."""
+        if self._held_back is not None:
+            self._held_back.append(bytes([descriptor]) + text)
+            return
+        self.send_note(lib.LG_NOTE_ASIDE, bytes([descriptor]) + text)
+        self._await_receipt()
+
+    def flush_output(self) -> bool:
+        """For the package: sends what was held back, and says whether there was any."""
+        notes, self._held_back = self._held_back or [], None
+        for note in notes:
+            self.send_note(lib.LG_NOTE_ASIDE, note)
+        return bool(notes)
+
+    def _await_receipt(self) -> None:
+        """An empty aside asks the parent to send one back."""
+        if self.prints_like_node:
+            self._held_back = []
+            self._handle(lib.LG_NOTE_ASIDE, self._received, None)
+            self.send_note(lib.LG_NOTE_ASIDE)
+            check(lib.lg_loop_hold(self._loop.core, True))
+
+    def _received(self, _receipt: bytes) -> None:
+        check(lib.lg_loop_hold(self._loop.core, False))
+        if self.flush_output():
+            self._await_receipt()
 
     def _listeners_changed(self, event: Hashable) -> None:
         super()._listeners_changed(event)

@@ -5,16 +5,13 @@ from __future__ import annotations
 import sys
 from pickle import loads
 
-from ..binding import check, lib
+from ..binding import lib
 from ..binding.hooks import exception_of
 from ..errors import ProgramError
 from ..running import Program
-from .endpoint import Parent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from . import WorkerLoop
 
 FAILED = 1  # as in Node, also the code of a worker that was terminated
@@ -27,21 +24,24 @@ def _code_of(leaving: SystemExit) -> int:
     return FAILED
 
 
-def run_worker(loop: WorkerLoop, peer: Any, program: bytes, max_steps: int = 0) -> int:
+def run_worker(loop: WorkerLoop, program: bytes, max_steps: int = 0) -> int:
     """Gives the exit code. The parent hears of each error at once: a page's worker goes on."""
-    errors = []
+    errors, parent = [], loop.parent
+    assert parent
 
     def report(reason: object) -> None:
         from .failures import pack
 
         errors.append(reason)
-        data = pack(exception_of(reason))
-        check(lib.lg_peer_send(peer, lib.LG_NOTE_ERROR, data, len(data)))
+        parent.flush_output()
+        parent.send_note(lib.LG_NOTE_ERROR, pack(exception_of(reason)))
 
     loop.on_unheard = report
-    loop.parent = Parent(loop, peer)
     try:
         fn, args = loads(program)
+        if getattr(fn, "traces_itself", False) and not loop.traits.has_page:  # It is JavaScript.
+            parent.prints_like_node = True
+            parent.send_note(lib.LG_NOTE_START)
         Program(fn, loop, args).run(None, max_steps)
     except SystemExit as leaving:
         return _code_of(leaving)
@@ -54,4 +54,6 @@ def run_worker(loop: WorkerLoop, peer: Any, program: bytes, max_steps: int = 0) 
         return FAILED
     finally:
         loop.on_unheard = None
+        parent.prints_like_node = False
+        parent.flush_output()
     return loop.exit_status.code

@@ -18,21 +18,32 @@ from threading import Thread
 
 from ..binding import check, ffi, lib
 from .copying import home_modules
+from .endpoint import BYTES
 from .inside import FAILED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import BinaryIO
 
     from . import WorkerLoop
 
 # Imports make no garbage, so the collector is off until they are done.
 _BOOT = (
-    "import gc, sys; gc.disable(); sys.path[:] = sys.argv[3:]; "
+    "import gc, sys; gc.disable(); sys.path[:] = sys.argv[5:]; "
     "from loopglass import Loop; from loopglass.workers import child; "
     "gc.freeze(); gc.enable(); child.main(Loop)"
 )
 _INHERITED_KEYWORDS = ("backend", "pool_size", "refresh_rate", "frame_cost")
+
+
+def _overflow_file() -> BinaryIO:
+    """Holds what the socket has no room for: see lg_peer_open."""
+    if hasattr(os, "memfd_create"):
+        return open(os.memfd_create("loopglass"), "rb+", 0)
+    from tempfile import TemporaryFile
+
+    return TemporaryFile()
 
 
 class Process:
@@ -41,10 +52,11 @@ class Process:
     ) -> None:
         self._was_stopped = False
         near, self._far = socket.socketpair()
-        with ExitStack() as undo:
+        with _overflow_file() as own, _overflow_file() as other, ExitStack() as undo:
+            files = [own.fileno(), other.fileno()]
             undo.enter_context(near)
             undo.enter_context(self._far)
-            self._child = undo.enter_context(self._launch())
+            self._child = undo.enter_context(self._launch(self._far.fileno(), *reversed(files)))
             undo.callback(self._child.kill)
             self.pid: int | None = self._child.pid
             # Only now, so that this import and the interpreter's start go on side by side.
@@ -58,21 +70,19 @@ class Process:
             self._watcher = Thread(target=self._watch, args=(orders,), daemon=True)
             self._watcher.start()
             peer = ffi.new("lg_peer **")
-            check(
-                lib.lg_peer_open(loop.core, near.fileno(), ffi.addressof(lib, "lgpy_bytes"), peer)
-            )
+            check(lib.lg_peer_open(loop.core, near.fileno(), files, BYTES, peer))
             self.peer = peer[0]
             near.detach()
             undo.pop_all()
         self._when_abandoned = weakref.finalize(loop, self._abandon, os.getpid())
 
-    def _launch(self) -> subprocess.Popen[bytes]:
+    def _launch(self, *descriptors: int) -> subprocess.Popen[bytes]:
         flags = subprocess._args_from_interpreter_flags()  # type: ignore[attr-defined]
-        numbers = str(self._far.fileno()), str(os.getpid())
+        numbers = map(str, (os.getpid(), *descriptors))
         return subprocess.Popen(
             [sys.executable, *flags, "-c", _BOOT, *numbers, *map(str, sys.path)],
             stdin=subprocess.PIPE,
-            pass_fds=(self._far.fileno(),),
+            pass_fds=descriptors,
             start_new_session=True,  # Ctrl-C is for the parent, which decides what ends
         )
 
@@ -93,13 +103,18 @@ class Process:
             with suppress(ProcessLookupError, PermissionError):  # it has just ended by itself
                 os.killpg(self._child.pid, signal.SIGKILL)
 
-    def wait(self) -> None:
-        self._watcher.join()
-        self._when_abandoned.detach()
+    def show(self, descriptor: int, text: str) -> None:
+        stream = sys.stdout if descriptor == 1 else sys.stderr
+        if stream is not None:
+            stream.write(text)
+            # A notebook sends its output by itself, and makes each flush wait for the front end.
+            if hasattr(stream, "buffer"):
+                stream.flush()
 
     def finish(self) -> int:
         """The exit code, once the connection has ended."""
         self.stop()  # if it was the connection that failed
-        self.wait()
+        self._watcher.join()
+        self._when_abandoned.detach()
         code = self._child.returncode
         return FAILED if self._was_stopped and code == -signal.SIGKILL else code

@@ -1,23 +1,25 @@
-"""A worker on the virtual clock: a loop on a thread, which runs only when the core says so."""
+"""A worker on the virtual clock: a loop on a stack of its own, run whenever the core says so."""
 
 from __future__ import annotations
 
 import weakref
-from queue import SimpleQueue
-from threading import Thread
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..binding import check, ffi, lib
 from ..binding.hooks import name_of
+from ..loop import running
 from ..loop.output import Output
 from ..trace.watch import Watcher
-from . import WorkerLoop
 from .cloning import clone_program
+from .endpoint import BYTES, Parent
 from .inside import FAILED, run_worker
 from .spinning import Spinning
+from .stacks import Stack
 
 if TYPE_CHECKING:
     from collections.abc import Callable
+
+    from . import WorkerLoop
 
 
 class Terminated(BaseException):
@@ -28,37 +30,42 @@ class _WorkerOutput(Output):
     """A worker's lines are also its parent's, and so in the end the whole program's."""
 
     is_muted = False
-    _depth = 0
 
-    def __init__(self, core: Any, parent: Output | None) -> None:
-        super().__init__(core, echo=parent.echo if parent else True)
-        self._parent = parent
+    def __init__(self, loop: WorkerLoop, above: Output | None) -> None:
+        super().__init__(loop.core, echo=above.echo if above else True)
+        assert loop.parent
+        self._parent, self._above, self._passed = loop.parent, above, 0
+        self._may_be_late = not loop.traits.has_page
 
     def __enter__(self) -> None:
-        """The thread enters it for all its life, and the loop again for each run."""
-        self._depth += 1
-        if self._depth == 1:
-            super().__enter__()
+        """It is entered for each of the worker's turns, and not for each run of its loop."""
 
     def __exit__(self, *_: object) -> None:
-        self._depth -= 1
-        if not self._depth:
-            super().__exit__()
+        pass
 
     def write(self, text: str) -> None:
         if self.is_muted:
             return
-        known = len(self._lines)
         super().write(text)
-        above = self._parent
-        while above:
-            above._lines += self._lines[known:]
-            above = above._parent if isinstance(above, _WorkerOutput) else None
+        if lines := self._lines[self._passed :]:
+            self._passed = len(self._lines)
+            is_late = self._may_be_late and self._parent.delay_output()
+            if is_late or self._parent.prints_like_node:
+                self._parent.send_output(1, "\n".join(lines).encode(errors="backslashreplace"))
+            else:
+                self.show_above(lines)
+
+    def show_above(self, lines: list[str]) -> None:
+        if self._above:
+            self._above._lines += lines
+        if isinstance(self._above, _WorkerOutput):
+            self._above.write("")
 
     def end(self) -> None:
         """A process that is killed runs no `finally`, so what unwinding prints is not shown."""
-        if self._unfinished:
-            self.write("\n")
+        if self._unfinished and not self.is_muted:
+            Output.write(self, "\n")
+            self.show_above(self._lines[-1:])
         self.is_muted, self.echo = True, False
 
 
@@ -72,93 +79,93 @@ class Simulation:
         args: tuple[object, ...],
         name: str | None,
     ) -> None:
-        program = clone_program("Worker()", fn, args)
-        self._parent = weakref.ref(parent)  # or the thread would keep it for ever
+        self._program = clone_program("Worker()", fn, args)
+        self._parent = weakref.ref(parent)  # or the paused stack would keep it for ever
+        self._stack = Stack(self._run)
         self._code = FAILED
-        self._failure: BaseException | None = None
-        ends = ffi.new("lg_peer *[2]")
-        made: SimpleQueue[WorkerLoop | BaseException] = SimpleQueue()
-        self._far_end: SimpleQueue[Any] = SimpleQueue()
-        self._thread = Thread(target=self._run, args=(made, program), name=name, daemon=True)
-        self._thread.start()
-        try:
-            if isinstance(loop := made.get(), BaseException):
-                raise loop
-            wrap = ffi.addressof(lib, "lgpy_bytes")
-            number = check(lib.lg_peer_branch(parent.core, wrap, ends, ends + 1))
-        finally:
-            self._far_end.put(ends[1])
-        self._loop = loop
-        self.peer = ends[0]
-        # Freeing the parent then cancels this loop, and its thread ends.
-        self._when_abandoned = weakref.finalize(parent, self._abort)
+        self._failure: Exception | None = None
+        # The core gives it the parent's files, as they are by now.
+        given = {"host": parent.host, "clock": "virtual", "trace": bool(parent.recording)}
+        make_loop: Callable[..., WorkerLoop] = type(parent)
+        loop = self._loop = make_loop(**parent.keywords | given | {"files": None})
+        peers, switch = ffi.new("lg_peer *[2]"), ffi.addressof(lib, "lgpy_switch")
+        number = check(lib.lg_peer_branch(parent.core, loop.core, BYTES, switch, peers, peers + 1))
+        self.peer = peers[0]
+        loop.resume_stack, loop.pause_stack = self._stack.resume, self._pause
+        loop.parent = Parent(loop, peers[1])
+        watcher = loop.watcher = loop.watcher or Watcher(loop, 0, checks_coroutines=False)
+        self._check, self._spinning = watcher.check, Spinning(loop, watcher)
+        self._output = _WorkerOutput(loop, parent.recording.output if parent.recording else None)
+        self._when_abandoned = weakref.finalize(parent, self._abandon)
         self._when_abandoned.atexit = False
         if loop.recording:
+            loop.recording.output = self._output
             loop.recording.worker_name = f"{name_of(fn)} {number}" if name is None else name
             loop.recorded_workers = parent.recorded_workers = parent.recorded_workers or []
             parent.recorded_workers.append(loop)
 
-    def _make_loop(self) -> WorkerLoop:
-        parent = self._parent()
-        assert parent
-        shared: dict[str, Any] = {
-            "host": parent.host,
-            "clock": "virtual",
-            "trace": bool(parent.recording),
-        }
-        shared["files"] = None  # the core gives it the parent's, as they are by then
-        make_loop: Callable[..., WorkerLoop] = type(parent)
-        loop = make_loop(**parent.keywords | shared)
-        self._output = _WorkerOutput(
-            loop.core, parent.recording.output if parent.recording else None
-        )
-        if loop.recording:
-            loop.recording.output = self._output
-        loop.watcher = loop.watcher or Watcher(loop, 0, checks_coroutines=False)
-        self._spinning = Spinning(loop, loop.watcher)
-        return loop
+    # ---- On the worker's stack ----
 
-    def _max_steps(self) -> int:
-        parent = self._parent()
-        return parent.max_steps if parent else 0
+    def _begin_turn(self) -> None:
+        """The loops share a thread, so each turn borrows what the thread has only one of."""
+        self._outer, running.loop = running.loop, self._loop
+        Output.__enter__(self._output)
 
-    def _run(self, made: SimpleQueue[WorkerLoop | BaseException], program: bytes) -> None:
+    def _end_turn(self) -> None:
+        running.loop, self._outer = self._outer, None
+        Output.__exit__(self._output)
+
+    def _run(self) -> None:
+        self._begin_turn()
         try:
-            loop = self._make_loop()
-        except Exception as error:
-            made.put(error)
-            return
-        made.put(loop)
-        # Closing the loop hands on the turn, and tells the parent.
-        with self._output, loop:
-            try:
-                if peer := self._far_end.get():
-                    check(lib.lg_peer_join(loop.core, peer))
-                    self._code = run_worker(loop, peer, program, self._max_steps())
-            except BaseException as failure:
-                self._failure = None if self._output.is_muted else failure
+            check(lib.lg_peer_join(self._loop.core))
+            max_steps = getattr(self._parent(), "max_steps", 0)
+            self._code = run_worker(self._loop, self._program, max_steps)
+        except BaseException as failure:
+            if not self._output.is_muted:
+                if not isinstance(failure, Exception):
+                    raise  # Ctrl-C ends the whole simulation at once.
+                self._failure = failure
+        finally:
             self._output.end()
+            self._when_abandoned.detach()
+            self._loop.close()  # This hands on the turn, and tells the parent.
+            self._end_turn()
+
+    def _pause(self) -> None:
+        if self._check:
+            self._check.end(raises=False)
+        self._end_turn()
+        try:
+            self._stack.pause()
+        finally:
+            self._begin_turn()
+            if self._check:
+                self._check.begin()
+
+    # ---- On the parent's ----
+
+    def show(self, _descriptor: int, text: str) -> None:
+        self._output.show_above(text.split("\n"))
 
     def _abort(self) -> None:
         self._output.end()
         self._spinning.stop = stop = Terminated()
         lib.lgpy_abort(id(self._loop), id(stop))
 
-    def stop(self) -> None:
-        if not self._thread.is_alive() or self._loop.closed:
-            return
+    def _abandon(self) -> None:
         self._abort()
-        if check(lib.lg_peer_cancel(self.peer)):  # it has the turn, which only Ctrl-C can cause
-            lib.lgpy_abort_thread(self._thread.ident, id(Terminated))
-        self.wait()
-        self._code = FAILED
+        drop = self._stack.drop
+        lib.lgpy_call_apart(id(self._loop), id(drop))
 
-    def wait(self) -> None:
-        self._thread.join()
-        self._when_abandoned.detach()
+    def stop(self) -> None:
+        if (parent := self._parent()) and not self._loop.closed:
+            self._abort()
+            status = lib.lg_peer_cancel(self.peer)
+            parent.raise_interrupt()
+            check(status)
 
     def finish(self) -> int:
-        self.wait()
         if self._failure:
             lib.lgpy_abort(id(self._parent()), id(self._failure))
         return self._code

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-
 from ..binding import check, lib
 from ..binding.hooks import name_of, not_callable
 from ..loop.listeners import label_of
@@ -60,7 +58,7 @@ class Worker(Endpoint):
             self._runner = simulated.Simulation(loop, fn, args, name)
         self.pid = self._runner.pid
         super().__init__(loop, self._runner.peer)
-        self._handle(lib.LG_NOTE_ASIDE, _print, None)
+        self._handle(lib.LG_NOTE_ASIDE, self._show, None)
         self._listeners_changed("error")
         self._listeners_changed("exit")
         self.ref()
@@ -93,6 +91,18 @@ class Worker(Endpoint):
             else:
                 self._handle(lib.LG_NOTE_EXIT, self._exited, label)
 
+    def when_online(self, fn: Callable[..., object]) -> None:
+        """For the package: fn() is a step once a JavaScript worker has started, on Node."""
+        if self._peer is not None:
+            self._handle(lib.LG_NOTE_START, lambda _: fn(), label_of(fn))
+
+    def _show(self, note: bytes) -> None:
+        """The first byte is the descriptor that the worker wrote to."""
+        if note:
+            self._runner.show(note[0], note[1:].decode(errors="replace"))
+        else:
+            self.send_note(lib.LG_NOTE_ASIDE)
+
     def _failed(self, data: bytes) -> None:
         from .failures import unpack
 
@@ -110,15 +120,5 @@ class Worker(Endpoint):
     def _loop_closing(self, is_forked: bool) -> None:
         if self.exit_code is None and not is_forked:
             self._runner.stop()
-            self._runner.wait()
+            self._runner.finish()
         self._forget_peer()
-
-
-def _print(note: bytes) -> None:
-    """The first byte is the descriptor that the worker wrote to."""
-    stream = sys.stdout if note[0] == 1 else sys.stderr
-    if stream is not None:
-        stream.write(note[1:].decode(errors="replace"))
-        # A notebook sends its output by itself, and makes each flush wait for the front end.
-        if hasattr(stream, "buffer"):
-            stream.flush()

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -195,14 +196,28 @@ static lg_result hear_note(lg_loop *loop, const lg_callback *self, lg_result inp
   return hear(loop, self, LG_OK(&event));
 }
 
-/* Both ends are on this loop. The far one of a simulation sends nothing but its exit. */
+static bool never_switch(lg_loop *caller, lg_loop *worker) {
+  (void)caller, (void)worker;
+  abort();
+}
+
+/* A simulated worker ends before it starts. On the real clock, both ends are on this loop. */
 static bool connect_peers(lg_loop *loop, lg_peer **peers) {
-  if (is_simulated()) return succeeded(lg_peer_branch(loop, wrap_note, &peers[0], &peers[1]));
+  if (is_simulated()) {
+    lg_loop *worker = NULL;
+    bool made = succeeded(lg_loop_new(&worker, &(lg_options){.virtual_clock = true})) &&
+                succeeded(lg_peer_branch(loop, worker, wrap_note, never_switch, peers, peers + 1));
+    lg_loop_free(worker);
+    return made;
+  }
   int ends[2];
+  int files[] = {memfd_create("one", 0), memfd_create("other", 0)};
   EXPECT(!socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
   for (int i = 0; i < 2; i++) {
-    if (!succeeded(lg_peer_open(loop, ends[i], wrap_note, &peers[i]))) close(ends[i]);
+    int order[] = {files[i], files[!i]};
+    if (!succeeded(lg_peer_open(loop, ends[i], order, wrap_note, &peers[i]))) close(ends[i]);
   }
+  EXPECT(!close(files[0]) && !close(files[1]));
   return peers[0] && peers[1];
 }
 
@@ -215,8 +230,7 @@ static void use_peers(lg_loop *loop) {
   EXPECT(!lg_peer_listen(peers[0], true) && !lg_peer_set_ref(peers[0], true));
   bool sent =
       !is_simulated() && succeeded(lg_peer_send(peers[1], LG_NOTE_MESSAGE, text, TEXT_BYTES));
-  if (sent) EXPECT(!lg_peer_flush(peers[1]));
-  lg_peer_release(peers[1]);
+  if (!is_simulated()) lg_peer_release(peers[1]);
   bool failed = !finish_jobs(loop);
   EXPECT(!sent || failed || kind == FAULT_SYSTEM || heard.received == TEXT_BYTES);
 }
