@@ -91,7 +91,8 @@ uint32_t lg_choose_slip(lg_loop *loop, lg_choice_kind kind, int64_t least_ms) {
 
 uint32_t lg_choose_cost(lg_loop *loop, lg_cost_kind kind) {
   lg_chooser *chooser = &loop->chooser;
-  if (!chooser->planned) return 0;
+  if (!chooser->planned || chooser->has_chosen_cost[kind]) return chooser->cost_percents[kind];
+  chooser->has_chosen_cost[kind] = true;
   lg_percent_range range = lg_cost_range(kind);
   chooser->ordinals[LG_CHOICE_COST] = kind;
   uint32_t taken = 0;
@@ -100,7 +101,7 @@ uint32_t lg_choose_cost(lg_loop *loop, lg_cost_kind kind) {
   } else if (next_random(chooser) % 2) {
     taken = range.least + (uint32_t)(next_random(chooser) % (range.most - range.least + 1));
   }
-  return note(loop, LG_CHOICE_COST, 1, taken);
+  return chooser->cost_percents[kind] = note(loop, LG_CHOICE_COST, 1, taken);
 }
 
 /* A schedule names a whole series with one choice, so that it stays short. */

@@ -14,6 +14,8 @@ typedef struct lg_chooser {
   uint32_t expected_slips, offered_slips;
   uint32_t ordinals[LG_MAX_CHOICE_KINDS]; /* of the next choice of each kind */
   uint32_t history;
+  bool has_chosen_cost[LG_COST_KINDS];
+  uint32_t cost_percents[LG_COST_KINDS];
   lg_departure *replay;
   size_t replay_count, replayed;
   lg_choice *choices;
@@ -25,7 +27,8 @@ typedef struct lg_chooser {
 uint32_t lg_choose(lg_loop *loop, lg_choice_kind kind, uint32_t options);
 /* How many milliseconds of the jitter slip by here. Less than least_ms would change nothing. */
 uint32_t lg_choose_slip(lg_loop *loop, lg_choice_kind kind, int64_t least_ms);
-/* The percentage of its usual time that a kind of cost takes, or 0 for the default. */
+/* The percentage of its usual time that a kind of cost takes, or 0 for the default. It is chosen
+ * once, for a loop and its workers. */
 uint32_t lg_choose_cost(lg_loop *loop, lg_cost_kind kind);
 /* Withdraws the last option of each spare choice, so that a search doesn't try it. */
 void lg_chooser_drop_spare(lg_chooser *chooser);

@@ -69,11 +69,8 @@ int lg_charge(lg_loop *loop, lg_cost_kind kind, double usual_ms) {
   if (most_ms > (double)LG_MAX_TIME_MS) return -EOVERFLOW;
   if (!clock->work_ns) account->unrecorded_ns += lg_ns_from_ms(usual_ms);
   bool is_notable = account->unrecorded_ns >= notable_ns;
-  if (is_notable && !account->is_chosen) {
-    uint32_t percent = lg_choose_cost(loop, kind);
-    if (percent) account->percent = percent;
-    account->is_chosen = true;
-  }
+  uint32_t chosen = is_notable ? lg_choose_cost(loop, kind) : 0;
+  if (chosen) account->percent = chosen;
   bool keeps_slack = clock->slack_from_ns == clock->now_ns;
   int64_t cost_ns = lg_ns_from_ms(usual_ms * account->percent / LG_USUAL_PERCENT);
   if (cost_ns && (status = lg_clock_spend(loop, cost_ns))) return status;

@@ -13,7 +13,6 @@
 typedef struct lg_cost_account {
   int64_t unrecorded_ns; /* usual time that is in no event yet */
   uint32_t percent;
-  bool is_chosen;
 } lg_cost_account;
 
 typedef struct lg_clock {

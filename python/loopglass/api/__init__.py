@@ -31,7 +31,8 @@ class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
 
     Virtual clock only. files: contents by path; other paths are read from disk. latency: the
     milliseconds that I/O takes, or (low, high), or a mapping from paths and URLs to either.
-    routes: what fetch() gets in a simulation, by URL or path.
+    routes: what fetch() gets in a simulation, by URL or path. costs: False is an ideal machine,
+    on which computing and printing take no time, in any language and under any schedule.
 
     Browser only. refresh_rate: frames a second, 60 by default. frame_cost: the time to draw each,
     0 by default. change_cost and layout_cost: the virtual time to change the tree, and to draw a
@@ -54,12 +55,15 @@ class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
         files: Files | None = None,
         latency: Latencies | None = None,
         routes: Mapping[str, object] | None = None,
+        costs: bool = True,
         refresh_rate: float | None = None,
         frame_cost: float | None = None,
         change_cost: float | None = None,
         layout_cost: float | None = None,
     ) -> None:
         super().__init__(host, clock, trace, max_events)
+        if clock == "virtual" or costs is not True:
+            self._configure_costs(costs)
         if stack or not inline:
             from ..trace.watch import watcher_for
 

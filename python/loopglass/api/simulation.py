@@ -65,6 +65,14 @@ def simulate(
     if not callable(main):
         raise not_callable("simulate", main)
     max_steps = checks.count("max_steps", max_steps, lib.LG_NO_ID)
+    if schedule is not None:
+        from ..running.schedule import needs_costs
+
+        made_with_costs = needs_costs(schedule)
+        if made_with_costs and options.get("costs") is False:
+            raise ValueError(f"the schedule {schedule!r} was found with costs: drop costs=False")
+        if made_with_costs is False and options.get("costs", True) is True:
+            options["costs"] = False
     with simulated_loop(host, stack=stack, inline=inline, **options) as loop:
         program = Program(main, loop)
         if schedule is None and seed is None:

@@ -24,6 +24,10 @@ class Traits:
     never_exits = False  # it goes on after an uncaught error, and waits for every timer
     ports_keep_alive = False  # a port with a listener does, and delivers messages in batches
     fetches_in_tasks = False  # a response's head and body each take a task, even from a data URL
+    # What its engine usually takes, in milliseconds. docs/ordering.md has the measurements.
+    first_print_ms = 0.0  # beyond what every line takes
+    print_ms = 0.0
+    setup_ms = 0.0  # from the end of the script to the first turn of the loop
 
 
 class _Node(Traits):

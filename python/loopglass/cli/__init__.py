@@ -25,7 +25,17 @@ if TYPE_CHECKING:
     from ..api.trace import Trace
 
 _INTERRUPTED = 130
-_RUN_OPTIONS = ("real", "until", "max_steps", "explore", "schedule", "seed", "stack", "inline")
+_RUN_OPTIONS = (
+    "real",
+    "until",
+    "max_steps",
+    "explore",
+    "schedule",
+    "seed",
+    "stack",
+    "inline",
+    "costs",
+)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -49,6 +59,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--schedule", help="replay this schedule, as --explore prints it")
     add("--seed", type=int, metavar="N", help="pick a schedule at random")
     add("--jitter", type=int, default=1, metavar="MS", help="how much time may slip by, in all")
+    add("--no-costs", dest="costs", action="store_false", help="code and printing take no time")
     add("--max-runs", type=int, metavar="N", help="with --explore, sample past N schedules")
     add("--quiet", "-q", action="store_true", help="print only the program's own output")
     add("--html", metavar="OUT", help="also write the step-through player to this file")
@@ -78,7 +89,7 @@ def _trace(program: Callable[[Loop], Any], options: argparse.Namespace) -> Trace
 
 def _given(options: argparse.Namespace, *more: str) -> dict[str, Any]:
     """The keywords that `simulate` and `explore` share, and more."""
-    names = ("host", "until", "max_steps", "seed", "jitter", "inline", *more)
+    names = ("host", "until", "max_steps", "seed", "jitter", "inline", "costs", *more)
     return {name: value for name in names if (value := getattr(options, name)) is not None}
 
 
@@ -201,10 +212,12 @@ def main(arguments: list[str] | None = None) -> int:
         parser.error("FILE and each OUT must be different files")
     for name in _RUN_OPTIONS if _is_saved_trace(options.file) else ():
         if getattr(options, name) != parser.get_default(name):
-            option = "no-stack" if name == "stack" else name.replace("_", "-")
+            option = f"no-{name}" if name in ("stack", "costs") else name.replace("_", "-")
             parser.error(f"--{option} is for running a program, but a saved trace is only shown")
     if options.real and (options.schedule or options.seed is not None):
         parser.error("--schedule and --seed steer a simulation, so they can't go with --real")
+    if options.real and not options.costs:
+        parser.error("--no-costs is for a simulation: with --real, code takes the time it takes")
     try:
         return _run_file(options)
     except CoroutineOrderError as error:

@@ -51,6 +51,13 @@ def _parser() -> _Parser:
     parser.add_argument("--until", type=float, metavar="MS", help="stop at this time")
     parser.add_argument("--max-steps", type=int, metavar="N", help="stop a runaway here")
     parser.add_argument("--seed", type=int, help="pick one of the possible orders at random")
+    parser.add_argument(
+        "--no-costs",
+        dest="costs",
+        action="store_const",
+        const=False,
+        help="code and printing take no time",
+    )
     parser.add_argument("--options", metavar="NAME", help="a dict of more options for simulate")
     return parser
 

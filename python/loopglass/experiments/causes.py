@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..binding import lib
 from ..running.schedule import KINDS, parse
+from ..trace.speed import roughly
 from ..trace.table import printable
 from ..trace.why import NAMELESS
 
@@ -23,7 +24,20 @@ _CHOICES = {
     "latency": "I/O took longer",
     "loop": "another thread got ahead",
     "arrival": "a message took {option} ms longer",
+    "random": "the random numbers were different",
 }
+_COSTS = ("the first print", "printing", "computation", "starting the loop")
+
+
+def _choice(trace: Trace, kind: int, ordinal: int, option: int) -> str:
+    if kind != lib.LG_CHOICE_COST:
+        text = _CHOICES.get(KINDS[kind], KINDS[kind]).format(option=option)
+        return text + (_timer_being_set(trace, ordinal) if kind == lib.LG_CHOICE_SLIP else "")
+    costs = map(trace.events.__getitem__, trace.events.indices(lib.LG_EVENT_COST))
+    usual_ns = sum(cost.detail for cost in costs if cost.code == ordinal)
+    if not usual_ns:  # a worker spent it
+        return f"{_COSTS[ordinal]} took {option}% of its usual time"
+    return f"{_COSTS[ordinal]} took {roughly(usual_ns * option // lib.LG_USUAL_PERCENT)}"
 
 
 def _named(trace: Trace, step: Step) -> str:
@@ -70,11 +84,7 @@ def cause_of(trace: Trace, usual: Trace) -> str:
     departures = parse(trace.schedule)
     if not departures:
         return "Every choice went the default way."
-    told = dict.fromkeys(
-        _CHOICES.get(KINDS[kind], KINDS[kind]).format(option=option)
-        + (_timer_being_set(trace, ordinal) if kind == lib.LG_CHOICE_SLIP else "")
-        for kind, ordinal, option in departures[:_MOST_CHOICES_TOLD]
-    )
+    told = dict.fromkeys(_choice(trace, *choice) for choice in departures[:_MOST_CHOICES_TOLD])
     text = " and ".join(told) + _overtaking(usual, trace)
     count = len(departures)
     more = f" It takes {count:,} choices in all." if count > _MOST_CHOICES_TOLD else ""

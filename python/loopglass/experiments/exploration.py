@@ -8,7 +8,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from ..binding import checks
-from ..running.schedule import checked_seed, text_of
+from ..running.schedule import checked_seed
 from .batches import checked_executor
 from .progress import Progress
 from .runs import Run, Subject
@@ -44,7 +44,7 @@ class Outcome:
 
     @property
     def schedule(self) -> str:
-        return text_of(self._run.departures)
+        return self._run.schedule
 
     @cached_property
     def _replayed(self) -> tuple[Trace, BaseException | None]:
@@ -73,7 +73,7 @@ class Exploration:
 
     outcomes: one for each distinct output and error, simplest schedule first.
     runs: how many schedules were run; `sampled` of them were picked at random.
-    complete: whether that was every schedule.
+    complete: whether that was every schedule, under the `assumptions` about the machine.
     failure: the Outcome of the simplest schedule that fails the `check`, or None.
     """
 
@@ -85,6 +85,7 @@ class Exploration:
         self.complete = search.complete
         self.failure = Outcome(subject, search.failure) if search.failure else None
         self.jitter = subject.jitter
+        self.assumptions = subject.assumptions(runs[0])
         self.seed = seed
         self._checked = subject.check is not None
 
@@ -128,6 +129,9 @@ def explore(
         `seed`, and the result is not `complete`.
     executor: any concurrent.futures executor. The result is the same as without.
     progress: whether to show a progress bar; by default, when someone is kept waiting.
+
+    Printing and JavaScript's computation take as long as on anything from a fast machine to a slow
+    one, unless costs=False.
 
     Other keywords are those of `simulate`. Raises Nondeterministic if the program goes two ways
     under one schedule.

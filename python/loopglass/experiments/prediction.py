@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, Any
 from ..api.trace import Trace
 from ..binding import checks, lib
 from ..loop.output import OUTPUT_MARK
-from ..running.schedule import text_of
 from ..trace.live import trace_of
 from ..trace.why import named_by_line
 from .runs import Attempt, Run, Subject
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from ..api import Loop
 
 _BOX = "padding:6px 12px;white-space:pre-wrap;border-left:4px solid {0};background:{0}22"
+_TIMER_ROLES = ("timeout", "interval")
 _LOADS_ASSERTION_ERROR = ("LOAD_ASSERTION_ERROR", "LOAD_COMMON_CONSTANT")
 
 
@@ -50,15 +50,22 @@ class Verdict:
     line: the number of the first wrong line, counted from 1, or None.
     schedule: a schedule that gives the predicted output, or None.
     certain: False if max_runs ran out, so that an order not tried might still match.
+    assumptions: the machines for which it is certain, in words.
     """
 
     def __init__(
-        self, message: str, line: int | None, schedule: str | None = None, certain: bool = True
+        self,
+        message: str,
+        line: int | None,
+        schedule: str | None = None,
+        certain: bool = True,
+        assumptions: str = "",
     ) -> None:
         self.message = message
         self.line = line
         self.schedule = schedule
         self.certain = certain
+        self.assumptions = assumptions
 
     @property
     def correct(self) -> bool:
@@ -193,12 +200,13 @@ def check_prediction(
         subject, predicted, checks.count("max_runs", max_runs, MOST_RUNS)
     )
     trace, _ = subject.replay(run)
+    assumed = subject.assumptions(run)
     if length == len(predicted) == len(run.output):
         by_chance = " This program has a race, and that is one way it can go." * bool(
             run.departures
         )
         ending = f" The run ends with {run.error}." if run.error else ""
-        return Verdict(f"Correct.{by_chance}{ending}", None, text_of(run.departures))
+        return Verdict(f"Correct.{by_chance}{ending}", None, run.schedule, True, assumed)
     right = ("", "The first line is right. ", f"The first {length:,} lines are right. ")
     state = "missing" if length == len(predicted) else "wrong"
     message = (
@@ -209,4 +217,6 @@ def check_prediction(
         message += (
             f" (This is not certain: only {max_runs:,} schedules were tried. Raise max_runs.)"
         )
-    return Verdict(message, length + 1, certain=certain)
+    elif any(step.role in _TIMER_ROLES for step in trace.steps):
+        message += f"\n(No schedule prints that, assuming {assumed}.)"
+    return Verdict(message, length + 1, None, certain, assumed)

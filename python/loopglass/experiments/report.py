@@ -31,7 +31,7 @@ class _Column(NamedTuple):
 def _summary(result: Exploration) -> list[str]:
     found = f"{counted(len(result.outcomes), 'outcome')} in {counted(result.runs, 'run')}"
     if result.complete:
-        lines = [f"{found}. That is every schedule, with up to {result.jitter} ms of jitter."]
+        lines = [f"{found}. That is every schedule, assuming {result.assumptions}."]
     elif result.sampled:
         lines = [
             f"{found}. The search is not complete, so there may be more: it ran the simplest "

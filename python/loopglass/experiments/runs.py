@@ -10,14 +10,17 @@ from ..api.simulation import drive, simulate, simulated_loop
 from ..api.trace import Trace
 from ..binding import checks, lib
 from ..binding.hooks import not_callable
+from ..binding.hosts import HOSTS
 from ..errors import Nondeterministic, ProgramError, Runaway
 from ..running import DEFAULT_MAX_STEPS, Program
+from ..running.costs import TurningPoints, assumptions, turning_points
 from ..running.schedule import (
     CHOICE,
     Departures,
     checked_jitter,
     choices_of,
     departures_in,
+    is_timed,
     steer,
     text_of,
 )
@@ -44,14 +47,21 @@ class Attempt(NamedTuple):
 
 
 class Run(NamedTuple):
-    """rest: the choices after the last departure. endless: it was cut off at max_steps."""
+    """rest: the choices after the last departure. endless: it was cut off at max_steps.
+    timed: costs took their usual time, where the schedule didn't say otherwise."""
 
     departures: Departures
     rest: bytes
+    turning_points: TurningPoints = ()
+    timed: bool = False
     output: tuple[str, ...] = ()
     error: str | None = None
     complaint: str | None = None
     endless: bool = False
+
+    @property
+    def schedule(self) -> str:
+        return text_of(self.departures, self.timed)
 
 
 def nondeterministic(departures: Departures, difference: str) -> Nondeterministic:
@@ -62,8 +72,12 @@ def nondeterministic(departures: Departures, difference: str) -> Nondeterministi
     )
 
 
-def choices_made(loop: Loop, attempt: Attempt) -> tuple[Departures, bytes]:
-    """The first two fields of the Run."""
+def choices_made(loop: Loop, attempt: Attempt) -> tuple[Departures, bytes, TurningPoints, bool]:
+    """The first fields of the Run."""
+    return *_split_choices(loop, attempt), turning_points(loop), is_timed(loop)
+
+
+def _split_choices(loop: Loop, attempt: Attempt) -> tuple[Departures, bytes]:
     choices = choices_of(loop)
     departures, position, history, seed, _ = attempt
     if position < 0:
@@ -155,20 +169,24 @@ class Subject:
             error = error_text(_cause(stop))
         if loop.exit_status.code and not error:
             error = error_text(SystemExit(loop.exit_status.code))
-        departures, rest = choices_made(loop, attempt)
+        run = Run(*choices_made(loop, attempt), error=error, endless=endless)
         if self.check:
             trace = trace_of(loop, Trace)
-            trace.schedule = text_of(departures)
+            trace.schedule = run.schedule
             complaint = _complaint(self.check, trace) or (error and f"it stopped with {error}")
         assert loop.recording
-        return Run(departures, rest, tuple(loop.recording.output.lines), error, complaint, endless)
+        return run._replace(output=tuple(loop.recording.output.lines), complaint=complaint)
+
+    def assumptions(self, run: Run) -> str:
+        traits = HOSTS[self.options.get("host", "node")]
+        return assumptions(traits, self.jitter, self.options.get("costs", True), run.timed)
 
     def replay(self, run: Run, stack: bool = True) -> tuple[Trace, BaseException | None]:
         """The run's trace and error. Raises Nondeterministic if it now goes another way."""
         error: BaseException | None = None
         try:
             options = {"stack": stack, **self.options}
-            trace = simulate(self.main, schedule=text_of(run.departures), **options)
+            trace = simulate(self.main, schedule=run.schedule, **options)
         except (ProgramError, SystemExit) as stop:
             if _is_refusal(stop):
                 raise

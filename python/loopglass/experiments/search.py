@@ -3,6 +3,9 @@
 Every run lists the choices that it met. Departing at one of those after its own last departure
 gives a schedule that no other run suggests, so each is run once. Going breadth first meets them
 in order of simplicity: fewest departures, then earliest.
+
+A cost has too many values to list. A run suggests only the next one that changes an order, going
+away from the default.
 """
 
 from __future__ import annotations
@@ -32,11 +35,18 @@ _MAX_SIMPLIFYING_RUNS = 200
 def branches(attempt: Attempt, run: Run, before_event: int = lib.LG_NO_ID) -> Iterator[Attempt]:
     """The schedules that follow this run and then depart from it once more."""
     departures = run.departures
+    if departures and departures[-1][0] == lib.LG_CHOICE_COST:
+        kind, ordinal, percent = departures[-1]
+        less, more = run.turning_points[ordinal]
+        further = less if run.timed and percent < lib.LG_USUAL_PERCENT else more
+        if further not in (0, percent):
+            yield attempt._replace(departures=(*departures[:-1], (kind, ordinal, further)))
     choices = enumerate(CHOICE.iter_unpack(run.rest), attempt.position + 1)
     for position, (kind, ordinal, _, options, event, history) in choices:
         if event >= before_event:
             return
-        for option in range(1, options):
+        is_cost = kind == lib.LG_CHOICE_COST
+        for option in filter(None, run.turning_points[ordinal]) if is_cost else range(1, options):
             yield Attempt((*departures, (kind, ordinal, option)), position, history)
 
 
@@ -84,7 +94,7 @@ class Search:
                         break
                 if run.endless:
                     self.complete = False
-                elif run.rest and room >= 0:
+                elif room >= 0:
                     found = list(islice(branches(attempt, run), room + 1))
                     waiting += found
                     room -= len(found)

@@ -6,6 +6,7 @@ import os
 import time
 from typing import TYPE_CHECKING
 
+from ..binding import lib
 from ..loop import ExitStatus
 from . import _source
 from ._engine import compile_essentials
@@ -42,6 +43,9 @@ class Program:
 
     def __call__(self, loop: Loop) -> None:
         self._exit_status = loop.exit_status
+        # JavaScript takes the time that V8 would. Python's own speed says nothing about that.
+        if lib.lg_loop_costs(loop.core) == lib.LG_COSTS_POSSIBLE:
+            lib.lg_loop_set_costs(loop.core, lib.LG_COSTS_USUAL)
         Helpers(self, loop).realm.start()
 
     @property

@@ -248,6 +248,19 @@ class BaseLoop(LoopBase):
         if self.on_unheard:
             self.on_unheard(reason)
 
+    def _configure_costs(self, costs: bool) -> None:
+        if not isinstance(costs, bool):
+            raise TypeError(f"costs needs True or False, not {costs!r}")
+        if self.clock != "virtual":
+            raise ValueError(
+                "costs=False needs the virtual clock: on the real one, code takes time"
+            )
+        if costs:
+            lib.lg_loop_set_costs(self.core, lib.LG_COSTS_POSSIBLE)
+        if costs and self.recording:
+            self.recording.output.first_print_ms = self.traits.first_print_ms
+            self.recording.output.print_ms = self.traits.print_ms
+
     def _block_off_thread(self, ms: float) -> bool:
         """For a feature with threads of its own: carries out block() if this is one of them."""
         return False

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from _thread import allocate_lock, get_ident
 
-from ..binding import lib
+from ..binding import check, lib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 OUTPUT_MARK: int = lib.LG_MARK_OUTPUT
 _tracing_depth, _record_mark = lib.lgpy_tracing_depth, lib.lg_record_mark  # used for every print
+_charge = lib.lg_charge
 
 
 class _Router:
@@ -54,6 +55,9 @@ _idle_routers: list[_Router] = []
 class Output:
     """One loop's printed lines. While entered, it gets this thread's prints."""
 
+    # What the next line costs in a simulation, once and for every line.
+    first_print_ms = print_ms = 0.0
+
     def __init__(self, core: Any, echo: bool = True) -> None:
         self.echo = echo
         self.tracing_depth = 0
@@ -72,6 +76,8 @@ class Output:
                 _record_mark(self._core, OUTPUT_MARK, len(self._lines), 0)
             self._lines.append("".join(self._unfinished))
             self._unfinished.clear()
+            if self.print_ms:
+                self._charge_line()
         elif str.__contains__(text, "\n"):
             *ends, rest = text.split("\n")
             for end in ends:
@@ -80,6 +86,12 @@ class Output:
             self.write(rest)
         elif text:
             self._unfinished.append(text)
+
+    def _charge_line(self) -> None:
+        if first_ms := self.first_print_ms:
+            self.first_print_ms = 0
+            check(_charge(self._core, lib.LG_COST_FIRST_PRINT, first_ms))
+        check(_charge(self._core, lib.LG_COST_PRINT, self.print_ms))
 
     def __enter__(self) -> None:
         self.tracing_depth = _tracing_depth()

@@ -2,13 +2,17 @@
 
 "slip2-completion0.3" lets 1 ms slip by at clock reading 2, and then takes option 3 of completion
 choice 0. Each kind of choice is counted from 0 on its own, so a schedule needs no other setting.
+"cost0.40" makes lg_cost_kind 0 take 40% of its usual time.
+
+Clock readings are numbered differently once costs have changed an order. So a schedule with no cost
+in it is for the ideal machine, unless it ends in "+costs".
 """
 
 from __future__ import annotations
 
 import re
 import struct
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..binding import check, enum_names, ffi, lib
@@ -24,18 +28,35 @@ if TYPE_CHECKING:
 Departures = tuple[tuple[int, int, int], ...]
 
 DEFAULT = "default"
+_WITH_COSTS = "+costs"
 KINDS = enum_names("lg_choice_kind")
 # An lg_choice: kind, ordinal, taken, options, event, history.
 CHOICE = struct.Struct("=6I")
 _DEPARTURE = re.compile(r"([a-z_]+)([0-9]{1,9})(?:\.([1-9][0-9]{0,8}))?")
 
 
-def text_of(departures: Iterable[tuple[int, int, int]]) -> str:
+def _has_cost(departures: Departures) -> bool:
+    return any(kind == lib.LG_CHOICE_COST for kind, _, _ in departures)
+
+
+def is_timed(loop: TraceLoop) -> bool:
+    """Whether costs take their usual time, as they do in JavaScript."""
+    return bool(lib.lg_loop_costs(loop.core) == lib.LG_COSTS_USUAL)
+
+
+def needs_costs(schedule: str) -> bool | None:
+    """Whether it was made with costs or on the ideal machine. The default goes with either."""
+    departures = parse(schedule)
+    return _has_cost(departures) or _WITH_COSTS in schedule if departures else None
+
+
+def text_of(departures: Departures, timed: bool = False) -> str:
     words = [
         f"{KINDS[kind]}{ordinal}" if option == 1 else f"{KINDS[kind]}{ordinal}.{option}"
         for kind, ordinal, option in departures
     ]
-    return "-".join(words) or DEFAULT
+    ending = _WITH_COSTS if timed and not _has_cost(departures) else ""
+    return "-".join(words) + ending if words else DEFAULT
 
 
 def parse(schedule: object) -> Departures:
@@ -44,7 +65,7 @@ def parse(schedule: object) -> Departures:
     if schedule.strip() in (DEFAULT, ""):
         return ()
     departures = []
-    for word in schedule.strip().split("-"):
+    for word in schedule.strip().removesuffix(_WITH_COSTS).split("-"):
         match = _DEPARTURE.fullmatch(word)
         if not match or match[1] not in KINDS:
             raise ValueError(f"{schedule!r} is no schedule: take one from an outcome of explore()")
@@ -103,7 +124,7 @@ def steered(
     try:
         trace = record()
     except ProgramError as error:
-        error.trace.schedule = text_of(departures_in(choices_of(loop)))
+        error.trace.schedule = text_of(departures_in(choices_of(loop)), is_timed(loop))
         raise
     taken = departures_in(choices_of(loop))
     if missed := wanted[len(taken) :]:
@@ -112,5 +133,5 @@ def steered(
             f"{text_of(missed[:1])!r}. A schedule belongs to the program and options that it was "
             "found with: explore() again after changing them"
         )
-    trace.schedule = text_of(taken)
+    trace.schedule = text_of(taken, is_timed(loop))
     return trace

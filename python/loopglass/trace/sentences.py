@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import lru_cache
 
 _REASONS = {
     "script": "The script runs to its end before any callback",
@@ -58,9 +58,11 @@ _CHANCE = (
 )
 
 
-@cache
-def sentence(reason: str, role: str, by_chance: bool) -> str:
+@lru_cache(1024)
+def sentence(reason: str, role: str, by_chance: bool, by_speed: str = "") -> str:
     text = _REASONS[reason]
+    if by_speed:
+        return f"{text}. {by_speed}: speed put it first, not a rule."
     if by_chance:
         return f"{text}; {_CHANCE}."
     return f"{text}; {_ROLES[role]}." if role in _ROLES else f"{text}."

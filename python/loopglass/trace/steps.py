@@ -12,6 +12,7 @@ from ..binding import check, ffi, lib
 from .events import NS_PER_MS, PHASES, QUEUES, REASONS, ROLES, Events
 from .sentences import sentence
 from .sites import Location, Sites
+from .speed import SpeedMark, speed_marks
 
 SLOW_NS: int = lib.LG_SLOW_NS
 _NO_ID = lib.LG_NO_ID
@@ -25,6 +26,7 @@ class Step(NamedTuple):
     parent: the index of the step that scheduled it. location: the line that did.
     reason: the rule that made it next. by_chance: a real engine might have run another first.
     slow: on the virtual clock, it really took over 50 ms, which the clock didn't count.
+    by_speed: what took time and so put it first, in words; empty if speed had no part.
     """
 
     index: int  # type: ignore[assignment] # hides tuple.index
@@ -41,11 +43,12 @@ class Step(NamedTuple):
     reason: str
     by_chance: bool
     slow: bool
+    by_speed: str = ""
 
     @property
     def why(self) -> str:
-        """One sentence on why it was the next to run."""
-        return sentence(self.reason, self.role, self.by_chance)
+        """Why it was the next to run, in a sentence or two."""
+        return sentence(self.reason, self.role, self.by_chance, self.by_speed)
 
 
 class Steps(Sequence[Step]):
@@ -83,6 +86,10 @@ class Steps(Sequence[Step]):
         """The step that scheduled each, or LG_NO_ID."""
         return self._column("parent", "I")
 
+    @cached_property
+    def speed_marks(self) -> dict[int, SpeedMark]:
+        return speed_marks(self._events)
+
     def end_of(self, index: int) -> int:
         """The index of the step's END event, or of the last event if it has none."""
         return self._ends[index]
@@ -113,6 +120,7 @@ class Steps(Sequence[Step]):
             REASONS[reason],
             by_chance,
             slow and self._is_virtual,
+            mark.words if (mark := self.speed_marks.get(index)) else "",
         )
 
     @cached_property

@@ -42,7 +42,8 @@ def milliseconds(ms: float) -> str:
 
 def _row(trace: BaseTrace, step: Step) -> tuple[str, ...]:
     notes = [
-        *(["first by chance, not by rule"] if step.by_chance else []),
+        *([step.by_speed] if step.by_speed else []),
+        *(["first by chance, not by rule"] if step.by_chance and not step.by_speed else []),
         *(["slow: really took over 50 ms"] if step.slow else []),
     ]
     return (

@@ -127,13 +127,40 @@ class _Pair:
             lines += self._rule(first, rival)
         else:
             lines.append(f"{_name(rival)} was scheduled only later, from outside any step.")
-        return lines + self._chance(rival)
+        return lines + (self._speed(rival) or self._chance(rival))
 
-    def _chance(self, rival: Step) -> list[str]:
-        """A microtask is as much a matter of chance as the task that it follows."""
+    def _task(self) -> Step:
+        """A microtask is as much a matter of chance or speed as the task that it follows."""
         task = self._first
         while task.queue in _DRAINED and task.index > 0:
             task = self._trace.steps[task.index - 1]
+        return task
+
+    def _speed(self, rival: Step) -> list[str]:
+        task = self._task()
+        mark = self._trace.steps.speed_marks.get(task.index)
+        if not mark or rival.queue in _DRAINED or rival.parent == task.index:
+            return []
+        if self._scheduling(rival)[0] != mark.overtaken and not self._was_set_sooner(task, rival):
+            return []
+        return [
+            f"Speed decided this, not a rule. {mark.words}. "
+            f"If code took no time, {_name(rival)} would come first."
+        ]
+
+    def _was_set_sooner(self, task: Step, rival: Step) -> bool:
+        """Whether one step scheduled both, and asked the rival to wait less than the task."""
+
+        def wait_ms(step: Step) -> int:
+            event = self._scheduling(step)[1]
+            if step.queue == "timer":
+                return event.group
+            return round(step.ready_at - step.enqueued_at) if event.detail >= 0 else 0
+
+        return task.parent == rival.parent and wait_ms(rival) < wait_ms(task)
+
+    def _chance(self, rival: Step) -> list[str]:
+        task = self._task()
         if not task.by_chance or rival.parent == task.index or not self._could_swap(task, rival):
             return []
         return [

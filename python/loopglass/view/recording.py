@@ -115,7 +115,13 @@ class Recording:
         return shortened(known.label(ROLES[role])), *(known.location or ("", 0))
 
     def why(self, begin: Event, role: str) -> str:
-        return sentence(REASONS[begin.reason], role, bool(begin.group))
+        mark = self.trace.steps.speed_marks.get(begin.site)
+        return sentence(REASONS[begin.reason], role, bool(begin.group), mark.words if mark else "")
+
+    def badge(self, begin: Event) -> str:
+        if begin.site in self.trace.steps.speed_marks:
+            return "by speed"
+        return "by chance" if begin.group else ""
 
     def is_slow(self, end: Event) -> bool:
         return self.trace.clock == "virtual" and end.detail > SLOW_NS

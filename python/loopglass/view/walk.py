@@ -144,7 +144,7 @@ class Walk:
         job = self._jobs[self._running]
         job.step, job.first, job.started_at = event.site, moment, event.time_ns
         job.phase, job.why = PHASES[event.code], self._recording.why(event, job.role)
-        job.badge = "by chance" if event.group else ""
+        job.badge = self._recording.badge(event)
 
     def _end(self, _: int, event: Event) -> None:
         if self._recording.is_slow(event):

@@ -1,0 +1,48 @@
+"""Which speeds of the machine a search has to try, and how to say what it assumed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..binding import check, ffi, lib
+from ..trace.table import milliseconds
+
+if TYPE_CHECKING:
+    from ..binding.hosts import Traits
+    from ..trace import TraceLoop
+
+# For each lg_cost_kind: the next percentages to try below and above a run's own, or 0 for none.
+TurningPoints = tuple[tuple[int, int], ...]
+
+
+def turning_points(loop: TraceLoop) -> TurningPoints:
+    """The nearest speeds at which the loop's steps may come in another order."""
+    if lib.lg_loop_costs(loop.core) == lib.LG_COSTS_NONE:
+        return ()
+    recorded = lib.lg_loop_recording(loop.core)
+    points = ffi.new("lg_percent_range[]", lib.LG_COST_KINDS)
+    check(lib.lg_recording_turning_points(recorded.events, recorded.count, points))
+    if loop.recorded_workers:
+        # One loop's recording doesn't show a race with another, so the extremes stand in.
+        own, extremes = points[lib.LG_COST_COMPUTATION], lib.lg_cost_range(lib.LG_COST_COMPUTATION)
+        own.least, own.most = own.least or extremes.least, own.most or extremes.most
+    return tuple((point.least, point.most) for point in points)
+
+
+def assumptions(traits: Traits, jitter: int, costs: bool, timed: bool) -> str:
+    """What "every schedule" ranges over, to follow "assuming"."""
+    slips = f"up to {jitter} ms of jitter"
+    if not costs:
+        return f"{slips} and that code and printing take no time"
+
+    def span(kind: int, usual_ms: float) -> str:
+        percents = lib.lg_cost_range(kind)
+        least_ms = usual_ms * percents.least / 100 if timed else 0
+        return f"{least_ms:g} to {milliseconds(usual_ms * percents.most / 100)}"
+
+    parts = [slips, f"{span(lib.LG_COST_SETUP, traits.setup_ms)} to start the loop"]
+    if traits.first_print_ms:
+        parts.append(f"{span(lib.LG_COST_FIRST_PRINT, traits.first_print_ms)} for the first print")
+    speeds = lib.lg_cost_range(lib.LG_COST_COMPUTATION)
+    computing = f"{speeds.least / 100:g} to {speeds.most / 100:g} times V8's usual time"
+    return f"{', '.join(parts)}, and {computing if timed else 'no time'} for computation"

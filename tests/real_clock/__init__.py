@@ -1,0 +1,1 @@
+"""Holds loopglass against unmodified Node and Chromium, on their real clocks."""

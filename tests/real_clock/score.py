@@ -1,0 +1,118 @@
+"""Scores simulate, explore and check_prediction against the orders that an engine gave."""
+
+import json
+from collections import Counter
+from statistics import median
+from typing import NamedTuple
+
+import loopglass as lg
+import loopglass.js
+from tests.real_clock.quizzes import Quiz
+
+# An order is the usual one if it came in this share of the runs in one setting.
+USUAL_SHARE = 0.9
+
+
+class Record(NamedTuple):
+    """orders: for each setting, how often each order came. load: the machine's, just after."""
+
+    host: str
+    seed: int
+    checksum: int
+    load: float
+    orders: dict
+
+    def line(self):
+        return json.dumps(self._asdict(), separators=(",", ":")) + "\n"
+
+    def quiz(self):
+        quiz = Quiz(self.seed, self.host)
+        if quiz.checksum() != self.checksum:
+            raise RuntimeError(f"seed {self.seed} no longer gives the quiz that was recorded")
+        return quiz
+
+
+def read(path):
+    return [Record(**json.loads(line)) for line in path.read_text().splitlines()]
+
+
+def program_of(quiz, language):
+    if language == "JavaScript":
+        return lg.js.program(quiz.javascript(), filename="/quiz.js")
+    module = {}
+    exec(quiz.python(), module)
+    return module["main"]
+
+
+def options_for(quiz):
+    return {"host": quiz.host, "files": {"/quiz.js": "", "quiz.txt": ""}}
+
+
+class Tally:
+    def __init__(self):
+        self.hits = self.total = 0
+        self.misses = []
+
+    def add(self, is_hit, what, weight=1):
+        self.total += weight
+        self.hits += weight * bool(is_hit)
+        if not is_hit:
+            self.misses.append(what)
+
+    @property
+    def share(self):
+        return self.hits / self.total
+
+    def __str__(self):
+        return f"{self.hits:,} of {self.total:,} ({self.share:.1%})" if self.total else "none"
+
+
+class Score:
+    """usual: the default run gave the engine's usual order. The rest count what was accepted."""
+
+    def __init__(self, records, language, **options):
+        self.usual, self.orders, self.repeated, self.runs = Tally(), Tally(), Tally(), Tally()
+        self.seen = Tally()
+        self.search_runs, self.disagreements = [], []
+        self.incomplete = 0
+        for record in records:
+            quiz = record.quiz()
+            if language == "JavaScript" or not quiz.computes:
+                self._add(record, program_of(quiz, language), options_for(quiz) | options)
+
+    def _add(self, record, main, options):
+        found = lg.explore(main, **options)
+        admitted = ["".join(outcome.output) for outcome in found.outcomes]
+        self.search_runs.append(found.runs)
+        self.incomplete += not found.complete
+        for setting, orders in record.orders.items():
+            [(order, times)] = Counter(orders).most_common(1)
+            if times >= USUAL_SHARE * sum(orders.values()):
+                self.usual.add(order == admitted[0], (record.seed, setting, order, admitted[0]))
+        orders = sum(map(Counter, record.orders.values()), Counter())
+        for order, times in orders.items():
+            is_accepted, what = order in admitted, (record.seed, order, times)
+            if lg.check_prediction(main, list(order), **options).correct != is_accepted:
+                self.disagreements.append(what)
+            self.orders.add(is_accepted, what)
+            self.runs.add(is_accepted, what, times)
+            if times > 1:
+                self.repeated.add(is_accepted, what)
+        for order in admitted:
+            self.seen.add(order in orders, (record.seed, order))
+
+    def __str__(self):
+        return "\n".join(
+            [
+                f"  the default run gives the usual order: {self.usual}",
+                f"  orders accepted: {self.orders}",
+                f"  orders accepted that came twice or more: {self.repeated}",
+                f"  runs accepted: {self.runs}",
+                f"  admitted orders never seen: {len(self.seen.misses)} of {self.seen.total}",
+                f"  runs in a search: median {median(self.search_runs):g}, "
+                f"most {max(self.search_runs):,}; {self.incomplete} searches not complete",
+                f"  explore and check_prediction disagree: {self.disagreements or 'never'}",
+                f"  wrong default (seed, setting, usual, ours): {self.usual.misses[:20]}",
+                f"  refused (seed, order, times): {self.orders.misses[:20]}",
+            ]
+        )
