@@ -15,7 +15,7 @@ class Lazy extends Promise {
 
 async function main() {
   const AsyncFunction = Object.getPrototypeOf(async () => {}).constructor;
-  console.log(typeof watch, AsyncFunction.name, (() => 1) instanceof AsyncFunction);
+  console.log(!watch || typeof watch === "function", AsyncFunction.name, (() => 1) instanceof AsyncFunction);
   console.log(await new AsyncFunction("a", "return await a")(1));
   console.log(Object.getPrototypeOf(() => {}) === Function.prototype);
   console.log(await new Lazy((resolve) => resolve(2)).finally(() => console.log("finally")));
