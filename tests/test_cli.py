@@ -47,7 +47,7 @@ def test_a_failing_program_shows_its_steps_and_its_own_traceback(program):
     assert result.returncode == 1
     assert "next_tick" in result.stdout
     assert "ZeroDivisionError" in result.stderr
-    assert "loop.py" not in result.stderr
+    assert "loopglass/loop/" not in result.stderr
 
 
 @pytest.mark.parametrize(

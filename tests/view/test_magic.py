@@ -120,7 +120,7 @@ def test_a_notebook_runs_in_a_kernel_and_exports():
     assert loaded == []
     assert "<iframe" in quiz.data["text/html"] and "async1 end" in quiz.data["text/html"]
     assert "<iframe" in so_far.data["text/html"] and "before" in so_far.data["text/html"]
-    assert error.ename == "ZeroDivisionError" and "running.py" not in "".join(error.traceback)
+    assert error.ename == "ZeroDivisionError" and "loopglass/run" not in "".join(error.traceback)
     assert "&lt;i&gt;" in table.data["text/html"]
     exported, _ = nbconvert.HTMLExporter().from_notebook_node(notebook)
     assert exported.count('sandbox="allow-scripts"') == 2
