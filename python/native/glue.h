@@ -23,7 +23,7 @@ void lgpy_release(void *object);
 bool lgpy_is_plain_data(uintptr_t value);
 /* Sends bytes as a message, if the caller may use the loop and the peer is not NULL. */
 int lgpy_post(lg_loop *core, lg_peer *peer, uintptr_t bytes);
-/* An lg_wrap. */
+/* An lg_wrap: makes the bytes object that will hold an incoming message. */
 void *lgpy_bytes(size_t size, char **room);
 /* Makes the loop's run() or block() raise the exception, which no listener hears. */
 void lgpy_abort(uintptr_t loop, uintptr_t exception);

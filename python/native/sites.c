@@ -1,9 +1,10 @@
-/* While recording, numbers each distinct pair of a callback's name and the line that queued it. */
+/* A site is a callback's name together with the line that queued it. While a loop records, this
+ * numbers each distinct site, so that an event needs to store only the number. */
 #include "native.h"
 
 enum { FIRST_CAPACITY = 32 };
 
-/* In the table, its objects are borrowed from the list. */
+/* A slot of the hash table. The table's list owns the objects. */
 typedef struct lgpy_site {
   PyObject *name, *rejection_name, *code;
   int instruction;
@@ -43,7 +44,7 @@ void *lgpy_names(lg_loop *core, const lg_callback *callback) {
   return names;
 }
 
-/* Takes the frame's place, unless it is loopglass's own. False if the search should go on. */
+/* Stores the frame's line in the site, if it is the user's. False means: try the caller. */
 static bool take_place(PyFrameObject *frame, lgpy_site *site) {
   PyCodeObject *code = PyFrame_GetCode(frame);
   if (!PyUnicode_Tailmatch(code->co_filename, lgpy_text.package_path, 0, PY_SSIZE_T_MAX, -1)) {
@@ -51,7 +52,7 @@ static bool take_place(PyFrameObject *frame, lgpy_site *site) {
     site->instruction = PyFrame_GetLasti(frame);
     return true;
   }
-  /* What lies beyond the loop's own frame called run(), and queued nothing. */
+  /* Stop at the loop's own frame. Its callers started the loop, and did not queue this job. */
   bool is_loop = code->co_name == lgpy_text.drive;
   Py_DECREF(code);
   return is_loop;
@@ -64,7 +65,7 @@ static void find_caller(lgpy_site *site) {
   Py_XDECREF(frame);
 }
 
-/* The innermost `await` of a suspended coroutine. */
+/* Stores in the site the innermost `await` at which a coroutine is suspended. */
 static void find_await(PyObject *outermost, lgpy_site *site) {
   PyObject *coroutine = Py_NewRef(outermost);
   while (coroutine && PyCoro_CheckExact(coroutine)) {

@@ -1,5 +1,5 @@
-/* A trace function in C, put in front of the one that the thread had. It keeps that one's object,
- * so sys.gettrace() is unchanged, and hands it every event. */
+/* Follows the user's code with a trace function written in C. If the thread has one already, such
+ * as a debugger's, ours passes every event on to it, and sys.gettrace() stays as it was. */
 #include "native.h"
 
 static _Thread_local lgpy_watcher *current;
@@ -13,7 +13,8 @@ static void set_trace(Py_tracefunc function) {
   Py_XDECREF(object);
 }
 
-/* Also after a sys.settrace(), as by breakpoint() or a debugger's "continue". */
+/* Installs our trace function. It is needed again after each sys.settrace(), which breakpoint() and
+ * a debugger's "continue" call. */
 static void go_in_front(void) {
   Py_tracefunc installed = PyThreadState_Get()->c_tracefunc;
   if (installed == trace) return;
@@ -89,7 +90,8 @@ bool lgpy_mark_stack(lgpy_watcher *watcher, lg_mark code, uint32_t site, int64_t
   return true;
 }
 
-/* A program that overflows its stack must get its own error, not one from the hook. */
+/* Ends a call to one of the watcher's Python methods. A RecursionError in it is dropped, so that a
+ * program that overflows its stack gets its own error. */
 static int finish_hook(PyObject *result) {
   Py_XDECREF(result);
   if (result) return 0;
@@ -104,7 +106,8 @@ static int report_lines(PyFrameObject *frame, PyObject *flag) {
   return PyObject_SetAttr((PyObject *)frame, name, flag);
 }
 
-/* NULL for a library's code and, with an exception raised, on failure. */
+/* The record of the frame's function. It is NULL for a library's code and, with an exception
+ * raised, on failure. */
 static lgpy_function *function_of(lgpy_watcher *watcher, PyFrameObject *frame, bool learn) {
   PyCodeObject *code = PyFrame_GetCode(frame);
   Py_DECREF(code); /* the frame has it */
@@ -136,7 +139,7 @@ static void make_newest(lgpy_watcher *watcher, lgpy_line *line) {
   watcher->newest = line;
 }
 
-/* Notes that the frame's line runs on from where the frame is. */
+/* Notes that the frame's line is running now, from the frame's present instruction. */
 static lgpy_line *touch(lgpy_watcher *watcher, lgpy_function *function, PyFrameObject *frame) {
   int number = PyFrame_GetLineNumber(frame);
   lgpy_line *line = line_of(function, number);
@@ -162,7 +165,7 @@ static void on_line(lgpy_watcher *watcher, lgpy_function *function, PyFrameObjec
 /* The coroutine or async generator that the frame belongs to, borrowed; or NULL. */
 static PyObject *awaitable_of(PyFrameObject *frame) {
   PyObject *owner = PyFrame_GetGenerator(frame);
-  Py_XDECREF(owner); /* it is running */
+  Py_XDECREF(owner); /* it is running, and so stays alive */
   return owner && !PyGen_CheckExact(owner) ? owner : NULL;
 }
 
@@ -180,7 +183,7 @@ static bool is_known_direct_await(lgpy_watcher *watcher, PyFrameObject *frame,
                PyTuple_GET_ITEM(made_at, 2) == ((PyCodeObject *)watcher->last_code)->co_name;
     if (is_known) line->started = true;
   }
-  PyErr_Clear(); /* the check can still be asked */
+  PyErr_Clear(); /* on failure, the caller asks the check in Python */
   Py_XDECREF(origin);
   Py_XDECREF(caller);
   return is_known;
@@ -205,7 +208,8 @@ static int on_call(lgpy_watcher *watcher, lgpy_function *function, PyFrameObject
       PyObject_CallMethod(watcher->check, "started", "OOO", frame, coroutine, watcher->task));
 }
 
-/* The usual case: there is nothing that the code after the `await` could overtake. */
+/* Whether nothing else is queued, as is usual. If so, it makes no difference that Python goes on
+ * after this `await` at once, where JavaScript would queue a microtask. */
 static bool runs_alone(const lgpy_watcher *watcher, PyObject *value) {
   if (value && (Py_IS_TYPE(value, &lgpy_promise_type) || PyCoro_CheckExact(value))) return false;
   return watcher->task_is_step && !watcher->wants_pauses && !watcher->wants_steps &&
@@ -233,7 +237,8 @@ static int on_return(lgpy_watcher *watcher, lgpy_function *function, PyFrameObje
   return on_inline_return(watcher, frame, value);
 }
 
-/* Features are imported at first use, which is no work of the program's. */
+/* A screen (see watch.h) is entered or left. An import's time is taken off the clock, because it is
+ * mostly loopglass loading a feature at first use. */
 static void on_screen(lgpy_watcher *watcher, const lgpy_function *screen, bool is_call) {
   watcher->screens += is_call ? 1 : -1;
   if (!screen->is_import || watcher->screens != (int)is_call) return;

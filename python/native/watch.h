@@ -1,5 +1,6 @@
 /* Follows the user's Python code while a loop runs: records its calls and lines, and tells the
- * check of coroutines when one starts or returns. loopglass/trace/watch.py owns these structs. */
+ * check when a coroutine starts or returns. The check, in trace/coroutine_check.py, finds where
+ * plain coroutines change the order from JavaScript's. trace/watch.py owns these structs. */
 #ifndef LGPY_WATCH_H
 #define LGPY_WATCH_H
 
@@ -16,23 +17,24 @@ typedef struct lgpy_line {
   /* Its first run in a step, not counting runs whose coroutines have been started. */
   lgpy_moment first;
   lgpy_moment last;                /* when it last began, or went on after an `await` */
-  int instruction;                 /* and from where */
-  int number, function;            /* the latter is lgpy_function.index */
+  int instruction;                 /* the instruction from which it did */
+  int number, function;            /* its line number, and its lgpy_function.index */
   struct lgpy_line *older, *newer; /* in the order of `last` */
   int direct_await; /* an instruction known to await what this line has just made, or 0 */
   bool started;     /* a coroutine made here was started since the line last ran */
-  bool ran_earlier; /* and none was started, in an earlier step */
+  bool ran_earlier; /* it ran in an earlier step, and no coroutine of that run was started */
 } lgpy_line;
 
 typedef struct lgpy_function {
-  uint32_t site; /* 0 for a screen: what it calls, another loop or an import, is not followed */
+  /* 0 for a screen: a function whose callees aren't followed, as it imports or runs a loop. */
+  uint32_t site;
   int index, entry_instruction, first_line, line_count;
   lgpy_line *lines;
   bool is_import;
-  bool counts_instructions; /* as lines, toward lines_to_look */
+  bool counts_instructions; /* each instruction counts as a line toward lines_to_look */
 } lgpy_function;
 
-/* Its objects are borrowed. */
+/* The state of one loop's Watcher. The Python object owns all that this points to. */
 typedef struct lgpy_watcher {
   lg_loop *core;
   void *owner;     /* has learn(code), which adds to functions */
@@ -50,10 +52,11 @@ typedef struct lgpy_watcher {
   bool task_is_step; /* it was resumed, so no other code is left in the step */
   lgpy_function *last_function;
   int screens;
-  int64_t screened_ns; /* when the outermost began */
+  int64_t screened_ns; /* when the outermost screen was entered */
 } lgpy_watcher;
 
-/* On this thread; calls nest. A debugger's or coverage's trace function goes on working. */
+/* Starts or stops following this thread; calls nest. A debugger's or coverage's trace function goes
+ * on working. */
 void lgpy_watch(lgpy_watcher *watcher);
 void lgpy_unwatch(lgpy_watcher *watcher);
 /* Around a switch to another stack, which starts with no watcher and in no trace function. */

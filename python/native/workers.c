@@ -1,7 +1,7 @@
 /* What workers need of CPython: the work of each message, and switching between loops. */
 #include "native.h"
 
-/* Past these, which a cycle soon is, looking would cost more than it saves. */
+/* The search for plain data gives up past these limits, which also ends it on a cycle. */
 enum { MAX_PLAIN_ITEMS = 4096, MAX_PLAIN_DEPTH = 16 };
 
 static bool is_plain(PyObject *value, int depth, int *items_left) {

@@ -179,7 +179,7 @@ class MessagePort(EventTarget):
             call_reporting(self._loop, listener, event)
 
     def _node_listeners(self, event: Event) -> Iterator[Listener]:
-        """Node looks one listener ahead: one added meanwhile runs, unless the last one added it."""
+        """In Node, a listener added during a dispatch runs, unless the last one added it."""
         present = self._listeners_for(event.type)
         waiting = list(present.items())
         for position, (key, listener) in enumerate(waiting, 1):

@@ -34,7 +34,7 @@ class IdleDeadline:
 
 
 class Requests:
-    """Keeps the core's handle of each request for exactly as long as that is good."""
+    """Maps the ids that users get to the core's jobs, until each has run or been cancelled."""
 
     def __init__(self, loop: BrowserLoop) -> None:
         self._loop = loop

@@ -1,4 +1,4 @@
-"""Does a queue of jobs here or on an executor, with the same results in the same order."""
+"""Runs a queue of jobs in this thread or on an executor; results come in the same order."""
 
 from __future__ import annotations
 

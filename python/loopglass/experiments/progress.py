@@ -17,7 +17,7 @@ def _in_notebook() -> bool:
 
 
 class Progress:
-    """wanted: True or False, or None to show it only to a person who is kept waiting."""
+    """A bar. With wanted=None it shows only in a terminal or notebook, after half a second."""
 
     def __init__(self, title: str, wanted: bool | None) -> None:
         self._title = title

@@ -1,4 +1,4 @@
-"""loop.fs"""
+"""`loop.fs`: whole files, and streams on them."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def _decoder(encoding: str) -> str:
-    """The mark that some editors put first is no part of the text."""
+    """The codec to read with. It drops the byte order mark that some editors put first."""
     name = codecs.lookup(encoding).name
     return "utf-8-sig" if name == "utf-8" else name
 

@@ -89,6 +89,7 @@ def start_work(
             raise failure
 
     callback = loop.callback(done, (work,), label or name_of(fn))
-    # The collector can't see what the pool holds, and a simulated pool never lets go by itself.
+    # The garbage collector can't see the pool's reference. A simulated job never ends unless the
+    # loop runs, so there a strong reference would keep an abandoned loop alive for ever.
     held = _weakly(work) if loop.clock == "virtual" else work
     check(lib.lgpy_queue_work(loop.core, id(held), stated, callback))

@@ -168,7 +168,7 @@ class Stream(Handle):
         return self._paused or bool(self._unread_bytes >= lib.LG_HIGH_WATER_BYTES)
 
     def _update_input(self) -> None:
-        """Tells the core whether to hold data back, and the handle which short ways it may take."""
+        """Tells the core whether to hold data back, and the handle which fast paths to take."""
         held_back = self._wants_no_data()
         if held_back != self._held_back:
             self._call(lib.lg_stream_pause, held_back)

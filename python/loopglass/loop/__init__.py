@@ -35,7 +35,7 @@ _DEFAULT_MAX_EVENTS = {"real": 4_000_000, "virtual": 16_000_000}
 
 
 def _discard(coroutines: list[Coroutine[Any, Any, Any]]) -> None:
-    """Lets them clean up. JavaScript would not run that code, so nothing of it is shown."""
+    """Closes them. JavaScript would not run their `finally` blocks, so prints are hidden."""
     from contextlib import suppress
 
     with Output(None, echo=False):

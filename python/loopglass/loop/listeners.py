@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def label_of(fn: object, name: str | None = None) -> Label:
-    """For a step that no line of the program queues: its place is the function's definition."""
+    """A label that points at the function's definition, for a step that no line queues."""
     code = getattr(fn, "__code__", None)
     name = name or name_of(fn)
     return (name, code.co_filename, code.co_firstlineno) if code else name

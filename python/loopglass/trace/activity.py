@@ -17,14 +17,18 @@ TICKS = (lib.LG_QUEUE_NEXT_TICK, -1)
 
 
 class Point(NamedTuple):
+    """A moment of the run, as counts of the user's lines and of events, and the clock."""
+
     tick: int
     event: int
     time_ns: int
 
 
 class Activity(NamedTuple):
-    """lines: those with effects that the loop can't see, such as `log.append(1)`.
-    channels: what was added to: the output, the clock, or a queue (for timers, with their time).
+    """What some code did.
+
+    lines: those that ran and have effects that the loop can't see, such as `log.append(1)`.
+    channels: what it added to: the output, the clock, or a queue (for timers, with their time).
     """
 
     lines: frozenset[Location] = frozenset()
@@ -85,7 +89,7 @@ class History:
                 microtask_count += event.queue == lib.LG_QUEUE_MICROTASK
                 site = self._sites[event.site]
                 join_count += event.code == lib.LG_ROLE_GATHER and site.name == "Promise.all"
-                # What such a line does is told by its channel.
+                # The line's effect was to queue this, which `channels` now has.
                 lines.discard(site.location)
             elif event.kind == lib.LG_EVENT_MARK and event.code == lib.LG_MARK_OUTPUT:
                 channels.add(OUTPUT)

@@ -148,7 +148,7 @@ class CoroutineCheck:
         return origin is not None
 
     def _close_unstarted(self) -> None:
-        """Notes those that are still alive."""
+        """Finds the coroutines that never started and are still alive; notes and closes them."""
         # An object is at most one generation older than the oldest that has been collected.
         young, *older = map(operator.ne, _collections(), self._collections)
         objects = gc.get_objects() if any(older) else gc.get_objects(0)

@@ -17,7 +17,7 @@ NS_PER_MS: int = lib.LG_NS_PER_MS
 
 
 class Event(NamedTuple):
-    """An lg_event: loopglass.h says what each kind keeps in which field."""
+    """An lg_event: loopglass/inspect.h says what each kind keeps in which field."""
 
     time_ns: int
     detail: int

@@ -1,8 +1,9 @@
 """Finds a coroutine that starts later than JavaScript would start it, where that matters.
 
 JavaScript runs an async function at the call. Python runs it when it is awaited or spawned, so
-its first part changes places with all that happened in between. The interpreter doesn't report
-the call; its time is taken to be when the line that made the coroutine began.
+its first part changes places with all that happened in between. The first part is its code up to
+the first pause. The interpreter doesn't report the call, so its time is taken to be when the line
+that made the coroutine began.
 """
 
 from __future__ import annotations

@@ -51,7 +51,7 @@ def messages_of(trace: BaseTrace) -> list[Message]:
 
 
 def steps_in_order(trace: BaseTrace) -> list[tuple[int, range]]:
-    """Every loop's steps, as they began: a loop's number with the steps of one of its turns."""
+    """All steps in order, as pairs: a loop's number, and steps that it ran without a break."""
     turns = []
     for number, loop in enumerate((trace, *trace.workers)):
         marks = list(loop.events.indices(lib.LG_EVENT_TURN))

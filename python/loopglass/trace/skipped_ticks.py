@@ -23,7 +23,7 @@ class Skip(NamedTuple):
 
 
 class _Chain:
-    """A task that has skipped ticks in this step."""
+    """A chain is a task, a running coroutine, that has skipped ticks in this step."""
 
     def __init__(self, skip: Skip, task: object, outer: _Chain | None, earlier: Activity) -> None:
         self.skip, self.task = skip, task
@@ -105,7 +105,7 @@ class SkippedTicks:
         return culprit
 
     def _come_back_to(self, task: object) -> Skip | None:
-        """To an inner chain, the rest of the outer one is the rest of the step."""
+        """The task that spawned the latest chain goes on. That ends the chain's step: judge it."""
         if not self._chain or not self._chain.outer or self._chain.outer.task is not task:
             return None
         culprit = self._judge_latest_chain()

@@ -20,7 +20,7 @@ class Delivery(NamedTuple):
 
 
 def _interleave(walks: list[Walk]) -> list[list[int]]:
-    """For each loop, the place of each of its moments. All loops end together."""
+    """For each loop, the index that each of its moments gets. All share the last index."""
     turns = []
     for loop, walk in enumerate(walks):
         stops = [*(first for _, first in walk.turns[1:]), len(walk.tables.moments) - 1]

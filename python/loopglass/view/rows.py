@@ -61,7 +61,7 @@ class Stay:
 
 @dataclass(slots=True)
 class Crowd:
-    """A change in how many jobs a queue holds beyond its stays, which keeps a page small."""
+    """A change in how many of a queue's jobs are only counted, to keep the page small."""
 
     loop: int
     queue: str
