@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from ..api.trace import Trace
 from ..binding import lib
 from ..running.schedule import KINDS, parse
 from ..trace.speed import roughly
+from ..trace.steps import Step
 from ..trace.table import printable
 from ..trace.why import NAMELESS
-
-if TYPE_CHECKING:
-    from ..api.trace import Trace
-    from ..trace.steps import Step
 
 _MOST_CHOICES_TOLD = 3
 _CHOICES = {

@@ -8,7 +8,7 @@ from _weakref import ref
 from contextvars import copy_context
 from types import CoroutineType
 
-from ..binding import check, ffi, lib
+from ..binding import Label, Promise, check, ffi, lib
 from ..binding.hooks import name_of, not_callable, reason_of
 from .options import latency_of
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from .._native import Label, Promise
     from . import IoLoop, Latency
 
 _working_threads: set[int] = set()

@@ -6,18 +6,16 @@ import errno
 from collections import deque
 
 from .._native import resolve_promise
-from ..binding import check, lib
+from ..binding import Promise, check, lib
 from ..binding.checks import as_bytes
 from ..binding.hooks import io_error
+from . import IoLoop
 from .handle import Handle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Hashable
     from typing import Any, ClassVar, TypeVar
-
-    from .._native import Promise
-    from . import IoLoop
 
     _Self = TypeVar("_Self", bound="Stream")
     _Other = TypeVar("_Other", bound="Stream")

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..api import Loop
 from ..binding import ffi, lib
 from ..binding.checks import c_path
-
-if TYPE_CHECKING:
-    from ..api import Loop
 
 # Called with an error or None, and the result.
 Done = Callable[..., object]

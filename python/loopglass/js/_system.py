@@ -8,13 +8,11 @@ import sys
 import weakref
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..api import Loop
 from ..loop import running
 from . import _files
-
-if TYPE_CHECKING:
-    from ..api import Loop
 
 
 def _keep_byte(error: Any) -> tuple[str, int]:

@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from _thread import _local
 
-from ..binding import LoopBase, call_trimmed, check, checks, enum_names, ffi, lib, take
+from ..binding import (
+    Label,
+    LoopBase,
+    Promise,
+    call_trimmed,
+    check,
+    checks,
+    enum_names,
+    ffi,
+    lib,
+    take,
+)
 from ..binding.hooks import exception_of, name_of, not_callable
 from ..binding.hosts import HOSTS, Traits
 from ..errors import LoopError
@@ -17,8 +28,6 @@ if TYPE_CHECKING:
     from contextlib import AbstractContextManager
     from typing import Any, ParamSpec, TypeVar
 
-    from .._native import Label, Promise
-
     _P = ParamSpec("_P")
     _T = TypeVar("_T")
 
@@ -29,6 +38,9 @@ _EVENTS = {
     "before_exit": lib.LG_BEFORE_EXIT,
     "exit": lib.LG_EXIT,
 }
+# Looked up once, because experiments make and run loops by the million.
+_new = ffi.new
+_OPTIONS, _CORE, _LIMITS = map(ffi.typeof, ("lg_options *", "lg_loop **", "lg_limits *"))
 _PHASES = enum_names("lg_phase")
 # An event is 32 bytes, and a step about three events.
 _DEFAULT_MAX_EVENTS = {"real": 4_000_000, "virtual": 16_000_000}
@@ -77,18 +89,13 @@ class BaseLoop(LoopBase):
     def __init__(self, host: str, clock: str, trace: bool, max_events: int | None) -> None:
         checks.one_of("host", host, HOSTS)
         checks.one_of("clock", clock, _DEFAULT_MAX_EVENTS)
+        most = _DEFAULT_MAX_EVENTS[clock]
+        if max_events is not None:
+            most = checks.count("max_events", max_events, lib.LG_NO_ID)
         self.traits = traits = HOSTS[host]
-        options = ffi.new("lg_options *")
-        options.host = traits.number
-        options.virtual_clock = clock == "virtual"
-        options.record = bool(trace)
-        options.max_events = (
-            _DEFAULT_MAX_EVENTS[clock]
-            if max_events is None
-            else checks.count("max_events", max_events, lib.LG_NO_ID)
-        )
-        core = ffi.new("lg_loop **")
-        check(lib.lgpy_open(id(self), options, core))
+        options = _new(_OPTIONS, (traits.number, clock == "virtual", bool(trace), most))
+        if status := lib.lgpy_open(id(self), options, core := _new(_CORE)):
+            check(status)
         self.core = core[0]
         self.host = host
         self.clock = clock
@@ -133,7 +140,8 @@ class BaseLoop(LoopBase):
 
     def close(self) -> None:
         """Drops all pending work and releases everything. `now` and `trace` stay readable."""
-        check(lib.lg_loop_close(self.core))
+        if status := lib.lg_loop_close(self.core):
+            check(status)
         if unfinished := self._unfinished:
             _discard(unfinished)
         self._listeners.clear()
@@ -237,8 +245,7 @@ class BaseLoop(LoopBase):
 
     def run_until(self, deadline_ns: int, max_steps: int = 0, waits: bool = False) -> int:
         """Returns an lg_stop. With `waits`, it reaches the deadline even if nothing is left."""
-        limits = ffi.new("lg_limits *", (deadline_ns, max_steps, waits))
-        return self._drive(lib.lg_loop_run, limits)
+        return self._drive(lib.lg_loop_run, _new(_LIMITS, (deadline_ns, max_steps, waits)))
 
     def report_unheard(self, reason: object) -> None:
         """Takes note of an error that no listener heard. The core calls it."""
@@ -270,7 +277,8 @@ class BaseLoop(LoopBase):
 
     def _drive(self, run: Callable[[Any, Any], int], argument: Any) -> int:
         """Callbacks run below this frame. The recording knows it by name, and looks no further."""
-        check(lib.lg_loop_check(self.core))
+        if status := lib.lg_loop_check(self.core):
+            check(status)
         if self._running:
             raise LoopError(
                 "the loop is already running: a callback can't call run(), step() or advance()"

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ..binding import check, ffi, lib
+from ..trace import TraceLoop
 from ..trace.table import milliseconds
 
 if TYPE_CHECKING:
     from ..binding.hosts import Traits
-    from ..trace import TraceLoop
 
 # For each lg_cost_kind: the next percentages to try below and above a run's own, or 0 for none.
 TurningPoints = tuple[tuple[int, int], ...]

@@ -17,11 +17,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..binding import check, enum_names, ffi, lib
 from ..errors import ProgramError
+from ..trace import TraceLoop
+from ..trace.trace import BaseTrace
 
 if TYPE_CHECKING:
-    from ..trace import TraceLoop
-    from ..trace.trace import BaseTrace
-
     _Trace = TypeVar("_Trace", bound=BaseTrace)
 
 # Each departure is (kind, ordinal, option).

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from .failures import error_text
 from .messages import steps_in_order
+from .steps import Step
 
 if TYPE_CHECKING:
-    from .steps import Step
     from .trace import BaseTrace
 
 MAX_ROWS = 1000

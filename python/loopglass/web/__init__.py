@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..binding import Label, Promise
 from ..io import IoLoop
 
 TYPE_CHECKING = False
@@ -10,7 +11,6 @@ if TYPE_CHECKING:
     from ssl import SSLContext
     from typing import Any, Literal
 
-    from .._native import Label, Promise
     from ..events.abort import AbortSignal
     from .fetch import Client
     from .headers import HeadersLike

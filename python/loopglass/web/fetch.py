@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from weakref import ref
 
-from ..binding import checks
+from ..binding import Label, Resolver, Timer, checks
 from ..errors import FetchError
 from ..events.abort import AbortSignal, checked_signal
-from . import routes
+from . import WebLoop, routes
 from .link import Link
 from .response import Response
 from .target import LABEL_LENGTH, Address, Target
@@ -18,9 +18,7 @@ from .target import LABEL_LENGTH, Address, Target
 if TYPE_CHECKING:
     from ssl import SSLContext
 
-    from .._native import Label, Resolver, Timer
     from ..io import Latency
-    from . import WebLoop
 
 MAX_REDIRECTS = 20
 STALL_TIMEOUT_MS = 300_000

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from .._native import Label
+from ..binding import Label
 
 
 def labelled(listener: Callable[[bytes], None], label: Label) -> Callable[[bytes], None]:

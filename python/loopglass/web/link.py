@@ -9,13 +9,13 @@ from weakref import ref
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
 
+from ..binding import Timer
 from ..errors import AbortError, FetchError, LoopError
 from .head import HeadCollector, HeadTooLarge, labelled
 from .message import HIGH_WATER_BYTES
 from .response import Response
 
 if TYPE_CHECKING:
-    from .._native import Timer
     from .fetch import Client, Fetch
 
 MAX_HEADER_BYTES = 64 * 1024

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
-from ..binding import lib
+from ..binding import Promise, Resolver, lib
 from ..events.emitter import EventEmitter
 from ..loop.listeners import soon
+from . import WebLoop
 from .headers import Headers
-
-if TYPE_CHECKING:
-    from .._native import Promise, Resolver
-    from . import WebLoop
 
 HIGH_WATER_BYTES: int = lib.LG_HIGH_WATER_BYTES
 TEXT_TYPE = "text/plain; charset=utf-8"

@@ -8,17 +8,17 @@ from http import HTTPStatus
 from time import time
 from typing import TYPE_CHECKING, Any
 
+from ..binding import Promise, Resolver
 from ..binding.checks import as_bytes
 from ..errors import ClientError
 from ..events.emitter import EventEmitter
 from ..loop.listeners import soon
+from . import WebLoop
 from .headers import Headers, HeadersLike, checked_text
 from .message import HIGH_WATER_BYTES, TEXT_TYPE
 from .unheard import excuse
 
 if TYPE_CHECKING:
-    from .._native import Promise, Resolver
-    from . import WebLoop
     from .connection import Connection
     from .request import Request
 

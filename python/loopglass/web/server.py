@@ -7,16 +7,14 @@ from contextvars import copy_context
 from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..binding import checks, lib
+from ..binding import Label, Promise, Timer, checks, lib
 from ..binding.hooks import name_of, not_callable
 from ..events.emitter import EventEmitter
+from . import WebLoop
 from .connection import Connection
 
 if TYPE_CHECKING:
     from ssl import SSLContext
-
-    from .._native import Label, Promise, Timer
-    from . import WebLoop
 
 _MOST_BYTES = 2**62
 _LINGER_MS = 2000

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import ssl
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..events.emitter import EventEmitter
-
-if TYPE_CHECKING:
-    from . import WebLoop
+from . import WebLoop
 
 _RECORD_BYTES = 16384
 

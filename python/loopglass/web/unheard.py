@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from ..binding.hooks import exception_of
 from ..errors import ClientError
+from . import WebLoop
 
 if TYPE_CHECKING:
-    from . import WebLoop
     from .connection import Connection
     from .request import Request
 

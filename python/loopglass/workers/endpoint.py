@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from pickle import loads
 
-from ..binding import check, ffi, lib
+from ..binding import Label, check, ffi, lib
 from ..events.emitter import EventEmitter
 from ..loop.listeners import label_of
+from . import WorkerLoop
 from .copying import dumps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Hashable
     from typing import Any
-
-    from .._native import Label
-    from . import WorkerLoop
 
 _MESSAGE = lib.LG_NOTE_MESSAGE
 _post = lib.lgpy_post

@@ -9,10 +9,7 @@ from ..binding import lib
 from ..binding.hooks import exception_of
 from ..errors import ProgramError
 from ..running import Program
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from . import WorkerLoop
+from . import WorkerLoop
 
 FAILED = 1  # as in Node, also the code of a worker that was terminated
 

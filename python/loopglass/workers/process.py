@@ -17,6 +17,7 @@ from contextlib import ExitStack, suppress
 from threading import Thread
 
 from ..binding import check, ffi, lib
+from . import WorkerLoop
 from .copying import home_modules
 from .endpoint import BYTES
 from .inside import FAILED
@@ -25,8 +26,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import BinaryIO
-
-    from . import WorkerLoop
 
 # Imports make no garbage, so the collector is off until they are done.
 _BOOT = (

@@ -6,16 +6,13 @@ import signal
 import socket
 import sys
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 from ..binding import lib
 from ..io.net import Network, Server, _c_address
+from . import WorkerLoop
 from .ports import lend_listener, settled_ports
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from . import WorkerLoop
 
 _PAUSE_MS = 5
 _MAX_PAUSES = 50

@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import weakref
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from ..binding import check, ffi, lib
 from ..binding.hooks import name_of
 from ..loop import running
 from ..loop.output import Output
 from ..trace.watch import Watcher
+from . import WorkerLoop
 from .cloning import clone_program
 from .endpoint import BYTES, Parent
 from .inside import FAILED, run_worker
 from .spinning import Spinning
 from .stacks import Stack
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from . import WorkerLoop
 
 
 class Terminated(BaseException):

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from ..binding import check, lib
+from ..binding import Promise, Resolver, check, lib
 from ..binding.hooks import name_of, not_callable
 from ..loop.listeners import label_of
+from . import WorkerLoop
 from .endpoint import Endpoint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Hashable
 
-    from .._native import Promise, Resolver
-    from . import WorkerLoop
     from .process import Process
     from .simulated import Simulation
 
