@@ -5,11 +5,11 @@
  * loop->interrupt, and fails at once while an earlier one is still unwinding the engine's stack. */
 #include "native.h"
 
-/* The items of the tuple that js/_jobs.py makes for each engine. */
+/* The items of the list that js/_jobs.py makes for each engine. */
 enum { LOOP, RUN, LIMIT_STACK, STACK_RESERVE, RAISE_THROWN, NAME_OF, ENGINE_SIZE };
 
 static PyObject *item(void *engine, int index) {
-  return PyTuple_GET_ITEM((PyObject *)engine, index);
+  return PyList_GET_ITEM((PyObject *)engine, index);
 }
 
 static PyObject *enter(PyObject *engine, PyObject *job) {
@@ -38,11 +38,11 @@ PyObject *lgpy_job_name(const lg_callback *callback) {
   return PyObject_CallOneArg(item(callback->data, NAME_OF), callback->args);
 }
 
-/* The loop, if the call has an engine's tuple first and `expected` arguments in all. */
+/* The loop, if the call has an engine's list first and `expected` arguments in all. */
 static lgpy_loop *loop_for(PyObject *const *args, Py_ssize_t count, Py_ssize_t expected) {
   if (PyErr_Occurred()) return NULL;
-  if (count == expected && PyTuple_CheckExact(args[0]) &&
-      PyTuple_GET_SIZE(args[0]) == ENGINE_SIZE &&
+  if (count == expected && PyList_CheckExact(args[0]) &&
+      PyList_GET_SIZE(args[0]) == ENGINE_SIZE &&
       PyObject_TypeCheck(item(args[0], LOOP), &lgpy_loop_type)) {
     lgpy_loop *loop = (lgpy_loop *)item(args[0], LOOP);
     return lgpy_is_open(loop) ? loop : NULL;

@@ -14,6 +14,9 @@ import quickjs
 
 from .._native import stack_room
 from ..binding import lib
+from ._rewrite import rewrite
+from ._rewriting import Detail
+from ._source import Source
 
 if TYPE_CHECKING:
     from ..api import Loop
@@ -25,7 +28,9 @@ RESERVE_BYTES = 384 * 1024
 _PRELUDE = "let $lgFuel = 0, $lgMarking = false, eval = globalThis.eval; "
 _PRELUDE += "const $lg = { samples: [async () => {}, async function* () {}] };"
 _BOOT = "(body) => { const file = {}; body(null, file); return file.exports; }"
-_ESSENTIALS = "boot bridge clock globals host modules places promise timers values"
+_ESSENTIALS = """boot bridge builtins clock globals host intrinsics jobs language modules places
+    promise stacks thenables timers values work"""
+_COMMENT_OR_STRING = re.compile(r'//.*|"(?:\\.|[^"\\\n])*"')
 _RUNTIME = Path(__file__).with_name("runtime")
 
 
@@ -35,10 +40,17 @@ def _bytecode(code: str, filename: str) -> bytes:
     return compiled
 
 
+def _has_async_code(text: str) -> bool:
+    return bool(re.search(r"\basync[ *(]", _COMMENT_OR_STRING.sub("", text)))
+
+
 @cache
 def _runtime_bytecode(name: str) -> bytes:
     text = (_RUNTIME / f"{name}.js").read_text(encoding="utf-8")
-    return _bytecode(f"(function(require,module){{'use strict';{text}\n}})", f"loopglass:{name}")
+    code = f"(function(require,module){{'use strict';{text}\n}})"
+    if _has_async_code(text):
+        code = rewrite(Source(code, name, "eval"), -1, Detail.NONE)
+    return _bytecode(code, f"loopglass:{name}")
 
 
 def compile_essentials() -> None:
@@ -71,10 +83,17 @@ class Overhead:
 
 
 class Engine:
-    """A JavaScript realm in which the runtime's files can call `natives`."""
+    """A JavaScript realm in which the runtime's files can call `natives`.
+
+    `quick_natives` are written in C, and keep their exceptions for the loop themselves.
+    """
 
     def __init__(
-        self, loop: Loop, natives: dict[str, Callable[..., object]], overhead: Overhead
+        self,
+        loop: Loop,
+        natives: dict[str, Callable[..., object]],
+        quick_natives: dict[str, Callable[..., object]],
+        overhead: Overhead,
     ) -> None:
         self._loop = loop
         self._overhead = overhead
@@ -83,6 +102,8 @@ class Engine:
         context.eval(_PRELUDE)
         for name, function in {**natives, "load": self._load}.items():
             context.add_callable(f"python {name}", partial(loop.call_keeping_error, function))
+        for name, function in quick_natives.items():
+            context.add_callable(f"python {name}", function)
         self._export = self.call(context.eval(_BOOT), self._load("boot"))
         # Another thread's garbage collector may drop a value while this one runs the engine,
         # which releases the GIL. Such values wait here for the engine's own thread.

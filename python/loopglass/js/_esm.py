@@ -13,6 +13,8 @@ class Declarations:
     """What one module imports and exports. Each entry is a piece of JavaScript."""
 
     def __init__(self, edits: Edits) -> None:
+        self.awaits = False  # at its top level
+        self.around = "", ""  # code for before its table, and for after its body
         self._edits = edits
         self._requests: list[str] = []
         self._imports: list[str] = []
@@ -34,10 +36,10 @@ class Declarations:
             return
         self._edits.replace(statement, ";")
 
-    def wrap(self, code: str, awaits: bool) -> str:
+    def wrap(self, code: str) -> str:
         """The module as a generator: its first step yields the table, the rest is its body."""
         table = (
-            f"awaits:{json.dumps(awaits)},requests:[{','.join(self._requests)}],"
+            f"awaits:{json.dumps(self.awaits)},requests:[{','.join(self._requests)}],"
             f"imports:[{','.join(self._imports)}],exports:[{','.join(self._exports)}],"
             f"forwards:[{','.join(self._forwards)}]"
         )
@@ -45,7 +47,7 @@ class Declarations:
         scope = "with($lgModule.scope)" if self._imports else ""
         return (
             f"(function($lgModule){{{scope}return function*(){{'use strict';"
-            f"yield{{{table}}};{code}\n}}}})"
+            f"{self.around[0]}yield{{{table}}};{code}\n{self.around[1]}}}}})"
         )
 
     def _add_import(self, statement: Node) -> None:

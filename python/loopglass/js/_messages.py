@@ -16,9 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from quickjs import Object
 
 from ..binding import Promise
-from ..binding.hooks import cycle_error
-from ..binding.settlement import Settlement
-from ..errors import AggregateError, Rejection
+from ..errors import Rejection
 from ._engine import Held, JavaScriptError
 
 if TYPE_CHECKING:
@@ -102,7 +100,7 @@ class Messages:
         return self._realm.engine.call(self._entries[name], *arguments)
 
     def _roots(self) -> object:
-        return self._token([self._realm.loop, self._realm.helpers])
+        return self._token([self._realm.loop, self._realm.helpers, self._realm.helpers.loader])
 
     def _send(self, wired: object) -> int:
         self._sent.append(wired)
@@ -136,21 +134,10 @@ class Messages:
         return self._realm.resolution(result, rejects=False) if type(result) is str else result
 
     def build(self, value: object) -> object:
-        """The JavaScript value for a Python one. A promise's handlers all get the same array."""
+        """The JavaScript value for a Python one."""
         if isinstance(value, OSError) and value.errno:
             value = _fetch_failure(value)  # relay.js undoes this for the only other such promise
-        if type(value) is not list:
-            return self._enter("build", self._token(value))
-        # The innermost first, and with no recursion: Promise.all can nest to any depth.
-        pending = [value]
-        while pending:
-            items = pending[-1]
-            results = (item.value if type(item) is Settlement else item for item in items)
-            if inner := [one for one in results if type(one) is list and not _is_built(one)]:
-                pending += inner
-            elif not _is_built(pending.pop()):
-                items[:] = [_Built(self._realm.engine, self._enter("build", self._token(items)))]
-        return value[0].wired
+        return self._enter("build", self._token(value))
 
     def _read(self, token: str) -> Any:
         kind, text = token[0], token[1:]
@@ -165,7 +152,7 @@ class Messages:
         if kind is str and value.isascii():
             return "s" + value
         if kind is Promise:
-            return f"p{self._realm.handles.of(value)}"
+            return self._realm.jobs.promise_for(value)
         if kind in _LINEAGES:
             return f"o{self._realm.handles.of(value)} {_LINEAGES[kind]}"
         return "j" + _to_json(self._encode(value))
@@ -201,11 +188,6 @@ class Messages:
                 return ["value", self._enter("arrive", value)]
             case Held():
                 return self._encode(value.wired)
-            case Settlement(status, result, reason):
-                outcome = {"value": result} if status == "fulfilled" else {"reason": reason}
-                return self._encode({"status": status, **outcome})
-            case list() if _is_built(value):
-                return self._encode(value[0])
             case list() if type(value) is list:
                 return ["list", *map(self._encode, value)]
             case tuple() if type(value) is tuple:
@@ -217,7 +199,7 @@ class Messages:
             case BaseException():
                 return self._encode_error(value)
             case Promise():
-                return ["promise", self._realm.handles.of(value)]
+                return self._encode(self._realm.jobs.promise_for(value))
         lineage = _LINEAGES[type(value)] = " ".join(kind.__name__ for kind in type(value).__mro__)
         return ["object", f"{self._realm.handles.of(value)} {lineage}"]
 
@@ -231,8 +213,6 @@ class Messages:
         return self._encode(vars(error)["held"])
 
     def _describe_error(self, error: BaseException) -> list[object]:
-        if isinstance(error, AggregateError):
-            return ["aggregate", self._encode(error.errors)]
         if isinstance(error, OSError) and error.errno in errno.errorcode:
             assert error.errno is not None
             code = errno.errorcode[error.errno]
@@ -242,18 +222,6 @@ class Messages:
             return ["error", "Error", message, self._encode(details)]
         if isinstance(error, JavaScriptError) and (parts := _WORKERS_ERROR.match(str(error))):
             return ["error", parts[1], parts[2], self._encode({"stack": str(error)})]
-        if error.args == cycle_error(None).args:  # a quiz prints this one
-            return ["error", "TypeError", "Chaining cycle detected for promise #<Promise>", None]
         cause = self._encode({"cause": error.__cause__}) if type(error) is _FetchFailure else None
         names = (_ERROR_NAMES.get(kind.__name__) for kind in type(error).__mro__)
         return ["error", next(filter(None, names), "Error"), str(error), cause]
-
-
-class _Built(Held):
-    """Takes the place of a list's items once JavaScript has an array of them."""
-
-    __slots__ = ()
-
-
-def _is_built(items: list[Any]) -> bool:
-    return bool(items) and type(items[0]) is _Built

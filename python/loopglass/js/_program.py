@@ -13,6 +13,7 @@ from ._engine import compile_essentials
 from ._helpers import Helpers
 from ._messages import Place
 from ._rewrite import rewrite
+from ._rewriting import Detail
 
 if TYPE_CHECKING:
     from ..api import Loop
@@ -35,7 +36,7 @@ class Program:
         self._made_at = int(time.time()) * 1000
         self._exit_status = ExitStatus()
         # Syntax errors come now, and the script's step does not pay for preparing the code.
-        rewrite(self.source_for(is_page=False), 0, 0, True)
+        rewrite(self.source_for(is_page=False), 0, Detail.MARKS)
         compile_essentials()
 
     def __repr__(self) -> str:

@@ -1,4 +1,4 @@
-"""Joins an engine to a loop: what runs for each promise, timer and microtask."""
+"""Joins an engine to a loop: calls in both directions, and timers."""
 
 from __future__ import annotations
 
@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 from quickjs import JSException, Object
 
 from .._native import stack_room
-from ..binding import lib
+from ..binding import check, lib
 from ._engine import RESERVE_BYTES, Engine, Held, JavaScriptError
+from ._jobs import Jobs
 from ._messages import Messages
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 # What crosses unchanged: see runtime/values.js. A string from there is an instruction.
 _WIRED = frozenset({type(None), bool, float, Object})
 _CLOCK_READING_MS = 0.001
+# What V8 takes for a turn of a plain loop.
+_TURN_MS = 1e-6
 
 
 class Handles:
@@ -29,7 +32,6 @@ class Handles:
 
     def __init__(self) -> None:
         self.objects: list[Any] = []
-        self.resolvers: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}
         self._free: list[int] = []
 
@@ -54,20 +56,19 @@ class Handles:
         for handle in map(int, handles.split()):
             del self._numbers[id(self.objects[handle])]
             self.objects[handle] = None
-            self.resolvers.pop(handle, None)
             self._free.append(handle)
 
 
 class _Thenable:
+    """A JavaScript promise or thenable, as one of the core's promises can follow it."""
+
     def __init__(self, realm: Realm, subscribe: object) -> None:
         self._realm = realm
-        self._subscribe = subscribe
+        self._subscribe = Held(realm.engine, subscribe)
 
     def then(self, *resolvers: object) -> None:
-        handles = self._realm.handles
-        handle = handles.add(resolvers)
-        handles.resolvers[handle] = resolvers
-        self._realm.enter(self._realm.react, self._subscribe, handle)
+        realm = self._realm
+        realm.enter(realm.run, self._subscribe.wired, realm.handles.add(resolvers))
 
 
 class Realm:
@@ -83,9 +84,12 @@ class Realm:
         self._is_virtual = loop.clock == "virtual"
         natives = {name: getattr(self, method) for name, method in _NATIVES.items()}
         natives.update(self.messages.natives(), release=self.handles.release, block=loop.block)
-        self.engine = engine = Engine(loop, natives | helpers.natives(), helpers.overhead)
-        self.react = engine.entry("promise", "react")
-        self._run = engine.entry("values", "run")
+        self.jobs = jobs = Jobs(self)
+        natives |= jobs.natives() | helpers.natives() | helpers.loader.natives()
+        quick_natives = jobs.quick_natives() | helpers.loader.quick_natives()
+        self.engine = engine = Engine(loop, natives, quick_natives, helpers.overhead)
+        jobs.connect()
+        self.run = engine.entry("values", "run")
         self._take = partial(engine.call, engine.entry("values", "takeParcel"))
         self._limit_stack = engine.limit_stack
         self._fire = engine.entry("timers", "fire")
@@ -93,30 +97,32 @@ class Realm:
         loop.locate = self._locate
 
     def start(self) -> None:
-        self.enter(self._run, self.engine.entry("globals", "start"))
+        self.enter(self.run, self.engine.entry("globals", "start"))
 
     # ---- From the loop into JavaScript ----
 
-    def enter(self, entry: Any, subject: object, value: Any = None) -> object:
-        """Runs a job, and gives what its result resolves a promise with."""
-        if type(value) not in _WIRED:
-            value = self.wire(value)
+    def enter(self, entry: Any, subject: object, argument: int | None = None) -> None:
+        """Runs one of the program's callbacks, and raises what it throws."""
         self._limit_stack(stack_room(RESERVE_BYTES))
         try:
-            result = entry(subject, value)
+            has_thrown = entry(subject, argument)
         except JSException as error:
             raise self.engine.cause_of(error) from None
-        return self.resolution(result, entry is self.react) if type(result) is str else result
+        if has_thrown:
+            raise self.thrown(is_rejection=False)
+
+    def thrown(self, is_rejection: bool) -> JavaScriptError:
+        return self.error(self._take(), is_rejection)
 
     def resolution(self, instruction: str, rejects: bool = True) -> object:
         if instruction == "throw":
-            raise self.error(self._take(), rejects)
-        if instruction == "thenable":
-            return _Thenable(self, self._take())
-        return self._objects[int(instruction)]
+            raise self.thrown(rejects)
+        return _Thenable(self, self._take())
 
     def wire(self, value: object) -> object:
         """A promise's value or reason, for JavaScript."""
+        if type(value) in _WIRED:
+            return value
         if type(value) is int and abs(value) <= 0x7FFFFFFF:
             return value
         if type(value) is JavaScriptError and not value.args:
@@ -151,77 +157,12 @@ class Realm:
 
     # ---- From JavaScript to the loop ----
 
-    def native_create(self) -> int:
-        promise, *resolvers = self.loop.Promise.with_resolvers()
-        handle = self.handles.add(promise)
-        self.handles.resolvers[handle] = resolvers
-        return handle
-
     def native_resolve(self, handle: int, value: object) -> None:
-        resolve, reject = self.handles.resolvers.pop(handle)
+        resolve, reject = self._objects[handle]
         if value == "throw":
-            reject(self.error(self._take()))
+            reject(self.thrown(is_rejection=True))
         else:
             resolve(self.resolution(value) if type(value) is str else value)
-
-    def native_reject(self, handle: int, reason: object) -> None:
-        self.handles.resolvers.pop(handle)[1](self.error(reason))
-
-    def _promise_of(self, value: object) -> Any:
-        if value == "throw":
-            return self.loop.Promise.reject(self.error(self._take()))
-        return self.loop.Promise.resolve(self.resolution(value) if type(value) is str else value)
-
-    def native_resolved(self, value: object) -> int:
-        return self.handles.add(self._promise_of(value))
-
-    def native_wait(
-        self, value: object, fulfilled: object, rejected: object, name: str, file: str, line: int
-    ) -> None:
-        enter, react, label = self.enter, self.react, (name, file, line)
-        self._promise_of(value)._wait(
-            partial(enter, react, fulfilled),
-            partial(enter, react, rejected),
-            self._labels.setdefault(label, label) if file else name,
-        )
-
-    def native_derive(self, handle: int, fulfilled: object, rejected: object, name: str) -> int:
-        on_fulfilled: Any = fulfilled and partial(self.enter, self.react, fulfilled)
-        on_rejected: Any = rejected and partial(self.enter, self.react, rejected)
-        label: str | None = name
-        if fulfilled and rejected:
-            on_fulfilled.__name__, _, on_rejected.__name__ = name.partition("\n")
-            label = None
-        return self.handles.add(self._objects[handle].then(on_fulfilled, on_rejected, label=label))
-
-    def native_conclude(self, handle: int, callback: object, name: str) -> int:
-        handler = partial(self.enter, self.react, callback)
-        return self.handles.add(self._objects[handle].finally_(handler, label=name))
-
-    def native_gather(self, combinator: str, count: int, input_at: Any) -> int:
-        def settled_input(index: int) -> object:
-            value = self.engine.call(input_at, index)
-            if value == "throw":
-                return self._promise_of(value)
-            return self.resolution(value) if type(value) is str else value
-
-        gather = getattr(self.loop.Promise, combinator.replace("Settled", "_settled"))
-        inputs = [settled_input(index) for index in range(count)]
-        return self.handles.add(gather(inputs, label=f"Promise.{combinator}"))
-
-    def native_state(self, handle: int) -> object:
-        return self._objects[handle].state
-
-    def native_outcome(self, handle: int) -> object:
-        promise = self._objects[handle]
-        value = promise.reason if promise.state == "rejected" else promise.value
-        return value if type(value) in _WIRED else self.wire(value)
-
-    def native_queue_microtask(self, callback: object, name: str) -> None:
-        self.loop.queue_microtask(self.enter, self._run, callback, label=name)
-
-    def native_next_tick(self, callback: object, name: str) -> None:
-        self.loop.next_tick(self.enter, self._run, callback, label=name)
 
     def native_start_timer(self, method: str, name: str, delay: float | None) -> int:
         start: Callable[..., object] = getattr(self.loop, method)
@@ -240,8 +181,9 @@ class Realm:
             lib.lg_block(self.loop.core, _CLOCK_READING_MS)
         return self.loop.now
 
-    def native_poll(self) -> None:
-        """Python runs its signal handlers on the way in."""
+    def native_poll(self, turns: int) -> None:
+        """Charges the clock for computing. Python runs its signal handlers on the way in."""
+        check(lib.lg_charge(self.loop.core, lib.LG_COST_COMPUTATION, turns * _TURN_MS))
 
     def native_write(self, text: str, is_error: bool) -> None:
         # A simulation has one console, as a page does.

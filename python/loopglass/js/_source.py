@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 import quickjs
 
-Kind = Literal["commonjs", "script", "module"]
+Kind = Literal["commonjs", "script", "module", "eval"]
 
 
 class Source(NamedTuple):
@@ -22,7 +22,8 @@ class Source(NamedTuple):
         """Code that is no module, in the form in which it is evaluated."""
         if self.kind == "commonjs":
             return f"(function(exports,require,module,__filename,__dirname){{{code}\n}})"
-        return code
+        # A script's last value would cross to Python, which can't take every value.
+        return f"{code}\n;void 0" if self.kind == "script" else code
 
     def syntax_error(self, message: str, line: int) -> SyntaxError:
         lines = self.text.rstrip("\n").split("\n")
@@ -50,7 +51,7 @@ def _fault_in(source: Source) -> _Fault | None:
         if source.kind == "module":
             context.module("throw 0;" + source.text)  # parses all of it and runs none
         else:
-            context.compile(source.wrap(source.text))
+            context.compile(source.wrap(source.text) if source.kind == "commonjs" else source.text)
     except quickjs.StackOverflow:
         raise source.syntax_error("the code is nested too deeply", 1) from None
     except quickjs.JSException as error:

@@ -52,7 +52,7 @@ class Watcher:
     """Records calls and lines, up to `max_marks` events, and feeds the check of coroutines.
 
     It follows Python code while it is entered. Another language's front gives its `main` the
-    attribute `traces_itself = True`, and calls enter(), line() and leave().
+    attribute `traces_itself = True`, and leaves its own marks with `mark_stack`.
     """
 
     look: Callable[[FrameType], None]  # set by whoever sets state.lines_to_look
@@ -65,7 +65,6 @@ class Watcher:
         self.sites: list[RawSite] = loop.sites
         self._addresses: dict[int, int] = {}
         self._kept: list[object] = []  # so that no id in _addresses is ever reused
-        self._foreign_sites: dict[tuple[str, str, int], int] = {}
         self._program_file = ""
         self._follows_python = True
         self._was_blind = False
@@ -141,23 +140,6 @@ class Watcher:
             state = ffi.new("lgpy_function *", {"is_import": True})
         self._kept += code, state
         self._addresses[id(code)] = int(ffi.cast("uintptr_t", state))
-
-    # ---- For other languages. Each gives False once no more is recorded. ----
-
-    def enter(self, name: str, file: str, line: int) -> bool:
-        """A function that is defined at this line is called, or resumed."""
-        key = name, file, line
-        if key not in self._foreign_sites:
-            self._foreign_sites[key] = self._new_site(*key)
-        return bool(lib.lgpy_mark_stack(self.state, lib.LG_MARK_CALL, self._foreign_sites[key], 0))
-
-    def line(self, line: int) -> bool:
-        """The innermost function begins this line."""
-        return bool(lib.lgpy_mark_stack(self.state, lib.LG_MARK_LINE, 0, line))
-
-    def leave(self) -> bool:
-        """The innermost function returns, throws or is suspended."""
-        return bool(lib.lgpy_mark_stack(self.state, lib.LG_MARK_RETURN, 0, 0))
 
 
 def watcher_for(loop: TraceLoop, stack: bool | int, inline: bool) -> Watcher:

@@ -1,19 +1,12 @@
 // The first code in a new engine: `require` for the runtime's own files, and calls into Python.
 
-const MAX_FUEL = 20000; // loop rounds and calls between two chances for Ctrl-C
-
 const native = {};
 for (const name of Object.keys(globalThis).filter((key) => key.startsWith("python "))) {
   native[name.slice("python ".length)] = globalThis[name];
   delete globalThis[name];
 }
 
-function poll() {
-  native.poll();
-  $lgFuel = MAX_FUEL;
-}
-
-const loaded = { "./boot": { exports: { native, poll } } };
+const loaded = { "./boot": { exports: { native } } };
 
 function load(name) {
   if (!loaded[name]) {

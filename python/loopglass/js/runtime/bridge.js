@@ -1,19 +1,15 @@
 // Calls on the Python package's objects. _messages.py is the other half.
 //
-// Each argument or result is a token: a number, boolean or null as it is, or else a string that
-// starts with its kind: "s" and text, "o" and an object's handle, "p" and a promise's, or "j" and
-// JSON. In the JSON, anything but a primitive is a list that starts with its kind.
+// Each argument or result is a token: a number, boolean, null or promise as it is, or else a string
+// that starts with its kind: "s" and text, "o" and an object's handle, or "j" and JSON.
+// In the JSON, anything but a primitive is a list that starts with its kind.
 
 const { native } = require("./boot");
 const { isNode } = require("./host");
+const { Existing } = require("./intrinsics");
 const { fileAt } = require("./places");
-const { promiseFor, resolution } = require("./promise");
+const { resolution } = require("./thenables");
 const { attach, frontOf, nameOf, sweepIfDue, thrown, unwire, wire } = require("./values");
-
-// A class that extends this one puts its private fields on an object that exists already.
-function Existing(object) {
-  return object;
-}
 
 class Front extends Existing {
   #handle;
@@ -36,7 +32,8 @@ class Numbered extends Existing {
 }
 
 const makers = new Map(); // of fronts, by the name of the Python class
-const arrived = []; // values that Python sent ahead of the JSON that mentions them
+const arrived = { __proto__: null }; // values that Python sent ahead of the JSON that mentions them
+let arrivals = 0;
 
 class Tagged {
   constructor(encode) {
@@ -60,7 +57,7 @@ function named(model, callback) {
 
 function encodeCallback(callback) {
   const { fileName, lineNumber } = callback;
-  const [number, file] = [Numbered.of(callback), fileAt(fileName, lineNumber)];
+  const [number, file] = [Numbered.of(callback), fileAt(fileName)];
   return ["callback", native.send(callback), number, nameOf(callback), file, lineNumber];
 }
 
@@ -97,7 +94,6 @@ function errorFrom(name, message, properties) {
 }
 
 const DECODERS = {
-  aggregate: (errors) => new AggregateError(decode(errors), "All promises were rejected"),
   bytes(base64) {
     const bytes = Uint8Array.fromBase64(base64);
     return isNode ? Object.setPrototypeOf(bytes, require("./buffer").Buffer.prototype) : bytes;
@@ -105,11 +101,14 @@ const DECODERS = {
   error: errorFrom,
   number: Number,
   object: objectFor,
-  promise: promiseFor,
   throw(error) {
     throw decode(error);
   },
-  value: (index) => arrived[index],
+  value(number) {
+    const value = arrived[number];
+    delete arrived[number];
+    return value;
+  },
 };
 
 function decode(item) {
@@ -138,12 +137,7 @@ function receive(token) {
   const text = token.slice(1);
   if (token[0] === "s") return text;
   if (token[0] === "o") return objectFor(text);
-  if (token[0] === "p") return promiseFor(text);
-  try {
-    return decode(JSON.parse(text));
-  } finally {
-    arrived.length = 0;
-  }
+  return decode(JSON.parse(text));
 }
 
 function request(action, target, name, args) {
@@ -159,7 +153,12 @@ const set = (target, name, value) => call(target, "__setattr__", name, value);
 
 // Entries for Python.
 
-const arrive = (wired) => arrived.push(unwire(wired)) - 1;
+function arrive(wired) {
+  arrivals = (arrivals + 1) | 0;
+  arrived[arrivals] = unwire(wired);
+  return arrivals;
+}
+
 const build = (token) => wire(receive(token));
 
 // Several arguments come as one list.
@@ -172,7 +171,7 @@ function invoke(callback, count, token) {
   }
 }
 
-const [loop, helpers] = receive(native.roots());
+const [loop, helpers, loader] = receive(native.roots());
 
 module.exports = {
   adopt,
@@ -183,6 +182,7 @@ module.exports = {
   helpers,
   invoke,
   keywords,
+  loader,
   loop,
   makers,
   named,

@@ -1,61 +1,177 @@
-// Drives the generators into which async functions are rewritten.
-// Such a generator yields `[value, line]` for `await value`.
+// Async functions. Each is rewritten into a generator, its body, which yields `[value, where]` for
+// `await value`. What the program sees is a shell around that body, with the right shape.
 
-const { fileAt } = require("./places");
-const { awaitValue, capability } = require("./promise");
+const { settings } = require("./host");
+const {
+  AsyncFunctionPrototype,
+  AsyncGeneratorFunctionPrototype,
+  Existing,
+  GeneratorFunctionPrototype,
+  apply,
+  defineMembers,
+  defineProperty,
+  functionText,
+  generatorNext,
+  generatorThrow,
+  getOwnPropertyDescriptor,
+  getPrototypeOf,
+  matchOf,
+  ownKeys,
+  setPrototypeOf,
+} = require("./intrinsics");
+const { ROLES, ambient, enqueue, inheritance } = require("./jobs");
+const { enterAt, leave, placeAt, placeOfFunction } = require("./places");
+const { Promise, coerce, pending, resolvePromise, settle, subscribe } = require("./promise");
 
-// Runs a body up to its next `await`, which arranges the step after that.
-class Coroutine {
-  constructor({ name, fileName, lineNumber }) {
-    this.name = name || "(anonymous)";
-    this.file = fileAt(fileName, lineNumber);
-    this.line = lineNumber;
-    this.fulfilled = (value) => this.resume("next", value);
-    this.rejected = (reason) => this.resume("throw", reason);
-  }
+const { records } = settings;
+const AWAIT = ROLES.await;
+const ASYNC_ORIGIN = /\/\*@lgAsync(Generator)? [-\d ]+\*\/}$/;
 
-  resume(method, input) {
-    let step;
-    try {
-      if ($lgMarking && this.file) $lg.enter(this.name, this.file, this.line);
-      try {
-        step = this.body[method](input);
-      } finally {
-        if ($lgMarking && this.file) $lg.leave();
-      }
-    } catch (error) {
-      this.fail(error);
-      return;
-    }
-    if (step.done) {
-      this.finish(step.value);
-    } else {
-      this.line = step.value[1];
-      this.suspend(step.value);
-    }
-  }
-
-  suspend(step) {
-    awaitValue(step[0], this.fulfilled, this.rejected, this.name, this.file, this.line);
-  }
+// One call of a body. It waits for one promise at a time, so it serves as its own reaction.
+// `owner` is the promise of an async function's call, or whatever `finish` needs instead.
+function coroutineOf(body, generator, finish, owner) {
+  return {
+    run: wake,
+    role: AWAIT,
+    subject: body.name || "(anonymous)",
+    place: $lgMarking && placeOfFunction(body),
+    context: undefined,
+    inheritance: 0,
+    next: null,
+    failed: false,
+    value: undefined,
+    generator,
+    finish,
+    owner,
+  };
 }
 
-function runAsync(body, self, args) {
-  const coroutine = new Coroutine(body);
-  const { promise, resolve, reject } = capability();
-  coroutine.finish = resolve;
-  coroutine.fail = reject;
+function wake() {
+  const { value } = this;
+  this.value = undefined;
+  resume(this, this.failed ? generatorThrow : generatorNext, value);
+}
+
+// Runs the body up to its next `await`, and arranges the step after that.
+function resume(coroutine, step, input) {
+  const isMarked = $lgMarking && enterAt(coroutine.place, coroutine.subject);
+  let result;
   try {
-    coroutine.body = Reflect.apply(body, self, args ?? []);
+    result = step(coroutine.generator, input);
   } catch (error) {
-    reject(error);
+    if (isMarked) leave();
+    return coroutine.finish(true, error);
+  }
+  if (isMarked) leave();
+  const signal = result.value;
+  if (result.done) return coroutine.finish(false, signal);
+  if (records) coroutine.place = placeAt(signal[1]);
+  if (signal.length > 2) return coroutine.owner.pause(signal[2], signal[0]);
+  const value = signal[0];
+  coroutine.context = ambient.context;
+  if (inheritance) coroutine.inheritance = inheritance();
+  if (typeof value !== "object" && typeof value !== "function") {
+    coroutine.failed = false;
+    coroutine.value = value;
+    return enqueue(coroutine);
+  }
+  let promise;
+  try {
+    promise = coerce(Promise, value);
+  } catch (error) {
+    return resume(coroutine, generatorThrow, error);
+  }
+  subscribe(promise, coroutine);
+}
+
+function settleCall(failed, value) {
+  if (failed) settle(this.owner, true, value);
+  else resolvePromise(this.owner, value, this.place || undefined);
+}
+
+function runAsync(body, self, args = []) {
+  const promise = pending();
+  let generator;
+  try {
+    generator = apply(body, self, args);
+  } catch (error) {
+    settle(promise, true, error);
     return promise;
   }
-  coroutine.resume("next");
+  resume(coroutineOf(body, generator, settleCall, promise), generatorNext, undefined);
   return promise;
 }
 
-// A prototype through which a generator reaches the `super` of the method that it replaces.
+// ---- Shells ----
+
+class Shell extends Existing {
+  #body;
+
+  constructor(shell, body) {
+    super(shell);
+    this.#body = body;
+  }
+
+  static bodyOf = (value) => (typeof value === "function" && #body in value ? value.#body : null);
+}
+const { bodyOf } = Shell;
+
+function shaped(shell, body, prototype, name = body.name) {
+  defineProperty(shell, "length", { __proto__: null, value: body.length });
+  defineProperty(shell, "name", { __proto__: null, value: name });
+  return new Shell(setPrototypeOf(shell, prototype), body);
+}
+
+// An arrow function has `thisOf`, which gives the `this` of the code around it.
+function asyncFunction(body, thisOf, name) {
+  if (bodyOf(body)) return body; // each case of a `switch` wraps the functions declared in it
+  const { shell } = {
+    shell(...args) {
+      return runAsync(body, thisOf ? thisOf() : this, args);
+    },
+  };
+  return shaped(shell, body, AsyncFunctionPrototype, name);
+}
+
+function asyncGeneratorFunction(body, _, name) {
+  if (bodyOf(body)) return body;
+  const { startGenerator } = require("./generators");
+  const { shell } = {
+    shell(...args) {
+      return startGenerator(body, apply(body, this, args), shell.prototype);
+    },
+  };
+  const prototype = { __proto__: AsyncGeneratorFunctionPrototype.prototype };
+  defineProperty(shell, "prototype", { __proto__: null, value: prototype, writable: true });
+  return shaped(shell, body, AsyncGeneratorFunctionPrototype, name);
+}
+
+// Async methods are defined as their bodies, so that `super` works. This puts shells in their place.
+function wrapMethods(owner) {
+  const keys = ownKeys(owner);
+  for (let index = 0; index < keys.length; index++) {
+    const { value } = getOwnPropertyDescriptor(owner, keys[index]);
+    if (typeof value !== "function" || getPrototypeOf(value) !== GeneratorFunctionPrototype)
+      continue;
+    const origin = matchOf(ASYNC_ORIGIN, functionText(value));
+    if (origin) owner[keys[index]] = (origin[1] ? asyncGeneratorFunction : asyncFunction)(value);
+  }
+  return owner;
+}
+
+// The engine says where a function was written through these, and a shell was written here.
+for (const prototype of [AsyncFunctionPrototype, AsyncGeneratorFunctionPrototype]) {
+  defineMembers(prototype, {
+    get fileName() {
+      return bodyOf(this)?.fileName;
+    },
+    get lineNumber() {
+      return bodyOf(this)?.lineNumber;
+    },
+  });
+}
+
+// A prototype through which a body reaches the `super` of the code around it.
 function home(read, assign) {
   return new Proxy(
     {},
@@ -63,4 +179,13 @@ function home(read, assign) {
   );
 }
 
-module.exports = { Coroutine, home, runAsync };
+module.exports = {
+  asyncFunction,
+  asyncGeneratorFunction,
+  bodyOf,
+  coroutineOf,
+  home,
+  resume,
+  runAsync,
+  wrapMethods,
+};

@@ -28,7 +28,7 @@ function defineMembers(owner, members) {
 
 function isConstructor(value) {
   try {
-    new new Proxy(value, { construct: () => ({}) })();
+    construct(new Proxy(value, { construct: () => ({}) }), []);
     return true;
   } catch {
     return false;

@@ -1,204 +1,149 @@
-// Async generators and `for await`, with the tick counts that the language specifies.
+// Consuming async iterables: `for await` and `Array.fromAsync`.
+// The generators here are parts of an async function's body: see coroutines.js.
 
-const { Coroutine } = require("./coroutines");
-const { awaitValue, capability } = require("./promise");
+const { TypeError, apply, defineItem, isConstructor, isObject } = require("./intrinsics");
+const { awaitValue, pending, resolvePromise, settle } = require("./promise");
 
-// A third item in what a body yields says that the value is not to be awaited:
-const OUTPUT = "output"; // it is for the consumer
-const REQUEST = "request"; // it is a request that the body must be resumed with
+const { asyncIterator: ASYNC_ITERATOR, iterator: ITERATOR } = Symbol;
+const EngineArray = Array;
+const toObject = Object;
+const { MAX_SAFE_INTEGER } = Number;
+const { min, max, trunc } = Math;
 
 function checked(result) {
-  if (Object(result) !== result) {
-    throw new TypeError(`Iterator result ${String(result)} is not an object`);
-  }
-  return result;
+  if (isObject(result)) return result;
+  throw new TypeError(`Iterator result ${String(result)} is not an object`);
 }
 
-class AsyncGenerator {
-  #requests = [];
-  #first = 0;
-  #state = "new";
-  #coroutine;
+// GetMethod: a function, or undefined.
+function methodOf(owner, key) {
+  const method = owner[key] ?? undefined;
+  if (method === undefined || typeof method === "function") return method;
+  throw new TypeError(`${String(key)} is not a function`);
+}
 
-  constructor(body, self, args) {
-    const coroutine = new Coroutine(body);
-    const suspendForAwait = coroutine.suspend.bind(coroutine);
-    coroutine.body = body.apply(self, args);
-    coroutine.finish = (value) => this.#answer("resolve", { value, done: true }, "done");
-    coroutine.fail = (error) => this.#answer("reject", error, "done");
-    coroutine.suspend = (step) => {
-      const [value, , purpose] = step;
-      if (purpose === OUTPUT) this.#answer("resolve", { value, done: false }, "suspended");
-      else if (purpose === REQUEST) coroutine.resume(value.method, value.value);
-      else suspendForAwait(step);
-    };
-    this.#coroutine = coroutine;
-  }
+function* closeIterator(iterator, where) {
+  const close = methodOf(iterator, "return");
+  if (close !== undefined) checked(yield [apply(close, iterator, []), where]);
+}
 
-  next(value) {
-    return this.#ask("next", value);
-  }
+function closeNow(iterator) {
+  const close = methodOf(iterator, "return");
+  if (close !== undefined) checked(apply(close, iterator, []));
+}
 
-  return(value) {
-    return this.#ask("return", value);
-  }
+function opened(iterable, method) {
+  const iterator = apply(method, iterable, []);
+  if (!isObject(iterator)) throw new TypeError("The iterator that was returned is not an object");
+  return { iterator, next: iterator.next };
+}
 
-  throw(error) {
-    return this.#ask("throw", error);
-  }
-
-  #ask(method, value) {
-    const request = { method, value, ...capability() };
-    this.#requests.push(request);
-    this.#serve();
-    return request.promise;
-  }
-
-  #settle(outcome, result) {
-    const request = this.#requests[this.#first++];
-    if (this.#first === this.#requests.length) this.#requests.length = this.#first = 0;
-    request[outcome](result);
-  }
-
-  #answer(outcome, result, state) {
-    this.#settle(outcome, result);
-    this.#state = state;
-    this.#serve();
-  }
-
-  #serve() {
-    while (this.#state !== "running" && this.#requests.length) {
-      const request = this.#requests[this.#first];
-      const { method, value } = request;
-      const { name, finish, fail } = this.#coroutine;
-      const live = this.#state === "suspended" || (this.#state === "new" && method === "next");
-      this.#state = live || method === "return" ? "running" : "done";
-      if (live) this.#coroutine.resume("next", request);
-      else if (method === "return") awaitValue(value, finish, fail, name);
-      else if (method === "throw") this.#settle("reject", value);
-      else this.#settle("resolve", { value: undefined, done: true });
+// CreateAsyncFromSyncIterator
+function asAsync({ iterator, next }) {
+  function take(promise, name, args) {
+    const step = name === "next" ? next : methodOf(iterator, name);
+    if (name === "return" && step === undefined) {
+      return resolvePromise(promise, { value: args.length ? args[0] : undefined, done: true });
     }
-  }
-
-  [Symbol.asyncIterator]() {
-    return this;
-  }
-}
-delete AsyncGenerator.prototype.constructor;
-AsyncGenerator.prototype[Symbol.toStringTag] = "AsyncGenerator";
-
-// Gives a value to the consumer and returns its next request.
-function* handOver(line, value) {
-  const request = yield [value, line, OUTPUT];
-  if (request.method !== "return") return request;
-  try {
-    return { method: "return", value: yield [request.value, line] };
-  } catch (error) {
-    return { method: "throw", value: error };
-  }
-}
-
-// `yield value`
-function* emit(line, value) {
-  return yield [yield* handOver(line, yield [value, line]), line, REQUEST];
-}
-
-// `yield* iterable`
-function* delegate(line, iterable) {
-  const iterator = asyncIteratorOf(iterable);
-  let request = { method: "next" };
-  for (;;) {
-    const { method, value } = request;
-    if (method === "return" && iterator.return == null) {
-      return yield [{ method, value: yield [value, line] }, line, REQUEST];
-    }
-    if (method === "throw" && iterator.throw == null) {
-      yield* closeIterator(iterator, line);
+    if (name === "throw" && step === undefined) {
+      closeNow(iterator);
       throw new TypeError("The iterator does not provide a 'throw' method");
     }
-    const result = checked(yield [iterator[method](value), line]);
-    if (result.done && method !== "return") return result.value;
-    if (result.done) return yield [{ method, value: result.value }, line, REQUEST];
-    request = yield* handOver(line, result.value);
+    const { done, value } = checked(apply(step, iterator, args));
+    const fail = (error) => {
+      try {
+        if (!done && name !== "return") closeNow(iterator);
+      } catch {
+        // The rejection outranks a failure to close.
+      }
+      settle(promise, true, error);
+    };
+    const unwrap = (item) => resolvePromise(promise, { value: item, done: !!done });
+    try {
+      awaitValue(value, unwrap, fail, "iterator");
+    } catch (error) {
+      fail(error);
+    }
   }
+  const forward =
+    (name) =>
+    (...args) => {
+      const promise = pending();
+      try {
+        take(promise, name, args);
+      } catch (error) {
+        settle(promise, true, error);
+      }
+      return promise;
+    };
+  return {
+    iterator: { return: forward("return"), throw: forward("throw") },
+    next: forward("next"),
+  };
 }
 
-function* closeIterator(iterator, line) {
-  if (iterator.return != null) checked(yield [iterator.return(), line]);
+// A function that gives the iterator with its `next` method; null if the value is not iterable.
+function tryAsyncIterator(iterable) {
+  const asyncMethod = methodOf(iterable, ASYNC_ITERATOR);
+  if (asyncMethod !== undefined) return () => opened(iterable, asyncMethod);
+  const method = methodOf(iterable, ITERATOR);
+  return method === undefined ? null : () => asAsync(opened(iterable, method));
 }
 
 function asyncIteratorOf(iterable) {
-  if (iterable?.[Symbol.asyncIterator] != null) return iterable[Symbol.asyncIterator]();
-  if (iterable?.[Symbol.iterator] == null) {
-    throw new TypeError(`${require("./inspect").inspect(iterable)} is not async iterable`);
-  }
-  const iterator = iterable[Symbol.iterator]();
-  const forward = (method) => (input) => {
-    const { promise, resolve, reject } = capability();
-    try {
-      if (method === "return" && iterator.return == null) {
-        resolve({ value: input, done: true });
-        return promise;
-      }
-      if (method === "throw" && iterator.throw == null) {
-        iterator.return?.();
-        throw new TypeError("The iterator does not provide a 'throw' method");
-      }
-      const { done, value } = checked(iterator[method](input));
-      const fail = (error) => {
-        try {
-          if (!done && method !== "return") iterator.return?.();
-        } catch {
-          // The rejection outranks a failure to close.
-        }
-        reject(error);
-      };
-      awaitValue(value, (item) => resolve({ value: item, done: !!done }), fail, "iterator");
-    } catch (error) {
-      reject(error);
-    }
-    return promise;
-  };
-  return { next: forward("next"), return: forward("return"), throw: forward("throw") };
+  const open = iterable === undefined || iterable === null ? null : tryAsyncIterator(iterable);
+  if (open) return open();
+  throw new TypeError(`${require("./inspect").inspect(iterable)} is not async iterable`);
 }
 
-// One `for await` statement. Each round is an ordinary for-of over `yield* loop.step()`.
+// One `for await` statement. Each round is an ordinary for-of over this object, which then has one
+// value. So labels, bindings and destructuring stay as they were written.
 class ForAwait {
   going = true;
   opened = null;
-  #iterator = null;
+  #source = null;
   #mustClose = false;
-  #line;
+  #round = null;
+  #where;
 
-  constructor(line) {
-    this.#line = line;
+  constructor(where) {
+    this.#where = where;
   }
 
   open(iterable) {
-    this.#iterator = asyncIteratorOf(iterable);
+    this.#source = asyncIteratorOf(iterable);
     this.opened = this;
     return this;
   }
 
-  *step() {
+  ask() {
     this.#mustClose = false;
-    const result = checked(yield [this.#iterator.next(), this.#line]);
-    this.going = false;
-    if (result.done) return [];
-    const { value } = result;
-    this.#mustClose = true;
-    return this.#round(value);
+    return apply(this.#source.next, this.#source.iterator, []);
   }
 
-  *#round(value) {
-    yield value;
-    this.going = true; // not reached after `break`, `return` or `throw`
+  round(result) {
+    this.going = false;
+    this.#round = checked(result).done ? null : { value: result.value, done: false };
+    this.#mustClose = this.#round !== null;
+    return this;
+  }
+
+  [ITERATOR]() {
+    return this;
+  }
+
+  // The second call of a round doesn't come after `break`, `return` or `throw`.
+  next() {
+    const round = this.#round;
+    this.#round = null;
+    this.going = round === null && this.#mustClose;
+    return round ?? { value: undefined, done: true };
   }
 
   *close() {
     if (!this.#mustClose) return;
     this.#mustClose = false;
-    yield* closeIterator(this.#iterator, this.#line);
+    yield* closeIterator(this.#source.iterator, this.#where);
   }
 
   *abandon() {
@@ -211,23 +156,43 @@ class ForAwait {
 }
 
 function* fromAsync(items, map, self) {
-  const line = 0;
-  const iterable = items[Symbol.asyncIterator] ?? items[Symbol.iterator];
-  const results = [];
-  const add = function* (item) {
-    results.push(map ? yield [map.call(self, item, results.length), line] : item);
-  };
-  if (!iterable) {
-    for (const item of Array.from(items)) yield* add(yield [item, line]);
-    return results;
+  if (map !== undefined && typeof map !== "function") {
+    throw new TypeError("The mapping given to Array.fromAsync is not a function");
   }
-  const loop = new ForAwait(line).open(items);
-  try {
-    while (loop.going) for (const item of yield* loop.step()) yield* add(item);
-  } finally {
-    yield* loop.abandon();
+  const open = tryAsyncIterator(items);
+  const Maker = isConstructor(this) ? this : EngineArray;
+  let results;
+  let count = 0;
+  function* add(item) {
+    defineItem(results, count, map ? yield [apply(map, self, [item, count]), ""] : item);
+    count++;
   }
+  if (open) {
+    results = new Maker();
+    const { iterator, next } = open();
+    for (;;) {
+      const result = checked(yield [apply(next, iterator, []), ""]);
+      if (result.done) break;
+      const { value } = result;
+      try {
+        yield* add(value);
+      } catch (error) {
+        try {
+          yield* closeIterator(iterator, "");
+        } catch {
+          // The first error outranks a failure to close.
+        }
+        throw error;
+      }
+    }
+  } else {
+    const list = toObject(items);
+    const length = min(max(trunc(+list.length) || 0, 0), MAX_SAFE_INTEGER);
+    results = new Maker(length);
+    while (count < length) yield* add(yield [list[count], ""]);
+  }
+  results.length = count;
   return results;
 }
 
-module.exports = { AsyncGenerator, ForAwait, delegate, emit, fromAsync };
+module.exports = { ForAwait, asyncIteratorOf, checked, closeIterator, fromAsync, methodOf };

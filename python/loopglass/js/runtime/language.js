@@ -1,75 +1,81 @@
 // `$lg`, which rewritten code calls, and the parts of the language that the runtime replaces.
 
-const { native, poll } = require("./boot");
 const { define, defineLazily, settings, unsupportedMembers } = require("./host");
-const { stackOf } = require("./places");
+const {
+  AsyncFunctionPrototype,
+  AsyncGeneratorFunctionPrototype,
+  FunctionPrototype,
+  GeneratorFunctionPrototype,
+  apply,
+  defineMembers,
+  defineProperty,
+  setPrototypeOf,
+} = require("./intrinsics");
+const { beginLine, enterAt, from, leave, placeAt } = require("./places");
+const { stackOf } = require("./stacks");
+const { poll } = require("./work");
 
 // biome-ignore lint/security/noGlobalEval: the program's own `eval` is built on it
 const engineEval = eval;
-const EngineFunction = Function;
-const engineToString = Function.prototype.toString;
 const dynamic = () => require("./dynamic");
 
 function installHooks() {
-  const mark =
-    (record) =>
-    (...place) => {
-      $lgMarking = record(...place);
-    };
   Object.assign($lg, {
-    at: mark(native.markLine),
-    enter: mark(native.markEnter),
-    leave: mark(native.markLeave),
-    poll,
+    apply,
+    at: beginLine,
+    enter: (where, name) => enterAt(placeAt(where), name),
     evaluate: (code) => engineEval(code),
-    forAwait: (line) => new (require("./iteration").ForAwait)(line),
-    generate: (...parts) => new (require("./iteration").AsyncGenerator)(...parts),
-    importer: (file) => (specifier) => require("./modules").importLater(file, specifier),
+    forAwait: (where) => new (require("./iteration").ForAwait)(where),
+    from,
+    importer: (file) => (specifier, options) =>
+      require("./modules").importLater(file, specifier, options),
+    leave,
+    poll,
+    resources: () => new (require("./disposal").Resources)(),
     rewritten: (code) => dynamic().rewritten(code),
   });
-  defineLazily($lg, "run", () => require("./coroutines").runAsync);
+  defineLazily($lg, "async", () => require("./coroutines").asyncFunction);
+  defineLazily($lg, "asyncGenerator", () => require("./coroutines").asyncGeneratorFunction);
+  defineLazily($lg, "delegate", () => require("./generators").delegate);
   defineLazily($lg, "home", () => require("./coroutines").home);
-  defineLazily($lg, "emit", () => require("./iteration").emit);
-  defineLazily($lg, "delegate", () => require("./iteration").delegate);
+  defineLazily($lg, "methods", () => require("./coroutines").wrapMethods);
+}
+
+// `Function`, or one of its relatives that are reached through a function's `constructor`.
+function replaceConstructor(prototype, keywords) {
+  function maker(...args) {
+    return dynamic().compile(keywords, args, new.target === maker ? undefined : new.target);
+  }
+  defineProperty(maker, "length", { value: 1 });
+  defineProperty(maker, "name", { value: prototype.constructor.name });
+  defineProperty(maker, "prototype", { value: prototype, writable: false });
+  defineProperty(prototype, "constructor", { value: maker });
+  return prototype === FunctionPrototype ? maker : setPrototypeOf(maker, Function);
 }
 
 // Everything through which the engine would compile code, or queue a job, behind the loop's back.
 function closeSideDoors() {
   // The variable `eval` stays the engine's, for direct calls. The rewrite sends other uses here.
   define(globalThis, "eval", (code) => engineEval(dynamic().rewritten(code)));
-  defineLazily(globalThis, "Function", () => dynamic().constructors[""]);
-  Object.defineProperty(EngineFunction.prototype, "constructor", {
-    get() {
-      return dynamic().constructorOf(this);
-    },
-    set(value) {
-      define(this, "constructor", value);
-    },
-  });
-  Object.defineProperty(EngineFunction.prototype, Symbol.toStringTag, {
-    get() {
-      return dynamic().tagOf(this);
-    },
-    set(value) {
-      define(this, Symbol.toStringTag, value);
+  define(globalThis, "Function", replaceConstructor(FunctionPrototype, "function"));
+  replaceConstructor(GeneratorFunctionPrototype, "function*");
+  replaceConstructor(AsyncFunctionPrototype, "async function");
+  replaceConstructor(AsyncGeneratorFunctionPrototype, "async function*");
+  defineMembers(FunctionPrototype, {
+    toString() {
+      return dynamic().textOf(this);
     },
   });
-  const generatorFunction = Object.getPrototypeOf(function* () {});
-  defineLazily(generatorFunction, "constructor", () => dynamic().constructors.Generator);
-  // A rewritten async function is a plain one, and this is the usual way to AsyncFunction.
-  for (const owner of [Object, Reflect]) {
-    const { getPrototypeOf } = owner;
-    define(owner, "getPrototypeOf", (value) => {
-      const prototype = getPrototypeOf(value);
-      if (prototype !== EngineFunction.prototype) return prototype;
-      return dynamic().constructorOf(value).prototype;
-    });
-  }
-  define(EngineFunction.prototype, "toString", function () {
-    return dynamic().textOf(this);
+  defineMembers(Array, {
+    fromAsync(items, map = undefined, self = undefined) {
+      const { fromAsync } = require("./iteration");
+      return require("./coroutines").runAsync(fromAsync, this, [items, map, self]);
+    },
   });
-  define(Array, "fromAsync", (...args) => $lg.run(require("./iteration").fromAsync, null, args));
-  unsupportedMembers(Atomics, "Atomics.", "wait waitAsync");
+  const name = "AsyncDisposableStack";
+  defineLazily(globalThis, name, () => require("./disposal")[name]);
+  // The engine has none where there are no threads.
+  if (globalThis.Atomics) unsupportedMembers(Atomics, "Atomics.", "wait waitAsync");
 }
 
 function installLanguage() {
@@ -77,8 +83,7 @@ function installLanguage() {
   closeSideDoors();
   Error.stackTraceLimit = 24; // room for the runtime's frames, which are left out
   Error.prepareStackTrace = stackOf;
-  unsupportedMembers(globalThis, "", "AsyncDisposableStack");
   $lgMarking = settings.marks;
 }
 
-module.exports = { EngineFunction, engineToString, installLanguage };
+module.exports = { installLanguage };

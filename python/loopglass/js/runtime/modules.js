@@ -1,9 +1,9 @@
 // `require` and `import`: built-in modules, and the program's own files.
 
-const { call, get, helpers, keywords, loop, named } = require("./bridge");
+const { call, get, helpers, keywords, loader, loop, named } = require("./bridge");
 const { builtIn } = require("./builtins");
 const { isNode } = require("./host");
-const { at, framed } = require("./places");
+const { at, framed, placeAt } = require("./places");
 const { awaitValue, capability } = require("./promise");
 const { queueMicrotask } = require("./timers");
 
@@ -13,7 +13,7 @@ let mainModule;
 const failure = (message, code) => Object.assign(new Error(message), { code });
 
 function locate(specifier, importer) {
-  const filename = call(helpers, "resolve", specifier, importer);
+  const filename = call(loader, "resolve", specifier, importer);
   if (filename) return filename;
   throw failure(`Cannot find module '${specifier}' from ${importer}`, "MODULE_NOT_FOUND");
 }
@@ -22,14 +22,14 @@ function locate(specifier, importer) {
 function open(filename) {
   if (records.has(filename)) return records.get(filename);
   if (filename.endsWith(".json")) {
-    records.set(filename, { exports: JSON.parse(call(helpers, "read", filename)) });
+    records.set(filename, { exports: JSON.parse(call(loader, "read", filename)) });
     return records.get(filename);
   }
-  return define(call(helpers, "load", filename));
+  return define(call(loader, "load", filename));
 }
 
 function define({ filename, directory, url, kind, body }, isMain = false) {
-  if (kind === "script") return framed("script", filename, () => $lg.evaluate(body));
+  if (kind === "script") return require("./scripts").runScript({ filename });
   if (kind === "module") {
     return new EsModule(body, { filename, dirname: directory, url, main: isMain });
   }
@@ -104,7 +104,7 @@ function importable(specifier, importer) {
   const found = builtIn(specifier);
   if (found) return new Foreign(() => found);
   const filename = locate(specifier, importer);
-  if (call(helpers, "is_module", filename)) return open(filename);
+  if (call(loader, "is_module", filename)) return open(filename);
   return new Foreign(() => open(filename).exports);
 }
 
@@ -224,7 +224,7 @@ class EsModule {
     if (this.table.awaits) {
       const finished = runAsync(start, undefined, []);
       const fail = (error) => this.fail(error);
-      awaitValue(finished, () => this.finish(), fail, "module finished", filename, 1);
+      awaitValue(finished, () => this.finish(), fail, "module finished", placeAt(`1 ${filename}`));
     } else {
       framed("module", filename, () => this.body.next());
       this.succeed();
@@ -293,7 +293,7 @@ function importLater(importer, specifier) {
 
 // The program's own file. An ES module's top level is a microtask.
 function runMain() {
-  const record = define(call(helpers, "load_main"), true);
+  const record = define(call(loader, "load_main"), true);
   if (!(record instanceof EsModule)) return;
   const crash = (error) =>
     queueMicrotask(

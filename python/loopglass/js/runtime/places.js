@@ -1,89 +1,135 @@
-// Where in the program we are: for steps, for the recorded call stack, and for errors' stacks.
+// Where in the program we are: for steps, and for the recorded call stack.
+//
+// A place is a line of a file, known by the text "line file". A site is a place together with a
+// callback's name; the recorder knows it by a number.
 
 const { native } = require("./boot");
-const { settings } = require("./host");
+const { nameOf } = require("./values");
 
-const MAX_FRAMES = 10;
-const REWORDED = [
-  [/^cannot read property '(.*)' of (\w+)$/, "Cannot read properties of $2 (reading '$1')"],
-  [/^cannot set property '(.*)' of (\w+)$/, "Cannot set properties of $2 (setting '$1')"],
-  [/^(\S+) is not initialized$/, "Cannot access '$1' before initialization"],
-  [/^'(\S+)' is read-only$/, "Assignment to constant variable."],
-];
-const capture = Error.captureStackTrace;
+const EngineError = Error;
+const { captureStackTrace } = Error;
+const places = { __proto__: null };
+const NOWHERE = { where: "", subject: null, site: 0, sites: { __proto__: null } };
 const probe = {};
-let found;
-const stated = { file: null, line: 0 };
+let stated;
+let noted = "";
+let notedFor = probe;
 
 // The program's file, or null for the runtime's own code and for code made at run time.
-// A page's script has to be evaluated like the latter, which therefore starts below its end.
-function fileAt(engineName, line) {
-  if (engineName === "<input>") return line <= settings.scriptLines ? settings.filename : null;
-  return engineName && !engineName.startsWith("loopglass:") ? engineName : null;
-}
+const fileAt = (name) =>
+  name && name !== "<input>" && !name.startsWith("loopglass:") ? name : null;
 
-const fileOf = (site) => fileAt(site.getFileName(), site.getLineNumber());
-
-// Has the work that `action` schedules put down to this line, which is not on the stack.
-function at(file, line, action) {
-  Object.assign(stated, { file, line });
-  try {
-    return action();
-  } finally {
-    stated.file = null;
+function innermost(_, frames) {
+  // The first frames are always `where` and the runtime's.
+  for (let index = 2; index < frames.length; index++) {
+    const file = fileAt(frames[index].getFileName());
+    if (file) return `${frames[index].getLineNumber()} ${file}`;
   }
 }
 
-// For Python: the line that is scheduling something.
+// The line of the program that is running, if any is.
 function where() {
-  if (stated.file) return `${stated.line} ${stated.file}`;
-  found = undefined; // and so it stays if the program has replaced `Error.prepareStackTrace`
-  capture(probe);
-  return found;
+  if (stated) return stated;
+  const { prepareStackTrace, stackTraceLimit } = EngineError;
+  EngineError.prepareStackTrace = innermost;
+  EngineError.stackTraceLimit = 32;
+  captureStackTrace(probe);
+  EngineError.prepareStackTrace = prepareStackTrace;
+  EngineError.stackTraceLimit = stackTraceLimit;
+  return probe.stack;
+}
+
+// Has the work that `action` schedules put down to this line, which is not on the stack.
+function at(file, line, action) {
+  stated = `${line} ${file}`;
+  try {
+    return action();
+  } finally {
+    stated = undefined;
+  }
+}
+
+function newPlace(text) {
+  places[text] = { where: text, subject: null, site: 0, sites: { __proto__: null } };
+  return places[text];
+}
+
+function currentPlace() {
+  const text = where();
+  return text ? (places[text] ?? newPlace(text)) : NOWHERE;
+}
+
+// Code that has no lines of its own gives an empty text.
+const placeAt = (text) => places[text] ?? (text ? newPlace(text) : currentPlace());
+
+function placeOfFunction({ fileName, lineNumber }) {
+  return fileAt(fileName) ? placeAt(`${lineNumber} ${fileName}`) : null;
+}
+
+// Rewritten code says this of the callback that it is about to pass to `then` or its like.
+function from(text, callback) {
+  noted = text;
+  notedFor = callback;
+  return callback;
+}
+
+function placeOfCall(callback) {
+  if (callback !== notedFor) return currentPlace();
+  notedFor = probe;
+  return places[noted] ?? placeAt(noted);
+}
+
+// The subject is a function or a name. A place nearly always has the one that it had last time.
+function siteAt(place, subject) {
+  const key = typeof subject === "function" ? subject.name : subject;
+  if (key === place.subject) return place.site;
+  const name = typeof subject === "function" ? nameOf(subject) : (subject ?? "then");
+  place.sites[name] ??= native.site(name, place.where);
+  place.subject = key;
+  place.site = place.sites[name];
+  return place.site;
+}
+
+// ---- The recorded call stack. Each native says whether any more is recorded. ----
+
+const { markCall, markLine, markReturn } = native;
+
+function enterAt(place, name) {
+  if (!place?.where) return false;
+  $lgMarking = markCall(siteAt(place, name), 0);
+  return $lgMarking;
+}
+
+function beginLine(line) {
+  $lgMarking = markLine(0, line);
+}
+
+function leave() {
+  $lgMarking = markReturn(0, 0);
 }
 
 // Runs a file's top level as a frame of the recorded call stack.
 function framed(name, file, action) {
-  if ($lgMarking) $lg.enter(name, file, 1);
+  if ($lgMarking) enterAt(placeAt(`1 ${file}`), name);
   try {
     action();
   } finally {
-    if ($lgMarking) $lg.leave();
+    if ($lgMarking) leave();
   }
 }
 
-// The familiar wording, which is V8's.
-function reword(error, site) {
-  const { message } = error;
-  if (message === "not a function" && site && fileOf(site)) {
-    const callee = native.callee(fileOf(site), site.getLineNumber(), site.getColumnNumber());
-    if (callee) error.message = `${callee} is not a function`;
-  }
-  const match = REWORDED.find(([pattern]) => pattern.test(message));
-  if (match) error.message = message.replace(...match);
-}
-
-function stackOf(error, sites) {
-  if (error === probe) {
-    // This runs for each recorded job, and the first frames are always `where` and the runtime's.
-    for (let index = 2; index < sites.length && !found; index++) {
-      const file = sites[index].getFileName();
-      if (!file || file.startsWith("loopglass:")) continue;
-      const line = sites[index].getLineNumber();
-      if (fileAt(file, line)) found = `${line} ${fileAt(file, line)}`;
-    }
-    return "";
-  }
-  if (error instanceof TypeError || error instanceof ReferenceError) reword(error, sites[0]);
-  // The function that started an async body has that body's name and would show twice.
-  const isStandIn = (index) => sites[index - 1]?.getFunctionName() === "runAsync";
-  const frames = sites.filter((site, index) => fileOf(site) && !isStandIn(index));
-  const lines = frames.slice(0, MAX_FRAMES).map((site) => {
-    const place = `${fileOf(site)}:${site.getLineNumber()}`;
-    const name = site.getFunctionName();
-    return `\n    at ${name && name !== "<eval>" ? `${name} (${place})` : place}`;
-  });
-  return Error.prototype.toString.call(error) + lines.join("");
-}
-
-module.exports = { at, fileAt, framed, stackOf, where };
+module.exports = {
+  at,
+  beginLine,
+  currentPlace,
+  enterAt,
+  fileAt,
+  framed,
+  from,
+  leave,
+  placeAt,
+  placeOfCall,
+  placeOfFunction,
+  siteAt,
+  where,
+};

@@ -1,242 +1,412 @@
-// `Promise`: a front on the core's promises, which hold the state and queue the jobs.
+// `Promise`, by the steps of ECMA-262. The state is here; each job goes to the core.
+//
+// A reaction is a job (see jobs.js) that waits for a promise. When that is settled, the reaction's
+// `failed` and `value` are set and it is queued. Until then `next` links it to the one before it.
 
 const { native } = require("./boot");
-const { unsupported } = require("./host");
-const { attach, frontOf, nameOf, sweepIfDue, thrown, unwire, wire, withParcel } =
-  require("./values");
+const { settings } = require("./host");
+const { TypeError, apply, defineMembers, defineProperty, isConstructor, isObject } =
+  require("./intrinsics");
+const { ROLES, ambient, enqueue, inheritance } = require("./jobs");
+const { currentPlace, placeOfCall } = require("./places");
+const { wire } = require("./values");
 
-const EXISTING = Symbol();
+const { records } = settings;
+const { fulfilled: ON_VALUE, rejected: ON_REASON, pass: PASS } = ROLES;
 const CONTENTS = Symbol.for("loopglass.contents");
-let handleOf;
+const SPECIES = Symbol.species;
+// As an executor, it makes a promise that only this runtime can settle.
+const INTERNAL = () => {};
+// A rejection that nothing handles yet has a negative state: the number by which the core tracks it.
+const PENDING = 0;
+const FULFILLED = 1;
+const REJECTED = 2;
 
-const isObject = (value) =>
-  typeof value === "object" ? value !== null : typeof value === "function";
-const orNothing = (handler) => (typeof handler === "function" ? handler : undefined);
-const isPlain = (value) => isObject(value) && handleOf(value) >= 0 && value.constructor === Promise;
-
-// What a promise that is resolved with this value must do, as an instruction for Python.
-function resolution(value) {
-  if (!isObject(value)) return wire(value);
-  try {
-    const then = value.then;
-    if (typeof then !== "function") return value;
-    if (then === plainThen && isPlain(value)) return `${handleOf(value)}`;
-    return withParcel("thenable", (promise) => subscribe(promise, value, then));
-  } catch (error) {
-    return thrown(error);
-  }
-}
-
-// As `resolution`, where a promise stands for itself whatever its `then` is.
-const coerced = (value) => (isPlain(value) ? `${handleOf(value)}` : resolution(value));
-
-// `owner` is the front of a handle through which Python settles a promise.
-function resolvers(owner, handle) {
-  let unused = owner;
-  return {
-    resolve(value) {
-      const keptAlive = unused;
-      unused = null;
-      if (keptAlive) native.resolve(handle, resolution(value));
-    },
-    reject(reason) {
-      const keptAlive = unused;
-      unused = null;
-      if (keptAlive) native.reject(handle, wire(reason));
-    },
-  };
-}
-
-function subscribe(handle, thenable, then) {
-  const owner = {};
-  const { resolve, reject } = resolvers(owner, attach(owner, handle));
-  try {
-    Reflect.apply(then, thenable, [resolve, reject]);
-  } catch (error) {
-    reject(error);
-  }
-}
-
-function frontFor(handle) {
-  const promise = new Promise(EXISTING, handle);
-  sweepIfDue();
-  return promise;
-}
-
-function capability(Maker = Promise) {
-  if (Maker === Promise) {
-    const handle = native.create();
-    const promise = frontFor(handle);
-    const { resolve, reject } = resolvers(promise, handle);
-    return { promise, resolve, reject };
-  }
-  const made = { promise: null };
-  made.promise = new Maker((resolve, reject) => Object.assign(made, { resolve, reject }));
-  return made;
-}
-
-// A subclass makes its own promises, so the core has none to derive.
-function thenFor(Maker, handle, onFulfilled, onRejected, name) {
-  const { promise, resolve, reject } = capability(Maker);
-  const through = (handler) => (input) => {
-    try {
-      resolve(handler(input));
-    } catch (error) {
-      reject(error);
-    }
-  };
-  const fulfilled = onFulfilled ? through(onFulfilled) : resolve;
-  native.wait(`${handle}`, fulfilled, onRejected ? through(onRejected) : reject, name, null, 0);
-  return promise;
-}
-
-function speciesOf(promise) {
-  return promise.constructor === Promise
-    ? Promise
-    : (promise.constructor?.[Symbol.species] ?? Promise);
-}
-
-// For a promise with a `then` of its own, which has to be called.
-function finallyThrough(promise, onFinally) {
-  const after = (handler) => speciesOf(promise).resolve(onFinally()).then(handler);
-  const rethrow = (reason) => {
-    throw reason;
-  };
-  return promise.then(
-    (value) => after(() => value),
-    (reason) => after(() => rethrow(reason)),
-  );
-}
-
-function gather(Maker, combinator, iterable) {
-  const inputs = [];
-  try {
-    if (iterable?.[Symbol.iterator] == null) {
-      throw new TypeError(
-        `${typeof iterable} is not iterable (Promise.${combinator} needs a list)`,
-      );
-    }
-    for (const input of iterable) inputs.push(input);
-  } catch (error) {
-    return Maker.reject(error);
-  }
-  // The core would not call it, and going through it would add a tick.
-  if (inputs.some((input) => isPlain(input) && input.then !== plainThen)) {
-    throw unsupported(`Promise.${combinator} of a promise whose then() was replaced`);
-  }
-  const handle = native.gather(combinator, inputs.length, (index) => coerced(inputs[index]));
-  return Object.setPrototypeOf(frontFor(handle), Maker.prototype);
-}
+let lastUnhandled = 0;
+let isPromise;
+let settle;
+let subscribe;
+let contentsOf;
 
 class Promise {
-  #handle;
+  #state = PENDING;
+  #value = null; // while it is pending, the newest reaction
 
-  constructor(executor, handle = undefined) {
-    if (executor !== EXISTING && typeof executor !== "function") {
-      throw new TypeError(`Promise resolver ${String(executor)} is not a function`);
-    }
-    this.#handle = attach(this, executor === EXISTING ? handle : native.create());
-    if (executor === EXISTING) return;
-    sweepIfDue();
-    const { resolve, reject } = resolvers(this, this.#handle);
-    try {
-      executor(resolve, reject);
-    } catch (error) {
-      reject(error);
-    }
-  }
-
-  // biome-ignore lint/suspicious/noThenProperty: this is a promise
-  then(onFulfilled, onRejected) {
-    const [fulfilled, rejected] = [orNothing(onFulfilled), orNothing(onRejected)];
-    let name = fulfilled || rejected ? nameOf(fulfilled ?? rejected) : "then";
-    const Maker = speciesOf(this);
-    if (Maker !== Promise) return thenFor(Maker, this.#handle, fulfilled, rejected, name);
-    if (fulfilled && rejected) name += `\n${nameOf(rejected)}`;
-    return frontFor(native.derive(this.#handle, fulfilled, rejected, name));
-  }
-
-  catch(onRejected) {
-    return this.then(undefined, onRejected);
-  }
-
-  finally(onFinally) {
-    if (typeof onFinally !== "function") return this.then();
-    if (this.then !== plainThen) return finallyThrough(this, onFinally);
-    const handle = native.conclude(this.#handle, () => onFinally(), nameOf(onFinally));
-    return Object.setPrototypeOf(frontFor(handle), speciesOf(this).prototype);
-  }
-
-  [CONTENTS](show) {
-    const state = native.state(this.#handle);
-    if (state === "pending") return ["<pending>"];
-    const shown = show(unwire(native.outcome(this.#handle)));
-    return [state === "rejected" ? `<rejected> ${shown}` : shown];
+  constructor(executor) {
+    if (executor !== INTERNAL) start(this, executor);
   }
 
   static {
-    handleOf = (value) => (#handle in value ? value.#handle : -1);
+    isPromise = (value) => typeof value === "object" && value !== null && #state in value;
+
+    settle = (promise, failed, value) => {
+      let reaction = promise.#value;
+      promise.#value = value;
+      promise.#state = failed ? REJECTED : FULFILLED;
+      if (reaction === null) {
+        if (!failed) return;
+        promise.#state = --lastUnhandled;
+        native.trackRejection(lastUnhandled, promise, wire(value));
+        return;
+      }
+      if (reaction.next !== null) reaction = reversed(reaction);
+      do {
+        const { next } = reaction;
+        reaction.next = null;
+        trigger(reaction, failed, value);
+        reaction = next;
+      } while (reaction !== null);
+    };
+
+    subscribe = (promise, reaction) => {
+      const state = promise.#state;
+      if (state === PENDING) {
+        reaction.next = promise.#value;
+        promise.#value = reaction;
+        return;
+      }
+      if (state < 0) {
+        promise.#state = REJECTED;
+        native.trackHandled(state, promise);
+      }
+      trigger(reaction, state !== FULFILLED, promise.#value);
+    };
+
+    contentsOf = (promise, show) => {
+      if (promise.#state === PENDING) return ["<pending>"];
+      const shown = show(promise.#value);
+      return [promise.#state === FULFILLED ? shown : `<rejected> ${shown}`];
+    };
   }
 }
+
+const pending = () => new Promise(INTERNAL);
+const shown = (value) => (isObject(value) ? "#<Object>" : String(value));
+
+function reversed(newest) {
+  let oldest = null;
+  for (let reaction = newest; reaction !== null; ) {
+    const { next } = reaction;
+    reaction.next = oldest;
+    oldest = reaction;
+    reaction = next;
+  }
+  return oldest;
+}
+
+// A reaction of the program's own `then` shows as the handler that it turns out to call.
+function trigger(reaction, failed, value) {
+  reaction.failed = failed;
+  reaction.value = value;
+  if (reaction.role === ON_VALUE) {
+    reaction.subject = failed ? reaction.onRejected : reaction.onFulfilled;
+    if (reaction.subject === undefined) reaction.role = PASS;
+    else if (failed) reaction.role = ON_REASON;
+  }
+  enqueue(reaction);
+}
+
+// ---- Resolving ----
+
+function start(promise, executor) {
+  if (typeof executor !== "function") {
+    throw new TypeError(`Promise resolver ${shown(executor)} is not a function`);
+  }
+  const functions = resolvingFunctions(promise);
+  try {
+    executor(functions[0], functions[1]);
+  } catch (error) {
+    functions[1](error);
+  }
+}
+
+// In a list, the two get no name, as the language requires.
+function resolvingFunctions(promise) {
+  let isResolved = false;
+  return [
+    (value) => {
+      if (isResolved) return;
+      isResolved = true;
+      resolvePromise(promise, value);
+    },
+    (reason) => {
+      if (isResolved) return;
+      isResolved = true;
+      settle(promise, true, reason);
+    },
+  ];
+}
+
+// `place` is where to show the job that subscribes to a thenable: by default, the running line.
+function resolvePromise(promise, value, place) {
+  if (typeof value === "object" ? value === null : typeof value !== "function") {
+    return settle(promise, false, value);
+  }
+  if (value === promise) {
+    return settle(promise, true, new TypeError("Chaining cycle detected for promise #<Promise>"));
+  }
+  let method;
+  try {
+    method = value.then;
+  } catch (error) {
+    return settle(promise, true, error);
+  }
+  if (typeof method !== "function") return settle(promise, false, value);
+  enqueue({
+    run: followThenable,
+    role: method === plainThen ? ROLES.adopt : ROLES.thenable,
+    subject: "then",
+    place: records && (place ?? currentPlace()),
+    context: ambient.context,
+    inheritance: inheritance ? inheritance() : 0,
+    promise,
+    thenable: value,
+    method,
+  });
+}
+
+function followThenable() {
+  const functions = resolvingFunctions(this.promise);
+  try {
+    if (this.method !== plainThen) apply(this.method, this.thenable, functions);
+    else thenAs(PASS, undefined, this.place, this.thenable, functions[0], functions[1]);
+  } catch (error) {
+    functions[1](error);
+  }
+}
+
+// NewPromiseCapability: a promise of this class, with the functions that settle it.
+function capability(Maker = Promise) {
+  if (Maker === Promise) {
+    const promise = new Promise(INTERNAL);
+    const functions = resolvingFunctions(promise);
+    return { promise, resolve: functions[0], reject: functions[1] };
+  }
+  return foreignCapability(Maker);
+}
+
+function foreignCapability(Maker) {
+  if (!isConstructor(Maker)) throw new TypeError(`${shown(Maker)} is not a constructor`);
+  let resolve;
+  let reject;
+  const promise = new Maker((first, second) => {
+    if (resolve !== undefined || reject !== undefined) {
+      throw new TypeError("Promise executor has already been invoked with non-undefined arguments");
+    }
+    resolve = first;
+    reject = second;
+  });
+  if (typeof resolve !== "function" || typeof reject !== "function") {
+    throw new TypeError("Promise resolve or reject function is not callable");
+  }
+  return { promise, resolve, reject };
+}
+
+// The same, for a class that the program gave as `this`, where undefined is a mistake.
+const capabilityOf = (Maker) => (Maker === Promise ? capability() : foreignCapability(Maker));
+
+// PromiseResolve: a promise of this very class stands for itself.
+function coerce(Maker, value) {
+  if (isPromise(value) && value.constructor === Maker) return value;
+  if (Maker === Promise) {
+    const promise = new Promise(INTERNAL);
+    resolvePromise(promise, value);
+    return promise;
+  }
+  const { promise, resolve } = foreignCapability(Maker);
+  resolve(value);
+  return promise;
+}
+
+function rejected(reason) {
+  const promise = pending();
+  settle(promise, true, reason);
+  return promise;
+}
+
+// ---- Reacting ----
+
+function speciesOf(promise) {
+  const Maker = promise.constructor;
+  if (Maker === undefined) return Promise;
+  if (Maker !== Promise && !isObject(Maker)) {
+    throw new TypeError("The .constructor property is not an object");
+  }
+  const Species = Maker[SPECIES] ?? Promise;
+  if (Species === Promise || isConstructor(Species)) return Species;
+  throw new TypeError("object.constructor[Symbol.species] is not a constructor");
+}
+
+// `derived` is a promise of ours, another class's capability, or null if nobody wants the result.
+function react() {
+  let { failed, value } = this;
+  const { derived } = this;
+  const handler = failed ? this.onRejected : this.onFulfilled;
+  if (handler !== undefined) {
+    try {
+      value = handler(value);
+      failed = false;
+    } catch (error) {
+      if (derived === null) throw error;
+      value = error;
+      failed = true;
+    }
+  }
+  if (isPromise(derived)) {
+    if (failed) settle(derived, true, value);
+    else resolvePromise(derived, value, this.place);
+  } else if (derived !== null) {
+    (failed ? derived.reject : derived.resolve)(value);
+  }
+}
+
+function reactionOf(role, subject, place, onFulfilled, onRejected, derived) {
+  return {
+    run: react,
+    role,
+    subject,
+    place,
+    context: ambient.context,
+    inheritance: inheritance ? inheritance() : 0,
+    next: null,
+    failed: false,
+    value: undefined,
+    onFulfilled,
+    onRejected,
+    derived,
+  };
+}
+
+// The steps of `then`, for a job that shows with this role, subject and place.
+function thenAs(role, subject, place, promise, onFulfilled, onRejected) {
+  if (!isPromise(promise)) {
+    const method = "Method Promise.prototype.then";
+    throw new TypeError(`${method} called on incompatible receiver ${shown(promise)}`);
+  }
+  const Maker = speciesOf(promise);
+  const derived = Maker === Promise ? new Promise(INTERNAL) : foreignCapability(Maker);
+  const fulfil = typeof onFulfilled === "function" ? onFulfilled : undefined;
+  const fail = typeof onRejected === "function" ? onRejected : undefined;
+  subscribe(promise, reactionOf(role, subject, place, fulfil, fail, derived));
+  return Maker === Promise ? derived : derived.promise;
+}
+
+// `thenable.then(...)`, where the handlers are the runtime's and would mean nothing as names.
+function invokeThen(role, subject, place, thenable, ...handlers) {
+  const method = thenable.then;
+  if (method !== plainThen) return apply(method, thenable, handlers);
+  return thenAs(role, subject, place, thenable, handlers[0], handlers[1]);
+}
+
+// `promise.then(...)` for built-ins, which goes on working when the program replaces `then`.
+function chain(promise, onFulfilled, onRejected) {
+  const derived = pending();
+  const place = records && currentPlace();
+  subscribe(promise, reactionOf(ON_VALUE, undefined, place, onFulfilled, onRejected, derived));
+  return derived;
+}
+
+// What `await` does, for code that has two handlers in place of a body.
+function awaitValue(value, onFulfilled, onRejected, name, place = records && currentPlace()) {
+  const promise = coerce(Promise, value);
+  subscribe(promise, reactionOf(ROLES.await, name, place, onFulfilled, onRejected, null));
+}
+
+defineMembers(Promise.prototype, {
+  // biome-ignore lint/suspicious/noThenProperty: this is a promise
+  then(onFulfilled, onRejected) {
+    const place = records && placeOfCall(onFulfilled ?? onRejected);
+    return thenAs(ON_VALUE, undefined, place, this, onFulfilled, onRejected);
+  },
+
+  catch(onRejected) {
+    return this.then(undefined, onRejected);
+  },
+
+  finally(onFinally) {
+    if (!isObject(this)) throw new TypeError("Promise.prototype.finally called on a non-object");
+    const Maker = speciesOf(this);
+    if (typeof onFinally !== "function") return this.then(onFinally, onFinally);
+    const place = records && placeOfCall(onFinally);
+    const after = (restore) =>
+      invokeThen(ROLES.restore, undefined, place, coerce(Maker, onFinally()), restore);
+    return invokeThen(
+      ROLES.finally,
+      onFinally,
+      place,
+      this,
+      (value) => after(() => value),
+      (reason) =>
+        after(() => {
+          throw reason;
+        }),
+    );
+  },
+
+  [CONTENTS](show) {
+    return isPromise(this) ? contentsOf(this, show) : [];
+  },
+});
+defineProperty(Promise.prototype, Symbol.toStringTag, { value: "Promise", configurable: true });
 const plainThen = Promise.prototype.then;
 
-const statics = {
+const combine = (name, Maker, iterable) => require("./combinators").combine(name, Maker, iterable);
+
+defineMembers(Promise, {
   resolve(value) {
-    if (isObject(value) && handleOf(value) >= 0 && value.constructor === this) return value;
-    if (this === Promise) return frontFor(native.resolved(resolution(value)));
-    const { promise, resolve } = capability(this);
-    resolve(value);
-    return promise;
+    if (!isObject(this)) throw new TypeError("PromiseResolve called on non-object");
+    return coerce(this, value);
   },
   reject(reason) {
-    const { promise, reject } = capability(this);
+    const { promise, reject } = capabilityOf(this);
     reject(reason);
     return promise;
   },
-  all(inputs) {
-    return gather(this, "all", inputs);
+  all(iterable) {
+    return combine("all", this, iterable);
   },
-  allSettled(inputs) {
-    return gather(this, "allSettled", inputs);
+  allSettled(iterable) {
+    return combine("allSettled", this, iterable);
   },
-  any(inputs) {
-    return gather(this, "any", inputs);
+  any(iterable) {
+    return combine("any", this, iterable);
   },
-  race(inputs) {
-    return gather(this, "race", inputs);
+  race(iterable) {
+    return combine("race", this, iterable);
   },
   try(callback, ...args) {
-    return new this((resolve) => resolve(callback(...args)));
+    const { promise, resolve, reject } = capabilityOf(this);
+    let result;
+    try {
+      result = apply(callback, undefined, args);
+    } catch (error) {
+      reject(error);
+      return promise;
+    }
+    resolve(result);
+    return promise;
   },
   withResolvers() {
-    return capability(this);
+    return capabilityOf(this);
   },
-};
-for (const [name, value] of Object.entries(statics)) {
-  Object.defineProperty(Promise, name, { value, writable: true, configurable: true });
-}
-Object.defineProperty(Promise, Symbol.species, {
-  get() {
+  get [SPECIES]() {
     return this;
   },
 });
-Object.defineProperty(Promise.prototype, Symbol.toStringTag, { value: "Promise" });
 
-// What `await` does. The handlers must not throw.
-function awaitValue(value, onFulfilled, onRejected, name, file = null, line = 0) {
-  native.wait(coerced(value), onFulfilled, onRejected, name, file, line);
-}
-
-// Runs a handler whose result resolves a promise.
-function react(handler, input) {
-  try {
-    return resolution(handler(unwire(input)));
-  } catch (error) {
-    return thrown(error);
-  }
-}
-
-// Python takes nothing but an integer as a handle.
-const promiseFor = (handle) => frontOf(handle) ?? new Promise(EXISTING, handle | 0);
-
-module.exports = { Promise, awaitValue, capability, promiseFor, react, resolution };
+module.exports = {
+  Promise,
+  awaitValue,
+  capability,
+  capabilityOf,
+  chain,
+  coerce,
+  invokeThen,
+  isPromise,
+  pending,
+  rejected,
+  resolvePromise,
+  resolved: (value) => coerce(Promise, value),
+  settle,
+  subscribe,
+};

@@ -26,8 +26,7 @@ function after(name, start, value, { signal, ref = true } = {}) {
   return new Promise((settle, fail) => promise.finally(forget).then(settle, fail));
 }
 
-function* beats(delay, value, { signal, ref = true } = {}) {
-  const { emit } = require("./iteration");
+async function* beats(delay, value, { signal, ref = true } = {}) {
   let due = 0;
   let waiting = null;
   const beat = () => {
@@ -45,10 +44,10 @@ function* beats(delay, value, { signal, ref = true } = {}) {
     while (!signal?.aborted) {
       if (!due) {
         waiting = capability();
-        yield [waiting.promise, 0];
+        await waiting.promise;
         waiting = null;
       }
-      for (; due; due--) yield* emit(0, value);
+      for (; due; due--) yield value;
     }
     throw abortError(signal);
   } finally {
@@ -64,7 +63,7 @@ const setImmediate = (value, options) => after("setImmediate", timers.setImmedia
 module.exports = withNamedGaps("timers/promises", {
   setTimeout,
   setImmediate,
-  setInterval: (...args) => $lg.generate(beats, undefined, args),
+  setInterval: beats,
   scheduler: {
     wait: (delay, options) => setTimeout(delay, undefined, options),
     yield: () => setImmediate(),

@@ -2,6 +2,7 @@
 
 const { native } = require("./boot");
 const { checkCallback, isNode, withNamedGaps } = require("./host");
+const { nextTick, queueMicrotask } = require("./jobs");
 const { attach, frontOf, nameOf, sweepIfDue, thrown } = require("./values");
 
 const CONTENTS = Symbol.for("loopglass.contents");
@@ -108,15 +109,6 @@ const timers = {
 for (const name of ["setTimeout", "setImmediate"]) {
   const get = () => timers.promises[name];
   Object.defineProperty(timers[name], Symbol.for("nodejs.util.promisify.custom"), { get });
-}
-
-function queueMicrotask(callback) {
-  native.queueMicrotask(checkCallback(callback), nameOf(callback));
-}
-
-function nextTick(callback, ...args) {
-  checkCallback(callback);
-  native.nextTick(args.length ? () => callback(...args) : callback, nameOf(callback));
 }
 
 module.exports = { fire, nextTick, queueMicrotask, timers: withNamedGaps("timers", timers) };

@@ -79,9 +79,9 @@ function nameOf(callback) {
 }
 
 // Runs a callback whose result nobody wants.
-function run(callback) {
+function run(callback, argument) {
   try {
-    callback();
+    callback(argument);
   } catch (error) {
     return thrown(error);
   }

@@ -90,7 +90,14 @@ function postMessage(value, target, transfer = target?.transfer) {
 const scheduler = {
   postTask(callback, { priority = "user-visible", delay, signal } = {}) {
     const options = delay || signal ? [keywords({ delay, signal })] : [];
-    return call(loop, "post_task", checkCallback(callback), `${priority}`, ...options);
+    const task = named(checkCallback(callback), () => {
+      const result = callback();
+      if (result !== promise) return result;
+      require("./promise").chain(promise, undefined, () => {}); // Chromium reports no rejection
+      throw new TypeError("Chaining cycle detected for promise #<Promise>");
+    });
+    const promise = call(loop, "post_task", task, `${priority}`, ...options);
+    return promise;
   },
   yield: () => call(loop, "yield_", keywords({ label: "scheduler.yield" })),
 };

@@ -1,0 +1,125 @@
+"""Loads a program's code into its engine, and records where in that code it is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from quickjs import JSException
+
+from .. import _native
+from ..binding import enum_names, ffi, lib
+from . import _source
+from ._rewrite import original_text, rewrite
+from ._rewriting import Detail
+from ._source import Source
+
+if TYPE_CHECKING:
+    from ..api import Loop
+    from ._helpers import Helpers
+
+_CALLEE = re.compile(r"[\w$]+(?:\??\.[\w$]+)*(?=\()")
+_ROLES = {name: number for number, name in enumerate(enum_names("lg_role"))}
+_MARKS = {
+    "markCall": lib.LG_MARK_CALL,
+    "markLine": lib.LG_MARK_LINE,
+    "markReturn": lib.LG_MARK_RETURN,
+}
+
+
+class Loader:
+    """`loader` in the runtime's files."""
+
+    def __init__(self, main: Source, loop: Loop, helpers: Helpers) -> None:
+        self._main = main
+        self._loop = loop
+        self._helpers = helpers
+        self._overhead = helpers.overhead
+        self._sources: list[Source] = []
+        self._code: dict[str, str] = {}
+        self._detail = Detail.PLACES if loop.recording else Detail.WORK
+        if loop.watcher and loop.watcher.max_marks:
+            self._detail = Detail.MARKS
+
+    def settings(self) -> dict[str, object]:
+        detail = self._detail
+        return {
+            "marks": detail >= Detail.MARKS,
+            "records": detail >= Detail.PLACES,
+            "roles": _ROLES,
+        }
+
+    def natives(self) -> dict[str, Callable[..., object]]:
+        return {"callee": self._callee, "runScript": self._run_script, "site": self._site}
+
+    def quick_natives(self) -> dict[str, Callable[..., object]]:
+        watcher = self._loop.watcher
+        address = watcher and int(ffi.cast("uintptr_t", watcher.state))
+        marks = _MARKS.items() if address else ()
+        return {name: partial(_native.mark_stack, address, mark) for name, mark in marks}
+
+    def _site(self, name: str, where: str) -> int:
+        line, _, file = (where or "0 ").partition(" ")
+        self._loop.sites.append(((name, file, int(line)), None, None, 0))
+        return len(self._loop.sites)
+
+    def load_main(self) -> dict[str, object]:
+        return self._load(self._main)
+
+    def load(self, filename: str) -> dict[str, object]:
+        return self._load(self._checked(filename))
+
+    def is_module(self, filename: str) -> bool:
+        return not filename.endswith(".json") and self._checked(filename).kind == "module"
+
+    def _checked(self, filename: str) -> Source:
+        kinds = _source.kinds_for(filename, "commonjs")
+        with self._overhead.discounted():
+            return _source.checked(_source.read(filename), filename, kinds)
+
+    def _rewritten(self, source: Source, detail: Detail) -> str:
+        self._sources.append(source)
+        with self._overhead.discounted():
+            return rewrite(source, len(self._sources) - 1, detail)
+
+    def _load(self, source: Source) -> dict[str, object]:
+        code = self._code[source.filename] = self._rewritten(source, self._detail)
+        if recording := self._loop.recording:
+            recording.sources[source.filename] = source.text
+        path = Path(source.filename).absolute()
+        evaluate = self._helpers.realm.engine.evaluate
+        return {
+            "filename": source.filename,
+            "directory": str(path.parent),
+            "url": path.as_uri(),
+            "kind": source.kind,
+            "body": None if source.kind == "script" else evaluate(code, source.filename),
+        }
+
+    def _run_script(self, filename: str) -> bool:
+        """False if it threw: see runtime/scripts.js."""
+        try:
+            self._helpers.realm.engine.evaluate(self._code[filename], filename)
+        except JSException:
+            return False
+        return True
+
+    def rewrite_eval(self, text: str) -> str:
+        source = Source(_source.clean(text), self._main.filename, "eval")
+        return self._rewritten(source, Detail.WORK)
+
+    def original_text(self, index: int, start: int, end: int) -> str:
+        return original_text(self._sources[index], start, end)
+
+    def _callee(self, filename: str, line: int, column: int) -> str | None:
+        """The name in a call that failed, which the engine's message leaves out."""
+        text = self._code.get(filename, "").split("\n")[line - 1 : line] or [""]
+        calls = (name for name in _CALLEE.finditer(text[0]) if name.start() < column)
+        names = [name[0] for name in calls if name[0] not in ("$lg.from", "$lg.async")]
+        return names[-1] if names and not names[-1].startswith("$lg") else None
+
+    resolve = staticmethod(_source.resolve)
+    read = staticmethod(_source.read)

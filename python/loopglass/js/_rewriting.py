@@ -1,0 +1,102 @@
+"""What the parts of the rewrite share while they edit one source."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from enum import IntEnum
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from ._edits import Edits, end_of, field
+from ._esm import Declarations
+from ._source import Source
+from ._syntax import parse
+
+# The field of a parent that names the anonymous function inside it.
+_NAMING_FIELD = {
+    "variable_declarator": "name",
+    "pair": "key",
+    "field_definition": "property",
+    "assignment_expression": "left",
+    "assignment_pattern": "left",
+    "object_assignment_pattern": "left",
+}
+
+
+class Detail(IntEnum):
+    """How much the rewritten code tells the runtime. Each level includes those before it."""
+
+    NONE = 0  # for the runtime's own files
+    WORK = 1  # a count of loop turns and calls
+    PLACES = 2  # the line of each `await` and `then`
+    MARKS = 3  # each call and statement
+
+
+class Scope(NamedTuple):
+    """What the code around a node makes of it."""
+
+    awaits: bool = False
+    yields: bool = False  # in an async generator
+    is_top: bool = False  # in no function
+    # In an arrow that became a generator, which has an `arguments` and `new.target` of its own.
+    borrows: bool = False
+    counts_turns: bool = False  # in a loop that keeps its count in local variables
+
+
+class Rewriting:
+    """One source on its way to being rewritten. The runtime knows it as number `index`."""
+
+    def __init__(self, source: Source, index: int, detail: Detail) -> None:
+        self.source = source
+        self.detail = detail
+        self.code, self.root = parse(source.text.encode())
+        self.edits = Edits(self.code)
+        self.declarations = Declarations(self.edits)
+        self.marked_already: set[int] = set()  # the ids of statements that their loop marks
+        self._index = index
+
+    def refuse(self, node: Node, message: str) -> SyntaxError:
+        return self.source.syntax_error(message, node.start_point[0] + 1)
+
+    def starts_with(self, node: Node, word: str) -> bool:
+        """As it was written, and not as the parser was shown it."""
+        return self.code.startswith(word.encode(), node.start_byte)
+
+    def where(self, node: Node) -> str:
+        """A string literal from which runtime/places.js knows the node's line and file."""
+        if self.detail < Detail.PLACES:
+            return '""'
+        return json.dumps(f"{node.start_point[0] + 1} {self.source.filename}")
+
+    def mark(self, node: Node, scope: Scope) -> str:
+        if self.detail < Detail.MARKS:
+            return ""
+        flag = "$lgMarks" if scope.counts_turns else "$lgMarking"
+        return f"{flag}&&$lg.at({node.start_point[0] + 1});"
+
+    def origin(self, node: Node, flavour: str = "") -> str:
+        """A comment from which `toString` recovers the text as it was written."""
+        return f"/*@lg{flavour} {self._index} {node.start_byte} {end_of(node)}*/"
+
+    def naming(self, function: Node) -> Node | None:
+        """The node that gives a function its name: its own, or what it is assigned to."""
+        name, above = function.child_by_field_name("name"), function.parent
+        while above and above.type == "parenthesized_expression":
+            above = above.parent
+        if name is None and above and above.type in _NAMING_FIELD:
+            return field(above, _NAMING_FIELD[above.type])
+        return name
+
+    def name_of(self, function: Node) -> str:
+        name = self.naming(function)
+        if name is None:
+            is_default = function.parent and function.parent.type == "export_statement"
+            return "default" if is_default else ""
+        text = self.edits.original(name)
+        return text[1:-1] if name.type == "string" else text
+
+
+# From (rewriting, node, its parent, scope). It may give the scope of the node's children.
+Visitor = Callable[[Rewriting, Node, Node, Scope], Scope | None]
