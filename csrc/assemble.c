@@ -1,6 +1,7 @@
 /* Makes a loop from its parts, and takes it apart again. No other file knows them all. */
-#include "host/host.h"
-#include "host/ports.h"
+#include "core/ports.h"
+#include "host/browser/browser.h"
+#include "host/node/node.h"
 #include "io/io.h"
 #include "workers/timeline.h"
 
@@ -15,7 +16,7 @@ static const lg_outside outside = {
     .reach = lg_timeline_reach,
 };
 
-static const lg_host *host_of(lg_host_kind kind) {
+const lg_host *lg_host_of(lg_host_kind kind) {
   if (kind == LG_HOST_BROWSER) return &lg_browser_host;
   return kind == LG_HOST_NODE ? &lg_node_host : NULL;
 }
@@ -24,7 +25,7 @@ int lg_loop_new(lg_loop **made, const lg_options *options) {
   static const lg_options defaults;
   lg_watch_forks();
   if (!options) options = &defaults;
-  const lg_host *host = host_of(options->host);
+  const lg_host *host = lg_host_of(options->host);
   *made = NULL;
   if (!host) return -EINVAL;
   lg_loop *loop = calloc(1, sizeof *loop + host->state_size);
@@ -34,16 +35,15 @@ int lg_loop_new(lg_loop **made, const lg_options *options) {
   loop->data = options->data;
   loop->host = host;
   loop->outside = &outside;
-  loop->host_state = loop + 1;
   loop->thread = lg_thread_id();
   loop->fork_count = lg_forks;
   for (int i = 0; i < LG_LIST_COUNT; i++) lg_list_init(&loop->lists[i]);
-  loop->timers.pass_ms = LG_NO_PASS;
   lg_mailbox_init(&loop->mailbox);
-  lg_ports_init(loop);
+  lg_list_init(&loop->open_ports);
+  lg_list_init(&loop->closed_ports);
   lg_list_init(&loop->peers);
   lg_list_init(&loop->notices);
-  if (host->init) host->init(loop);
+  host->init(loop);
   loop->recorder = (lg_recorder){.on = options->record,
                                  .max_events = options->max_events ? options->max_events : LG_NO_ID,
                                  .running = LG_NO_ID};
@@ -56,10 +56,8 @@ void lg_loop_abandon(lg_loop *loop) {
   loop->closed = true;
   lg_io_close(loop, false);
   lg_mailbox_close(loop);
-  for (int i = 0; i < LG_LIST_COUNT; i++) lg_jobs_cancel(loop, &loop->lists[i]);
-  for (size_t i = 0; i < lg_timer_lists_count(&loop->timers); i++) {
-    lg_jobs_cancel(loop, &lg_timer_lists_at(&loop->timers, i)->timers);
-  }
+  lg_link *list = NULL;
+  for (size_t i = 0; (list = lg_loop_list_at(loop, i)); i++) lg_jobs_cancel(loop, list);
   lg_release(loop, lg_loop_take_error(loop));
   lg_peers_close(loop);
 }
@@ -79,8 +77,8 @@ void lg_loop_free(lg_loop *loop) {
   if (!loop) return;
   lg_loop_abandon(loop);
   lg_io_free(loop);
+  loop->host->destroy(loop);
   lg_ports_destroy(loop);
-  lg_timer_lists_destroy(&loop->timers);
   lg_slab_destroy(&loop->jobs);
   lg_chooser_destroy(&loop->chooser);
   lg_recorder_destroy(&loop->recorder);
@@ -97,9 +95,9 @@ static int visit_list(const lg_link *list, lg_visitor visit, void *state) {
 
 int lg_loop_visit(lg_loop *loop, lg_visitor visit, void *state) {
   int stop = loop->error ? visit(loop->error, state) : 0;
-  for (int i = 0; !stop && i < LG_LIST_COUNT; i++) stop = visit_list(&loop->lists[i], visit, state);
-  for (size_t i = 0; !stop && i < lg_timer_lists_count(&loop->timers); i++) {
-    stop = visit_list(&lg_timer_lists_at(&loop->timers, i)->timers, visit, state);
+  const lg_link *list = NULL;
+  for (size_t i = 0; !stop && (list = lg_loop_list_at(loop, i)); i++) {
+    stop = visit_list(list, visit, state);
   }
   if (!stop) stop = lg_mailbox_visit(&loop->mailbox, visit, state);
   if (!stop) stop = lg_peers_visit(loop, visit, state);

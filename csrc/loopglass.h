@@ -110,6 +110,11 @@ typedef struct lg_binding {
 
 typedef enum lg_host_kind { LG_HOST_NODE, LG_HOST_BROWSER } lg_host_kind;
 
+/* The rules by which a loop orders its jobs. What reads a recording needs them too. */
+typedef struct lg_host lg_host;
+/* NULL if there is no such host. */
+const lg_host *lg_host_of(lg_host_kind kind);
+
 /* All zeros is Node on the real clock, with nothing recorded. */
 typedef struct lg_options {
   lg_host_kind host;
@@ -177,29 +182,35 @@ typedef struct lg_link {
   struct lg_link *next, *previous;
 } lg_link;
 
-/* A callback's place in a queue. */
+/* A callback's place in a queue. Its role says which members of each union it has. */
 typedef struct lg_job {
   /* private */
   lg_link link;
   lg_callback callback;
   union {
-    struct {
+    struct { /* all but timers */
       void *input;
-      lg_promise *promise;
-    };
-    struct {
-      void *owner;
       union {
-        int64_t start_ns;           /* Node */
-        struct lg_timer_list *list; /* browser */
+        lg_promise *promise;
+        struct lg_port *port; /* LG_ROLE_MESSAGE */
+      };
+    };
+    struct { /* timers */
+      void *owner;
+      union { /* for the host, which needs one or the other */
+        int64_t start_ns;
+        struct lg_timer_list *list;
       };
     };
   };
-  uint32_t id, site;
+  uint32_t id;   /* its LG_EVENT_SCHEDULED */
+  uint32_t site; /* from lg_binding.describe */
   union {
-    uint32_t group, delay_ms, item_index;
+    uint32_t delay_ms;   /* timers */
+    uint32_t item_index; /* LG_ROLE_GATHER */
   };
-  uint8_t role, queue, flags, host_state;
+  uint8_t role, queue, flags;
+  uint8_t host_state; /* for the host; at first the loop's `inherited` */
 } lg_job;
 
 /* The handle of a timeout, an interval or an immediate. The caller provides the memory. */

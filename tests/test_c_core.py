@@ -12,7 +12,7 @@ STRESS = ROOT / "tests/stress/c"
 COMPILE = [
     *os.environ.get("CC", "cc").split(),
     *["-std=c11", "-D_GNU_SOURCE", "-g", "-Wall", "-Wextra", "-pthread", f"-I{ROOT / 'csrc'}"],
-    *["-fsanitize=address,undefined", "-fno-sanitize-recover=all"],
+    *["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-DLG_CHECKED"],
 ]
 
 pytestmark = pytest.mark.xdist_group("c_core")

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/array.h"
+#include "base/invariant.h"
 
 static bool precedes(const lg_heap_node *a, const lg_heap_node *b) {
   return a->key != b->key ? a->key < b->key : a->id < b->id;
@@ -39,6 +40,7 @@ int lg_heap_insert(lg_heap *heap, lg_heap_node *node) {
 }
 
 void lg_heap_remove(lg_heap *heap, lg_heap_node *node) {
+  LG_ASSERT(node->index < heap->count && heap->nodes[node->index] == node);
   lg_heap_node *last = heap->nodes[--heap->count];
   if (last == node) return;
   last->index = node->index;

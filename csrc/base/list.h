@@ -2,6 +2,7 @@
 #ifndef LG_LIST_H
 #define LG_LIST_H
 
+#include "base/invariant.h"
 #include "loopglass.h"
 
 static inline void lg_list_init(lg_link *list) { list->next = list->previous = list; }
@@ -16,9 +17,16 @@ static inline void lg_list_push(lg_link *list, lg_link *link) {
 }
 
 static inline void lg_list_remove(lg_link *link) {
+  LG_ASSERT(link->next && link->next->previous == link && link->previous->next == link);
   link->previous->next = link->next;
   link->next->previous = link->previous;
   link->next = NULL;
+}
+
+/* From its list to the end of another. */
+static inline void lg_list_move(lg_link *list, lg_link *link) {
+  lg_list_remove(link);
+  lg_list_push(list, link);
 }
 
 /* Takes the first link; NULL if there is none. */

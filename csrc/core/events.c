@@ -1,7 +1,7 @@
 #include "core/events.h"
 
+#include "core/host.h"
 #include "core/promise.h"
-#include "host/host.h"
 
 static lg_link *listeners_of(lg_loop *loop, lg_loop_event event) {
   return &loop->lists[LG_LIST_LISTENERS + (int)event];
@@ -9,7 +9,7 @@ static lg_link *listeners_of(lg_loop *loop, lg_loop_event event) {
 
 static int check_event(const lg_loop *loop, lg_loop_event event) {
   if ((unsigned)event >= LG_LOOP_EVENT_COUNT) return -EINVAL;
-  if (event >= LG_BEFORE_EXIT && loop->host->kind != LG_HOST_NODE) return LG_EHOST;
+  if (!(loop->host->events & LG_BIT(event))) return LG_EHOST;
   return lg_check(loop);
 }
 
@@ -52,8 +52,6 @@ bool lg_emit(lg_loop *loop, lg_loop_event event, lg_result input) {
       job->input = lg_retain(loop, input.value);
       if (input.kind == LG_THROW) job->flags = LG_JOB_THROWN;
     }
-    /* Its rank: a page tells of an error before the remaining listeners of a rejection. */
-    job->group = loop->host->kind == LG_HOST_BROWSER && event != LG_UNCAUGHT_EXCEPTION;
     lg_job_enqueue(loop, job, LG_LIST_EMITTING, LG_QUEUE_EVENT);
   }
   return !lg_list_empty(listeners);

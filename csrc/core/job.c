@@ -1,5 +1,6 @@
 #include "core/job.h"
 
+#include "core/host.h"
 #include "core/timer.h"
 
 lg_callback lg_callback_copy(const lg_loop *loop, const lg_callback *callback) {
@@ -33,6 +34,13 @@ static lg_result input_of(const lg_job *job) {
   return (lg_result){job->role == LG_ROLE_ADOPT ? LG_PROMISE : LG_VALUE, job->input};
 }
 
+lg_job *lg_job_hidden(lg_loop *loop, lg_fn fn) {
+  lg_job *job = lg_job_at(loop, 0, LG_ROLE_CALL, &(lg_callback){.fn = fn});
+  if (job) job->flags = LG_JOB_HIDDEN;
+  if (!job) loop->pending_stop = -ENOMEM;
+  return job;
+}
+
 void lg_job_free(lg_loop *loop, lg_job *job) {
   if (lg_job_is_timer(job)) {
     void *owner = job->owner;
@@ -48,7 +56,7 @@ void lg_job_free(lg_loop *loop, lg_job *job) {
   }
   lg_callback_release(loop, &job->callback);
   if (job->input) lg_result_release(loop, input_of(job));
-  if (job->promise) lg_promise_release(job->promise);
+  if (lg_job_promise(job)) lg_promise_release(job->promise);
   lg_slab_give(&loop->jobs, job);
 }
 
@@ -59,23 +67,21 @@ int lg_job_visit(const lg_job *job, lg_visitor visit, void *state) {
   if (input.kind == LG_PROMISE) input.value = ((lg_promise *)input.value)->owner;
   int stop = lg_callback_visit(&job->callback, visit, state);
   if (!stop) stop = visit_value(input.value, visit, state);
-  return stop || !job->promise ? stop : visit_value(job->promise->owner, visit, state);
+  return stop || !lg_job_promise(job) ? stop : visit_value(job->promise->owner, visit, state);
 }
 
-void lg_job_ready(lg_loop *loop, lg_job *job, lg_list_name list, lg_queue queue) {
+void lg_job_ready(lg_loop *loop, lg_job *job, lg_link *list, lg_queue queue) {
   if (!job->link.next) {
-    lg_job_enqueue(loop, job, list, queue);
+    lg_job_place(loop, job, list, queue, LG_READY);
     return;
   }
-  lg_list_remove(&job->link);
-  lg_list_push(&loop->lists[list], &job->link);
+  lg_list_move(list, &job->link);
   job->queue = (uint8_t)queue;
   loop->touched = true;
   if (job->id == LG_NO_ID) return;
-  lg_record(
-      loop,
-      (lg_event){
-          .kind = LG_EVENT_READY, .id = job->id, .queue = job->queue, .group = lg_job_group(job)});
+  uint32_t group = loop->host->group_of(loop, job);
+  lg_record(loop,
+            (lg_event){.kind = LG_EVENT_READY, .id = job->id, .queue = queue, .group = group});
 }
 
 void lg_job_withdraw(lg_loop *loop, lg_job *job) {
@@ -103,20 +109,20 @@ int lg_refuse(const lg_loop *loop, const lg_callback *callback, int code) {
   return code;
 }
 
-int lg_enqueue_call(lg_loop *loop, const lg_callback *callback, lg_list_name list, lg_queue queue) {
+int lg_enqueue_call(lg_loop *loop, const lg_callback *callback, lg_link *list, lg_queue queue) {
   int status = lg_check(loop);
   if (status) return lg_refuse(loop, callback, status);
   lg_job *job = lg_job_new(loop, LG_ROLE_CALL, callback);
   if (!job) return -ENOMEM;
-  lg_job_enqueue(loop, job, list, queue);
+  lg_job_place(loop, job, list, queue, LG_READY);
   return 0;
 }
 
 int lg_queue_microtask(lg_loop *loop, lg_callback callback) {
-  return lg_enqueue_call(loop, &callback, LG_LIST_MICROTASKS, LG_QUEUE_MICROTASK);
+  return lg_enqueue_call(loop, &callback, &loop->lists[LG_LIST_MICROTASKS], LG_QUEUE_MICROTASK);
 }
 
 int lg_loop_script(lg_loop *loop, lg_callback callback) {
   if (loop->running) return lg_refuse(loop, &callback, LG_ERUNNING);
-  return lg_enqueue_call(loop, &callback, LG_LIST_SCRIPT, LG_QUEUE_SCRIPT);
+  return lg_enqueue_call(loop, &callback, &loop->lists[LG_LIST_SCRIPT], LG_QUEUE_SCRIPT);
 }

@@ -1,5 +1,6 @@
-/* Jobs. A timer is a job in its caller's memory; every other job comes from the loop's slab.
- * A list owns its jobs. For a timer that means one reference to its owner. */
+/* A job is one callback that is waiting to run. A timer is a job in its caller's memory; the others
+ * come from the loop's slab. A list owns its jobs. For a timer, that means one reference to the
+ * object that contains it, its "owner". */
 #ifndef LG_JOB_H
 #define LG_JOB_H
 
@@ -28,6 +29,11 @@ typedef struct lg_io_job {
 
 static inline bool lg_job_is_timer(const lg_job *job) {
   return job->role >= LG_ROLE_TIMEOUT && job->role <= LG_ROLE_ONCE;
+}
+
+/* The promise that the job resolves or tells of, or NULL. Not for timers. */
+static inline lg_promise *lg_job_promise(const lg_job *job) {
+  return job->promise && job->role != LG_ROLE_MESSAGE ? job->promise : NULL;
 }
 
 static inline lg_job *lg_job_first(const lg_link *list) {
@@ -69,7 +75,6 @@ static inline lg_job *lg_job_at(lg_loop *loop, uint32_t site, lg_role role,
   job->promise = NULL;
   job->id = LG_NO_ID;
   job->site = site;
-  job->group = 0;
   job->role = (uint8_t)role;
   job->queue = job->flags = 0;
   job->host_state = loop->inherited;
@@ -81,6 +86,9 @@ static inline lg_job *lg_job_new(lg_loop *loop, lg_role role, const lg_callback 
   return lg_job_at(loop, lg_describe(loop, callback), role, callback);
 }
 
+/* A job of the host's own, which is no step. NULL, with the run told to stop, if out of memory. */
+lg_job *lg_job_hidden(lg_loop *loop, lg_fn fn);
+
 /* For a job in no list: releases what its list held. */
 void lg_job_free(lg_loop *loop, lg_job *job);
 int lg_job_visit(const lg_job *job, lg_visitor visit, void *state);
@@ -88,6 +96,7 @@ int lg_job_visit(const lg_job *job, lg_visitor visit, void *state);
 /* Adds the job to a list, where it shows in `queue` once due_ns has come. */
 static inline void lg_job_place(lg_loop *loop, lg_job *job, lg_link *list, lg_queue queue,
                                 int64_t due_ns) {
+  LG_ASSERT(!job->link.next || queue == LG_QUEUE_MICROTASK); /* reactions are chained by it */
   job->queue = (uint8_t)queue;
   lg_list_push(list, &job->link);
   loop->touched = true;
@@ -104,24 +113,14 @@ static inline void lg_job_wait(lg_loop *loop, lg_job *job) {
 }
 
 /* Queues a new job, or moves a waiting one. */
-void lg_job_ready(lg_loop *loop, lg_job *job, lg_list_name list, lg_queue queue);
+void lg_job_ready(lg_loop *loop, lg_job *job, lg_link *list, lg_queue queue);
 /* Takes the job out of its list. The caller now holds what the list held. */
 void lg_job_withdraw(lg_loop *loop, lg_job *job);
 void lg_job_cancel(lg_loop *loop, lg_job *job);
 void lg_jobs_cancel(lg_loop *loop, lg_link *list);
 
-/* The rank of a browser's task: its level, and whether it may run LG_LEEWAY_NS after it is due. */
-enum { LG_RANK_LEEWAY = 1, LG_RANK_LEVEL_SHIFT = 1, LG_RANK_MASK = 15 };
-#define LG_LEEWAY_NS (8 * LG_NS_PER_MS)
-
-/* The rank of a job inside its queue. */
-static inline uint32_t lg_job_group(const lg_job *job) {
-  if (job->queue == LG_QUEUE_TASK) return job->host_state & LG_RANK_MASK;
-  return job->role == LG_ROLE_GATHER ? 0 : job->group;
-}
-
 /* Checks the caller and queues a plain call. */
-int lg_enqueue_call(lg_loop *loop, const lg_callback *callback, lg_list_name list, lg_queue queue);
+int lg_enqueue_call(lg_loop *loop, const lg_callback *callback, lg_link *list, lg_queue queue);
 /* Releases the callback of a call that is being refused, and returns the code. */
 int lg_refuse(const lg_loop *loop, const lg_callback *callback, int code);
 

@@ -1,4 +1,4 @@
-#include "host/host.h"
+#include "core/host.h"
 
 typedef struct letter {
   lg_link link;

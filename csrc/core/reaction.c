@@ -1,6 +1,6 @@
 /* Reactions: registering them, and what each does when its microtask runs. */
+#include "core/host.h"
 #include "core/promise.h"
-#include "host/host.h"
 
 /* Gives the job a promise of its own to resolve, and subscribes it to the source. */
 static int derive(lg_promise *source, lg_job *job, lg_promise **derived) {

@@ -1,8 +1,7 @@
-/* Asks the host for the next job and runs it. No other code runs a callback. */
+/* Asks the host for the next job and runs it, again and again. Every step begins here. */
 #include "core/scheduler.h"
 
 #include "core/promise.h"
-#include "host/host.h"
 #include "record/entries.h"
 
 /* How far lg_limits.until_deadline goes past its deadline to finish a turn. */
@@ -16,7 +15,7 @@ static lg_result input_of(const lg_job *job) {
 
 static lg_result call(lg_loop *loop, lg_job *job) {
   lg_result input = input_of(job);
-  if (job->role >= LG_ROLE_FULFILLED && job->role != LG_ROLE_AWAIT && job->promise) {
+  if (job->role >= LG_ROLE_FULFILLED && job->role != LG_ROLE_AWAIT && lg_job_promise(job)) {
     return lg_reaction_run(loop, job, input);
   }
   lg_callback callback = job->callback; /* a timer may be cleared, and freed, as it runs */
@@ -65,9 +64,10 @@ static int run_jobs(lg_loop *loop, lg_entries *ran) {
   int overdue_steps = 0;
   for (int stop = 0;;) {
     if (loop->binding.interrupted(loop)) return LG_STOP_INTERRUPTED;
-    lg_job *job = loop->host->next(loop, &stop);
-    if (!job) return stop;
-    if (ran) lg_entries_add(loop, ran, job, LG_READY);
+    lg_job *job = loop->host->next(loop);
+    if (lg_is_stop(loop, job)) return loop->stop;
+    LG_ASSERT(!job->link.next && !loop->current);
+    if (ran) lg_entries_add(loop, ran, job);
     perform(loop, job);
     if (lg_is_forked(loop)) return LG_EFORKED;
     if ((stop = loop->pending_stop)) {
@@ -81,6 +81,19 @@ static int run_jobs(lg_loop *loop, lg_entries *ran) {
   }
 }
 
+/* Each pending timer that has a ref is counted among the holds, and every list is whole. */
+static bool holds_add_up(lg_loop *loop) {
+  size_t timers = 0;
+  const lg_link *list = NULL;
+  for (size_t i = 0; (list = lg_loop_list_at(loop, i)); i++) {
+    LG_LIST_EACH(link, list) {
+      if (link->next->previous != link) return false;
+      timers += lg_job_is_timer((lg_job *)link) && lg_timer_has_ref((lg_job *)link);
+    }
+  }
+  return loop->closed || (timers <= loop->holds && loop->immediate_holds <= loop->holds);
+}
+
 static int run(lg_loop *loop, const lg_limits *limits, lg_entries *ran) {
   int status = lg_check(loop);
   if (status) return status;
@@ -91,6 +104,7 @@ static int run(lg_loop *loop, const lg_limits *limits, lg_entries *ran) {
   loop->host->resume(loop, loop->touched || loop->limits.until_deadline ||
                                atomic_load(&loop->mailbox.has_letters));
   int stop = run_jobs(loop, ran);
+  LG_ASSERT(holds_add_up(loop));
   if (stop == LG_STOP_DONE && loop->pending_stop) {
     stop = loop->pending_stop;
     loop->pending_stop = 0;

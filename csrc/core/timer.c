@@ -1,6 +1,6 @@
 #include "core/timer.h"
 
-#include "host/host.h"
+#include "core/host.h"
 
 void lg_timer_init(lg_timer *timer, void *owner) {
   *timer =
@@ -30,7 +30,7 @@ int lg_timer_prepare(lg_loop *loop, lg_timer *timer, lg_role role, const lg_call
   if (status) return lg_refuse(loop, callback, status);
   timer->callback = *callback;
   timer->site = site;
-  timer->group = 0;
+  timer->delay_ms = 0;
   timer->role = (uint8_t)role;
   timer->flags = 0;
   timer->host_state = loop->inherited;
@@ -42,9 +42,7 @@ static int start(lg_loop *loop, lg_timer *timer, lg_role role, double delay_ms,
   int status = lg_timer_prepare(loop, timer, role, callback);
   if (status) return status;
   timer->delay_ms = loop->host->coerce_delay(delay_ms);
-  if (loop->clock.slack_until_ns) {
-    lg_clock_use_slack(loop, loop->host->kind == LG_HOST_NODE, timer->delay_ms * LG_NS_PER_MS);
-  }
+  if (loop->clock.slack_until_ns) lg_clock_use_slack(loop, timer->delay_ms * LG_NS_PER_MS);
   status = loop->host->start_timer(loop, timer);
   if (status) lg_timer_dispose(loop, timer);
   return status;

@@ -6,9 +6,11 @@
 
 static inline void lg_timer_count_hold(lg_loop *loop, const lg_timer *timer, bool held) {
   if (timer->flags & LG_JOB_UNREF) return;
+  LG_ASSERT(held || loop->holds || loop->closed);
   size_t change = held ? 1 : SIZE_MAX;
   loop->holds += change;
-  if (timer->role == LG_ROLE_ONCE) loop->once_holds += change;
+  bool waits = timer->role == LG_ROLE_TIMEOUT || timer->role == LG_ROLE_INTERVAL;
+  if (!waits) loop->immediate_holds += change;
 }
 
 static inline void lg_timer_place(lg_loop *loop, lg_timer *timer, lg_link *list, lg_queue queue,

@@ -2,7 +2,7 @@
 #ifndef LG_IO_STATE_H
 #define LG_IO_STATE_H
 
-#include "host/host.h"
+#include "core/host.h"
 #include "io/backend.h"
 #include "io/io.h"
 

@@ -1,7 +1,7 @@
 /* A stream's life, and the events that it reports. */
 #include "io/stream.h"
 
-#include "host/host.h"
+#include "core/host.h"
 
 enum { NO_EVENT = LG_IO_DONE };
 

@@ -19,6 +19,8 @@ int lg_yield(lg_loop *loop, lg_callback name, lg_promise **promise);
 int lg_request_animation_frame(lg_loop *loop, lg_callback callback, lg_job **handle);
 int lg_request_idle_callback(lg_loop *loop, lg_callback callback, lg_job **handle);
 int lg_task_cancel(lg_loop *loop, lg_job *handle);
+/* From the group of a task's LG_EVENT_SCHEDULED: how urgent it is. The lower goes first. */
+uint32_t lg_task_level(uint32_t group);
 
 /* The timestamp that the callbacks of the latest frame share. */
 int64_t lg_frame_time_ns(const lg_loop *loop);

@@ -87,6 +87,14 @@ lg_phase lg_loop_phase(const lg_loop *loop);
 /* How many callbacks have been started. */
 uint64_t lg_loop_steps(const lg_loop *loop);
 
+/* Inside a queue, entries are sorted by these members, in turn. The host fills them in. */
+typedef struct lg_rank {
+  /* private */
+  uint32_t group;
+  int64_t time;
+  uint64_t list, place;
+} lg_rank;
+
 typedef struct lg_entry {
   lg_queue queue;
   lg_role role;
@@ -94,9 +102,7 @@ typedef struct lg_entry {
   int64_t due_ns;       /* -1 if it never had to wait; LG_NEVER if nobody knows yet */
   lg_callback callback; /* empty in a replay */
   /* private */
-  uint32_t group;
-  int64_t list_expiry_ms, latest_ns;
-  uint64_t list_id, position;
+  lg_rank rank;
 } lg_entry;
 
 typedef struct lg_entries {
@@ -165,8 +171,5 @@ lg_recording lg_loop_recording(const lg_loop *loop);
 void lg_record_mark(lg_loop *loop, uint8_t code, uint32_t site, int64_t detail);
 /* With no binding: the label behind an event's site. */
 const char *lg_loop_label(const lg_loop *loop, uint32_t site);
-/* What lg_loop_entries gave at now_ns, after the first count events. -EINVAL if they are
- * not a recording. */
-int lg_replay_entries(const lg_event *events, uint32_t count, int64_t now_ns, lg_entries *entries);
 
 #endif

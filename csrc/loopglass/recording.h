@@ -46,10 +46,37 @@ typedef struct lg_step {
   uint32_t site;
   uint8_t queue, phase, role, reason;
   bool by_chance, slow;
+  bool begins_turn; /* it is the first step of a turn of the loop */
 } lg_step;
 
 /* Fills one step for each LG_EVENT_BEGIN of a sound recording. */
-int lg_recording_steps(const lg_event *events, uint32_t count, lg_step *steps);
+int lg_recording_steps(const lg_host *host, const lg_event *events, uint32_t count, lg_step *steps);
+/* If a real engine might run the step `rival` before the earlier step `first`: the step that was
+ * first by chance, which is `first` or the task that it follows. Otherwise LG_NO_ID. */
+uint32_t lg_recording_race(const lg_host *host, const lg_event *events, const lg_step *steps,
+                           uint32_t first, uint32_t rival);
+
+/* ---- The queues at any moment ---- */
+
+/* What a replay keeps for one event. */
+typedef struct lg_event_index {
+  /* private */
+  uint32_t until;        /* the next event of the job that it places; 0 if it places none */
+  uint32_t outlasted_by; /* the nearest earlier event with a later `until`, plus one */
+  uint32_t note;         /* for the host */
+} lg_event_index;
+
+typedef struct lg_replay {
+  const lg_host *host;
+  const lg_event *events;
+  lg_event_index *index; /* the caller's memory, with room for `count` */
+  uint32_t count;
+} lg_replay;
+
+/* Fills the index. -EINVAL if the events are not a recording. */
+int lg_replay_prepare(const lg_replay *replay);
+/* What lg_loop_entries gave at now_ns, after the first `count` events. */
+int lg_replay_entries(const lg_replay *replay, uint32_t count, int64_t now_ns, lg_entries *entries);
 
 /* ---- Where speed decided an order. Both take a sound recording. ---- */
 

@@ -56,7 +56,7 @@ int64_t lg_clock_read(lg_loop *loop);
 /* One that only asks whether due_ns has come. A slip that falls short of it is left for later. */
 int64_t lg_clock_read_for(lg_loop *loop, int64_t due_ns);
 /* Before a timer starts, if there is slack. */
-void lg_clock_use_slack(lg_loop *loop, bool is_node, int64_t delay_ns);
+void lg_clock_use_slack(lg_loop *loop, int64_t delay_ns);
 /* Real clock only, and only for less than a millisecond: nothing can wake it. */
 void lg_clock_sleep_until(lg_loop *loop, int64_t until_ns);
 

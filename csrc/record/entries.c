@@ -1,7 +1,8 @@
 #include "record/entries.h"
 
 #include "base/array.h"
-#include "host/host.h"
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 int lg_entries_reserve(lg_entries *entries) {
   lg_entry *items =
@@ -11,58 +12,61 @@ int lg_entries_reserve(lg_entries *entries) {
   return 0;
 }
 
-void lg_entries_add(lg_loop *loop, lg_entries *entries, const lg_job *job, int64_t due_ns) {
+void lg_entries_add(lg_loop *loop, lg_entries *entries, const lg_job *job) {
   if (job->flags & LG_JOB_HIDDEN) return;
-  if (due_ns == LG_READY && job->queue == LG_QUEUE_TIMER) {
-    due_ns = lg_timer_due_ms(job) * LG_NS_PER_MS;
-  }
-  entries->items[entries->count] = (lg_entry){.queue = (lg_queue)job->queue,
-                                              .role = (lg_role)job->role,
-                                              .id = job->id,
-                                              .due_ns = due_ns,
-                                              .callback = lg_callback_copy(loop, &job->callback),
-                                              .group = lg_job_group(job),
-                                              .position = entries->count};
-  entries->count++;
+  int64_t due_ns = loop->host->due_ns_of ? loop->host->due_ns_of(job) : LG_READY;
+  if (job->queue == LG_QUEUE_WAITING) due_ns = LG_NEVER;
+  lg_rank rank = {
+      .group = loop->host->group_of(loop, job), .time = due_ns, .place = entries->count};
+  entries->items[entries->count++] = (lg_entry){.queue = (lg_queue)job->queue,
+                                                .role = (lg_role)job->role,
+                                                .id = job->id,
+                                                .due_ns = due_ns,
+                                                .callback = lg_callback_copy(loop, &job->callback),
+                                                .rank = rank};
 }
 
-static int add_list(lg_loop *loop, lg_entries *entries, const lg_link *list, int64_t due_ns) {
+int lg_entries_add_list(lg_loop *loop, lg_entries *entries, const lg_link *list) {
   LG_LIST_EACH(link, list) {
     if (lg_entries_reserve(entries)) return -ENOMEM;
-    lg_entries_add(loop, entries, (lg_job *)link, due_ns);
+    lg_entries_add(loop, entries, (lg_job *)link);
   }
   return 0;
 }
 
-/* The heap keeps no order among lists that are due together, so their ids give it. */
-static int add_browser_list(lg_loop *loop, lg_entries *entries, const lg_timer_list *list) {
-  size_t first = entries->count;
-  int status = add_list(loop, entries, &list->timers, list->due_ns);
-  for (size_t i = first; i < entries->count; i++) entries->items[i].list_id = list->node.id;
-  return status;
+static int compare(const void *left, const void *right) {
+  const lg_entry *a = left;
+  const lg_entry *b = right;
+  if (a->queue != b->queue) return COMPARE(a->queue, b->queue);
+  if (a->rank.group != b->rank.group) return COMPARE(a->rank.group, b->rank.group);
+  if (a->rank.time != b->rank.time) return COMPARE(a->rank.time, b->rank.time);
+  if (a->rank.list != b->rank.list) return COMPARE(a->rank.list, b->rank.list);
+  return COMPARE(a->rank.place, b->rank.place);
 }
 
-static int add_timer_list(lg_loop *loop, lg_entries *entries, const lg_timer_list *list) {
-  if (loop->host->kind == LG_HOST_BROWSER) return add_browser_list(loop, entries, list);
-  size_t first = entries->count;
-  int status = add_list(loop, entries, &list->timers, LG_READY);
-  if (first < entries->count) {
-    entries->items[first].list_expiry_ms = list->node.key;
-    entries->items[first].list_id = list->node.id;
+void lg_entries_sort(lg_entries *entries) {
+  size_t i = 1;
+  while (i < entries->count && compare(&entries->items[i - 1], &entries->items[i]) <= 0) i++;
+  if (i < entries->count) qsort(entries->items, entries->count, sizeof(lg_entry), compare);
+}
+
+void lg_entries_finish(lg_entries *entries, int64_t now_ns) {
+  for (lg_entry *entry = entries->items; entry < entries->items + entries->count; entry++) {
+    if (entry->due_ns > now_ns) entry->queue = LG_QUEUE_WAITING;
+    if (entry->queue == LG_QUEUE_WAITING) entry->rank.group = 0;
   }
-  return status;
+  lg_entries_sort(entries);
 }
 
 int lg_loop_entries(lg_loop *loop, lg_entries *entries) {
   *entries = (lg_entries){0};
   int status = lg_check_caller(loop);
-  for (int i = 0; !status && i < LG_LIST_VISIBLE_COUNT; i++) {
-    status = add_list(loop, entries, &loop->lists[i], i == LG_LIST_WAITING ? LG_NEVER : LG_READY);
+  if (!status) status = lg_entries_reserve(entries);
+  for (int i = 0; !status && i <= LG_LIST_WAITING; i++) {
+    status = lg_entries_add_list(loop, entries, &loop->lists[i]);
   }
-  for (size_t i = 0; !status && i < lg_timer_lists_count(&loop->timers); i++) {
-    status = add_timer_list(loop, entries, lg_timer_lists_at(&loop->timers, i));
-  }
-  if (!status) status = lg_entries_order(entries, lg_now_ns(loop), loop->timers.pass_ms);
+  if (!status) status = loop->host->snapshot(loop, entries, lg_now_ns(loop));
+  if (!status) lg_entries_finish(entries, loop->clock.now_ns);
   if (status) lg_entries_free(loop, entries);
   return status;
 }

@@ -1,16 +1,17 @@
-/* Snapshots of the queues. A live loop and a replay collect entries each in their own way, and
- * put them in order with the same function. */
+/* A snapshot lists the pending jobs as entries, in the order in which they will run. A live loop
+ * collects them from its lists, and a replay from the events. Either way, the host then gives each
+ * an lg_rank, and they are sorted by queue and rank. */
 #ifndef LG_ENTRIES_H
 #define LG_ENTRIES_H
 
-#include "loopglass.h"
+#include "core/host.h"
 
 int lg_entries_reserve(lg_entries *entries);
-/* Needs room. Leaves a hidden job out. */
-void lg_entries_add(lg_loop *loop, lg_entries *entries, const lg_job *job, int64_t due_ns);
-/* Brings the timers to the front, list by list, and returns how many there are. */
-size_t lg_entries_group_timers(lg_entries *entries);
-/* The first timer of each list must carry the list's expiry and id. */
-int lg_entries_order(lg_entries *entries, int64_t now_ns, int64_t pass_ms);
+/* Needs room. Leaves a hidden job out. The rank is the job's group, and its place in `entries`. */
+void lg_entries_add(lg_loop *loop, lg_entries *entries, const lg_job *job);
+int lg_entries_add_list(lg_loop *loop, lg_entries *entries, const lg_link *list);
+void lg_entries_sort(lg_entries *entries);
+/* Moves what is not yet due to LG_QUEUE_WAITING, and sorts. */
+void lg_entries_finish(lg_entries *entries, int64_t now_ns);
 
 #endif

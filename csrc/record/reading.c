@@ -1,4 +1,5 @@
 /* Checks a recording, and works out its steps. */
+#include "core/host.h"
 #include "core/promise.h"
 
 uint32_t lg_running_event(const lg_loop *loop) {
@@ -14,8 +15,6 @@ void lg_discount_ns(lg_loop *loop, int64_t real_ns) {
 bool lg_microtasks_queued(const lg_loop *loop) {
   return !lg_list_empty(&loop->lists[LG_LIST_MICROTASKS]);
 }
-
-bool lg_ticks_queued(const lg_loop *loop) { return !lg_list_empty(&loop->lists[LG_LIST_TICKS]); }
 
 bool lg_promise_is_handled(const lg_promise *promise) {
   return promise->flags & LG_PROMISE_HANDLED;
@@ -118,10 +117,29 @@ static int64_t ready_ns_of(const lg_event *scheduled, const lg_event *readied) {
   return scheduled->detail == LG_NEVER ? LG_NEVER : scheduled->time_ns;
 }
 
-int lg_recording_steps(const lg_event *events, uint32_t count, lg_step *steps) {
+/* Whether it runs between two callbacks, and so belongs to the one before it. */
+static bool is_in_between(const lg_step *step) {
+  return step->queue >= LG_QUEUE_EVENT && step->queue <= LG_QUEUE_MICROTASK;
+}
+
+/* `phase_first` is the first step of the present phase, and `queued` the event that queued this. */
+static const lg_step *mark_turn(const lg_host *host, lg_step *step, const lg_step *phase_first,
+                                uint32_t queued) {
+  if (phase_first && is_in_between(step)) return phase_first;
+  bool is_same_phase = phase_first && step->phase == phase_first->phase;
+  /* A phase runs only what was ready when it began. */
+  bool repeats =
+      is_same_phase && (queued > phase_first->begin || step->ready_ns > phase_first->started_ns);
+  step->begins_turn = !phase_first || host->begins_turn(step, phase_first->phase, repeats);
+  return step->begins_turn || !is_same_phase ? step : phase_first;
+}
+
+int lg_recording_steps(const lg_host *host, const lg_event *events, uint32_t count,
+                       lg_step *steps) {
   uint32_t *readied = calloc((size_t)count + 1, sizeof *readied);
   if (!readied) return -ENOMEM;
   lg_step *step = NULL;
+  const lg_step *phase_first = NULL;
   for (uint32_t i = 0; i < count; i++) {
     const lg_event *event = &events[i];
     if (event->kind == LG_EVENT_READY) {
@@ -144,6 +162,7 @@ int lg_recording_steps(const lg_event *events, uint32_t count, lg_step *steps) {
                         .role = scheduled->code,
                         .reason = event->reason,
                         .by_chance = event->group != 0};
+      phase_first = mark_turn(host, step, phase_first, ready ? ready : event->id);
     } else if (event->kind == LG_EVENT_END && step) {
       step->end = i;
       step->ended_ns = event->time_ns;
@@ -152,4 +171,14 @@ int lg_recording_steps(const lg_event *events, uint32_t count, lg_step *steps) {
   }
   free(readied);
   return 0;
+}
+
+uint32_t lg_recording_race(const lg_host *host, const lg_event *events, const lg_step *steps,
+                           uint32_t first, uint32_t rival) {
+  /* A microtask is as much a matter of chance as the task that it follows. */
+  while (first && steps[first].queue != LG_QUEUE_EVENT && is_in_between(&steps[first])) first--;
+  bool is_bound = steps[rival].parent == first || steps[rival].queue == LG_QUEUE_NEXT_TICK ||
+                  steps[rival].queue == LG_QUEUE_MICROTASK;
+  if (!steps[first].by_chance || is_bound) return LG_NO_ID;
+  return host->could_swap(events, &steps[first], &steps[rival]) ? first : LG_NO_ID;
 }

@@ -1,5 +1,5 @@
 #include "base/array.h"
-#include "core/job.h"
+#include "core/host.h"
 
 static bool make_room(lg_recorder *recorder) {
   lg_event *events = NULL;
@@ -36,7 +36,7 @@ void lg_record_scheduled(lg_loop *loop, lg_job *job, int64_t due_ns) {
                                     .id = loop->recorder.running,
                                     .detail = due_ns,
                                     .queue = job->queue,
-                                    .group = lg_job_group(job),
+                                    .group = loop->host->group_of(loop, job),
                                     .site = job->site,
                                     .code = job->role});
 }

@@ -1,102 +1,82 @@
-/* Rebuilds the queues from a recording, which may come from a file and so is not trusted. */
-#include "core/job.h"
+/* Rebuilds the queues from a recording, which may come from a file and so is not trusted.
+ *
+ * A SCHEDULED or READY event places a job in a queue, and stands until the job's next event. So the
+ * queues at any moment are the events that still stand then. The index lets a walk backwards skip
+ * those that don't, which makes a snapshot cost about as much as it holds. */
 #include "record/entries.h"
 
-/* For each SCHEDULED event: the event that last placed that job, plus one, or 0 once it left. */
-static int follow_jobs(const lg_event *events, uint32_t count, uint32_t *placed, int64_t *pass_ms) {
+static bool places(const lg_event *event) {
+  return event->kind == LG_EVENT_SCHEDULED || event->kind == LG_EVENT_READY;
+}
+
+/* Sets each `until`. Meanwhile a SCHEDULED's `outlasted_by` is the job's latest event, plus one. */
+static int follow_jobs(const lg_event *events, uint32_t count, lg_event_index *index) {
   for (uint32_t i = 0; i < count; i++) {
     const lg_event *event = &events[i];
     if (event->queue > LG_QUEUE_WAITING) return -EINVAL;
-    switch (event->kind) {
-      case LG_EVENT_SCHEDULED:
-        placed[i] = i + 1;
-        break;
-      case LG_EVENT_READY:
-      case LG_EVENT_CANCELLED:
-      case LG_EVENT_BEGIN:
-        if (event->id >= i || !placed[event->id]) return -EINVAL;
-        placed[event->id] = event->kind == LG_EVENT_READY ? i + 1 : 0;
-        break;
-      case LG_EVENT_TIMER_PASS:
-        *pass_ms = event->detail;
-        break;
-      default:
-        break;
-    }
+    index[i] = (lg_event_index){.until = places(event) ? count : 0};
+    if (event->kind == LG_EVENT_SCHEDULED) index[i].outlasted_by = i + 1;
+    if (event->kind < LG_EVENT_READY || event->kind > LG_EVENT_BEGIN) continue;
+    if (event->id >= i || !index[event->id].outlasted_by) return -EINVAL;
+    index[index[event->id].outlasted_by - 1].until = i;
+    index[event->id].outlasted_by = places(event) ? i + 1 : 0;
   }
   return 0;
 }
 
-static int collect(const lg_event *events, uint32_t count, const uint32_t *placed,
-                   const uint32_t *firsts, lg_entries *entries) {
-  for (uint32_t i = 0; i < count; i++) {
-    if (!placed[i]) continue;
+int lg_replay_prepare(const lg_replay *replay) {
+  lg_event_index *index = replay->index;
+  int status = follow_jobs(replay->events, replay->count, index);
+  for (uint32_t i = 0, latest = 0; !status && i < replay->count; i++) {
+    uint32_t before = latest;
+    while (before && index[i].until && index[before - 1].until <= index[i].until) {
+      before = index[before - 1].outlasted_by;
+    }
+    index[i].outlasted_by = before;
+    if (index[i].until) latest = i + 1;
+  }
+  return status ? status : replay->host->annotate(replay->events, replay->count, index);
+}
+
+static lg_entry entry_for(const lg_event *events, uint32_t at) {
+  const lg_event *event = &events[at];
+  bool is_moved = event->kind == LG_EVENT_READY;
+  uint32_t id = is_moved ? event->id : at;
+  int64_t due_ns = event->detail;
+  if (is_moved) due_ns = event->queue == LG_QUEUE_WAITING ? LG_NEVER : LG_READY;
+  return (lg_entry){.queue = (lg_queue)event->queue,
+                    .role = (lg_role)events[id].code,
+                    .id = id,
+                    .due_ns = due_ns,
+                    .rank = {.group = event->group, .time = due_ns, .place = at}};
+}
+
+static int collect(const lg_replay *replay, uint32_t count, lg_entries *entries) {
+  for (uint32_t after = count; after;) {
+    const lg_event_index *index = &replay->index[after - 1];
+    if (index->until < count) {
+      after = index->outlasted_by;
+      continue;
+    }
     if (lg_entries_reserve(entries)) return -ENOMEM;
-    const lg_event *placing = &events[placed[i] - 1];
-    int64_t moved_due_ns = placing->queue == LG_QUEUE_WAITING ? LG_NEVER : LG_READY;
-    entries->items[entries->count++] =
-        (lg_entry){.queue = (lg_queue)placing->queue,
-                   .role = (lg_role)events[i].code,
-                   .id = i,
-                   .due_ns = placing == &events[i] ? placing->detail : moved_due_ns,
-                   .group = placing->group,
-                   .list_id = placing == &events[i] ? firsts[i] : 0,
-                   .position = placed[i]};
+    entries->items[entries->count++] = entry_for(replay->events, --after);
+  }
+  /* Oldest first, they are most often in order already. */
+  for (size_t i = 0; i < entries->count / 2; i++) {
+    lg_entry newer = entries->items[i];
+    entries->items[i] = entries->items[entries->count - 1 - i];
+    entries->items[entries->count - 1 - i] = newer;
   }
   return 0;
 }
 
-/* For each delayed task of a browser: the event that gave it its place in ties, plus one. An
- * interval keeps its place, or gets one at the start of its last round with no delay. */
-static void find_firsts(const lg_event *events, uint32_t count, uint32_t *firsts) {
-  uint32_t running = 0;
-  for (uint32_t i = 0; i < count; i++) {
-    const lg_event *event = &events[i];
-    if (event->kind == LG_EVENT_BEGIN) running = firsts[event->id] ? firsts[event->id] : i + 1;
-    if (event->kind == LG_EVENT_SCHEDULED && event->queue == LG_QUEUE_TASK &&
-        event->detail != LG_READY) {
-      firsts[i] = event->reason ? running : i + 1;
-    }
-  }
-}
-
-static lg_entry *first_of_list(lg_entry *timers, size_t count, uint32_t delay_ms) {
-  size_t low = 0;
-  for (size_t high = count; low < high;) {
-    size_t middle = low + (high - low) / 2;
-    if (timers[middle].group < delay_ms) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low < count && timers[low].group == delay_ms ? &timers[low] : NULL;
-}
-
-static void key_lists(const lg_event *events, uint32_t count, lg_entries *entries) {
-  size_t timer_count = lg_entries_group_timers(entries);
-  for (uint32_t i = 0; timer_count && i < count; i++) {
-    if (events[i].kind != LG_EVENT_TIMER_LIST) continue;
-    lg_entry *first = first_of_list(entries->items, timer_count, events[i].group);
-    if (!first) continue;
-    first->list_expiry_ms = events[i].detail;
-    first->list_id = i; /* ids are handed out in the order of these events */
-  }
-}
-
-int lg_replay_entries(const lg_event *events, uint32_t count, int64_t now_ns, lg_entries *entries) {
+int lg_replay_entries(const lg_replay *replay, uint32_t count, int64_t now_ns,
+                      lg_entries *entries) {
   *entries = (lg_entries){0};
-  uint32_t *placed = calloc(2 * (size_t)count + 1, sizeof *placed);
-  if (!placed) return -ENOMEM;
-  int64_t pass_ms = LG_NO_PASS;
-  int status = follow_jobs(events, count, placed, &pass_ms);
-  if (!status) find_firsts(events, count, placed + count);
-  if (!status) status = collect(events, count, placed, placed + count, entries);
-  free(placed);
-  if (!status) {
-    key_lists(events, count, entries);
-    status = lg_entries_order(entries, now_ns, pass_ms);
-  }
+  int status = count <= replay->count ? lg_entries_reserve(entries) : -EINVAL;
+  if (!status) status = collect(replay, count, entries);
+  if (!status) status = replay->host->recall(replay, count, entries, now_ns);
+  if (!status) lg_entries_finish(entries, now_ns);
   if (status) lg_entries_free(NULL, entries);
   return status;
 }

@@ -1,7 +1,7 @@
 #include "workers/peer.h"
 
-#include "host/host.h"
-#include "host/ports.h"
+#include "core/host.h"
+#include "core/ports.h"
 #include "workers/timeline.h"
 
 /* A notice is a start, an error or an exit that waits for the messages before it. It can't go

@@ -68,17 +68,6 @@ static uint64_t moment(const lg_loop *loop) {
   return 1 + loop->steps + lg_simulation_of(loop)->time_jumps;
 }
 
-/* A browser's timers, frames and input are not looked into: they may come at any time. */
-static int64_t first_timer_ns(const lg_loop *loop) {
-  const lg_timer_lists *lists = &loop->timers;
-  for (size_t i = 0; i < lg_timer_lists_count(lists); i++) {
-    if (lg_list_empty(&lg_timer_lists_at(lists, i)->timers)) continue;
-    if (loop->host->kind != LG_HOST_NODE) return loop->clock.now_ns;
-    return lg_timer_lists_first(lists)->node.key * LG_NS_PER_MS;
-  }
-  return LG_NEVER;
-}
-
 static int64_t first_future_ns(const lg_loop *loop) {
   const lg_simulation *simulation = lg_simulation_of(loop);
   bool work_starts = !lg_list_empty(&simulation->queued_work) &&
@@ -94,17 +83,14 @@ int64_t lg_arrivals_next_ns(const lg_loop *loop) {
 }
 
 /* When something other than timers and the possible arrivals can next happen, or LG_NEVER. */
-static int64_t first_other_ns(const lg_loop *loop) {
-  if (loop->ports.signalled) return loop->clock.now_ns;
-  for (int list = 0; list < LG_LIST_VISIBLE_COUNT; list++) {
-    bool is_rival = list != LG_LIST_WAITING && list != LG_LIST_IO;
-    if (is_rival && !lg_list_empty(&loop->lists[list])) return loop->clock.now_ns;
-  }
-  return first_future_ns(loop);
+static int64_t first_other_ns(lg_loop *loop) {
+  bool has_work = lg_has(loop, LG_LIST_SCRIPT) || lg_has(loop, LG_LIST_EMITTING) ||
+                  lg_has(loop, LG_LIST_MICROTASKS) || loop->host->has_work(loop);
+  return has_work ? loop->clock.now_ns : first_future_ns(loop);
 }
 
-static int64_t first_rival_ns(const lg_loop *loop) {
-  return earlier(first_other_ns(loop), first_timer_ns(loop));
+static int64_t first_rival_ns(lg_loop *loop) {
+  return earlier(first_other_ns(loop), loop->host->first_timer_ns(loop));
 }
 
 static void let_all_in(lg_loop *loop) {
@@ -141,7 +127,7 @@ static lg_arrival *option_at(const lg_loop *loop, int64_t deadline, uint32_t ind
   return NULL;
 }
 
-static bool may_hold_back(const lg_loop *loop, int64_t deadline) {
+static bool may_hold_back(lg_loop *loop, int64_t deadline) {
   return !lg_simulation_of(loop)->waited_in_vain && deadline > loop->clock.now_ns &&
          first_rival_ns(loop) != LG_NEVER;
 }
@@ -189,8 +175,8 @@ static void choose_all(lg_loop *loop) {
 void lg_arrivals_choose(lg_loop *loop) {
   if (!loop->chooser.planned) {
     let_all_in(loop);
-  } else if (loop->host->kind == LG_HOST_NODE) {
-    while (lg_list_empty(&loop->lists[LG_LIST_IO]) && choose_one(loop)) continue;
+  } else if (loop->host->wants_completion) {
+    while (loop->host->wants_completion(loop) && choose_one(loop)) continue;
   } else {
     choose_all(loop);
   }

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from html import escape
 from typing import Any, NamedTuple
 
-from ..binding import lib
 from ..trace import rendering
 from ..trace.events import NS_PER_MS, QUEUES
 from ..trace.table import aligned, counted
@@ -15,7 +14,6 @@ from ..trace.trace import BaseTrace
 from .starvation import longest_starvation
 from .waits import Waits
 
-_BETWEEN_TASKS = (lib.LG_QUEUE_NEXT_TICK, lib.LG_QUEUE_MICROTASK, lib.LG_QUEUE_EVENT)
 _HEADINGS = ("ms", "count", "median", "p99", "max", "total")
 
 
@@ -40,32 +38,6 @@ class Summary(NamedTuple):
 
 def _of_ms(durations: Iterable[float]) -> Summary:
     return Summary.of(round(duration * NS_PER_MS) for duration in durations)
-
-
-def _turns(record: Waits, is_node: bool) -> list[int]:
-    """How long each turn took: one of Node's iterations, or one of a page's tasks or frames."""
-    turns: list[int] = []
-    turn_ns = phase_ns = ended_ns = phase_step = 0
-    last_phase = -1
-    steps = zip(record.waits, record.starts, record.ends, record.phases, strict=True)
-    for step, (wait, start_ns, end_ns, phase) in enumerate(steps):
-        if not turns or wait.queue not in _BETWEEN_TASKS:
-            # A phase runs only what was ready when it began.
-            is_newer = wait.first_step > phase_step or wait.ready_ns > phase_ns
-            repeats = phase == last_phase and is_newer
-            if is_node:
-                wraps = phase < last_phase or last_phase == lib.LG_PHASE_SCRIPT
-                is_new = wraps or repeats or wait.ready_ns > ended_ns
-            else:
-                is_new = repeats or not phase == last_phase == lib.LG_PHASE_RENDER
-            if is_new or not turns:
-                turn_ns = start_ns
-                turns.append(0)
-            if is_new or phase != last_phase:
-                last_phase, phase_step, phase_ns = phase, step, start_ns
-        ended_ns = end_ns
-        turns[-1] = end_ns - turn_ns
-    return turns
 
 
 class Stats:
@@ -94,7 +66,7 @@ class Stats:
         self.duration = record.end_ns / NS_PER_MS
         self.waiting = {QUEUES[queue]: Summary.of(waiting[queue]) for queue in sorted(waiting)}
         self.running = {QUEUES[queue]: Summary.of(running[queue]) for queue in sorted(running)}
-        self.loop_delay = Summary.of(_turns(record, not trace.traits.has_page))
+        self.loop_delay = Summary.of(trace.steps.turn_lengths())
         self.timer_lateness = Summary.of(record.timer_lateness)
         self.pool_waiting = Summary.of(record.pool_waiting)
         self.depths = {QUEUES[queue]: depth for queue, depth in sorted(record.deepest.items())}

@@ -21,13 +21,12 @@ class Wait(NamedTuple):
 
 
 class Waits:
-    """Times are nanoseconds. The first four lists have an item for each step."""
+    """Times are nanoseconds. The first three lists have an item for each step."""
 
     def __init__(self, trace: BaseTrace) -> None:
         self.waits: list[Wait] = []
         self.starts: list[int] = []
         self.ends: list[int] = []
-        self.phases: list[int] = []
         self.timer_lateness: list[int] = []
         self.pool_waiting: list[int] = []
         self.deepest: dict[int, int] = defaultdict(int)
@@ -92,7 +91,6 @@ class Waits:
             elif kind == begin:
                 self.waits.append(self._leave(job) or Wait(job, queue, now_ns, len(self.starts)))
                 self.starts.append(now_ns)
-                self.phases.append(code)
                 if job in timers_due:
                     self.timer_lateness.append(max(now_ns - timers_due.pop(job), 0))
             elif kind == end:

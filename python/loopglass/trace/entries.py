@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..binding import check, ffi, lib
 from ..binding.hosts import Traits
-from .events import NS_PER_MS, QUEUES, ROLES
+from .events import NS_PER_MS, QUEUES, ROLES, Events
 from .sites import Location, Site
 from .table import printable
 
@@ -37,15 +37,32 @@ def entry_from(item: Any, site: Site) -> Entry:
     return Entry(site.label(role), QUEUES[item.queue], role, due_at, site.location)
 
 
-@contextmanager
-def replayed(events: bytes | memoryview, count: int, now_ns: int) -> Iterator[Any]:
-    """The lg_entries of what is pending after `count` events, in the core's order."""
-    entries = ffi.new("lg_entries *")
-    check(lib.lg_replay_entries(ffi.from_buffer("lg_event[]", events), count, now_ns, entries))
-    try:
-        yield entries
-    finally:
-        lib.lg_entries_free(ffi.NULL, entries)
+class Replay:
+    """Rebuilds the queues at any event, in time that grows with them and not with the trace."""
+
+    def __init__(self, traits: Traits, events: Events) -> None:
+        self._host, self._events = traits.number, events
+        self._index = bytearray(len(events) * ffi.sizeof("lg_event_index"))
+        with self._in_c() as replay:
+            check(lib.lg_replay_prepare(replay))
+
+    @contextmanager
+    def _in_c(self) -> Iterator[Any]:
+        """Made anew each time, so that a trace stays plain data that can be pickled."""
+        events = ffi.from_buffer("lg_event[]", self._events.data)
+        index = ffi.from_buffer("lg_event_index[]", self._index)
+        yield ffi.new("lg_replay *", (lib.lg_host_of(self._host), events, index, len(events)))
+
+    @contextmanager
+    def entries(self, count: int, now_ns: int) -> Iterator[Any]:
+        """The lg_entries of what is pending after `count` events, in the host's order."""
+        entries = ffi.new("lg_entries *")
+        try:
+            with self._in_c() as replay:
+                check(lib.lg_replay_entries(replay, count, now_ns, entries))
+            yield entries
+        finally:
+            lib.lg_entries_free(ffi.NULL, entries)
 
 
 class Queues(dict[str, list[Entry]]):

@@ -90,7 +90,7 @@ def _shortened(trace: _Trace, paths: _Paths) -> _Trace:
         vars(shared).pop(cached, None)
     sites = [paths.site(site) for site in trace.sites.all()]
     shared.sites = Sites.of(sites)
-    shared.steps = Steps(trace.events, shared.sites, trace.clock == "virtual")
+    shared.steps = Steps(trace.traits.number, trace.events, shared.sites, trace.clock == "virtual")
     shared.name = paths.text(trace.name)
     shared.stopped = trace.stopped and paths.text(trace.stopped)
     shared.notes = list(map(paths.text, trace.notes))

@@ -6,6 +6,7 @@ import operator
 import struct
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from itertools import compress, pairwise
 from typing import Any, Literal, NamedTuple, overload
 
 from ..binding import check, ffi, lib
@@ -16,7 +17,7 @@ from .speed import SpeedMark, speed_marks
 
 SLOW_NS: int = lib.LG_SLOW_NS
 _NO_ID = lib.LG_NO_ID
-_ROW = struct.Struct("=qqqqIIIIBBBB??xx")  # an lg_step
+_ROW = struct.Struct("=qqqqIIIIBBBB???x")  # an lg_step
 
 
 class Step(NamedTuple):
@@ -54,7 +55,8 @@ class Step(NamedTuple):
 class Steps(Sequence[Step]):
     """The steps in the order in which they ran."""
 
-    def __init__(self, events: Events, sites: Sites, is_virtual: bool) -> None:
+    def __init__(self, host: int, events: Events, sites: Sites, is_virtual: bool) -> None:
+        self._host = host
         self._events = events
         self._sites = sites
         self._is_virtual = is_virtual
@@ -64,10 +66,11 @@ class Steps(Sequence[Step]):
         """An lg_step for each."""
         table = bytearray(len(self) * _ROW.size)
         events = ffi.from_buffer("lg_event[]", self._events.data)
-        check(lib.lg_recording_steps(events, len(events), ffi.from_buffer("lg_step[]", table)))
+        steps = ffi.from_buffer("lg_step[]", table)
+        check(lib.lg_recording_steps(lib.lg_host_of(self._host), events, len(events), steps))
         return table
 
-    def _column(self, name: str, code: Literal["I", "B"]) -> memoryview:
+    def _column(self, name: str, code: Literal["q", "I", "B"]) -> memoryview:
         size = struct.calcsize(code)
         first = ffi.offsetof("lg_step", name) // size
         return memoryview(self.table).cast(code)[first :: _ROW.size // size]
@@ -94,6 +97,19 @@ class Steps(Sequence[Step]):
         """The index of the step's END event, or of the last event if it has none."""
         return self._ends[index]
 
+    def turn_lengths(self) -> list[int]:
+        """The nanoseconds that each turn of the loop took. The host says where they begin."""
+        starts, ends = self._column("started_ns", "q"), self._column("ended_ns", "q")
+        firsts = [*compress(range(len(self)), self._column("begins_turn", "B")), len(self)]
+        return [ends[after - 1] - starts[first] for first, after in pairwise(firsts)]
+
+    def race(self, first: int, rival: int) -> Step | None:
+        """If a real engine might run `rival` before `first`: the step that was first by chance."""
+        events = ffi.from_buffer("lg_event[]", self._events.data)
+        steps = ffi.from_buffer("lg_step[]", self.table)
+        lucky = lib.lg_recording_race(lib.lg_host_of(self._host), events, steps, first, rival)
+        return None if lucky == _NO_ID else self[int(lucky)]
+
     def label(self, index: int) -> str:
         return self[index].label
 
@@ -103,7 +119,7 @@ class Steps(Sequence[Step]):
 
     def _step(self, index: int, row: tuple[Any, ...]) -> Step:
         enqueued, ready, started, ended, _, _, parent, number, queue, phase, role, *rest = row
-        reason, by_chance, slow = rest
+        reason, by_chance, slow, _ = rest
         site = self._sites[number]
         return Step(
             index,
@@ -149,7 +165,7 @@ class Steps(Sequence[Step]):
         return isinstance(other, Steps | list) and list(self) == list(other)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Steps, (self._events, self._sites, self._is_virtual)
+        return Steps, (self._host, self._events, self._sites, self._is_virtual)
 
     def __repr__(self) -> str:
         return f"<{len(self):,} steps>"

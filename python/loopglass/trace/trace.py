@@ -12,7 +12,7 @@ from ..binding.hosts import HOSTS
 from ..loop import ExitStatus
 from ..loop.output import OUTPUT_MARK
 from .calls import Call, calls_in
-from .entries import Queues, entry_from, replayed
+from .entries import Queues, Replay, entry_from
 from .events import NS_PER_MS, Events
 from .sites import Sites
 from .steps import Step, Steps
@@ -68,7 +68,7 @@ class BaseTrace:
         self.output = output
         self.errors = errors
         self.dropped_steps = dropped_steps
-        self.steps = Steps(events, sites, clock == "virtual")
+        self.steps = Steps(self.traits.number, events, sites, clock == "virtual")
 
     @cached_property
     def order(self) -> list[str]:
@@ -135,9 +135,13 @@ class BaseTrace:
         """What loop.queues() would have given just after this step."""
         return self._replay(self.steps.end_of(self.steps[index].index))
 
+    @cached_property
+    def replay(self) -> Replay:
+        return Replay(self.traits, self.events)
+
     def _replay(self, last_event: int) -> Queues:
         events = ffi.from_buffer("lg_event[]", self.events.data)
-        with replayed(self.events.data, last_event + 1, events[last_event].time_ns) as entries:
+        with self.replay.entries(last_event + 1, events[last_event].time_ns) as entries:
             items = (entries.items[at] for at in range(entries.count))
             return Queues.of(
                 self.traits, (entry_from(item, self.sites[events[item.id].site]) for item in items)

@@ -84,11 +84,6 @@ def named_by_line(text: str, step: Step, line: str) -> str:
     return "\n".join(lines).replace(_name(step), f"the {name}")
 
 
-def _level(task: Event) -> int:
-    """A browser task's group is its level, above one bit for a timer's leeway."""
-    return task.group >> 1
-
-
 def _ancestor(trace: BaseTrace, step: Step, after: int) -> Step:
     """The earliest step after that one among those that led to this step, itself included."""
     parents, index = trace.steps.parents, step.index
@@ -160,25 +155,12 @@ class _Pair:
         return task.parent == rival.parent and wait_ms(rival) < wait_ms(task)
 
     def _chance(self, rival: Step) -> list[str]:
-        task = self._task()
-        if not task.by_chance or rival.parent == task.index or not self._could_swap(task, rival):
+        if not (task := self._trace.steps.race(self._first.index, rival.index)):
             return []
         return [
             f"But {_name(task)} was first by chance, not by rule: "
             f"on a real engine {_name(rival)} may come first."
         ]
-
-    def _could_swap(self, task: Step, rival: Step) -> bool:
-        """A step that is first by chance still keeps its order with most others."""
-        queues, gap_ms = {task.queue, rival.queue}, rival.ready_at - task.started_at
-        if rival.queue in _DRAINED:
-            return False
-        is_io = any(self._scheduling(step)[1].detail == lib.LG_NEVER for step in (task, rival))
-        if self._trace.traits.has_page and not (is_io and gap_ms <= 1):
-            return rival.role == "input" or (len(queues) > 1 and "animation_frame" in queues)
-        if queues == {"timer"}:
-            return gap_ms <= 1 and self._scheduling(rival)[0] < self._scheduling(task)[0]
-        return gap_ms <= 1 and queues != {"immediate"}
 
     def _rule(self, first: Step, rival: Step) -> list[str]:
         rule = sentence(first.reason, "", False)
@@ -252,7 +234,9 @@ class _Pair:
             if "message" in (first.reason, rival.reason):
                 return [f"{both}.", sentence("message", "", False)]
             return [f"{both}, where callbacks run in the order in which their I/O was reported."]
-        if first.queue == "task" and _level(ours) != _level(theirs):
+        if first.queue == "task" and lib.lg_task_level(ours.group) != lib.lg_task_level(
+            theirs.group
+        ):
             return [
                 f"{both}, and it ranks higher. Input goes first, then user-blocking, user-visible "
                 "(with timers) and background tasks, each after the yields of its own priority."

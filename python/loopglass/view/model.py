@@ -98,7 +98,7 @@ def open_window(main: Recording, start: int, count: int, max_rows: int) -> Windo
     for loop, recording in enumerate(loops):
         own = _steps_meanwhile(recording, main, steps)[:count] if loop else steps
         walk = Walk(recording, loop, own, max_rows)
-        arrange_stays(walk.tables)
+        arrange_stays(walk.tables, recording)
         rank_timers(walk, recording)
         count_unnamed(walk, loop)
         _add_spans(walk, recording, loop, max_rows)

@@ -21,9 +21,9 @@ _EVENTS_AN_ENTRY = 100  # what reading one entry from Python costs
 _EVENTS_A_SORT = 20  # and what ordering one timer does
 
 
-def _in_run_order(stays: list[Stay], tables: Tables) -> list[Stay]:
+def _in_run_order(tables: Tables, recording: Recording) -> list[Stay]:
     """One replay with every stay pending at once orders the queues of all moments."""
-    ordered = in_queue_order(stays)
+    ordered = in_queue_order(recording.trace, tables.stays)
     # Which timer list goes first changes with the clock, so timers start in the order they ran in.
     places = [
         place
@@ -36,11 +36,11 @@ def _in_run_order(stays: list[Stay], tables: Tables) -> list[Stay]:
     return ordered
 
 
-def arrange_stays(tables: Tables) -> None:
+def arrange_stays(tables: Tables, recording: Recording) -> None:
     """Gives each stay with a due time a part in `waiting`, and sorts every queue."""
     clocks = [moment.clock for moment in tables.moments]
     queued, waiting = [], []
-    for stay in _in_run_order(tables.stays, tables):
+    for stay in _in_run_order(tables, recording):
         if stay.due <= stay.since:
             queued.append(stay)
         elif stay.due > stay.until:

@@ -9,8 +9,8 @@ from itertools import chain, takewhile
 from typing import TYPE_CHECKING
 
 from ..binding import lib
-from ..trace.entries import replayed
-from ..trace.events import LAYOUT, QUEUES, REASONS, ROLES, Event
+from ..trace.entries import Replay
+from ..trace.events import LAYOUT, QUEUES, REASONS, ROLES, Event, Events
 from ..trace.failures import error_text
 from ..trace.rendering import Span, spans
 from ..trace.sentences import sentence
@@ -28,10 +28,10 @@ def shortened(text: str) -> str:
 
 
 def _replayed(
-    events: bytes | memoryview, count: int, now_ns: int, limit: int = lib.LG_NO_ID
+    replay: Replay, count: int, now_ns: int, limit: int = lib.LG_NO_ID
 ) -> dict[str, list[int]]:
     """Each queue after `count` events: the SCHEDULED events of its first jobs, in run order."""
-    with replayed(events, count, now_ns) as entries:
+    with replay.entries(count, now_ns) as entries:
         queues, items, start = {}, entries.items, 0
         while start < entries.count:
             queue = items[start].queue
@@ -41,14 +41,14 @@ def _replayed(
         return queues
 
 
-def in_queue_order(stays: Sequence[Stay]) -> list[Stay]:
+def in_queue_order(trace: BaseTrace, stays: Sequence[Stay]) -> list[Stay]:
     """As the core would order them if they were all queued at once."""
     pack, numbers = LAYOUT.pack, {name: number for number, name in enumerate(QUEUES)}
     events = b"".join(
         pack(0, stay.due, 0, stay.group, 0, lib.LG_EVENT_SCHEDULED, numbers[stay.queue], 0, 0)
         for stay in stays
     )
-    queues = _replayed(events, len(stays), lib.LG_NEVER)
+    queues = _replayed(Replay(trace.traits, Events(events)), len(stays), lib.LG_NEVER)
     return [stays[index] for index in chain.from_iterable(queues.values())]
 
 
@@ -92,12 +92,12 @@ class Recording:
         return self._events[index]
 
     def queues_after(self, count: int, now_ns: int, limit: int) -> dict[str, list[int]]:
-        return _replayed(self._events.data, count, now_ns, limit)
+        return _replayed(self.trace.replay, count, now_ns, limit)
 
     def pending_before(self, event: int) -> list[int]:
         """The events that scheduled and readied the jobs that are pending then."""
         events = self._events
-        pending = set(chain.from_iterable(_replayed(events.data, event, 0).values()))
+        pending = set(chain.from_iterable(_replayed(self.trace.replay, event, 0).values()))
         readied = takewhile(event.__gt__, events.indices(lib.LG_EVENT_READY))
         return sorted([*pending, *(at for at in readied if events[at].id in pending)])
 

@@ -16,12 +16,24 @@ static void read_steps(const lg_event *events, uint32_t count) {
   uint32_t step_count = 0;
   for (uint32_t i = 0; i < count; i++) step_count += events[i].kind == LG_EVENT_BEGIN;
   lg_step *steps = sure_memory(step_count * sizeof *steps);
-  int status = checked(lg_recording_steps(events, count, steps));
+  int status = checked(lg_recording_steps(lg_host_of(world.options.host), events, count, steps));
   for (uint32_t i = 0; !status && i < step_count; i++) {
     EXPECT(steps[i].begin <= steps[i].end && steps[i].end < count);
+    uint32_t lucky = lg_recording_race(lg_host_of(world.options.host), events, steps, i / 2, i);
+    EXPECT(lucky == LG_NO_ID || lucky <= i / 2);
     EXPECT(steps[i].parent == LG_NO_ID || steps[i].parent < i);
   }
   free(steps);
+}
+
+static int replay(const lg_event *events, uint32_t count, int64_t now_ns, lg_entries *entries) {
+  lg_replay all = {lg_host_of(world.options.host), events, sure_memory(count * sizeof *all.index),
+                   count};
+  *entries = (lg_entries){0};
+  int status = lg_replay_prepare(&all);
+  if (!status) status = lg_replay_entries(&all, count, now_ns, entries);
+  free(all.index);
+  return status;
 }
 
 /* Returns how many of the events are sound. Whatever passes the check must be readable. */
@@ -29,7 +41,7 @@ static int read_events(const lg_event *events, uint32_t count, int64_t now_ns) {
   int sound = checked((int)lg_recording_check(events, count, &bounds));
   if (sound > 0) read_steps(events, (uint32_t)sound);
   lg_entries entries;
-  int status = checked(lg_replay_entries(events, count, now_ns, &entries));
+  int status = checked(replay(events, count, now_ns, &entries));
   EXPECT(status != -EINVAL || sound < (int)count);
   lg_entries_free(NULL, &entries);
   return sound;
@@ -44,8 +56,7 @@ void expect_replay_matches(void) {
   EXPECT(sound == -ENOMEM || sound == (int)all.count);
   bool is_whole = world.options.record && !world.options.max_events && !world.closing;
   lg_entries replayed = {0};
-  if (is_whole && !lg_replay_entries(all.events, all.count, now_ns, &replayed) &&
-      !faults_struck()) {
+  if (is_whole && !replay(all.events, all.count, now_ns, &replayed) && !faults_struck()) {
     EXPECT(replayed.count == live.count);
     for (size_t i = 0; i < live.count; i++) {
       EXPECT(replayed.items[i].id == live.items[i].id);

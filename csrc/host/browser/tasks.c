@@ -1,29 +1,24 @@
 /* The browser's task queues, and the calls that fill them. */
+#include "core/ports.h"
 #include "core/promise.h"
-#include "host/browser.h"
-#include "host/ports.h"
+#include "host/browser/browser.h"
 
 void lg_browser_catch_up(lg_loop *loop) {
   const browser_state *browser = browser_of(loop);
   if (browser->to_repeat) lg_browser_repeat(loop);
-  if (!lg_list_empty(&loop->lists[LG_LIST_HANDLED_LATE])) lg_browser_queue_handled(loop);
+  if (lg_has(loop, LG_LIST_HANDLED_LATE)) lg_browser_queue_handled(loop);
   if (browser->frames.stage == FRAME_WANTED) lg_browser_watch_display(loop);
 }
 
 void lg_browser_push(lg_loop *loop, lg_job *job, browser_level level) {
-  job->host_state = browser_rank(level);
+  job->host_state = browser_level_bits(level);
   browser_of(loop)->arrivals++;
-  lg_job_ready(loop, job, LG_LIST_TASKS + (int)level, LG_QUEUE_TASK);
+  lg_job_ready(loop, job, browser_list(loop, level), LG_QUEUE_TASK);
 }
 
 lg_job *lg_browser_push_hidden(lg_loop *loop, lg_fn fn) {
-  lg_job *job = lg_job_at(loop, 0, LG_ROLE_CALL, &(lg_callback){.fn = fn});
-  if (!job) {
-    loop->pending_stop = -ENOMEM;
-    return NULL;
-  }
-  job->flags = LG_JOB_HIDDEN;
-  lg_browser_push(loop, job, LEVEL_VISIBLE);
+  lg_job *job = lg_job_hidden(loop, fn);
+  if (job) lg_browser_push(loop, job, LEVEL_VISIBLE);
   return job;
 }
 
@@ -61,7 +56,7 @@ int lg_post_task(lg_loop *loop, lg_priority priority, double delay_ms, lg_callba
   int status = make_task(loop, promise ? LG_ROLE_TASK : LG_ROLE_CALL, &callback, &job);
   if (!job) return status;
   if (delay_ms >= 1) {
-    job->host_state = browser_rank(level_of(priority)) | LG_RANK_LEEWAY;
+    job->host_state = browser_level_bits(level_of(priority)) | HAS_LEEWAY;
     status = lg_browser_delay(loop, job, (int64_t)delay_ms * LG_NS_PER_MS);
     if (status) return status;
   } else {
@@ -73,29 +68,41 @@ int lg_post_task(lg_loop *loop, lg_priority priority, double delay_ms, lg_callba
   return 0;
 }
 
+static void push_same_task(lg_loop *loop, lg_job *job) {
+  job->host_state = browser_level_bits(LEVEL_SAME_TASK);
+  lg_job_place(loop, job, browser_list(loop, LEVEL_SAME_TASK), LG_QUEUE_TASK, LG_READY);
+}
+
 /* A hidden job of the running task, which holds the promise. Takes the callback. */
 static lg_job *continue_with(lg_promise *promise, const lg_callback *callback) {
-  lg_loop *loop = promise->loop;
-  lg_job *job = lg_job_at(loop, 0, LG_ROLE_CALL, callback);
+  lg_job *job = lg_job_at(promise->loop, 0, LG_ROLE_CALL, callback);
   if (!job) return NULL;
   lg_promise_retain(job->promise = promise);
   job->flags = LG_JOB_HIDDEN;
-  job->host_state = browser_rank(LEVEL_SAME_TASK);
-  lg_job_enqueue(loop, job, LG_LIST_TASKS + LEVEL_SAME_TASK, LG_QUEUE_TASK);
+  push_same_task(promise->loop, job);
   return job;
 }
 
-/* The job's group is the kind of result. A promise is held by the job after it. */
+/* Resolves the running job's promise. Its input says whether the result is an error. */
 static lg_result settle(lg_loop *loop, const lg_callback *self, lg_result input) {
-  (void)input;
-  lg_result result = {(lg_result_kind)loop->current->group, lg_retain(loop, self->data)};
-  if (result.kind == LG_PROMISE) {
-    result.value = lg_job_first(browser_queue(loop, LEVEL_SAME_TASK))->promise;
-    lg_promise_retain(result.value);
-    /* Chromium rejects a task that returns its own promise, but never reports that. */
-    if (result.value == loop->current->promise) loop->current->promise->flags |= LG_PROMISE_HANDLED;
-  }
+  lg_result result = {input.kind, lg_retain(loop, self->data)};
   int status = lg_promise_resolve(loop->current->promise, 0, result);
+  if (status) loop->pending_stop = status;
+  return LG_OK(NULL);
+}
+
+static lg_result adopt_thenable(lg_loop *loop, const lg_callback *self, lg_result input) {
+  return settle(loop, self, (lg_result){LG_THENABLE, input.value});
+}
+
+/* The promise to adopt is held by the next job. */
+static lg_result adopt_promise(lg_loop *loop, const lg_callback *self, lg_result input) {
+  (void)self, (void)input;
+  lg_promise *source = lg_job_first(browser_list(loop, LEVEL_SAME_TASK))->promise;
+  lg_promise_retain(source);
+  /* Chromium rejects a task that returns its own promise, but never reports that. */
+  if (source == loop->current->promise) source->flags |= LG_PROMISE_HANDLED;
+  int status = lg_promise_resolve(loop->current->promise, 0, (lg_result){LG_PROMISE, source});
   if (status) loop->pending_stop = status;
   return LG_OK(NULL);
 }
@@ -103,15 +110,16 @@ static lg_result settle(lg_loop *loop, const lg_callback *self, lg_result input)
 /* The checkpoint after a task's callback comes before its promise is resolved. */
 int lg_browser_settle_task(lg_promise *promise, lg_result result) {
   lg_loop *loop = promise->loop;
-  if (lg_list_empty(&loop->lists[LG_LIST_MICROTASKS]) &&
-      lg_list_empty(&loop->lists[LG_LIST_REJECTED]) && result.kind <= LG_THROW) {
+  if (!lg_has(loop, LG_LIST_MICROTASKS) && !lg_has(loop, LG_LIST_REJECTED) &&
+      result.kind <= LG_THROW) {
     return lg_promise_resolve(promise, 0, result);
   }
   bool adopts = result.kind == LG_PROMISE;
-  lg_job *job =
-      continue_with(promise, &(lg_callback){.fn = settle, .data = adopts ? NULL : result.value});
+  lg_callback callback = {result.kind == LG_THENABLE ? adopt_thenable : settle,
+                          .data = result.value};
+  lg_job *job = continue_with(promise, adopts ? &(lg_callback){.fn = adopt_promise} : &callback);
   bool is_kept = job && (!adopts || continue_with(result.value, &(lg_callback){0}));
-  if (is_kept) job->group = result.kind;
+  if (is_kept && result.kind == LG_THROW) job->flags |= LG_JOB_THROWN;
   if (job && !is_kept) lg_job_cancel(loop, job);
   if (adopts) lg_promise_release(result.value);
   return is_kept ? 0 : -ENOMEM;
@@ -121,7 +129,7 @@ int lg_yield(lg_loop *loop, lg_callback name, lg_promise **promise) {
   lg_job *job = NULL;
   int status = make_task(loop, LG_ROLE_YIELD, &name, &job);
   if (!job) return status;
-  lg_browser_push(loop, job, level_of((lg_priority)loop->inherited) - 1);
+  lg_browser_push(loop, job, (browser_level)(loop->inherited >> LEVEL_SHIFT) - 1);
   lg_promise_retain(*promise = job->promise);
   return 0;
 }
@@ -133,8 +141,7 @@ int lg_continue_task(lg_loop *loop, lg_callback callback, bool is_step) {
       lg_job_at(loop, is_step ? lg_describe(loop, &callback) : 0, LG_ROLE_CALL, &callback);
   if (!job) return -ENOMEM;
   job->flags = is_step ? 0 : LG_JOB_HIDDEN;
-  job->host_state = browser_rank(LEVEL_SAME_TASK);
-  lg_job_enqueue(loop, job, LG_LIST_TASKS + LEVEL_SAME_TASK, LG_QUEUE_TASK);
+  push_same_task(loop, job);
   return 0;
 }
 
@@ -142,7 +149,7 @@ int lg_task_cancel(lg_loop *loop, lg_job *handle) {
   if (loop->closed) return 0;
   int status = lg_browser_check(loop);
   if (status) return status;
-  if (handle->queue == LG_QUEUE_TASK && (handle->host_state & TIMER_HAS_LIST)) {
+  if (handle->queue == LG_QUEUE_TASK && (handle->host_state & HAS_LIST)) {
     lg_browser_cancel_delayed(loop, handle);
   } else {
     lg_job_cancel(loop, handle);
@@ -154,33 +161,33 @@ int lg_task_cancel(lg_loop *loop, lg_job *handle) {
  * of the port's messages has been handled: then all that are waiting do. */
 
 static void queue_message(lg_port *port) {
-  lg_job *message = port->inbox[port->first + port->queued++];
-  message->group = port->number;
-  lg_browser_deliver(port->loop, message);
+  lg_browser_deliver(port->loop, port->inbox[port->first + port->queued++]);
 }
 
-void lg_browser_wake_port(lg_port *port) {
-  bool is_idle = !port->queued && port->loop->ports.serving != port;
-  if (is_idle && port->started && lg_port_has_mail(port)) queue_message(port);
-}
-
-void lg_browser_stop_port(lg_port *port) {
+/* Its messages that are tasks go back to waiting. */
+static void stop_port(lg_port *port) {
+  lg_link *waiting = &port->loop->lists[LG_LIST_WAITING];
   for (size_t i = 0; i < port->queued; i++) {
-    lg_job *message = port->inbox[port->first + i];
-    lg_job_ready(port->loop, message, LG_LIST_WAITING, LG_QUEUE_WAITING);
+    lg_job_ready(port->loop, port->inbox[port->first + i], waiting, LG_QUEUE_WAITING);
   }
   port->queued = 0;
 }
 
-void lg_browser_take_message(lg_loop *loop, const lg_job *message) {
-  lg_port *port = loop->ports.serving = loop->ports.slots[message->group].port;
+void lg_browser_port_changed(lg_port *port, bool got_message) {
+  (void)got_message;
+  if (port->loop->serving_port == port) return;
+  if (!port->started) stop_port(port);
+  if (port->started && !port->queued && lg_port_has_mail(port)) queue_message(port);
+}
+
+void lg_browser_take_message(lg_port *port) {
+  port->loop->serving_port = port;
   lg_port_pop(port);
   port->queued--;
 }
 
-void lg_browser_message_handled(lg_loop *loop) {
-  lg_port *port = loop->ports.serving;
-  loop->ports.serving = NULL;
-  if (!port->started) lg_browser_stop_port(port);
+void lg_browser_message_handled(lg_port *port) {
+  port->loop->serving_port = NULL;
+  if (!port->started) stop_port(port);
   while (port->started && port->first + port->queued < port->end) queue_message(port);
 }

@@ -4,8 +4,7 @@
 #include <stddef.h>
 
 #include "core/timer.h"
-#include "host/browser.h"
-#include "io/io.h"
+#include "host/browser/browser.h"
 
 enum {
   MAX_UNCLAMPED_NESTING = 6,
@@ -26,46 +25,47 @@ uint32_t lg_browser_coerce_delay(double delay_ms) {
 }
 
 static int64_t key_of(const lg_job *job, int64_t due_ns) {
-  return due_ns + (job->host_state & LG_RANK_LEEWAY ? LG_LEEWAY_NS : 0);
+  return due_ns + (job->host_state & HAS_LEEWAY ? LEEWAY_NS : 0);
 }
 
-static lg_timer_list **recent_list(const lg_loop *loop, int64_t key) {
+static browser_timer_list **recent_list(const lg_loop *loop, int64_t key) {
   return &browser_of(loop)->recent_lists[(uint64_t)key / REAL_GRAIN_NS % RECENT_LIST_COUNT];
 }
 
-static lg_timer_list *add_list(lg_loop *loop, lg_heap *heap, int64_t due_ns, int64_t key) {
-  lg_timer_list *list = lg_slab_take(&loop->timers.memory, sizeof *list);
+static browser_timer_list *add_list(lg_loop *loop, lg_heap *heap, int64_t due_ns, int64_t key) {
+  browser_timer_list *list = lg_slab_take(&browser_of(loop)->list_memory, sizeof *list);
   if (!list) return NULL;
   *recent_list(loop, key) = NULL;
   lg_list_init(&list->timers);
   list->due_ns = due_ns;
   list->node.key = key;
-  list->node.id = ++loop->timers.next_id;
+  list->node.id = ++browser_of(loop)->next_list_id;
   if (!lg_heap_insert(heap, &list->node)) return list;
-  lg_slab_give(&loop->timers.memory, list);
+  lg_slab_give(&browser_of(loop)->list_memory, list);
   return NULL;
 }
 
-static void remove_list(lg_loop *loop, lg_heap *heap, lg_timer_list *list) {
-  lg_timer_list **recent = recent_list(loop, list->node.key);
+static void remove_list(lg_loop *loop, lg_heap *heap, browser_timer_list *list) {
+  browser_timer_list **recent = recent_list(loop, list->node.key);
   if (*recent == list) *recent = NULL;
   lg_heap_remove(heap, &list->node);
-  lg_slab_give(&loop->timers.memory, list);
+  lg_slab_give(&browser_of(loop)->list_memory, list);
 }
 
-/* An interval keeps a list to itself for life: it holds the grid, and the place in ties. */
-static lg_timer_list *list_for(lg_loop *loop, const lg_job *job, int64_t delay_ns) {
+/* An interval keeps a list to itself for life. Its due time stays a whole number of periods from
+ * the first, and its id keeps the interval's place among timers that are due together. */
+static browser_timer_list *list_for(lg_loop *loop, const lg_job *job, int64_t delay_ns) {
   int64_t due_ns = lg_clock_read(loop) + delay_ns;
   if (!loop->clock.is_virtual) due_ns += REAL_GRAIN_NS - due_ns % REAL_GRAIN_NS;
   int64_t key = key_of(job, due_ns);
   bool shares = job->role != LG_ROLE_INTERVAL;
-  lg_timer_list *list = *recent_list(loop, key);
+  browser_timer_list *list = *recent_list(loop, key);
   bool fits = list && list->due_ns == due_ns && list->node.key == key;
   /* Joining a list from before an interval would overtake that, should their times meet. */
   if (shares && fits && list->node.id > browser_of(loop)->newest_interval_id) return list;
-  list = add_list(loop, &loop->timers.heap, due_ns, key);
+  list = add_list(loop, &browser_of(loop)->timers, due_ns, key);
   if (shares) *recent_list(loop, key) = list;
-  if (!shares) browser_of(loop)->newest_interval_id = loop->timers.next_id;
+  if (!shares) browser_of(loop)->newest_interval_id = browser_of(loop)->next_list_id;
   return list;
 }
 
@@ -74,33 +74,32 @@ static lg_timer_list *list_for(lg_loop *loop, const lg_job *job, int64_t delay_n
 static void leave_list(lg_loop *loop, lg_timer *timer) {
   browser_state *browser = browser_of(loop);
   if (browser->to_repeat == timer) browser->to_repeat = NULL;
-  if (!(timer->host_state & TIMER_HAS_LIST)) return;
-  timer->host_state &= (uint8_t)~TIMER_HAS_LIST;
-  if (lg_list_empty(&timer->list->timers)) remove_list(loop, &loop->timers.heap, timer->list);
+  if (!(timer->host_state & HAS_LIST)) return;
+  timer->host_state &= (uint8_t)~HAS_LIST;
+  if (lg_list_empty(&timer->list->timers))
+    remove_list(loop, &browser_of(loop)->timers, timer->list);
 }
 
-static unsigned nesting_of(const lg_timer *timer) {
-  return timer->host_state >> TIMER_NESTING_SHIFT;
-}
+static unsigned nesting_of(const lg_timer *timer) { return timer->host_state >> NESTING_SHIFT; }
 
-/* Sets the timer's rank, one level of nesting below `nesting`, and applies the clamp. */
+/* Sets the timer's host_state, one level of nesting below `nesting`, and applies the clamp. */
 static void nest(lg_timer *timer, unsigned nesting) {
   if (nesting <= MAX_UNCLAMPED_NESTING) nesting++;
   if (nesting > MAX_UNCLAMPED_NESTING && timer->delay_ms < CLAMP_MS) timer->delay_ms = CLAMP_MS;
-  timer->host_state &= TIMER_HAS_LIST;
-  timer->host_state |= (uint8_t)(browser_rank(LEVEL_VISIBLE) | nesting << TIMER_NESTING_SHIFT);
-  if (timer->delay_ms >= FIRST_DELAY_WITH_LEEWAY_MS) timer->host_state |= LG_RANK_LEEWAY;
+  timer->host_state &= HAS_LIST;
+  timer->host_state |= (uint8_t)(browser_level_bits(LEVEL_VISIBLE) | nesting << NESTING_SHIFT);
+  if (timer->delay_ms >= FIRST_DELAY_WITH_LEEWAY_MS) timer->host_state |= HAS_LEEWAY;
 }
 
 static int place(lg_loop *loop, lg_timer *timer) {
   if (!timer->delay_ms) {
     browser_of(loop)->arrivals++;
-    lg_timer_place(loop, timer, browser_queue(loop, LEVEL_VISIBLE), LG_QUEUE_TASK, LG_READY);
+    lg_timer_place(loop, timer, browser_list(loop, LEVEL_VISIBLE), LG_QUEUE_TASK, LG_READY);
     return 0;
   }
   timer->list = list_for(loop, timer, timer->delay_ms * LG_NS_PER_MS);
   if (!timer->list) return -ENOMEM;
-  timer->host_state |= TIMER_HAS_LIST;
+  timer->host_state |= HAS_LIST;
   lg_timer_place(loop, timer, &timer->list->timers, LG_QUEUE_TASK, timer->list->due_ns);
   return 0;
 }
@@ -123,15 +122,15 @@ void lg_browser_take_timer(lg_loop *loop, lg_timer *timer) {
   browser->nesting = (uint8_t)nesting_of(timer);
   if (timer->role != LG_ROLE_INTERVAL) return;
   browser->to_repeat = timer;
-  if (timer->host_state & TIMER_HAS_LIST) {
-    /* The last beat of its grid: those that were missed are skipped. */
+  if (timer->host_state & HAS_LIST) {
+    /* Rounds that were missed are skipped. */
     int64_t late_ns = lg_clock_now(&loop->clock) - timer->list->due_ns;
     timer->list->due_ns += late_ns - late_ns % (timer->delay_ms * LG_NS_PER_MS);
   } else if (browser->nesting >= MAX_UNCLAMPED_NESTING) {
-    /* Its next round is clamped, so its grid starts here. */
-    timer->list = add_list(loop, &loop->timers.heap, lg_clock_now(&loop->clock), LG_NEVER);
-    if (timer->list) timer->host_state |= TIMER_HAS_LIST;
-    browser->newest_interval_id = loop->timers.next_id;
+    /* Its next round is clamped, so its periods count from now. */
+    timer->list = add_list(loop, &browser_of(loop)->timers, lg_clock_now(&loop->clock), LG_NEVER);
+    if (timer->list) timer->host_state |= HAS_LIST;
+    browser->newest_interval_id = browser_of(loop)->next_list_id;
   }
 }
 
@@ -142,28 +141,28 @@ void lg_browser_repeat(lg_loop *loop) {
   lg_timer *timer = browser->to_repeat;
   browser->to_repeat = NULL;
   nest(timer, nesting_of(timer));
-  if (!(timer->host_state & TIMER_HAS_LIST)) {
+  if (!(timer->host_state & HAS_LIST)) {
     int status = place(loop, timer);
     if (status) loop->pending_stop = status;
     return;
   }
-  lg_timer_list *list = timer->list;
+  browser_timer_list *list = timer->list;
   list->due_ns += timer->delay_ms * LG_NS_PER_MS;
   list->node.key = key_of(timer, list->due_ns);
   *recent_list(loop, list->node.key) = NULL;
-  lg_heap_update(&loop->timers.heap, &list->node);
+  lg_heap_update(&browser_of(loop)->timers, &list->node);
   lg_timer_place(loop, timer, &list->timers, LG_QUEUE_TASK, list->due_ns);
   if (loop->recorder.on) loop->recorder.events[timer->id].reason = 1;
 }
 
 /* ---- Delayed tasks and input ---- */
 
-static int wait_in(lg_loop *loop, lg_job *job, lg_timer_list *list) {
+static int wait_in(lg_loop *loop, lg_job *job, browser_timer_list *list) {
   if (!list) {
     lg_job_free(loop, job);
     return -ENOMEM;
   }
-  job->host_state |= TIMER_HAS_LIST;
+  job->host_state |= HAS_LIST;
   loop->holds++;
   lg_job_place(loop, job, &list->timers, LG_QUEUE_TASK, list->due_ns);
   return 0;
@@ -178,8 +177,8 @@ void lg_browser_cancel_delayed(lg_loop *loop, lg_job *job) {
   lg_job_withdraw(loop, job);
   loop->holds--;
   if (lg_list_empty(neighbour)) {
-    char *list = (char *)neighbour - offsetof(lg_timer_list, timers);
-    remove_list(loop, &loop->timers.heap, (lg_timer_list *)list);
+    char *list = (char *)neighbour - offsetof(browser_timer_list, timers);
+    remove_list(loop, &browser_of(loop)->timers, (browser_timer_list *)list);
   }
   lg_job_free(loop, job);
 }
@@ -190,9 +189,9 @@ int lg_user_input(lg_loop *loop, double at_ms, lg_callback callback) {
   if (status) return lg_refuse(loop, &callback, status);
   lg_job *job = lg_job_new(loop, LG_ROLE_INPUT, &callback);
   if (!job) return -ENOMEM;
-  job->host_state = browser_rank(LEVEL_INPUT);
+  job->host_state = browser_level_bits(LEVEL_INPUT);
   int64_t at_ns = lg_ns_from_ms(at_ms);
-  return wait_in(loop, job, add_list(loop, &loop->timers.inputs, at_ns, at_ns));
+  return wait_in(loop, job, add_list(loop, &browser_of(loop)->inputs, at_ns, at_ns));
 }
 
 /* ---- Falling due ---- */
@@ -200,18 +199,18 @@ int lg_user_input(lg_loop *loop, double at_ms, lg_callback callback) {
 /* Only the first list is looked at, as in Chromium. So a job with leeway waits for one without
  * that is due a little later. */
 static int64_t wake_ns(const lg_heap *heap) {
-  const lg_timer_list *list = (lg_timer_list *)lg_heap_first(heap);
+  const browser_timer_list *list = (browser_timer_list *)lg_heap_first(heap);
   return list && list->node.key != LG_NEVER ? list->due_ns : LG_NEVER;
 }
 
-int64_t lg_browser_timer_wake_ns(const lg_loop *loop) { return wake_ns(&loop->timers.heap); }
+int64_t lg_browser_timer_wake_ns(const lg_loop *loop) { return wake_ns(&browser_of(loop)->timers); }
 
 /* The latest time, up to limit_ns, at which a list is due in this part of the heap. */
 static int64_t last_due_ns(const lg_heap *heap, size_t index, int64_t limit_ns) {
   if (index >= heap->count || heap->nodes[index]->key > limit_ns) return 0;
   int64_t below_ns =
       later(last_due_ns(heap, 2 * index + 1, limit_ns), last_due_ns(heap, 2 * index + 2, limit_ns));
-  return later(((lg_timer_list *)heap->nodes[index])->due_ns, below_ns);
+  return later(((browser_timer_list *)heap->nodes[index])->due_ns, below_ns);
 }
 
 /* Waking takes a real thread longer than a few turns do. So the timers that only those set apart
@@ -219,23 +218,24 @@ static int64_t last_due_ns(const lg_heap *heap, size_t index, int64_t limit_ns) 
 int64_t lg_browser_sleep_until_ns(lg_loop *loop, int64_t otherwise_ns) {
   const int64_t waking_ns = LG_NS_PER_MS / 10;
   int64_t first_ns = lg_browser_timer_wake_ns(loop);
-  if (loop->clock.is_virtual && first_ns < otherwise_ns && first_ns < lg_io_next_ns(loop)) {
-    first_ns = later(first_ns, last_due_ns(&loop->timers.heap, 0, first_ns + waking_ns));
+  if (loop->clock.is_virtual && first_ns < otherwise_ns &&
+      first_ns < loop->outside->next_ns(loop)) {
+    first_ns = later(first_ns, last_due_ns(&browser_of(loop)->timers, 0, first_ns + waking_ns));
   }
   return earlier(first_ns, otherwise_ns);
 }
 
-int64_t lg_browser_input_wake_ns(const lg_loop *loop) { return wake_ns(&loop->timers.inputs); }
+int64_t lg_browser_input_wake_ns(const lg_loop *loop) { return wake_ns(&browser_of(loop)->inputs); }
 
 static void admit_first(lg_loop *loop, lg_heap *heap) {
-  lg_timer_list *list = (lg_timer_list *)lg_heap_first(heap);
+  browser_timer_list *list = (browser_timer_list *)lg_heap_first(heap);
   bool keeps_list = false;
   for (lg_job *job; (job = lg_job_first(&list->timers));) {
     keeps_list = job->role == LG_ROLE_INTERVAL;
-    job->host_state &= (uint8_t)~(keeps_list ? LG_RANK_LEEWAY : LG_RANK_LEEWAY | TIMER_HAS_LIST);
+    job->host_state &= (uint8_t)~(keeps_list ? HAS_LEEWAY : HAS_LEEWAY | HAS_LIST);
     loop->holds -= !lg_job_is_timer(job);
     browser_of(loop)->arrivals++;
-    lg_job_ready(loop, job, LG_LIST_TASKS + (int)browser_level_of(job), LG_QUEUE_TASK);
+    lg_job_ready(loop, job, browser_list(loop, browser_level_of(job)), LG_QUEUE_TASK);
   }
   if (keeps_list) {
     list->node.key = LG_NEVER;
@@ -246,11 +246,11 @@ static void admit_first(lg_loop *loop, lg_heap *heap) {
 }
 
 static void admit_due(lg_loop *loop, int64_t now_ns) {
-  lg_timer_lists *lists = &loop->timers;
-  while (wake_ns(&lists->heap) <= now_ns) admit_first(loop, &lists->heap);
-  while (wake_ns(&lists->inputs) <= now_ns) {
-    browser_of(loop)->input_ns = wake_ns(&lists->inputs);
-    admit_first(loop, &lists->inputs);
+  browser_state *browser = browser_of(loop);
+  while (wake_ns(&browser->timers) <= now_ns) admit_first(loop, &browser->timers);
+  while (wake_ns(&browser->inputs) <= now_ns) {
+    browser->input_ns = wake_ns(&browser->inputs);
+    admit_first(loop, &browser->inputs);
   }
 }
 
@@ -261,4 +261,25 @@ void lg_browser_admit(lg_loop *loop) {
   int64_t timer_ns = lg_browser_timer_wake_ns(loop);
   int64_t input_ns = lg_browser_input_wake_ns(loop);
   admit_due(loop, lg_clock_read_for(loop, earlier(timer_ns, input_ns)));
+}
+
+/* ---- What simulated I/O races with ---- */
+
+/* Timers and inputs are not looked into: they may come at any time. */
+int64_t lg_browser_first_timer_ns(lg_loop *loop) {
+  const browser_timer_list *list = NULL;
+  for (size_t i = 0; (list = browser_timer_list_at(loop, i)); i++) {
+    if (!lg_list_empty(&list->timers)) return loop->clock.now_ns;
+  }
+  return LG_NEVER;
+}
+
+int64_t lg_browser_next_due_ns(lg_loop *loop, int64_t after_ns) {
+  int64_t next_ns = LG_NEVER;
+  const browser_timer_list *list = NULL;
+  for (size_t i = 0; (list = browser_timer_list_at(loop, i)); i++) {
+    if (lg_list_empty(&list->timers) || list->due_ns <= after_ns) continue;
+    next_ns = earlier(next_ns, list->due_ns);
+  }
+  return next_ns;
 }

@@ -1,7 +1,7 @@
 /* Frames and idle periods. The display beats at the refresh rate, and each beat allows one frame.
  * A page that wants one gets it at once if the present beat is unused, and otherwise on the next.
  */
-#include "host/browser.h"
+#include "host/browser/browser.h"
 
 /* From asking for a frame to its place among the tasks: the compositor is another thread. */
 #define FRAME_LATENCY_NS (LG_NS_PER_MS / 4)
@@ -80,10 +80,10 @@ static void want_frame(lg_loop *loop, browser_state *browser, int64_t latency_ns
   frames->wanted_in_step = loop->steps;
   frames->latest_ns = later(now_ns + (int64_t)period_ns(browser), frames->arrival_ns);
   if (now_ns >= beat_at(browser, frames->ended_ns, 2)) {
-    frames->loose_frames = 2;
-  } else if (!frames->loose_frames && now_ns >= unused_ns && now_ns > frames->ended_ns) {
+    frames->unsettled_frames = 2;
+  } else if (!frames->unsettled_frames && now_ns >= unused_ns && now_ns > frames->ended_ns) {
     /* The beats are known, but the request may be too late for this one. */
-    frames->loose_frames = 1;
+    frames->unsettled_frames = 1;
     frames->latest_ns = later(beat_at(browser, now_ns, 1), frames->arrival_ns);
   }
   loop->touched = true;
@@ -93,27 +93,27 @@ static void want_frame(lg_loop *loop, browser_state *browser, int64_t latency_ns
                              .group = (uint32_t)period_ns(browser)});
 }
 
-bool lg_browser_frame_is_loose(lg_loop *loop) {
+bool lg_browser_frame_is_unsettled(lg_loop *loop) {
   const browser_frames *frames = &browser_of(loop)->frames;
-  return frames->stage == FRAME_WANTED && frames->loose_frames && !frames->answers_input &&
-         !lg_list_empty(&loop->lists[LG_LIST_ANIMATIONS]);
+  return frames->stage == FRAME_WANTED && frames->unsettled_frames && !frames->answers_input &&
+         browser_has(loop, LIST_ANIMATIONS);
 }
 
 static bool has_arrived(lg_loop *loop, browser_frames *frames) {
   int64_t now_ns = lg_clock_now(&loop->clock);
   bool is_due = now_ns >= frames->arrival_ns;
-  bool is_free = lg_browser_frame_is_loose(loop) && now_ns < frames->latest_ns;
-  bool departs = is_free && lg_choose(loop, LG_CHOICE_FRAME, 2);
-  if (is_due && departs) {
+  bool is_open = lg_browser_frame_is_unsettled(loop) && now_ns < frames->latest_ns;
+  bool is_other_way = is_open && lg_choose(loop, LG_CHOICE_FRAME, 2);
+  if (is_due && is_other_way) {
     frames->postponed = true;
     frames->arrival_ns = frames->latest_ns;
   }
-  if (is_due == departs) return false;
+  if (is_due == is_other_way) return false;
   /* Only the first frame after a pause can come between two beats. Any other shows where they
    * fall. */
-  if (frames->postponed || (departs && frames->loose_frames == 1)) {
+  if (frames->postponed || (is_other_way && frames->unsettled_frames == 1)) {
     frames->due_ns = frames->origin_ns = earlier(now_ns, frames->latest_ns);
-    frames->loose_frames = 0;
+    frames->unsettled_frames = 0;
   }
   return true;
 }
@@ -141,21 +141,26 @@ void lg_browser_begin_frame(lg_loop *loop, bool overtakes) {
   frames->beat_ns = later(beat_at(browser, frames->began_ns, 0), frames->beat_ns + NS_PER_US);
   frames->first_event = loop->recorder.count;
   loop->phase = LG_PHASE_RENDER;
-  loop->by_chance = frames->loose_frames && !frames->answers_input &&
-                    !lg_list_empty(&loop->lists[LG_LIST_ANIMATIONS]) &&
+  loop->by_chance = frames->unsettled_frames && !frames->answers_input &&
+                    browser_has(loop, LIST_ANIMATIONS) &&
                     lg_browser_timer_wake_ns(loop) < frames->latest_ns;
-  lg_list_splice(&loop->lists[LG_LIST_ANIMATING], &loop->lists[LG_LIST_ANIMATIONS]);
+  lg_list_splice(browser_list(loop, LIST_ANIMATING), browser_list(loop, LIST_ANIMATIONS));
   frames->answers_input = browser->idling = false;
-  if (frames->loose_frames && !lg_list_empty(&loop->lists[LG_LIST_ANIMATING]))
-    frames->loose_frames--;
-  browser->round_left -= browser->round_left > 0;
+  if (frames->unsettled_frames && browser_has(loop, LIST_ANIMATING)) frames->unsettled_frames--;
+  browser->tasks_until_poll -= browser->tasks_until_poll > 0;
 }
 
 static uint32_t at_most_32_bits(double count) {
   return count < UINT32_MAX ? (uint32_t)count : UINT32_MAX;
 }
 
-int lg_browser_end_frame(lg_loop *loop) {
+lg_job *lg_browser_take_animation_callback(lg_loop *loop) {
+  loop->reason = browser_of(loop)->frames.reason;
+  loop->inherited = browser_level_bits(LEVEL_VISIBLE);
+  return lg_job_pop(browser_list(loop, LIST_ANIMATING));
+}
+
+lg_job *lg_browser_draw_frame(lg_loop *loop) {
   browser_state *browser = browser_of(loop);
   browser_frames *frames = &browser->frames;
   double cost_ms = browser->options.frame_cost_ms;
@@ -173,34 +178,34 @@ int lg_browser_end_frame(lg_loop *loop) {
                              .detail = frames->began_ns,
                              .group = at_most_32_bits((double)late_ns / period_ns(browser) + half),
                              .site = at_most_32_bits((double)lg_ns_from_ms(cost_ms) / NS_PER_US)});
-  if (!lg_list_empty(&loop->lists[LG_LIST_ANIMATIONS])) want_frame(loop, browser, 0);
-  return status == -EINTR ? LG_STOP_INTERRUPTED : status;
+  if (browser_has(loop, LIST_ANIMATIONS)) want_frame(loop, browser, 0);
+  return status ? lg_stop_run(loop, status == -EINTR ? LG_STOP_INTERRUPTED : status) : NULL;
 }
 
-static int request(lg_loop *loop, const lg_callback *callback, lg_list_name list, lg_queue queue,
+static int request(lg_loop *loop, const lg_callback *callback, int list, lg_queue queue,
                    lg_job **handle) {
   if (loop->host != &lg_browser_host) return lg_refuse(loop, callback, LG_EHOST);
-  int status = lg_enqueue_call(loop, callback, list, queue);
-  if (!status && handle) *handle = (lg_job *)loop->lists[list].previous;
+  int status = lg_enqueue_call(loop, callback, browser_list(loop, list), queue);
+  if (!status && handle) *handle = (lg_job *)browser_list(loop, list)->previous;
   return status;
 }
 
-/* Chance is not asked about a frame with no callbacks, which changes no order, until it gets its
- * first. By then it might have come and gone. */
-static bool was_drawn_unseen(lg_loop *loop, const browser_frames *frames) {
-  const lg_link *requests = &loop->lists[LG_LIST_ANIMATIONS];
+/* A frame with no callbacks changes no order, so its time is left open until it gets its first.
+ * One of the options then is that it has been drawn already. */
+static bool was_drawn_already(lg_loop *loop, const browser_frames *frames) {
+  const lg_link *requests = browser_list(loop, LIST_ANIMATIONS);
   bool has_come = frames->stage == FRAME_QUEUED ||
                   (frames->stage == FRAME_WANTED && loop->clock.now_ns >= frames->latest_ns);
-  return has_come && frames->loose_frames && !frames->answers_input &&
+  return has_come && frames->unsettled_frames && !frames->answers_input &&
          requests->next == requests->previous && frames->wanted_in_step != loop->steps &&
          lg_choose(loop, LG_CHOICE_FRAME, 2);
 }
 
 int lg_request_animation_frame(lg_loop *loop, lg_callback callback, lg_job **handle) {
-  int status = request(loop, &callback, LG_LIST_ANIMATIONS, LG_QUEUE_ANIMATION_FRAME, handle);
+  int status = request(loop, &callback, LIST_ANIMATIONS, LG_QUEUE_ANIMATION_FRAME, handle);
   if (status) return status;
   browser_state *browser = browser_of(loop);
-  if (was_drawn_unseen(loop, &browser->frames)) {
+  if (was_drawn_already(loop, &browser->frames)) {
     if (browser->frames.stage == FRAME_QUEUED) lg_job_cancel(loop, browser->frames.place);
     browser->frames.stage = FRAME_NONE;
   }
@@ -229,7 +234,7 @@ int64_t lg_frame_time_ns(const lg_loop *loop) {
 /* ---- Idle periods ---- */
 
 int lg_request_idle_callback(lg_loop *loop, lg_callback callback, lg_job **handle) {
-  return request(loop, &callback, LG_LIST_IDLE, LG_QUEUE_IDLE, handle);
+  return request(loop, &callback, LIST_IDLE, LG_QUEUE_IDLE, handle);
 }
 
 int64_t lg_idle_deadline_ns(const lg_loop *loop) {
@@ -250,24 +255,27 @@ static void begin_idle_period(lg_loop *loop, browser_state *browser, int64_t now
   }
   if (!browser->idling) return;
   browser->idle_latest_ns = 0;
-  lg_list_splice(&loop->lists[LG_LIST_IDLING], &loop->lists[LG_LIST_IDLE]);
+  lg_list_splice(browser_list(loop, LIST_IDLING), browser_list(loop, LIST_IDLE));
 }
 
-lg_job *lg_browser_take_idle(lg_loop *loop) {
+bool lg_browser_may_idle(lg_loop *loop) {
   browser_state *browser = browser_of(loop);
-  if (!browser_wants_idle_period(loop)) return NULL;
+  if (browser->frames.answers_input || !browser_wants_idle_period(loop)) return false;
   int64_t now_ns = lg_clock_now(&loop->clock);
   if (!browser->idling || now_ns >= browser->idle_deadline_ns) {
     begin_idle_period(loop, browser, now_ns);
   }
-  lg_job *job = browser->idling ? lg_job_pop(&loop->lists[LG_LIST_IDLING]) : NULL;
-  if (!job) return NULL;
+  return browser->idling && browser_has(loop, LIST_IDLING);
+}
+
+lg_job *lg_browser_take_idle(lg_loop *loop) {
+  browser_state *browser = browser_of(loop);
   loop->phase = LG_PHASE_IDLE;
   loop->reason = LG_REASON_IDLE;
-  loop->by_chance |= lg_browser_frame_is_loose(loop);
-  loop->inherited = LG_BACKGROUND;
-  browser->round_left -= browser->round_left > 0;
-  return job;
+  loop->by_chance |= lg_browser_frame_is_unsettled(loop);
+  loop->inherited = browser_level_bits(LEVEL_BACKGROUND);
+  browser->tasks_until_poll -= browser->tasks_until_poll > 0;
+  return lg_job_pop(browser_list(loop, LIST_IDLING));
 }
 
 int64_t lg_browser_page_wake_ns(lg_loop *loop) {

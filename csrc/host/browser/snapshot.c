@@ -1,0 +1,61 @@
+/* The order in which a page's pending jobs will run: by level, then by when they join the queue. */
+#include "host/browser/browser.h"
+#include "record/entries.h"
+
+uint32_t lg_browser_group_of(lg_loop *loop, const lg_job *job) {
+  (void)loop;
+  if (job->queue == LG_QUEUE_TASK) return job->host_state & GROUP_BITS;
+  /* The listeners of an error go before the remaining listeners of a rejection. */
+  return job->queue == LG_QUEUE_EVENT && job->promise;
+}
+
+uint32_t lg_task_level(uint32_t group) { return group >> LEVEL_SHIFT; }
+
+/* `list` orders the tasks that are due together. */
+static void rank(lg_entry *task, uint64_t list) {
+  bool has_leeway = (task->rank.group & HAS_LEEWAY) && task->due_ns < LG_MAX_TIME_NS;
+  task->rank.group >>= LEVEL_SHIFT;
+  task->rank.time = task->due_ns + (has_leeway ? LEEWAY_NS : 0);
+  task->rank.list = list;
+}
+
+int lg_browser_snapshot(lg_loop *loop, lg_entries *entries, int64_t now_ns) {
+  (void)now_ns;
+  const lg_link *jobs = NULL;
+  for (size_t i = 0; (jobs = loop->host->list_at(loop, i)); i++) {
+    const browser_timer_list *list =
+        i < LIST_COUNT ? NULL : browser_timer_list_at(loop, i - LIST_COUNT);
+    size_t first = entries->count;
+    if (lg_entries_add_list(loop, entries, jobs)) return -ENOMEM;
+    for (lg_entry *entry = entries->items + first; first++ < entries->count; entry++) {
+      if (list) entry->due_ns = list->due_ns;
+      if (entry->queue == LG_QUEUE_TASK) rank(entry, list ? list->node.id : 0);
+    }
+  }
+  return 0;
+}
+
+/* A delayed task's note is the event that gave it its place in ties, plus one. An interval keeps
+ * its place, or gets one at the start of its last round with no delay. */
+int lg_browser_annotate(const lg_event *events, uint32_t count, lg_event_index *index) {
+  for (uint32_t i = 0, running = 0; i < count; i++) {
+    const lg_event *event = &events[i];
+    if (event->kind == LG_EVENT_BEGIN)
+      running = index[event->id].note ? index[event->id].note : i + 1;
+    if (event->kind == LG_EVENT_SCHEDULED && event->queue == LG_QUEUE_TASK &&
+        event->detail != LG_READY) {
+      index[i].note = event->reason ? running : i + 1;
+    }
+  }
+  return 0;
+}
+
+int lg_browser_recall(const lg_replay *replay, uint32_t count, lg_entries *entries,
+                      int64_t now_ns) {
+  (void)count, (void)now_ns;
+  for (lg_entry *entry = entries->items; entry < entries->items + entries->count; entry++) {
+    if (entry->queue != LG_QUEUE_TASK) continue;
+    rank(entry, entry->due_ns == LG_READY ? 0 : replay->index[entry->id].note);
+  }
+  return 0;
+}

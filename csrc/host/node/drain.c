@@ -1,0 +1,127 @@
+/* What Node does between two callbacks. It runs all the ticks, then all the microtasks, and again
+ * until both queues are empty. Then it reports the rejections that are still unhandled. */
+#include "core/events.h"
+#include "core/timer.h"
+#include "host/node/node.h"
+
+/* ---- Uncaught errors ---- */
+
+static void die(lg_loop *loop, node_state *node, void *error, bool emit_exit) {
+  node->dying = true;
+  lg_fail(loop, error);
+  if (emit_exit && !node->exiting) lg_emit(loop, LG_EXIT, LG_OK(NULL));
+}
+
+static lg_job *stop_dead(lg_loop *loop, node_state *node) {
+  node->dying = false;
+  node->died = true;
+  return lg_stop_run(loop, LG_STOP_FAILED);
+}
+
+static void uncaught(lg_loop *loop, node_state *node, void *error) {
+  if (lg_emit(loop, LG_UNCAUGHT_EXCEPTION, LG_FAIL(error))) {
+    node->handling = true;
+    lg_release(loop, error);
+  } else {
+    die(loop, node, error, true);
+  }
+}
+
+/* In Node the exception leaves all the JavaScript that was running, the drain included. Node then
+ * calls the timers or the immediates again. */
+static void unwind(lg_loop *loop, node_state *node, const lg_job *job) {
+  lg_jobs_cancel(loop, &loop->lists[LG_LIST_REPORTING]);
+  node->drain = DRAIN_OFF;
+  node->skipped_drain = true;
+  if (node->outside_drain) return;
+  node->emit_threw = true;
+  node->pass_bookmark = 0;
+  /* With no immediate left to go on with, the check phase starts over. */
+  if (job->queue == LG_QUEUE_IMMEDIATE && !node_has(node, NODE_CHECKING)) node->phase_bookmark = 0;
+}
+
+static void threw(lg_loop *loop, node_state *node, const lg_job *job, void *error) {
+  bool in_listener = job->role == LG_ROLE_LISTENER;
+  if (in_listener) lg_jobs_cancel(loop, &loop->lists[LG_LIST_EMITTING]);
+  if (node->dying || (in_listener && loop->emitting == LG_UNCAUGHT_EXCEPTION)) {
+    node->handling = false;
+    die(loop, node, error, false);
+    return;
+  }
+  /* V8 catches a microtask's exception itself, and Node the script's. */
+  if (job->queue != LG_QUEUE_MICROTASK && job->queue != LG_QUEUE_SCRIPT) unwind(loop, node, job);
+  uncaught(loop, node, error);
+}
+
+/* Node's handler queues an empty immediate, so that whatever was skipped gets its drain. */
+static void queue_empty_immediate(lg_loop *loop, node_state *node) {
+  lg_job *job = lg_job_hidden(loop, NULL);
+  if (!job) return;
+  lg_job_place(loop, job, &node->lists[NODE_IMMEDIATES], LG_QUEUE_IMMEDIATE, LG_READY);
+  lg_timer_count_hold(loop, job, true);
+}
+
+void lg_node_handle_errors(lg_loop *loop, node_state *node, const lg_job *job, lg_result outcome) {
+  if (outcome.kind == LG_THROW) threw(loop, node, job, outcome.value);
+  if (lg_has(loop, LG_LIST_EMITTING)) return;
+  if (node->handling) {
+    node->handling = false;
+    queue_empty_immediate(loop, node);
+  } else if (node->dying && outcome.kind != LG_ABORT) {
+    stop_dead(loop, node);
+    loop->pending_stop = LG_STOP_FAILED;
+  }
+}
+
+/* ---- The drain ---- */
+
+/* Emits the event for one promise of the list. False once that is empty. */
+static bool report(lg_loop *loop, node_state *node, lg_list_name list, lg_loop_event event) {
+  lg_promise *promise = lg_pop_tracked(loop, list);
+  if (!promise) return false;
+  node->reported = true;
+  if (!lg_emit(loop, event, (lg_result){LG_PROMISE, promise}) && event == LG_UNHANDLED_REJECTION) {
+    uncaught(loop, node, lg_retain(loop, promise->value));
+  }
+  lg_promise_release(promise);
+  return true;
+}
+
+/* Gives the drain's next job, or moves it on by one stage. */
+static lg_job *continue_drain(lg_loop *loop, node_state *node) {
+  lg_job *job = NULL;
+  if (node->drain == DRAIN_TICKS) {
+    loop->reason = LG_REASON_TICKS_FIRST;
+    if ((job = lg_job_pop(&node->lists[NODE_TICKS]))) return job;
+    node->drain = DRAIN_MICROTASKS;
+  }
+  if (node->drain == DRAIN_MICROTASKS) {
+    bool ticks_wait = node_has(node, NODE_TICKS);
+    loop->reason = ticks_wait ? LG_REASON_MICROTASKS_CONTINUE : LG_REASON_MICROTASKS_FIRST;
+    if ((job = lg_job_pop(&loop->lists[LG_LIST_MICROTASKS]))) return job;
+    bool has_reports = lg_has(loop, LG_LIST_REJECTED) || lg_has(loop, LG_LIST_HANDLED_LATE);
+    node->drain = has_reports ? DRAIN_HANDLED : DRAIN_OFF;
+    if (ticks_wait) node->drain = DRAIN_TICKS;
+    node->reported = node->skipped_drain = false;
+  } else if (node->drain == DRAIN_HANDLED) {
+    if (report(loop, node, LG_LIST_HANDLED_LATE, LG_REJECTION_HANDLED)) return NULL;
+    lg_start_reporting(loop);
+    node->drain = DRAIN_REJECTIONS;
+  } else if (!report(loop, node, LG_LIST_REPORTING, LG_UNHANDLED_REJECTION)) {
+    node->drain = node->reported ? DRAIN_TICKS : DRAIN_OFF;
+  }
+  return NULL;
+}
+
+lg_job *lg_node_between_callbacks(lg_loop *loop, node_state *node) {
+  for (lg_job *job = NULL;;) {
+    if (lg_has(loop, LG_LIST_EMITTING)) return lg_next_listener(loop);
+    if (node->dying) return stop_dead(loop, node);
+    if (!node->drain || (job = continue_drain(loop, node))) return job;
+  }
+}
+
+lg_job *lg_node_drain(lg_loop *loop, node_state *node) {
+  node->drain = DRAIN_TICKS;
+  return lg_node_between_callbacks(loop, node);
+}
