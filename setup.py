@@ -1,9 +1,12 @@
-"""Builds libloopglass, which holds no Python, and the CFFI module that links to it."""
+"""Builds libloopglass, which holds no Python, and the CFFI module that links to it.
+
+On Windows and under Emscripten the two are one module.
+"""
 
 import os
 import runpy
 import shutil
-import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,9 +14,15 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.command.build_py import build_py
 
-MACOS = sys.platform == "darwin"
+# A cross build names its target in _PYTHON_HOST_PLATFORM.
+TARGET = sysconfig.get_platform()
+MACOS = TARGET.startswith("macosx")
+WINDOWS = TARGET.startswith(("win", "mingw"))
+WASM = TARGET.endswith("wasm32")
 LIBRARY = "libloopglass.dylib" if MACOS else "libloopglass.so"
-FLAGS = ["-fvisibility=hidden", *([] if MACOS else ["-fno-plt", "-fno-semantic-interposition"])]
+FLAGS = ["-fvisibility=hidden"]
+if not (MACOS or WINDOWS or WASM):
+    FLAGS += ["-fno-plt", "-fno-semantic-interposition"]
 
 
 def files(folder, pattern):
@@ -37,24 +46,40 @@ native = Extension(
     depends=[*files("python/native", "*.h"), "csrc/loopglass.h", *files("csrc/loopglass", "*.h")],
     include_dirs=["csrc", "python/native"],
     define_macros=[("_CFFI_NO_LIMITED_API", None)],
-    libraries=["loopglass"],
     extra_compile_args=FLAGS,
-    extra_link_args=["-Wl,-rpath," + ("@loader_path" if MACOS else "$ORIGIN")],
 )
+if WINDOWS or WASM:
+    extensions = [native]
+    native.sources += core.sources
+    native.depends += core.depends
+    native.libraries = ["ws2_32"] if WINDOWS else []
+    native.extra_compile_args = [*FLAGS, "-O2"]  # setuptools gives MinGW only -O
+else:
+    extensions = [core, native]
+    native.libraries = ["loopglass"]
+    native.extra_link_args = ["-Wl,-rpath," + ("@loader_path" if MACOS else "$ORIGIN")]
 
 
 class Build(build_ext):
+    def finalize_options(self):
+        super().finalize_options()
+        if os.name == "nt" and not self.compiler:
+            self.compiler = "mingw32"  # It runs CC, or gcc: the sources aren't written for MSVC.
+
     def get_ext_filename(self, fullname):
         path = Path(super().get_ext_filename(fullname))
         return str(path.with_name(LIBRARY) if fullname.endswith("libloopglass") else path)
 
     def build_extensions(self):
-        package = Path(self.get_ext_fullpath(core.name)).parent
+        package = Path(self.get_ext_fullpath(native.name)).parent
         source = Path(self.build_temp, "_native.c")
         runpy.run_path("python/native/build.py")["write_source"](source)
         native.sources.append(str(source))
         native.library_dirs.append(str(package))
         self.compile_in_parallel()
+        if core not in extensions:
+            self.build_extension(native)
+            return
         # The building interpreter's own library folder has no place in a wheel.
         linker = [word for word in self.compiler.linker_so if not word.startswith("-Wl,-rpath")]
         # A macOS bundle can't be linked to.
@@ -74,7 +99,7 @@ class Build(build_ext):
 
     def run(self):
         super().run()
-        include = Path(self.get_ext_fullpath(core.name)).parent / "include"
+        include = Path(self.get_ext_fullpath(native.name)).parent / "include"
         for header in [Path("csrc/loopglass.h"), *Path("csrc/loopglass").glob("*.h")]:
             target = include / header.relative_to("csrc")
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -93,4 +118,4 @@ class BuildWithCourse(build_py):
             shutil.copyfile("examples" / name, target)
 
 
-setup(ext_modules=[core, native], cmdclass={"build_ext": Build, "build_py": BuildWithCourse})
+setup(ext_modules=extensions, cmdclass={"build_ext": Build, "build_py": BuildWithCourse})

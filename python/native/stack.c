@@ -3,7 +3,14 @@
  * stack. */
 #include "native.h"
 
+#if defined(_WIN32)
+#define WIN32_LEAN_AND_MEAN
+#include <windows.h>
+#elif defined(__EMSCRIPTEN__)
+#include <emscripten/stack.h>
+#else
 #include <pthread.h>
+#endif
 
 /* Of a larger or unlimited stack, only this much is used. */
 static const size_t MAX_BYTES = (size_t)8 << 20;
@@ -12,6 +19,14 @@ static uintptr_t find_floor(uintptr_t here) {
 #if defined(__APPLE__)
   uintptr_t top = (uintptr_t)pthread_get_stackaddr_np(pthread_self());
   size_t size = pthread_get_stacksize_np(pthread_self());
+#elif defined(_WIN32)
+  ULONG_PTR bottom = 0;
+  ULONG_PTR top = 0;
+  GetCurrentThreadStackLimits(&bottom, &top);
+  size_t size = top - bottom;
+#elif defined(__EMSCRIPTEN__)
+  uintptr_t top = emscripten_stack_get_base();
+  size_t size = top - emscripten_stack_get_end();
 #elif defined(__linux__)
   pthread_attr_t attributes;
   void *bottom = NULL;

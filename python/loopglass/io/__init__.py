@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any, Literal, TypeAlias, TypeVar
 
-    from .file_streams import WriteStream
     from .files import FileSystem
     from .net import Network
+    from .untaken import UntakenErrors
 
     _T = TypeVar("_T")
     Backend: TypeAlias = Literal["auto", "io_uring", "epoll", "poll", "simulated"]
@@ -32,7 +32,7 @@ class IoLoop(BaseLoop):
     _net: Network | None = None
     asked_backend = "auto"
     latency: Latencies | None = None
-    failed_writes: tuple[WriteStream, ...] = ()  # each keeps its error for the program's next call
+    _untaken: UntakenErrors | None = None
 
     @property
     def fs(self) -> FileSystem:
@@ -97,6 +97,16 @@ class IoLoop(BaseLoop):
     def close(self) -> None:
         super().close()
         self._fs = self._net = None  # they refer to the loop, which is now freed at once
+        untaken, self._untaken = self._untaken, None
+        if untaken:
+            untaken.report(None)
+
+    def __exit__(self, *exception: Any) -> None:
+        try:
+            if self._untaken:
+                self._untaken.report(exception[1])
+        finally:
+            self.close()
 
     def use_network(self, network: Network) -> None:
         """Replaces `net`, as a cluster's worker does to share its ports."""
@@ -133,10 +143,26 @@ class IoLoop(BaseLoop):
 
         return cancel
 
-    def _ran_out(self) -> None:
-        for stream in self.failed_writes:
-            if stream._owes_error:
-                raise stream._claim_error()
+    @property
+    def untaken_errors(self) -> UntakenErrors:
+        """Where streams keep an error for the program's next call."""
+        if self._untaken is None:
+            from .untaken import UntakenErrors
+
+            self._untaken = UntakenErrors(self)
+        return self._untaken
+
+    def run_until(self, deadline_ns: int, max_steps: int = 0, waits: bool = False) -> int:
+        """Also reports the errors that streams kept for a call that will now never come."""
+        try:
+            stop = super().run_until(deadline_ns, max_steps, waits)
+        except BaseException as failure:
+            if self._untaken:
+                self._untaken.report(failure)
+            raise
+        if self._untaken and not waits:
+            self._untaken.report(None)
+        return stop
 
     def latency_for(self, name: str) -> Latency | None:
         """What `latency=` says about a path or URL."""

@@ -70,12 +70,6 @@ class WriteStream(_FileStream):
     def __exit__(self, failure: object, *_: object) -> None:
         self.end()
 
-    def _fail(self, error: BaseException) -> None:
-        super()._fail(error)
-        if self._owes_error:
-            earlier = (stream for stream in self._loop.failed_writes if stream._owes_error)
-            self._loop.failed_writes = (*earlier, self)
-
     def _got_close(self) -> None:
         finished = not self.destroyed
         try:

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 class Stream(Handle):
     """Bytes in, bytes out, or both. Events: "data", "end", "drain", "error" and "close".
 
-    An error goes to whoever awaits the stream, or else to the "error" listeners. With neither,
-    it is uncaught.
+    An error goes to whoever awaits the stream, and to the "error" listeners. With neither, it
+    is uncaught, unless it may wait for the program's next read() or drain(): see untaken.py.
     """
 
     _KINDS: ClassVar[dict[Hashable, int]] = {
@@ -302,13 +302,17 @@ class Stream(Handle):
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
-        if failure is None and (self.unsent or self._owes_error):
+        # A write that has failed leaves nothing unsent, but its error is still to come.
+        is_unfinished = self.unsent or self._call(lib.lg_stream_needs_drain)
+        if failure is None and (is_unfinished or self._owes_error):
             self.resume().end()
         else:
             self.destroy()
 
     def _claim_error(self) -> BaseException:
-        self._owes_error = False
+        if self._owes_error:
+            self._owes_error = False
+            self._loop.untaken_errors.forget(self)
         return self._error or BrokenPipeError(errno.EPIPE, "the stream is closed")
 
     def _take_waiters(self) -> list[Promise[Any]]:
@@ -325,11 +329,12 @@ class Stream(Handle):
         for waiter in waiters:
             resolve_promise(waiter, error, True)
         is_heard = bool(waiters or self._when_closed or "error" in self._listeners)
-        will_ask = (self._was_read and not self._input_ended) or (
-            self._was_drained and not self._ending
-        )
-        self._owes_error = not is_heard and will_ask
-        if "error" in self._listeners or not (is_heard or will_ask):
+        may_read = self._was_read and not (self._input_ended or self._flowing)
+        may_ask = may_read or (self._was_drained and not self._ending)
+        self._owes_error = may_ask and not is_heard
+        if self._owes_error:
+            self._loop.untaken_errors.keep(self, error)
+        elif "error" in self._listeners or not is_heard:
             self.emit("error", error)
 
     def _got_open(self) -> None:
