@@ -30,9 +30,9 @@ def traced(main, **options):
 def shown_queues(tables, moment):
     """As assets/model.js reads them."""
     queues = {}
-    for stay in tables.stays:
-        if stay.first <= moment <= stay.last:
-            queues.setdefault(stay.queue, []).append(stay.job)
+    for placement in tables.placements:
+        if placement.first <= moment <= placement.last:
+            queues.setdefault(placement.queue, []).append(placement.job)
     ranked = [rank.job for rank in tables.ranks if rank.moment == moment]
     for jobs in queues.values():
         jobs.sort(key=lambda job: ranked.index(job) if job in ranked else len(ranked))

@@ -39,7 +39,7 @@ def _move(tables: Tables, places: list[int], merged: Tables) -> None:
     first_job, first_call = len(merged.jobs), len(merged.calls)
     for job in tables.jobs:
         job.parent += first_job * (job.parent >= 0)
-    for owners in (tables.moments, tables.stays, tables.ranks, tables.calls):
+    for owners in (tables.moments, tables.placements, tables.ranks, tables.calls):
         for owner in owners:
             owner.job += first_job * (owner.job >= 0)
     for moment, place in zip(tables.moments[:-1], places, strict=False):
@@ -47,7 +47,7 @@ def _move(tables: Tables, places: list[int], merged: Tables) -> None:
         merged.moments[place] = moment
     for call in tables.calls:
         call.parent += first_call * (call.parent >= 0)
-    for rows in (tables.jobs, tables.stays, tables.crowds, tables.calls, tables.spans):
+    for rows in (tables.jobs, tables.placements, tables.crowds, tables.calls, tables.spans):
         for row in rows:
             if row.first >= 0:
                 row.first, row.last = places[row.first], places[row.last]
@@ -55,7 +55,7 @@ def _move(tables: Tables, places: list[int], merged: Tables) -> None:
         line.moment = places[line.moment]
     for rank in tables.ranks:
         rank.moment = places[rank.moment]
-    for name in "jobs", "stays", "crowds", "ranks", "calls", "spans", "output":
+    for name in "jobs", "placements", "crowds", "ranks", "calls", "spans", "output":
         getattr(merged, name).extend(getattr(tables, name))
 
 

@@ -12,9 +12,9 @@ from ..binding import lib
 from ..trace.events import NS_PER_MS
 from ..trace.messages import messages_of
 from .merge import Delivery, merge
-from .order import WAITING, arrange_stays, count_unnamed, rank_timers
+from .order import WAITING, arrange_placements, count_unnamed, rank_timers
 from .recording import Recording, shortened
-from .rows import Call, Crowd, Job, Line, Message, Moment, Rank, Span, Stay, Tables
+from .rows import Call, Crowd, Job, Line, Message, Moment, Placement, Rank, Span, Tables
 from .sources import listings
 from .walk import Walk
 
@@ -22,7 +22,7 @@ _TIME_COLUMNS = {"time", "clock", "started_at", "ended_at", "due", "since", "unt
 _ROW_TYPES = {
     "moments": Moment,
     "jobs": Job,
-    "stays": Stay,
+    "placements": Placement,
     "crowds": Crowd,
     "ranks": Rank,
     "calls": Call,
@@ -98,7 +98,7 @@ def open_window(main: Recording, start: int, count: int, max_rows: int) -> Windo
     for loop, recording in enumerate(loops):
         own = _steps_meanwhile(recording, main, steps)[:count] if loop else steps
         walk = Walk(recording, loop, own, max_rows)
-        arrange_stays(walk.tables, recording)
+        arrange_placements(walk.tables, recording)
         rank_timers(walk, recording)
         count_unnamed(walk, loop)
         _add_spans(walk, recording, loop, max_rows)
@@ -152,7 +152,7 @@ def _ending(window: Window) -> tuple[str, str]:
         return "End of this window", "The run goes on: trace.show(start) shows later steps."
     if trace.stopped:
         return "Stopped", shortened(trace.stopped)
-    if trace.dropped_steps or any(stay.last == end for stay in window.tables.stays):
+    if trace.dropped_steps or any(placement.last == end for placement in window.tables.placements):
         return "End of the recording", "What is still queued or waiting had not run by then."
     return "Finished", "Nothing is left that keeps the loop alive."
 

@@ -1,4 +1,4 @@
-"""Puts stays in the core's order, and splits them where a timer falls due."""
+"""Works out the order in which the player lists the jobs of each queue, by asking the core."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from itertools import accumulate
 from ..binding import lib
 from ..trace.events import QUEUES
 from .recording import Recording, in_queue_order
-from .rows import PICK, Crowd, Rank, Stay, Tables
+from .rows import PICK, Crowd, Placement, Rank, Tables
 from .walk import Walk
 
 WAITING = "waiting"
@@ -21,39 +21,43 @@ _EVENTS_AN_ENTRY = 100  # what reading one entry from Python costs
 _EVENTS_A_SORT = 20  # and what ordering one timer does
 
 
-def _in_run_order(tables: Tables, recording: Recording) -> list[Stay]:
-    """One replay with every stay pending at once orders the queues of all moments."""
-    ordered = in_queue_order(recording.trace, tables.stays)
+def _in_run_order(tables: Tables, recording: Recording) -> list[Placement]:
+    """Sorts them as if all were queued at once, which gives one order that fits every moment."""
+    ordered = in_queue_order(recording.trace, tables.placements)
     # Which timer list goes first changes with the clock, so timers start in the order they ran in.
     places = [
         place
-        for place, stay in enumerate(ordered)
-        if stay.queue == "timer" and tables.jobs[stay.job].first >= 0
+        for place, placement in enumerate(ordered)
+        if placement.queue == "timer" and tables.jobs[placement.job].first >= 0
     ]
-    ran = sorted((ordered[place] for place in places), key=lambda stay: stay.last)
-    for place, stay in zip(places, ran, strict=True):
-        ordered[place] = stay
+    ran = sorted((ordered[place] for place in places), key=lambda placement: placement.last)
+    for place, placement in zip(places, ran, strict=True):
+        ordered[place] = placement
     return ordered
 
 
-def arrange_stays(tables: Tables, recording: Recording) -> None:
-    """Gives each stay with a due time a part in `waiting`, and sorts every queue."""
+def arrange_placements(tables: Tables, recording: Recording) -> None:
+    """Sorts every queue, and shows each timer under `waiting` until it is due."""
     clocks = [moment.clock for moment in tables.moments]
     queued, waiting = [], []
-    for stay in _in_run_order(tables, recording):
-        if stay.due <= stay.since:
-            queued.append(stay)
-        elif stay.due > stay.until:
-            stay.queue = WAITING
-            waiting.append(stay)
+    for placement in _in_run_order(tables, recording):
+        if placement.due <= placement.since:
+            queued.append(placement)
+        elif placement.due > placement.until:
+            placement.queue = WAITING
+            waiting.append(placement)
         else:
-            due_moment = bisect_left(clocks, stay.due, stay.first, stay.last + 1)
-            period = stay.first, stay.since, due_moment - 1, stay.due
-            waiting.append(Stay(stay.loop, stay.job, WAITING, stay.group, stay.due, *period))
-            stay.first, stay.since = due_moment, stay.due
-            queued.append(stay)
-    waiting.sort(key=lambda stay: stay.due)
-    tables.stays = queued + waiting
+            due_moment = bisect_left(clocks, placement.due, placement.first, placement.last + 1)
+            period = placement.first, placement.since, due_moment - 1, placement.due
+            waiting.append(
+                Placement(
+                    placement.loop, placement.job, WAITING, placement.group, placement.due, *period
+                )
+            )
+            placement.first, placement.since = due_moment, placement.due
+            queued.append(placement)
+    waiting.sort(key=lambda placement: placement.due)
+    tables.placements = queued + waiting
 
 
 def rank_timers(walk: Walk, recording: Recording) -> None:
@@ -61,12 +65,14 @@ def rank_timers(walk: Walk, recording: Recording) -> None:
     if walk.unnamed:  # tens of thousands of jobs: one replay would use up the budget
         return
     tables = walk.tables
-    places = {(stay.queue, stay.job): place for place, stay in enumerate(tables.stays)}
+    places = {
+        (placement.queue, placement.job): place for place, placement in enumerate(tables.placements)
+    }
     changes = [0] * (len(tables.moments) + 1)
-    for stay in tables.stays:
-        if 0 <= stay.due < lib.LG_NEVER:
-            changes[stay.first] += 1
-            changes[stay.last + 1] -= 1
+    for placement in tables.placements:
+        if 0 <= placement.due < lib.LG_NEVER:
+            changes[placement.first] += 1
+            changes[placement.last + 1] -= 1
     budget = _REPLAY_BUDGET
     for index, (moment, timers) in enumerate(
         zip(tables.moments, accumulate(changes), strict=False)

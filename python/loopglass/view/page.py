@@ -86,8 +86,8 @@ def _height_px(window: Window, model: dict[str, Any]) -> int:
     lines = max((source["text"].count("\n") + 1 for source in model["sources"]), default=0)
     printed = max(3, len(window.tables.output))
     state = min(min(max(270, 18 * lines + 60), 400) + 30 + 18 * printed, 570)
-    waits = sum(stay.queue == "waiting" for stay in window.tables.stays)
-    lanes = {(stay.loop, stay.queue) for stay in window.tables.stays}
+    waits = sum(placement.queue == "waiting" for placement in window.tables.placements)
+    lanes = {(placement.loop, placement.queue) for placement in window.tables.placements}
     lanes |= {(span.loop, span.lane) for span in window.tables.spans}
     timeline = min(110 + 30 * len(lanes) + 12 * min(waits, 10), 330) + 70 * (len(window.loops) > 1)
     return 155 + 45 * bool(model["notes"]) + state + timeline

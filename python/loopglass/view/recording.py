@@ -18,7 +18,7 @@ from ..trace.steps import SLOW_NS
 
 if TYPE_CHECKING:
     from ..trace.trace import BaseTrace
-    from .rows import Stay
+    from .rows import Placement
 
 _MAX_TEXT = 500
 
@@ -41,15 +41,25 @@ def _replayed(
         return queues
 
 
-def in_queue_order(trace: BaseTrace, stays: Sequence[Stay]) -> list[Stay]:
+def in_queue_order(trace: BaseTrace, placements: Sequence[Placement]) -> list[Placement]:
     """As the core would order them if they were all queued at once."""
     pack, numbers = LAYOUT.pack, {name: number for number, name in enumerate(QUEUES)}
     events = b"".join(
-        pack(0, stay.due, 0, stay.group, 0, lib.LG_EVENT_SCHEDULED, numbers[stay.queue], 0, 0)
-        for stay in stays
+        pack(
+            0,
+            placement.due,
+            0,
+            placement.group,
+            0,
+            lib.LG_EVENT_SCHEDULED,
+            numbers[placement.queue],
+            0,
+            0,
+        )
+        for placement in placements
     )
-    queues = _replayed(Replay(trace.traits, Events(events)), len(stays), lib.LG_NEVER)
-    return [stays[index] for index in chain.from_iterable(queues.values())]
+    queues = _replayed(Replay(trace.traits, Events(events)), len(placements), lib.LG_NEVER)
+    return [placements[index] for index in chain.from_iterable(queues.values())]
 
 
 class Recording:

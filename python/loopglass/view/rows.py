@@ -45,8 +45,8 @@ class Job:
 
 
 @dataclass(slots=True)
-class Stay:
-    """A job's time in one queue, or in `waiting`."""
+class Placement:
+    """A job is in one queue, or in `waiting`, from moment `first` to moment `last`."""
 
     loop: int
     job: int
@@ -72,7 +72,7 @@ class Crowd:
 
 @dataclass(slots=True)
 class Rank:
-    """A place in a queue at one moment, where that departs from the order of the stays."""
+    """A job's position at a moment when its queue is not in the order of the placements."""
 
     moment: int
     job: int
@@ -129,7 +129,7 @@ class Message:
 class Tables:
     moments: list[Moment] = field(default_factory=list)
     jobs: list[Job] = field(default_factory=list)
-    stays: list[Stay] = field(default_factory=list)  # each queue's are in run order
+    placements: list[Placement] = field(default_factory=list)  # each queue's are in run order
     crowds: list[Crowd] = field(default_factory=list)
     ranks: list[Rank] = field(default_factory=list)  # by moment, then in run order
     calls: list[Call] = field(default_factory=list)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from ..binding import lib
 from ..trace.events import PHASES, QUEUES, ROLES, Event
 from .recording import Recording
-from .rows import DRAW, END, PICK, RUN, SLEEP, Call, Job, Line, Moment, Stay, Tables
+from .rows import DRAW, END, PICK, RUN, SLEEP, Call, Job, Line, Moment, Placement, Tables
 
 # A shorter gap between steps is the cost of a turn, not a sleep.
 _SLEEP_NS = 500_000
@@ -17,7 +17,7 @@ class Walk:
     """Follows the events of these steps and fills `tables`.
 
     A moment shows a line with its effects already applied. Only the first `max_rows` lines of
-    source, lines of output and jobs that stay out of sight get rows; the later ones are counted.
+    source, lines of output and jobs that remain out of sight get rows; the later ones are counted.
     """
 
     def __init__(self, recording: Recording, loop: int, steps: range, max_rows: int) -> None:
@@ -36,7 +36,7 @@ class Walk:
         self._job_rows_left = 0
         self._in_sight = recording.jobs_in_sight(steps, max_rows // 10)
         self._readied: dict[int, Event] = {}  # for jobs with no row
-        self._open_stays: dict[int, Stay] = {}
+        self._open_placements: dict[int, Placement] = {}
         self._running = -1
         self._frames: list[list[int]] = []  # each a call and the line that it has reached
         self._is_moment_over = True  # the next effect needs a moment of its own
@@ -73,8 +73,8 @@ class Walk:
         if self._running >= 0:
             self._finish_step(now)
         moments.append(Moment(END, self._loop, -1, now, now))
-        for stay in self._open_stays.values():
-            stay.last, stay.until = len(moments) - 1, now
+        for placement in self._open_placements.values():
+            placement.last, placement.until = len(moments) - 1, now
 
     def _add_moment(self, now: int) -> None:
         previous = self._moments[-1]
@@ -97,14 +97,14 @@ class Walk:
 
     def _enter(self, job: int, event: Event, due: int, moment: int) -> None:
         queue = QUEUES[event.queue]
-        stay = Stay(self._loop, job, queue, event.group, due, moment, event.time_ns)
+        placement = Placement(self._loop, job, queue, event.group, due, moment, event.time_ns)
         self._jobs[job].queue = queue
-        self._open_stays[job] = stay
-        self.tables.stays.append(stay)
+        self._open_placements[job] = placement
+        self.tables.placements.append(placement)
 
     def _leave(self, job: int, last: int, now: int) -> None:
-        stay = self._open_stays.pop(job)
-        stay.last, stay.until = last, now
+        placement = self._open_placements.pop(job)
+        placement.last, placement.until = last, now
 
     def _scheduled(self, index: int, event: Event) -> None:
         if index not in self._in_sight:

@@ -11,9 +11,9 @@ import {
   messages,
   model,
   moments,
+  placements,
   queueOf,
   spans,
-  stays,
   strings,
 } from "./model.js";
 
@@ -73,21 +73,28 @@ function addJobBars(loops, place) {
     return { style: "running", job, left: start, start, right };
   });
   const waits = [];
-  stays.job.forEach((job, stay) => {
-    const left = place(stays.first[stay] + 0.25, stays.since[stay]);
-    const right = Math.max(left, place(stays.last[stay] + 0.5, stays.until[stay]));
-    if (strings[stays.queue[stay]] === "waiting") {
-      if (stays.last[stay] < stays.first[stay] && stays.until[stay] === stays.since[stay]) return;
-      const bar = { style: "waiting", job, stay, left, right };
+  placements.job.forEach((job, placement) => {
+    const left = place(placements.first[placement] + 0.25, placements.since[placement]);
+    const right = Math.max(
+      left,
+      place(placements.last[placement] + 0.5, placements.until[placement]),
+    );
+    if (strings[placements.queue[placement]] === "waiting") {
+      if (
+        placements.last[placement] < placements.first[placement] &&
+        placements.until[placement] === placements.since[placement]
+      )
+        return;
+      const bar = { style: "waiting", job, placement, left, right };
       waits[job] = bar;
       loops[jobs.loop[job]]
-        .get(stays.due[stay] < 0 ? "I/O in flight" : "not yet due")
+        .get(placements.due[placement] < 0 ? "I/O in flight" : "not yet due")
         .bars.push(bar);
       return;
     }
     bars[job] ??= { style: "queued", job, left, start: right, right };
     bars[job].left = Math.min(bars[job].left, left);
-    bars[job].stay = stay;
+    bars[job].placement = placement;
   });
   for (const bar of bars) {
     if (!bar) continue;
@@ -162,19 +169,19 @@ export function barText({ style, span, call, job }) {
 export function barMoment(bar) {
   if (bar.style === "span") return spans.first[bar.span];
   if (bar.style === "call") return calls.first[bar.call];
-  return bar.style === "running" ? jobs.first[bar.job] : stays.first[bar.stay];
+  return bar.style === "running" ? jobs.first[bar.job] : placements.first[bar.placement];
 }
 
 export function describeBar(bar) {
   const period = (verb, since, until) =>
     `${verb} ${formatMs(until - since)}, from ${formatMs(since)}`;
-  const { job, stay, span, call } = bar;
+  const { job, placement, span, call } = bar;
   const lines = [barText(bar)];
   if (span !== undefined) lines.push(period("lasted", spans.since[span], spans.until[span]));
   if (call !== undefined) lines.push(period("took", calls.since[call], calls.until[call]));
-  if (stay !== undefined) {
+  if (placement !== undefined) {
     const verb = bar.style === "waiting" ? "waited" : "queued for";
-    lines.push(period(verb, stays.since[stay], stays.until[stay]));
+    lines.push(period(verb, placements.since[placement], placements.until[placement]));
   }
   if (bar.style === "running") {
     lines[0] = `Step ${formatNumber(jobs.step[job])}: ${lines[0]}`;

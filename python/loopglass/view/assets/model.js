@@ -1,7 +1,7 @@
 // Questions about the view model, whose tables are described in ../rows.py.
 
 export const model = JSON.parse(document.getElementById("model").textContent);
-export const { jobs, stays, moments, calls, crowds, ranks, output, spans, messages, strings } =
+export const { jobs, placements, moments, calls, crowds, ranks, output, spans, messages, strings } =
   model;
 
 // A column travels as the differences between its values, and times as microseconds.
@@ -14,7 +14,7 @@ function decode(differences, unit) {
   }
   return values;
 }
-for (const table of [jobs, stays, moments, calls, crowds, ranks, output, spans, messages]) {
+for (const table of [jobs, placements, moments, calls, crowds, ranks, output, spans, messages]) {
   for (const name in table) table[name] = decode(table[name], TIMES.includes(name) ? 1000 : 1);
 }
 
@@ -45,7 +45,7 @@ export function firstIndex(length, test) {
   return low;
 }
 
-// Job -> its place, for the queues whose order at this moment is not that of the stays.
+// Job -> its place, for the queues whose order at this moment is not that of the placements.
 function ranksAt(moment) {
   const places = new Map();
   let row = firstIndex(ranks.job.length, (other) => ranks.moment[other] >= moment);
@@ -53,11 +53,11 @@ function ranksAt(moment) {
   return places;
 }
 
-// Queue name -> its size and its first `limit` stays, in the order that the core gave.
+// Queue name -> its size and its first `limit` placements, in the order that the core gave.
 export function queuesAt(moment, limit) {
   const places = ranksAt(moment);
   const found = new Map();
-  for (const table of [stays, crowds]) {
+  for (const table of [placements, crowds]) {
     const { first, last, loop, queue } = table;
     let entry;
     for (let row = 0; row < first.length; row++) {
@@ -73,10 +73,10 @@ export function queuesAt(moment, limit) {
       }
       if (table === crowds) entry.size += crowds.size[row];
       else if (entry.size++ < limit) entry.head.push(row);
-      if (table === stays && places.has(stays.job[row])) entry.ranked.push(row);
+      if (table === placements && places.has(placements.job[row])) entry.ranked.push(row);
     }
   }
-  const placeOf = (stay) => places.get(stays.job[stay]);
+  const placeOf = (placement) => places.get(placements.job[placement]);
   for (const entry of found.values()) {
     if (entry.ranked.length) entry.head = entry.ranked.sort((a, b) => placeOf(a) - placeOf(b));
   }

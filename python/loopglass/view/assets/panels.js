@@ -11,12 +11,12 @@ import {
   moments,
   output,
   PICK,
+  placements,
   queueOf,
   queuesAt,
   RUN,
   SLEEP,
   stackAt,
-  stays,
   strings,
 } from "./model.js";
 import { showSource } from "./source.js";
@@ -44,12 +44,12 @@ function chip(tag, text, queue, detail) {
   return node;
 }
 
-function stayChip(stay, moment, detail) {
-  const job = stays.job[stay];
+function placementChip(placement, moment, detail) {
+  const job = placements.job[placement];
   const node = chip("li", labelOf(job), queueOf(job), detail);
   node.dataset.job = job;
   if (jobs.first[job] >= 0) node.dataset.moment = jobs.first[job];
-  node.classList.toggle("fresh", stays.first[stay] === moment);
+  node.classList.toggle("fresh", placements.first[placement] === moment);
   node.classList.toggle("next", moments.job[moment] === job);
   return node;
 }
@@ -124,9 +124,9 @@ function showQueues(moment, queues) {
   const rows = names.map((name) => {
     const { size, head } = queues.get(name) ?? { size: 0, head: [] };
     const shown = head.slice(0, size > room ? room - 1 : room);
-    const list = element("ol", "", ...shown.map((stay) => stayChip(stay, moment)));
+    const list = element("ol", "", ...shown.map((placement) => placementChip(placement, moment)));
     if (size > shown.length) list.append(more(size - shown.length));
-    list.title = head.map((stay) => labelOf(stays.job[stay])).join("\n");
+    list.title = head.map((placement) => labelOf(placements.job[placement])).join("\n");
     const row = tinted(element("div", "queue", element("h3", "", name), list), name);
     row.dataset.queue = name;
     row.classList.toggle("unused", !usedQueues.has(name));
@@ -150,9 +150,9 @@ function showPhase(moment) {
 }
 
 function showWaiting(moment, { size, head } = { size: 0, head: [] }) {
-  const items = head.map((stay) => {
-    const due = stays.due[stay];
-    return stayChip(stay, moment, due < 0 ? "in flight" : `due ${formatMs(due)}`);
+  const items = head.map((placement) => {
+    const due = placements.due[placement];
+    return placementChip(placement, moment, due < 0 ? "in flight" : `due ${formatMs(due)}`);
   });
   if (size > head.length) items.push(more(size - head.length, "more"));
   byId("waiting").replaceChildren(...(size ? items : [empty("nothing")]));
