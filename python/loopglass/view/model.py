@@ -1,4 +1,4 @@
-"""A window on a trace: its tables, and their form in the page, a list for each column."""
+"""The tables for a range of a trace's steps, and the JSON in which the player gets them."""
 
 from __future__ import annotations
 
