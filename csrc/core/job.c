@@ -44,7 +44,8 @@ lg_job *lg_job_hidden(lg_loop *loop, lg_fn fn) {
 void lg_job_free(lg_loop *loop, lg_job *job) {
   if (lg_job_is_timer(job)) {
     void *owner = job->owner;
-    /* A stand-in that was not cleared shares the callback of the timer that it copies. */
+    /* loop->stand_in only borrows the callback of the timer that it copies, until that is cleared.
+     */
     bool is_spent = job->role == LG_ROLE_ONCE && job != &loop->stand_in;
     if (is_spent || (job->flags & LG_JOB_CLEARED)) lg_timer_dispose(loop, job);
     lg_release(loop, owner);

@@ -8,12 +8,12 @@
 
 enum {
   /* The two lowest bits of a reaction's flags are its lg_handles. */
-  LG_JOB_THROWN = 4, /* its input is an error */
-  LG_JOB_HIDDEN = 8, /* the host's own business: not a step, and in no snapshot */
-  LG_JOB_UNREF = 16,
-  LG_JOB_CLEARED = 32,
-  LG_JOB_RESTORES_ERROR = 64,
-  LG_JOB_IO = 128, /* it is an lg_io_job */
+  LG_JOB_THROWN = 4,          /* its input is an error */
+  LG_JOB_HIDDEN = 8,          /* it is not counted as a step, and no snapshot shows it */
+  LG_JOB_UNREF = 16,          /* a timer that doesn't keep the loop alive */
+  LG_JOB_CLEARED = 32,        /* a timer that has given up its callback */
+  LG_JOB_RESTORES_ERROR = 64, /* an LG_ROLE_RESTORE that brings back an error */
+  LG_JOB_IO = 128,            /* it is an lg_io_job */
 };
 
 /* A job with the flag LG_JOB_IO. It lives inside a request or a stream, which owns its callback. */
@@ -61,7 +61,7 @@ static inline uint32_t lg_describe(lg_loop *loop, const lg_callback *callback) {
   return loop->recorder.on ? loop->binding.describe(loop, callback) : 0;
 }
 
-/* Takes the callback, even when it returns NULL. */
+/* A new job, for a call made at `site`. Takes the callback, even when it returns NULL. */
 static inline lg_job *lg_job_at(lg_loop *loop, uint32_t site, lg_role role,
                                 const lg_callback *callback) {
   lg_job *job = lg_slab_take(&loop->jobs, sizeof *job);

@@ -27,7 +27,7 @@ static lg_result call(lg_loop *loop, lg_job *job) {
   return (lg_result){result.kind == LG_ABORT ? LG_ABORT : LG_VALUE, NULL};
 }
 
-/* A C caller may free a timer in its last callback, so the loop goes on with a copy. */
+/* A C caller may free a timer in its last callback, so the loop goes on with a copy of it. */
 static lg_job *make_current(lg_loop *loop, lg_job *job) {
   if (lg_job_is_timer(job) && !job->owner && job->role != LG_ROLE_INTERVAL) {
     loop->stand_in = *job;

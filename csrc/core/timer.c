@@ -11,7 +11,8 @@ bool lg_timer_is_pending(const lg_timer *timer) { return timer->link.next != NUL
 
 bool lg_timer_has_ref(const lg_timer *timer) { return !(timer->flags & LG_JOB_UNREF); }
 
-/* The running timer's callback has to last until it returns, but its memory need not. */
+/* A timer is cleared by its own callback. Its caller may now free it, so a copy in the loop keeps
+ * the callback alive until it returns. */
 static void hand_to_stand_in(lg_loop *loop, lg_timer *timer) {
   loop->stand_in = *timer;
   loop->stand_in.link.next = NULL;

@@ -4,7 +4,7 @@
 /* What a turn that doesn't sleep costs on the virtual clock, so that polling for a timer ends. */
 enum { TURN_COST_NS = 1000 };
 
-/* The cost falls due in the next such turn, which keeps the times of short programs whole. */
+/* Only the second such turn in a row is charged, so that short programs keep round times. */
 static bool charge_turn(lg_loop *loop, int64_t before_ns) {
   lg_clock *clock = &loop->clock;
   bool spun = clock->now_ns == before_ns;

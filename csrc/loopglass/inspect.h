@@ -167,7 +167,7 @@ typedef struct lg_recording {
 } lg_recording;
 
 lg_recording lg_loop_recording(const lg_loop *loop);
-/* Adds a note of the caller's own, such as a printed line, to the stream. */
+/* Adds a mark of the caller's own, such as a printed line, to the stream. */
 void lg_record_mark(lg_loop *loop, uint8_t code, uint32_t site, int64_t detail);
 /* With no binding: the label behind an event's site. */
 const char *lg_loop_label(const lg_loop *loop, uint32_t site);

@@ -76,7 +76,7 @@ typedef struct lg_replay {
 /* Fills the index. -EINVAL if the events are not a recording. */
 int lg_replay_prepare(const lg_replay *replay);
 /* What lg_loop_entries gave at now_ns, after the first `count` events. */
-int lg_replay_entries(const lg_replay *replay, uint32_t count, int64_t now_ns, lg_entries *entries);
+int lg_replay_queues(const lg_replay *replay, uint32_t count, int64_t now_ns, lg_entries *entries);
 
 /* ---- Where speed decided an order. Both take a sound recording. ---- */
 

@@ -70,8 +70,7 @@ static int collect(const lg_replay *replay, uint32_t count, lg_entries *entries)
   return 0;
 }
 
-int lg_replay_entries(const lg_replay *replay, uint32_t count, int64_t now_ns,
-                      lg_entries *entries) {
+int lg_replay_queues(const lg_replay *replay, uint32_t count, int64_t now_ns, lg_entries *entries) {
   *entries = (lg_entries){0};
   int status = count <= replay->count ? lg_entries_reserve(entries) : -EINVAL;
   if (!status) status = collect(replay, count, entries);

@@ -112,7 +112,11 @@ static void expect_same_queues(lg_loop *loop) {
   lg_entries replayed;
   lg_recording recording = lg_loop_recording(loop);
   EXPECT(!lg_loop_entries(loop, &live));
-  EXPECT(!lg_replay_entries(recording.events, recording.count, lg_now_ns(loop), &replayed));
+  lg_replay replay = {lg_host_of(on_browser ? LG_HOST_BROWSER : LG_HOST_NODE), recording.events,
+                      calloc(recording.count + 1, sizeof(lg_event_index)), recording.count};
+  EXPECT(!lg_replay_prepare(&replay));
+  EXPECT(!lg_replay_queues(&replay, recording.count, lg_now_ns(loop), &replayed));
+  free(replay.index);
   EXPECT(live.count == replayed.count);
   for (size_t i = 0; i < live.count; i++) {
     EXPECT(live.items[i].id == replayed.items[i].id);

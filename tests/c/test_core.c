@@ -93,7 +93,11 @@ static void limits_stop_a_run_and_a_replay_sees_the_same_queues(lg_loop *loop) {
 
   lg_recording recording = lg_loop_recording(loop);
   EXPECT(!lg_loop_entries(loop, &live) && live.count == 1);
-  EXPECT(!lg_replay_entries(recording.events, recording.count, lg_now_ns(loop), &replayed));
+  lg_replay replay = {lg_host_of(LG_HOST_NODE), recording.events,
+                      calloc(recording.count + 1, sizeof(lg_event_index)), recording.count};
+  EXPECT(!lg_replay_prepare(&replay));
+  EXPECT(!lg_replay_queues(&replay, recording.count, lg_now_ns(loop), &replayed));
+  free(replay.index);
   EXPECT(replayed.count == 1 && replayed.items->id == live.items->id);
   EXPECT(replayed.items->queue == LG_QUEUE_WAITING && live.items->due_ns == 50 * LG_NS_PER_MS);
   EXPECT(!strcmp(lg_loop_label(loop, recording.events[live.items->id].site), "beat"));

@@ -129,7 +129,9 @@ int lg_yield(lg_loop *loop, lg_callback name, lg_promise **promise) {
   lg_job *job = NULL;
   int status = make_task(loop, LG_ROLE_YIELD, &name, &job);
   if (!job) return status;
-  lg_browser_push(loop, job, (browser_level)(loop->inherited >> LEVEL_SHIFT) - 1);
+  browser_level level = browser_level_of(job);
+  if (level != LEVEL_BLOCKING && level != LEVEL_BACKGROUND) level = LEVEL_VISIBLE;
+  lg_browser_push(loop, job, level - 1); /* each of those levels comes just after its yields */
   lg_promise_retain(*promise = job->promise);
   return 0;
 }

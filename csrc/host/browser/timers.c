@@ -61,7 +61,7 @@ static browser_timer_list *list_for(lg_loop *loop, const lg_job *job, int64_t de
   bool shares = job->role != LG_ROLE_INTERVAL;
   browser_timer_list *list = *recent_list(loop, key);
   bool fits = list && list->due_ns == due_ns && list->node.key == key;
-  /* Joining a list from before an interval would overtake that, should their times meet. */
+  /* In a list that is older than an interval, the job would overtake that interval in a tie. */
   if (shares && fits && list->node.id > browser_of(loop)->newest_interval_id) return list;
   list = add_list(loop, &browser_of(loop)->timers, due_ns, key);
   if (shares) *recent_list(loop, key) = list;
@@ -134,8 +134,8 @@ void lg_browser_take_timer(lg_loop *loop, lg_timer *timer) {
   }
 }
 
-/* Chromium arms an interval again before its callback. Doing so before the callback queues
- * anything gives the same order, and lets the recording show the round as this step's doing. */
+/* Chromium sets an interval's next round before it calls the callback. We wait until the callback
+ * queues a task or returns. The order is the same, and the recording shows which step set it. */
 void lg_browser_repeat(lg_loop *loop) {
   browser_state *browser = browser_of(loop);
   lg_timer *timer = browser->to_repeat;
@@ -196,8 +196,8 @@ int lg_user_input(lg_loop *loop, double at_ms, lg_callback callback) {
 
 /* ---- Falling due ---- */
 
-/* Only the first list is looked at, as in Chromium. So a job with leeway waits for one without
- * that is due a little later. */
+/* Only the list with the earliest key is looked at, as in Chromium. So a job with leeway waits for
+ * a job without leeway that is due a little later. */
 static int64_t wake_ns(const lg_heap *heap) {
   const browser_timer_list *list = (browser_timer_list *)lg_heap_first(heap);
   return list && list->node.key != LG_NEVER ? list->due_ns : LG_NEVER;
@@ -213,8 +213,8 @@ static int64_t last_due_ns(const lg_heap *heap, size_t index, int64_t limit_ns) 
   return later(((browser_timer_list *)heap->nodes[index])->due_ns, below_ns);
 }
 
-/* Waking takes a real thread longer than a few turns do. So the timers that only those set apart
- * are all due by then, and the next round of each comes before any timer that one of them sets. */
+/* A real thread takes about 0.1 ms to wake, and by then the timers just behind the first are due
+ * too. So a virtual sleep lasts until the last of those, and they all join the queue together. */
 int64_t lg_browser_sleep_until_ns(lg_loop *loop, int64_t otherwise_ns) {
   const int64_t waking_ns = LG_NS_PER_MS / 10;
   int64_t first_ns = lg_browser_timer_wake_ns(loop);

@@ -105,11 +105,9 @@ static lg_reason reason_for(lg_loop *loop, browser_level level) {
 }
 
 static lg_job *take_task(lg_loop *loop, browser_state *browser, browser_level level) {
-  bool hands_level_down = level == LEVEL_BLOCKING || level == LEVEL_BACKGROUND;
   lg_job *job = lg_job_first(browser_list(loop, level));
   loop->phase = LG_PHASE_TASK;
-  loop->inherited = browser->task_bits =
-      browser_level_bits(hands_level_down ? level : LEVEL_VISIBLE);
+  loop->inherited = browser->task_bits = browser_level_bits(level);
   if (loop->recorder.on) {
     loop->reason = reason_for(loop, level);
     loop->by_chance |= level != LEVEL_INPUT && lg_browser_frame_is_unsettled(loop);
@@ -138,8 +136,8 @@ static lg_job *sleep_or_end(lg_loop *loop, browser_state *browser) {
 
 /* ---- After each callback ---- */
 
-/* Completions that came together and started nothing would have run in the same order if some of
- * them had been held back. So a search need not try that. */
+/* The simulation offered to hold back each of the last completions of I/O. If their callbacks have
+ * started nothing, that would have given the same order, so a search need not try it. */
 static void review_spare_choices(lg_loop *loop, const browser_state *browser) {
   bool has_started_more = browser->arrivals || browser->timers.count || browser->inputs.count ||
                           browser->frames.stage || browser_wants_idle_period(loop) ||
@@ -167,7 +165,7 @@ static lg_job *checkpoint(lg_loop *loop) {
   lg_job *job = lg_job_pop(&loop->lists[LG_LIST_MICROTASKS]);
   if (job) {
     loop->reason = LG_REASON_MICROTASKS_FIRST;
-    loop->inherited = job->host_state;
+    loop->inherited = job->host_state & GROUP_BITS;
   } else if (lg_has(loop, LG_LIST_REJECTED)) {
     lg_browser_queue_reports(loop);
   }
@@ -222,7 +220,6 @@ static void resume(lg_loop *loop, bool touched) { browser_of(loop)->checkpoint_d
 
 static void init(lg_loop *loop) {
   for (int i = 0; i < LIST_COUNT; i++) lg_list_init(browser_list(loop, i));
-  loop->inherited = browser_of(loop)->task_bits = browser_level_bits(LEVEL_VISIBLE);
   lg_browser_init_page(loop);
 }
 

@@ -60,7 +60,7 @@ static bool has_rival_timer(const lg_loop *loop, const lg_timer *timer) {
 }
 
 bool lg_node_timer_is_lucky(lg_loop *loop, node_state *node, const lg_timer *timer) {
-  /* Set a moment later, it would have missed the pass that an older timer woke the loop for. */
+  /* An older timer woke the loop. Set a moment later, this one would have missed that pass. */
   bool just_made_it =
       node->first_timer < timer->id && !loop->spun && node_due_ms(timer) == node->pass_ms;
   if (node->first_timer == LG_NO_ID) node->first_timer = timer->id;

@@ -59,7 +59,7 @@ class Replay:
         entries = ffi.new("lg_entries *")
         try:
             with self._in_c() as replay:
-                check(lib.lg_replay_entries(replay, count, now_ns, entries))
+                check(lib.lg_replay_queues(replay, count, now_ns, entries))
             yield entries
         finally:
             lib.lg_entries_free(ffi.NULL, entries)

@@ -31,7 +31,7 @@ static int replay(const lg_event *events, uint32_t count, int64_t now_ns, lg_ent
                    count};
   *entries = (lg_entries){0};
   int status = lg_replay_prepare(&all);
-  if (!status) status = lg_replay_entries(&all, count, now_ns, entries);
+  if (!status) status = lg_replay_queues(&all, count, now_ns, entries);
   free(all.index);
   return status;
 }
