@@ -44,16 +44,17 @@ native = Extension(
     "loopglass._native",
     files("python/native", "*.c"),
     depends=[*files("python/native", "*.h"), "csrc/loopglass.h", *files("csrc/loopglass", "*.h")],
-    include_dirs=["csrc", "python/native"],
+    include_dirs=["csrc"],
     define_macros=[("_CFFI_NO_LIMITED_API", None)],
-    extra_compile_args=FLAGS,
+    # As a plain include folder, it would hide the <io.h> of Windows.
+    extra_compile_args=["-iquote", "python/native", *FLAGS],
 )
 if WINDOWS or WASM:
     extensions = [native]
     native.sources += core.sources
     native.depends += core.depends
     native.libraries = ["ws2_32"] if WINDOWS else []
-    native.extra_compile_args = [*FLAGS, "-O2"]  # setuptools gives MinGW only -O
+    native.extra_compile_args.append("-O2")  # setuptools gives MinGW only -O
 else:
     extensions = [core, native]
     native.libraries = ["loopglass"]

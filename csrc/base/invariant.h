@@ -8,7 +8,7 @@
 #include <assert.h>
 #define LG_ASSERT(condition) assert(condition)
 #else
-#define LG_ASSERT(condition) ((void)sizeof(!(condition)))
+#define LG_ASSERT(condition) ((void)(0 && (condition)))
 #endif
 
 #endif

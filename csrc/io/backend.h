@@ -8,15 +8,9 @@
 
 #include <stdatomic.h>
 
+#include "base/invariant.h"
 #include "io/pool.h"
 #include "platform/system.h"
-
-#if __has_include("base/invariant.h")
-#include "base/invariant.h"
-#else
-#include <assert.h>
-#define LG_ASSERT assert
-#endif
 
 /* One read hands a stream no more than this. */
 enum { LG_CHUNK_BYTES = 65536 };

@@ -41,6 +41,9 @@ int lg_io_start(lg_loop *loop) {
   lg_io *io = loop->io;
   if (status || io->backend) return status;
   if (loop->clock.is_virtual) return open_backend(loop, LG_BACKEND_SIMULATED);
+#ifdef LG_WASM
+  return -ENOTSUP;
+#endif
   if ((status = lg_mailbox_fd(&loop->mailbox)) < 0) return status;
   if (!io->scratch && !(io->scratch = malloc(LG_CHUNK_BYTES))) return -ENOMEM;
   if (io->options.backend) return open_backend(loop, io->options.backend);

@@ -35,8 +35,6 @@ static inline int64_t lg_ns_from_ms(double ms) {
   return (int64_t)(ms * (double)LG_NS_PER_MS + half);
 }
 
-static inline int64_t lg_system_ns(void) { return lg_monotonic_ns(); }
-
 static inline int64_t lg_clock_now(lg_clock *clock) {
   if (!clock->is_virtual) clock->now_ns = lg_monotonic_ns() - clock->origin_ns;
   return clock->now_ns;

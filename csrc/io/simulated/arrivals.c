@@ -1,8 +1,10 @@
-/* When simulated I/O completes. By default each arrival comes as early as it may, in the order
- * asked. Under a plan, each one that may come next is an option, and so is holding them all back.
+/* When simulated I/O completes. simulation.h defines the terms.
  *
- * No two series of choices should give the same run. So holding back is offered only if something
- * else can happen meanwhile, and what was held back stays so until something has. */
+ * By default each arrival comes as early as it may, in the order asked. A loop that follows a plan
+ * (see loopglass/chance.h) chooses instead: any arrival that may come next is an option, and so is
+ * holding them all back. No two different plans should give the same run. So holding back is
+ * offered only if there is a rival, and what was held back stays so until something has happened.
+ */
 #include "io/simulated/simulation.h"
 #include "io/stream.h"
 
@@ -55,7 +57,8 @@ void lg_arrival_cancel(lg_loop *loop, lg_arrival *arrival) {
 
 static lg_arrival *arrival_at(lg_link *link) { return LG_CONTAINER(link, lg_arrival, link); }
 
-static void let_in(lg_loop *loop, lg_arrival *arrival, bool by_chance) {
+static void deliver(lg_loop *loop, lg_arrival *arrival, bool by_chance) {
+  LG_ASSERT(!arrival->before && arrival->node.key <= loop->clock.now_ns);
   unlink_arrival(lg_simulation_of(loop), arrival);
   loop->io->by_chance = by_chance;
   arrival->arrive(loop, arrival);
@@ -63,11 +66,12 @@ static void let_in(lg_loop *loop, lg_arrival *arrival, bool by_chance) {
   free(arrival);
 }
 
-/* Changes whenever something has happened. Never 0. */
+/* Returns a number above 0 that changes whenever a callback runs or time passes. */
 static uint64_t moment(const lg_loop *loop) {
   return 1 + loop->steps + lg_simulation_of(loop)->time_jumps;
 }
 
+/* Returns when the next arrival that is not possible yet may come, or LG_NEVER. */
 static int64_t first_future_ns(const lg_loop *loop) {
   const lg_simulation *simulation = lg_simulation_of(loop);
   bool work_starts = !lg_list_empty(&simulation->queued_work) &&
@@ -82,7 +86,7 @@ int64_t lg_arrivals_next_ns(const lg_loop *loop) {
   return some_wait ? loop->clock.now_ns : first_future_ns(loop);
 }
 
-/* When something other than timers and the possible arrivals can next happen, or LG_NEVER. */
+/* Returns when the first rival that is no timer can run, or LG_NEVER. */
 static int64_t first_other_ns(lg_loop *loop) {
   bool has_work = lg_has(loop, LG_LIST_SCRIPT) || lg_has(loop, LG_LIST_EMITTING) ||
                   lg_has(loop, LG_LIST_MICROTASKS) || loop->host->has_work(loop);
@@ -93,21 +97,23 @@ static int64_t first_rival_ns(lg_loop *loop) {
   return earlier(first_other_ns(loop), loop->host->first_timer_ns(loop));
 }
 
-static void let_all_in(lg_loop *loop) {
+/* With no plan. An arrival counts as chance if a rival or the next arrival could have come first.
+ */
+static void deliver_all(lg_loop *loop) {
   lg_link *possible = &lg_simulation_of(loop)->possible;
   if (lg_list_empty(possible)) return;
   int64_t rival_ns = loop->recorder.on ? first_rival_ns(loop) : LG_NEVER;
   while (!lg_list_empty(possible)) {
-    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): let_in took the last one out of the list */
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): deliver took the last one out of the list */
     lg_arrival *arrival = arrival_at(possible->next);
     const lg_arrival *next = arrival->link.next == possible ? NULL : arrival_at(arrival->link.next);
     bool could_wait = arrival->latest_ns > later(rival_ns, loop->clock.now_ns);
-    let_in(loop, arrival,
-           could_wait || (next && !next->before && next->node.key <= arrival->latest_ns));
+    deliver(loop, arrival,
+            could_wait || (next && !next->before && next->node.key <= arrival->latest_ns));
   }
 }
 
-/* The time by which one of the possible arrivals has to come. */
+/* Returns the time by which one of the possible arrivals has to come. */
 static int64_t deadline_ns(lg_link *possible) {
   int64_t deadline = LG_NEVER;
   LG_LIST_EACH(link, possible) {
@@ -132,6 +138,7 @@ static bool may_hold_back(lg_loop *loop, int64_t deadline) {
          first_rival_ns(loop) != LG_NEVER;
 }
 
+/* Lets the plan pick one arrival, or hold them all back. Says whether one came. */
 static bool choose_one(lg_loop *loop) {
   lg_link *possible = &lg_simulation_of(loop)->possible;
   int64_t deadline = deadline_ns(possible);
@@ -143,16 +150,16 @@ static bool choose_one(lg_loop *loop) {
   lg_arrival *chosen = option_at(loop, deadline, taken);
   if (chosen) {
     lg_clock_allow_slack(loop, earlier(deadline, first_other_ns(loop)));
-    let_in(loop, chosen, count + may_wait > 1);
+    deliver(loop, chosen, count + may_wait > 1);
   } else {
     LG_LIST_EACH(link, possible) { arrival_at(link)->passed_over = moment(loop); }
   }
   return chosen;
 }
 
-/* A browser queues a task when it arrives, so all is decided before any of them runs. Where the
- * only rivals are those very tasks, holding back matters only if one of them starts something,
- * which the host finds out as they run. */
+/* For a host that queues every completion before it runs any, as a browser does. If the only rivals
+ * are the jobs that this queues, holding back changes nothing unless one of them starts something.
+ * So those choices are marked as spare: if none does, the host withdraws that option from them. */
 static void choose_all(lg_loop *loop) {
   lg_simulation *simulation = lg_simulation_of(loop);
   lg_link *possible = &simulation->possible;
@@ -174,7 +181,7 @@ static void choose_all(lg_loop *loop) {
 
 void lg_arrivals_choose(lg_loop *loop) {
   if (!loop->chooser.planned) {
-    let_all_in(loop);
+    deliver_all(loop);
   } else if (loop->host->wants_completion) {
     while (loop->host->wants_completion(loop) && choose_one(loop)) continue;
   } else {
@@ -182,7 +189,7 @@ void lg_arrivals_choose(lg_loop *loop) {
   }
 }
 
-static void admit_due(lg_loop *loop) {
+static void move_due_to_possible(lg_loop *loop) {
   lg_simulation *simulation = lg_simulation_of(loop);
   for (lg_heap_node *node;
        (node = lg_heap_first(&simulation->future)) && node->key <= loop->clock.now_ns;) {
@@ -202,11 +209,11 @@ int lg_arrivals_poll(lg_loop *loop, int64_t until_ns) {
   lg_simulation *simulation = lg_simulation_of(loop);
   for (size_t holds = loop->holds;;) {
     lg_simulated_pool_start(loop);
-    admit_due(loop);
+    move_due_to_possible(loop);
     lg_arrivals_choose(loop);
     simulation->waited_in_vain = false;
     if (loop->touched || until_ns <= loop->clock.now_ns) return 0;
-    /* What arrived called nothing back, but it may have let a stream go on. */
+    /* No job came of those arrivals, but they may have let a stream go on. */
     lg_streams_submit(loop);
     if (loop->touched || (holds && !loop->holds)) return 0;
     int64_t next_ns = next_change_ns(loop);

@@ -116,7 +116,7 @@ int lg_file_write(int fd, lg_medium medium, const char *bytes, size_t size) {
 /* Only a socket can be adopted, because nothing tells which ways another handle is open. */
 int lg_fd_adopt(int fd, int *access) {
   lg_windows_start_sockets();
-  if (ioctlsocket(fd, FIONBIO, &(u_long){1})) return last_error();
+  if (ioctlsocket(fd, FIONBIO, &(u_long){1})) return -ENOTSOCK;
   *access = LG_READABLE | LG_WRITABLE;
   return LG_MEDIUM_SOCKET;
 }

@@ -31,6 +31,21 @@ _ADVICE = {
 }
 
 
+_WINDOWS_ERRNO_NAMES = {
+    100: "EADDRINUSE", 101: "EADDRNOTAVAIL", 102: "EAFNOSUPPORT", 106: "ECONNABORTED",
+    107: "ECONNREFUSED", 108: "ECONNRESET", 110: "EHOSTUNREACH", 114: "ELOOP", 116: "ENETDOWN",
+    118: "ENETUNREACH", 119: "ENOBUFS", 123: "ENOPROTOOPT", 126: "ENOTCONN", 128: "ENOTSOCK",
+    138: "ETIMEDOUT",
+}  # fmt: skip
+
+
+def _os_error(status: int, *details: object) -> OSError:
+    number = -status
+    if os.name == "nt":  # Python gives these names Winsock's numbers, and C keeps its own.
+        number = getattr(errno, _WINDOWS_ERRNO_NAMES.get(number, ""), number)
+    return OSError(number, *details)
+
+
 def error_for(status: int, function: str | None = None) -> Exception:
     if status == -errno.ENOMEM:
         return MemoryError("loopglass is out of memory")
@@ -41,7 +56,7 @@ def error_for(status: int, function: str | None = None) -> Exception:
     message = ffi.string(lib.lg_strerror(status)).decode()
     if status in ffi.typeof("lg_error").elements:
         return LoopError(message + _ADVICE.get(status, ""))
-    return OSError(-status, message)
+    return _os_error(status, message)
 
 
 def io_error(status: int, subject: object) -> Exception:
@@ -55,7 +70,7 @@ def io_error(status: int, subject: object) -> Exception:
     message = os.strerror(-status)
     if status == -errno.EFBIG:
         message += " (read_file() takes up to 2 GiB, read_stream() any size)"
-    return OSError(-status, message) if subject is None else OSError(-status, message, subject)
+    return _os_error(status, message) if subject is None else _os_error(status, message, subject)
 
 
 def stat_result(fields: tuple[int, ...], times_ns: tuple[int, ...]) -> os.stat_result:

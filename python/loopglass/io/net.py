@@ -36,14 +36,17 @@ def _text_of(host: str, port: int) -> str:
 def _adopt(handle: Handle, opener: Callable[..., int], file: Any, label: Label) -> None:
     """A number is taken over. An object keeps its descriptor, and the handle gets a copy."""
     is_number = isinstance(file, int)
-    fd = file if is_number else os.dup(file.fileno())
+    duplicate, close = os.dup, os.close
+    if os.name == "nt":  # Only a socket will do, and its number is no file descriptor.
+        from socket import close, dup as duplicate
+    fd = file if is_number else duplicate(file.fileno())
     try:
         if handle._loop.clock == "virtual":
             raise ValueError("a simulation can't use a real descriptor")
         handle._open(opener, handle._loop.core, fd, label=label)
     except BaseException:
         if not is_number:
-            os.close(fd)
+            close(fd)
         raise
 
 
@@ -181,6 +184,8 @@ class Network:
         server = Server(self._loop, allow_half_open)
         if fd is None:
             address = _c_address(host, port)
+            if reuse_port and os.name == "nt" and self._loop.clock == "real":
+                raise ValueError("reuse_port: Windows can't share a port between servers")
             server._subject = _text_of(host, port)
             server._open(lib.lg_listen, self._loop.core, *address, bool(reuse_port), label=label)
         else:
