@@ -11,8 +11,7 @@ from ..trace import rendering
 from ..trace.events import NS_PER_MS, QUEUES
 from ..trace.table import aligned, counted
 from ..trace.trace import BaseTrace
-from .starvation import longest_starvation
-from .waits import Waits
+from .waits import Waits, longest_starvation
 
 _HEADINGS = ("ms", "count", "median", "p99", "max", "total")
 

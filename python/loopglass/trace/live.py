@@ -9,8 +9,7 @@ from ..binding import check, ffi, lib, take
 from . import TraceLoop
 from .entries import Entry, Queues, entry_from
 from .events import LAYOUT, Events
-from .sites import Site, Sites, site_from
-from .sources import sources_of
+from .sites import Site, Sites, site_from, sources_of
 from .trace import BaseTrace
 
 _Trace = TypeVar("_Trace", bound=BaseTrace)

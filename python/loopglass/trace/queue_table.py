@@ -6,15 +6,30 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from . import TraceLoop
-from .colours import colour_of
 from .table import printable
 
 if TYPE_CHECKING:
     from .entries import Entry, Queues
 
+# These are the light theme's in view/assets/player.css.
+QUEUE_COLOURS = {
+    "next_tick": "#d55e00",
+    "microtask": "#c0609a",
+    "timer": "#e69f00",
+    "io": "#0072b2",
+    "immediate": "#009e73",
+    "close": "#56b4e9",
+    "task": "#e69f00",
+    "animation_frame": "#009e73",
+    "idle": "#56b4e9",
+}
 _MAX_ENTRIES = 12
 _CAPTION = 'style="caption-side: top; white-space: nowrap"'
 _CELL = 'style="text-align: left; vertical-align: baseline"'
+
+
+def colour_of(queue: str) -> str:
+    return QUEUE_COLOURS.get(queue, "#66748c")
 
 
 def _chip(entry: Entry) -> str:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import linecache
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -81,3 +82,17 @@ class Sites:
         if number not in self._known:
             self._known[number] = site_from(self._rows[number - 1])
         return self._known[number]
+
+
+def sources_of(sites: Iterable[RawSite], registered: Mapping[str, str]) -> dict[str, str]:
+    """The text of each file that the sites point into. linecache knows notebook cells too."""
+    files = {
+        name[1] if isinstance(name, tuple) else code and code.co_filename
+        for name, _, code, _ in sites
+    }
+    sources = dict(registered)
+    for file in sorted(file for file in files if isinstance(file, str) and file not in sources):
+        linecache.checkcache(file)
+        if lines := linecache.getlines(file):
+            sources[file] = "".join(lines)
+    return sources

@@ -11,11 +11,10 @@ from ..binding import ffi, lib
 from ..binding.hosts import HOSTS
 from ..loop import ExitStatus
 from ..loop.output import OUTPUT_MARK
-from .calls import Call, calls_in
 from .entries import Queues, Replay, entry_from
 from .events import NS_PER_MS, Events
 from .sites import Sites
-from .steps import Step, Steps
+from .steps import Call, Step, Steps, calls_in
 from .table import table
 
 if TYPE_CHECKING:

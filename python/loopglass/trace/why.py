@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..binding import lib
 from .events import NS_PER_MS, Event
+from .messages import Message, steps_in_order
 from .sentences import sentence
 from .steps import Step
 from .table import milliseconds, printable
@@ -253,9 +254,7 @@ def why(trace: BaseTrace, a: int | str | Step, b: int | str | Step) -> str:
     loops = [trace, *trace.workers]
     one, other = _find(loops, a), _find(loops, b, again=isinstance(a, str) and a == b)
     if one[0] != other[0]:
-        from .why_across import why_across
-
-        return why_across(trace, one, other)
+        return _why_across(trace, one, other)
     loop = loops[one[0]]
     where = "" if loop is trace else f"Both ran in {printable(loop.name)}.\n"
     text = _why_within(loop, one[1], other[1])
@@ -271,3 +270,61 @@ def _why_within(trace: BaseTrace, one: Step, other: Step) -> str:
     first, second = sorted((one, other))
     lines = _Pair(trace, first, second).explain()
     return "\n".join([f"{_name(first)} ran before {_name(second)}.", *lines])
+
+
+_Place = tuple[int, Step]  # a loop's number, and one of its steps
+
+
+def _link(loops: list[BaseTrace], first: _Place, second: _Place) -> Message | None:
+    """The last of a chain of messages that leads from the first step to the second."""
+    runs_at = [{loop.events[begin].id: begin for begin in loop.steps.begins} for loop in loops]
+    # For each loop, the event from which on it has heard of the first step.
+    heard = {first[0]: loops[first[0]].steps.begins[first[1].index]}
+    goal = loops[second[0]].steps.begins[second[1].index]
+    has_spread = True
+    while has_spread:
+        has_spread = False
+        for message in loops[0].messages:
+            begin = runs_at[message.receiver].get(message.scheduled_event)
+            tells = message.sender in heard and heard[message.sender] <= message.sent_event
+            if not tells or begin is None or heard.get(message.receiver, begin + 1) <= begin:
+                continue
+            if message.receiver == second[0] and begin <= goal:
+                return message
+            heard[message.receiver], has_spread = begin, True
+    return None
+
+
+def _why_across(trace: BaseTrace, one: _Place, other: _Place) -> str:
+    """For two steps that ran on different loops."""
+    loops, turns = [trace, *trace.workers], steps_in_order(trace)
+    names = [printable(loop.name) for loop in loops]
+
+    def turn_of(place: _Place) -> int:
+        number, step = place
+        return next(
+            at for at, (its, steps) in enumerate(turns) if its == number and step.index in steps
+        )
+
+    first, second = sorted((one, other), key=turn_of)
+    early, late = (
+        f"{printable(step.label)} (step {step.index} of {names[number]})"
+        for number, step in (first, second)
+    )
+    times = [milliseconds(step.started_at) for _, step in (first, second)]
+    link = _link(loops, first, second)
+    if link and link.kind == "start":
+        reason = f"{names[link.receiver]} was started only by that step or after it."
+    elif link:
+        reason = (
+            f"It came before the {link.kind} that {names[link.sender]} sent at "
+            f"{milliseconds(link.sent_at)}, and the other did not begin until that had arrived."
+        )
+    elif times[0] == times[1]:
+        reason = f"Both began at {times[0]}, and loops run side by side, so it was first by chance."
+    else:
+        reason = (
+            f"They began at {times[0]} and {times[1]}. Loops run side by side, "
+            "and no message puts these two in order: only the clock does."
+        )
+    return f"{early} ran before {late}.\n{reason}"

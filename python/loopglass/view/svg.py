@@ -7,7 +7,7 @@ import unicodedata
 from collections import defaultdict
 from html import escape
 
-from ..trace.colours import QUEUE_COLOURS, colour_of
+from ..trace.queue_table import QUEUE_COLOURS, colour_of
 from .model import Window
 from .rows import Job, Tables
 
