@@ -36,17 +36,19 @@ def _text_of(host: str, port: int) -> str:
 def _adopt(handle: Handle, opener: Callable[..., int], file: Any, label: Label) -> None:
     """A number is taken over. An object keeps its descriptor, and the handle gets a copy."""
     is_number = isinstance(file, int)
-    duplicate, close = os.dup, os.close
+    system: Any = os
     if os.name == "nt":  # Only a socket will do, and its number is no file descriptor.
-        from socket import close, dup as duplicate
-    fd = file if is_number else duplicate(file.fileno())
+        import socket
+
+        system = socket
+    fd = file if is_number else system.dup(file.fileno())
     try:
         if handle._loop.clock == "virtual":
             raise ValueError("a simulation can't use a real descriptor")
         handle._open(opener, handle._loop.core, fd, label=label)
     except BaseException:
         if not is_number:
-            close(fd)
+            system.close(fd)
         raise
 
 
