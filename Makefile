@@ -68,7 +68,7 @@ bench: build .venv/group-bench
 FUZZ_RUNS ?= 10000000
 fuzz:
 	mkdir -p build/fuzz/corpus
-	clang -std=c11 -D_GNU_SOURCE -g -O1 -pthread -Icsrc -fsanitize=fuzzer,address,undefined \
+	clang -std=c11 -D_GNU_SOURCE -DLG_CHECKED -g -O1 -pthread -Icsrc -fsanitize=fuzzer,address,undefined \
 	  -fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp $(filter csrc/%.c,$(C_SOURCES)) \
 	  $(filter-out %/seeded.c %/faulty_io.c,$(wildcard tests/stress/c/*.c)) \
 	  -Wl,@tests/stress/c/wrapped.txt -o build/fuzz/target

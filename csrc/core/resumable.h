@@ -10,7 +10,7 @@
 /* clang-format off */
 /* The first and the last statement of a resumable function. */
 #define LG_RESUME(bookmark) \
-  int *const lg_bookmark = &(bookmark); lg_job *lg_next = NULL; switch (*lg_bookmark) { case 0:
+  int *const lg_bookmark = &(bookmark); lg_job *lg_next = NULL; switch (*lg_bookmark) { default:
 #define LG_END } *lg_bookmark = 0; return NULL
 
 /* Has the job run, if it is not NULL, and then goes on. */

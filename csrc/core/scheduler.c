@@ -81,19 +81,6 @@ static int run_jobs(lg_loop *loop, lg_entries *ran) {
   }
 }
 
-/* Each pending timer that has a ref is counted among the holds, and every list is whole. */
-static bool holds_add_up(lg_loop *loop) {
-  size_t timers = 0;
-  const lg_link *list = NULL;
-  for (size_t i = 0; (list = lg_loop_list_at(loop, i)); i++) {
-    LG_LIST_EACH(link, list) {
-      if (link->next->previous != link) return false;
-      timers += lg_job_is_timer((lg_job *)link) && lg_timer_has_ref((lg_job *)link);
-    }
-  }
-  return loop->closed || (timers <= loop->holds && loop->immediate_holds <= loop->holds);
-}
-
 static int run(lg_loop *loop, const lg_limits *limits, lg_entries *ran) {
   int status = lg_check(loop);
   if (status) return status;
@@ -104,7 +91,7 @@ static int run(lg_loop *loop, const lg_limits *limits, lg_entries *ran) {
   loop->host->resume(loop, loop->touched || loop->limits.until_deadline ||
                                atomic_load(&loop->mailbox.has_letters));
   int stop = run_jobs(loop, ran);
-  LG_ASSERT(holds_add_up(loop));
+  LG_ASSERT(lg_holds_add_up(loop));
   if (stop == LG_STOP_DONE && loop->pending_stop) {
     stop = loop->pending_stop;
     loop->pending_stop = 0;

@@ -8,7 +8,9 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build/sanitized"
 # Python's own flags include -fwrapv, which would hide signed overflow.
-FLAGS = "-O0 -g -UNDEBUG -fno-wrapv -fsanitize=address,undefined -fno-sanitize-recover=all"
+FLAGS = (
+    "-O0 -g -UNDEBUG -DLG_CHECKED -fno-wrapv -fsanitize=address,undefined -fno-sanitize-recover=all"
+)
 
 
 def build():
