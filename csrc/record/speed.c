@@ -13,6 +13,8 @@
 enum { MAX_RIVALS = 32 };
 /* A longer pause between two steps is a sleep, and not just a turn of the loop. */
 #define LONGEST_TURN_NS (LG_NS_PER_MS / 100)
+/* A search changes a cost by at least this much. */
+#define SMALLEST_CHANGE_NS (LG_NS_PER_MS / 10)
 
 typedef struct moment {
   int64_t time_ns;
@@ -33,10 +35,12 @@ typedef struct past_step {
 typedef struct walk {
   const lg_event *events;
   moment *scheduled_at; /* for each SCHEDULED event */
+  bool *is_pending;     /* likewise, of what is neither a timer nor a microtask */
   uint32_t percent[LG_COST_KINDS];
   moment now, pass;
   bool in_pass;
   int64_t idle_since_ns;
+  int64_t grain_ns; /* to which the host rounds its timers down */
   waiting_timer timers[MAX_RIVALS];
   past_step late_timers[MAX_RIVALS]; /* that ran since the last sleep or other step */
   size_t timer_count, late_count;
@@ -45,12 +49,13 @@ typedef struct walk {
   lg_speed_mark *marks;
 } walk;
 
-/* The step that began at `begin` went first. It would not have, had `rising` been later than
- * `falling` by gap_ns more. */
+/* The step that began at `begin` went first, because `rising` was no later than `falling`. */
 typedef struct race {
   uint32_t begin, loser;
-  double gap_ns;
   const moment *rising, *falling;
+  bool wins_tie;
+  bool awaits_reading; /* `rising` is a clock reading, which a slip can delay as well */
+  double gap_ns;       /* by how much the two have to move for it to lose */
 } race;
 
 /* How much of the gap closes when this kind of cost grows by one percent of the usual. */
@@ -100,21 +105,42 @@ static void note_mark(walk *walk, const race *race) {
   if (total_ns >= race->gap_ns && !kept->cost_ns) *kept = mark;
 }
 
-static void note_race(walk *walk, race race) {
-  if (race.gap_ns <= 0) return;
-  (walk->points ? note_turning_points : note_mark)(walk, &race);
+static double sum_of_costs(const moment *moment) {
+  double sum_ns = 0;
+  for (int kind = 0; kind < LG_COST_KINDS; kind++) sum_ns += moment->usual_ns[kind];
+  return sum_ns;
 }
 
-static double gap(int64_t from_ns, int64_t to_ns) { return (double)to_ns - (double)from_ns; }
+/* Times count in whole grains, so the moment that moves has to cross the edge of the other's. */
+static int64_t gap_ns(const race *race, int64_t grain_ns) {
+  int64_t rising_ns = race->rising->time_ns;
+  int64_t falling_ns = race->falling->time_ns;
+  if (sum_of_costs(race->rising) > sum_of_costs(race->falling)) {
+    return falling_ns - falling_ns % grain_ns + (race->wins_tie ? grain_ns : 0) - rising_ns;
+  }
+  return falling_ns - (rising_ns - rising_ns % grain_ns + (race->wins_tie ? 0 : grain_ns)) + 1;
+}
+
+static void note_race(walk *walk, race race) {
+  if (race.rising->time_ns > LG_MAX_TIME_NS || race.falling->time_ns > LG_MAX_TIME_NS) return;
+  int64_t whole_gap_ns = gap_ns(&race, walk->grain_ns);
+  if (whole_gap_ns <= 0) return;
+  race.gap_ns = (double)whole_gap_ns;
+  if (walk->marks) {
+    note_mark(walk, &race);
+    return;
+  }
+  race.gap_ns = (double)later(whole_gap_ns, SMALLEST_CHANGE_NS);
+  note_turning_points(walk, &race);
+  /* From just short of the timer, a slip can make it due at any one of the readings to come. */
+  if (race.awaits_reading && whole_gap_ns > 2 * LG_NS_PER_MS) {
+    race.gap_ns -= LG_NS_PER_MS;
+    note_turning_points(walk, &race);
+  }
+}
 
 static bool is_timer(const lg_event *scheduled) {
   return scheduled->detail > scheduled->time_ns && scheduled->detail <= LG_MAX_TIME_NS;
-}
-
-/* Node drops the fraction of a millisecond from a timer's start. A cost adds to that fraction. */
-static int64_t exact_due_ns(const lg_event *scheduled) {
-  bool is_rounded = scheduled->queue == LG_QUEUE_TIMER;
-  return scheduled->detail + (is_rounded ? scheduled->time_ns % LG_NS_PER_MS : 0);
 }
 
 static void add_timer(walk *walk, waiting_timer timer) {
@@ -142,22 +168,23 @@ static void read_scheduled(walk *walk, uint32_t index) {
                  walk->events[walk->events[walk->previous.begin].id].site == event->site;
   moment *at = &walk->scheduled_at[index];
   *at = repeats ? walk->previous.found : walk->now;
-  at->time_ns = event->detail;
-  if (is_timer(event)) add_timer(walk, (waiting_timer){index, *at});
+  walk->is_pending[index] = !is_timer(event) && event->queue > LG_QUEUE_MICROTASK;
+  if (!is_timer(event)) return;
+  /* Node drops the fraction of a millisecond from a timer's start, but a cost adds to it. */
+  if (event->queue == LG_QUEUE_TIMER) walk->grain_ns = LG_NS_PER_MS;
+  at->time_ns = event->detail + at->time_ns % walk->grain_ns;
+  add_timer(walk, (waiting_timer){index, *at});
 }
 
-/* Any timer that still waits might have been due first. */
+/* Any timer that still waits might have been due first. Of two due together, the older is. */
 static void race_waiting_timers(walk *walk, const past_step *step) {
   uint32_t scheduled = walk->events[step->begin].id;
-  const lg_event *own = &walk->events[scheduled];
+  bool is_a_timer = is_timer(&walk->events[scheduled]);
   for (size_t i = 0; i < walk->timer_count; i++) {
     const waiting_timer *rival = &walk->timers[i];
-    /* Of two timers that are due together, the older goes first. */
-    double gap_ns = gap(is_timer(own) ? exact_due_ns(own) : step->due.time_ns, rival->due.time_ns);
-    if (is_timer(own) && scheduled < rival->scheduled) {
-      gap_ns = gap(own->detail, exact_due_ns(&walk->events[rival->scheduled])) + 1;
-    }
-    note_race(walk, (race){step->begin, rival->scheduled, gap_ns, &step->due, &rival->due});
+    note_race(walk, (race){step->begin, rival->scheduled, &step->due, &rival->due,
+                           .wins_tie = is_a_timer && scheduled < rival->scheduled,
+                           .awaits_reading = !is_a_timer});
   }
 }
 
@@ -166,8 +193,7 @@ static void race_late_timers(walk *walk, uint32_t scheduled) {
   for (size_t i = 0; i < walk->late_count; i++) {
     const past_step *timer = &walk->late_timers[i];
     if (timer->begin < scheduled) continue;
-    double gap_ns = gap(timer->due.time_ns, timer->found.time_ns) + 1;
-    note_race(walk, (race){timer->begin, scheduled, gap_ns, &timer->due, &timer->found});
+    note_race(walk, (race){timer->begin, scheduled, &timer->due, &timer->found, .wins_tie = true});
   }
   walk->late_count = 0;
 }
@@ -177,6 +203,7 @@ static void read_begin(walk *walk, uint32_t index) {
   const lg_event *scheduled = &walk->events[event->id];
   if (event->queue <= LG_QUEUE_MICROTASK) return;
   remove_timer(walk, event->id);
+  walk->is_pending[event->id] = false;
   bool was_awaited = scheduled->detail > walk->idle_since_ns;
   bool slept = was_awaited && event->time_ns - walk->idle_since_ns > LONGEST_TURN_NS;
   if (slept) {
@@ -192,13 +219,22 @@ static void read_begin(walk *walk, uint32_t index) {
   } else if (slept && walk->previous.begin > event->id) {
     /* I/O with a latency might have completed before the previous step. */
     const past_step *previous = &walk->previous;
-    double gap_ns = gap(previous->due.time_ns, event->time_ns) + 1;
-    note_race(walk, (race){previous->begin, event->id, gap_ns, &previous->due, &step.due});
+    note_race(walk,
+              (race){previous->begin, event->id, &previous->due, &step.due, .wins_tie = true});
   } else {
     race_late_timers(walk, event->id);
   }
   race_waiting_timers(walk, &step);
   walk->previous = step;
+}
+
+/* A timer may have cancelled the step that it raced with. */
+static void read_cancelled(walk *walk, uint32_t scheduled) {
+  remove_timer(walk, scheduled);
+  /* Nobody knows when I/O would have completed, so that is for a search to try. */
+  bool was_ready = walk->events[scheduled].detail == LG_READY;
+  if (walk->is_pending[scheduled] && (was_ready || walk->points)) race_late_timers(walk, scheduled);
+  walk->is_pending[scheduled] = false;
 }
 
 static void read_event(walk *walk, uint32_t index) {
@@ -213,7 +249,7 @@ static void read_event(walk *walk, uint32_t index) {
       read_scheduled(walk, index);
       break;
     case LG_EVENT_CANCELLED:
-      remove_timer(walk, event->id);
+      read_cancelled(walk, event->id);
       break;
     case LG_EVENT_TIMER_PASS:
       walk->in_pass = event->detail >= 0;
@@ -234,11 +270,18 @@ static int read_all(walk *walk, uint32_t count) {
   uint32_t first_cost = 0;
   while (first_cost < count && walk->events[first_cost].kind != LG_EVENT_COST) first_cost++;
   if (first_cost == count) return 0;
+  walk->grain_ns = 1;
   walk->scheduled_at = calloc(count, sizeof *walk->scheduled_at);
-  if (!walk->scheduled_at) return -ENOMEM;
-  for (uint32_t index = 0; index < count; index++) read_event(walk, index);
+  walk->is_pending = calloc(count, sizeof *walk->is_pending);
+  int status = walk->scheduled_at && walk->is_pending ? 0 : -ENOMEM;
+  for (uint32_t index = 0; index < count && !status; index++) read_event(walk, index);
+  /* A timer may have ended the program before its rival could run. */
+  for (uint32_t index = 0; index < count && !status; index++) {
+    if (walk->is_pending[index]) read_cancelled(walk, index);
+  }
   free(walk->scheduled_at);
-  return 0;
+  free(walk->is_pending);
+  return status;
 }
 
 int lg_recording_turning_points(const lg_event *events, uint32_t count, lg_percent_range *points) {
