@@ -31,7 +31,9 @@ void lg_result_release(const lg_loop *loop, lg_result result) {
 }
 
 static lg_result input_of(const lg_job *job) {
-  return (lg_result){job->role == LG_ROLE_ADOPT ? LG_PROMISE : LG_VALUE, job->input};
+  /* A job of a language's own promise has the role, but no promise of ours as its input. */
+  bool is_promise = job->role == LG_ROLE_ADOPT && job->input;
+  return (lg_result){is_promise ? LG_PROMISE : LG_VALUE, job->input};
 }
 
 lg_job *lg_job_hidden(lg_loop *loop, lg_fn fn) {
