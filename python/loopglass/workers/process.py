@@ -96,6 +96,9 @@ class Process:
         if os.getpid() == parent_pid:  # and not a fork of it
             self.stop()
 
+    def ended_earlier(self) -> bool:
+        return self._child.returncode is not None
+
     def stop(self) -> None:
         if self._child.returncode is None:
             self._was_stopped = True

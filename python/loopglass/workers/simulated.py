@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from ..binding import check, ffi, lib
 from ..binding.hooks import name_of
-from ..loop import running
+from ..loop import BaseLoop, running
 from ..loop.output import Output
 from ..trace.watch import Watcher
 from . import WorkerLoop
@@ -17,6 +17,8 @@ from .inside import FAILED, run_worker
 from .spinning import Spinning
 from .stacks import Stack
 
+_FIRST_PRINT_MS = 3
+
 
 class Terminated(BaseException):
     """Unwinds the stack of a worker that is stopped in the middle of a callback."""
@@ -25,7 +27,7 @@ class Terminated(BaseException):
 class _WorkerOutput(Output):
     """A worker's lines are also its parent's, and so in the end the whole program's."""
 
-    is_muted = False
+    is_muted = _has_written = False
 
     def __init__(self, loop: WorkerLoop, above: Output | None) -> None:
         super().__init__(loop.core, echo=above.echo if above else True)
@@ -42,6 +44,9 @@ class _WorkerOutput(Output):
     def write(self, text: str) -> None:
         if self.is_muted:
             return
+        if self._parent.prints_like_node and text and not self._has_written:
+            self._has_written = True  # Node loads a worker's console before it can write.
+            check(lib.lg_charge(self._core, lib.LG_COST_FIRST_PRINT, _FIRST_PRINT_MS))
         super().write(text)
         if lines := self._lines[self._passed :]:
             self._passed = len(self._lines)
@@ -90,7 +95,7 @@ class Simulation:
         loop.resume_stack, loop.pause_stack = self._stack.resume, self._pause
         loop.parent = Parent(loop, peers[1])
         watcher = loop.watcher = loop.watcher or Watcher(loop, 0, checks_coroutines=False)
-        self._check, self._spinning = watcher.check, Spinning(loop, watcher)
+        self._watcher, self._spinning = watcher, Spinning(loop, watcher)
         self._output = _WorkerOutput(loop, parent.recording.output if parent.recording else None)
         self._when_abandoned = weakref.finalize(parent, self._abandon)
         self._when_abandoned.atexit = False
@@ -102,9 +107,9 @@ class Simulation:
 
     # ---- On the worker's stack ----
 
-    def _begin_turn(self) -> None:
+    def _begin_turn(self, inner: BaseLoop | None = None) -> None:
         """The loops share a thread, so each turn borrows what the thread has only one of."""
-        self._outer, running.loop = running.loop, self._loop
+        self._outer, running.loop = running.loop, inner
         Output.__enter__(self._output)
 
     def _end_turn(self) -> None:
@@ -129,20 +134,25 @@ class Simulation:
             self._end_turn()
 
     def _pause(self) -> None:
-        if self._check:
-            self._check.end(raises=False)
+        inner = running.loop  # It is None before the loop has begun to run, and afterwards.
+        if coroutine_check := inner and self._watcher.check:
+            coroutine_check.end(raises=False)
         self._end_turn()
         try:
             self._stack.pause()
         finally:
-            self._begin_turn()
-            if self._check:
-                self._check.begin()
+            self._begin_turn(inner)
+            if coroutine_check:
+                coroutine_check.begin()
 
     # ---- On the parent's ----
 
     def show(self, _descriptor: int, text: str) -> None:
         self._output.show_above(text.split("\n"))
+
+    def ended_earlier(self) -> bool:
+        parent = self._parent()
+        return bool(parent and self._loop.closed and self._loop.now < parent.now)
 
     def _abort(self) -> None:
         self._output.end()

@@ -95,6 +95,10 @@ class Worker(Endpoint):
         if self._peer is not None:
             self._handle(lib.LG_NOTE_START, lambda _: fn(), label_of(fn))
 
+    def ended_earlier(self) -> bool:
+        """For the package: whether it ended while this loop was busy."""
+        return self._runner.ended_earlier()
+
     def _show(self, note: bytes) -> None:
         """The first byte is the descriptor that the worker wrote to."""
         if note:

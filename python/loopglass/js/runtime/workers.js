@@ -2,45 +2,121 @@
 
 const { adopt, call, get, helpers, loop, named } = require("./bridge");
 const { pack, unpack } = require("./clone");
+const { EventEmitter, WATCHED } = require("./emitter");
 const { Event, EventTarget, defineHandlers } = require("./events");
 const { passThrough } = require("./fronts");
-const { isNode, settings, withNamedGaps } = require("./host");
-const { Relay } = require("./relay");
+const { isNode, settings, unsupported, withNamedGaps } = require("./host");
 
-function spawn(script, { workerData, eval: isCode = false, type } = {}) {
+const LACKING_OPTIONS = ["argv", "env", "execArgv", "resourceLimits", "stderr", "stdin", "stdout"];
+const [workerData, threadId] = settings.isWorker ? unpack(settings.workerData) : [null, 0];
+let lastThreadId = threadId * 1000; // Loops share no counter, so each has a range of its own.
+
+function spawn(script, { eval: isCode = false, type } = {}, data = pack([null, 0])) {
   const blob = script?.protocol === "blob:" || /^blob:/.test(script);
   const text = blob ? require("./url").textAt(`${script}`) : `${script}`;
   const file = script?.protocol === "file:" ? decodeURIComponent(script.pathname) : text;
-  return call(helpers, "spawn", file, isCode || blob, type === "module" || null, pack(workerData));
+  try {
+    return call(helpers, "spawn", file, isCode || blob, type === "module" || null, data);
+  } catch (error) {
+    // It is the worker that loads its script, so it is the worker that fails.
+    const isMissing = error.code === "ENOENT";
+    if (!isMissing && !(error instanceof SyntaxError)) throw error;
+    const message = JSON.stringify(isMissing ? `Cannot find module '${file}'` : error.message);
+    const made = isMissing
+      ? `Object.assign(new Error(${message}), { code: "MODULE_NOT_FOUND" })`
+      : `new SyntaxError(${message})`;
+    return call(helpers, "spawn", `throw ${made}`, true, null, data);
+  }
 }
 
-class NodeEndpoint extends Relay {
-  static relayed = ["error", "exit", "message"];
+// Node's Worker hears every event, whether or not the program does. So a message that nobody
+// listens to is dropped.
+class NodeWorker extends EventEmitter {
+  #handlers = new Map();
+  #isOnline = false;
+  // If the worker ends while this loop is too busy to hear of its start, Node emits all of its
+  // events in the step of the exit, messages first. They wait here.
+  #missed = null;
 
-  relay(event, heard) {
-    this.emit(event, event === "message" ? unpack(heard) : heard);
+  constructor(script, options = {}) {
+    super();
+    const lacking = LACKING_OPTIONS.find((name) => options[name]);
+    if (lacking) throw unsupported(`A Worker's '${lacking}' option`);
+    this.threadId = ++lastThreadId;
+    this.threadName = options.name ?? "";
+    const data = pack([options.workerData, this.threadId], options.transferList);
+    adopt(this, spawn(script, options, data));
+    for (const event of ["online", "message", "error", "exit"]) this[WATCHED](event, null);
+  }
+
+  // A step takes its name from the event's first listener.
+  [WATCHED](event, listener) {
+    if (!/^(online|message|error|exit)$/.test(String(event)) || this.threadId < 0) return;
+    const handler = named(listener ?? `worker ${event}`, (heard) => void this.#hear(event, heard));
+    if (event === "online") return call(this, "when_online", handler);
+    if (this.#handlers.has(event)) call(this, "off", event, this.#handlers.get(event));
+    this.#handlers.set(event, handler);
+    call(this, "on", event, handler);
+  }
+
+  #hear(event, heard) {
+    if (event === "exit") return this.#exit(heard);
+    if (event === "online") {
+      this.#isOnline = true;
+      if (call(this, "ended_earlier")) this.#missed = { messages: [], others: [] };
+    }
+    const args = event === "online" ? [] : [event === "message" ? unpack(heard) : heard];
+    if (!this.#missed) return this.emit(event, ...args);
+    this.#missed[event === "message" ? "messages" : "others"].push([event, ...args]);
+  }
+
+  #exit(code) {
+    const { messages = [], others = [] } = this.#missed ?? {};
+    for (const missed of [...messages, ...others]) this.emit(...missed);
+    this.threadId = -1;
+    for (const [event, handler] of this.#handlers) call(this, "off", event, handler);
+    this.emit("exit", this.#isOnline ? code : 0);
+    this.removeAllListeners();
   }
 
   postMessage(value, transfer) {
     call(this, "post_message", pack(value, transfer));
   }
-}
-passThrough(NodeEndpoint, { methods: "ref unref" });
 
-class NodeWorker extends NodeEndpoint {
-  static missing = ["online"];
-
-  constructor(script, options) {
-    super();
-    adopt(this, spawn(script, options));
+  terminate() {
+    if (this.threadId < 0) return Promise.resolve();
+    call(this, "terminate");
+    return new Promise((resolve) => this.once("exit", resolve));
   }
 }
-passThrough(NodeWorker, { methods: "terminate" });
+passThrough(NodeWorker, { methods: "ref unref" });
 
-class ParentPort extends NodeEndpoint {
-  static relayed = ["message"];
+class ParentPort extends EventEmitter {
+  #handler;
+  #isClosed = false;
+
+  // Python hears of a listener only while there is one, because that keeps the worker alive.
+  [WATCHED](event, listener) {
+    if (event !== "message" || this.#isClosed) return;
+    if (listener) this.#handler = named(listener, (text) => void this.emit(event, unpack(text)));
+    call(this, listener ? "on" : "off", event, this.#handler);
+  }
+
+  postMessage(value, transfer) {
+    if (!this.#isClosed) call(this, "post_message", pack(value, transfer));
+  }
+
+  close() {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    call(this, "close");
+    // A port of this loop's own closes in the same phase as the real one would.
+    const { port1 } = new (require("./ports").MessageChannel)();
+    port1.once("close", () => this.emit("close"));
+    port1.close();
+  }
 }
-passThrough(ParentPort, { methods: "close" });
+passThrough(ParentPort, { methods: "hasRef ref unref" });
 
 // A page's worker, or the page as its worker sees it.
 class PageEndpoint extends EventTarget {
@@ -88,7 +164,8 @@ const workerThreads = withNamedGaps("worker_threads", {
   Worker,
   isMainThread: !parent,
   parentPort: parent && isNode ? adopt(new ParentPort(), parent) : null,
-  workerData: parent ? unpack(settings.workerData) : null,
+  threadId,
+  workerData,
 });
 
 module.exports = {
