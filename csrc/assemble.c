@@ -41,6 +41,7 @@ int lg_loop_new(lg_loop **made, const lg_options *options) {
   lg_mailbox_init(&loop->mailbox);
   lg_list_init(&loop->open_ports);
   lg_list_init(&loop->closed_ports);
+  lg_list_init(&loop->values);
   lg_list_init(&loop->peers);
   lg_list_init(&loop->notices);
   host->init(loop);
@@ -79,6 +80,7 @@ void lg_loop_free(lg_loop *loop) {
   lg_io_free(loop);
   loop->host->destroy(loop);
   lg_ports_destroy(loop);
+  for (lg_link *values; (values = lg_list_pop(&loop->values));) free(values);
   lg_slab_destroy(&loop->jobs);
   lg_chooser_destroy(&loop->chooser);
   lg_recorder_destroy(&loop->recorder);

@@ -287,7 +287,7 @@ int lg_promise_await(lg_promise *promise, lg_callback callback);
 typedef enum lg_combinator { LG_ALL, LG_ALL_SETTLED, LG_ANY, LG_RACE } lg_combinator;
 
 /* Begin on a new promise, add each input, then end. The callback is never called: it only
- * names the steps. With no binding, a list's place is taken by NULL: read the inputs. */
+ * names the steps. With no binding, a list is an lg_values. */
 int lg_gather_begin(lg_promise *result, lg_combinator combinator, lg_callback name);
 int lg_gather_add(lg_promise *result, lg_result input);
 int lg_gather_end(lg_promise *result);
@@ -315,6 +315,7 @@ bool lg_loop_failed(const lg_loop *loop);
 #include "loopglass/inspect.h"
 /* These use the two above. */
 #include "loopglass/browser.h"
+#include "loopglass/ffi.h"
 #include "loopglass/io.h"
 #include "loopglass/language.h"
 #include "loopglass/ports.h"

@@ -10,6 +10,7 @@ TOOLS = {
     "node": find_node,
     "chromium": lambda: shutil.which("chromium"),
     "wrk": lambda: shutil.which("wrk"),
+    "rustc": lambda: shutil.which("rustc"),
 }
 
 

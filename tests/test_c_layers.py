@@ -17,7 +17,7 @@ MAY_INCLUDE = {
     "host/browser": CORE,
     "io": CORE,
     "workers": {*CORE, "io"},  # a real worker talks over a stream
-    "ffi.c": {"base", "platform"},
+    "ffi.c": CORE,
     "assemble.c": {*CORE, "host/node", "host/browser", "io", "workers"},
 }
 NAMES_A_HOST = re.compile(r"\b(LG_HOST_(?!H\b)[A-Z]+|lg_(?:node|browser)_\w+|host->kind)\b")

@@ -30,6 +30,9 @@ typedef enum lg_list_name {
 
 struct lg_loop {
   lg_binding binding;
+  lg_call call; /* These two complete a binding that lg_loop_open was given. */
+  lg_make make;
+  lg_link values; /* each lg_values that the plain binding has made */
   void *data;
   const lg_host *host;
   const lg_outside *outside;

@@ -1,4 +1,6 @@
 /* The binding of a C program: values are not counted, and promises count their own references. */
+#include <string.h>
+
 #include "core/loop.h"
 
 static void ignore_value(void *value) { (void)value; }
@@ -26,10 +28,37 @@ static lg_callback thenable(lg_loop *loop, void *subscribe) {
   return *(lg_callback *)subscribe;
 }
 
+struct lg_values {
+  lg_link link; /* in loop->values */
+  size_t count;
+  lg_result items[];
+};
+
 static lg_result make(lg_loop *loop, lg_made what, const lg_result *items, size_t count) {
-  (void)loop, (void)items, (void)count;
   if (what == LG_MADE_CYCLE_ERROR) return LG_OK("a promise was resolved with itself");
-  return LG_OK(what == LG_MADE_AGGREGATE_ERROR ? "all promises were rejected" : NULL);
+  if (what == LG_MADE_AGGREGATE_ERROR) return LG_OK("all promises were rejected");
+  lg_values *values = malloc(sizeof *values + (count * sizeof *items));
+  if (!values) {
+    loop->pending_stop = -ENOMEM;
+    return LG_FAIL("out of memory");
+  }
+  values->count = count;
+  if (count) memcpy(values->items, items, count * sizeof *items);
+  lg_list_push(&loop->values, &values->link);
+  return LG_OK(values);
+}
+
+size_t lg_values_count(const lg_values *values) { return values->count; }
+
+int lg_values_at(const lg_values *values, size_t index, void **value) {
+  if (index >= values->count) return -ERANGE;
+  *value = values->items[index].value;
+  return (int)values->items[index].kind;
+}
+
+void lg_values_free(lg_values *values) {
+  if (values) lg_list_remove(&values->link);
+  free(values);
 }
 
 const lg_binding lg_plain_binding = {
