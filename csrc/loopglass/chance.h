@@ -85,5 +85,8 @@ int lg_loop_plan(lg_loop *loop, const lg_plan *plan);
 const lg_choice *lg_loop_choices(const lg_loop *loop, size_t *count);
 /* A number from 0 up to but not including 1, which depends on nothing but the plan. */
 double lg_random(lg_loop *loop);
+/* lg_now_ns, for the program itself to see. A search then tries the slips that it could notice.
+ * In simulated work of the pool, it includes the time that the work has spent. */
+int64_t lg_tell_time_ns(lg_loop *loop);
 
 #endif

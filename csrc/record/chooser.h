@@ -3,6 +3,7 @@
 #define LG_CHOOSER_H
 
 #include "loopglass.h"
+#include "record/quiet.h"
 
 enum { LG_MAX_CHOICE_KINDS = 12 };
 
@@ -14,6 +15,7 @@ typedef struct lg_chooser {
   uint32_t expected_slips, offered_slips;
   uint32_t ordinals[LG_MAX_CHOICE_KINDS]; /* of the next choice of each kind */
   uint32_t history;
+  lg_quiet_row quiet_row;
   bool has_chosen_cost[LG_COST_KINDS];
   uint32_t cost_percents[LG_COST_KINDS];
   lg_departure *replay;

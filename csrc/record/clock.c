@@ -87,16 +87,24 @@ int lg_charge(lg_loop *loop, lg_cost_kind kind, double usual_ms) {
 
 /* ---- Readings ---- */
 
-int64_t lg_clock_read_for(lg_loop *loop, int64_t due_ns) {
+int64_t lg_tell_time_ns(lg_loop *loop) {
+  loop->chooser.quiet_row.timers_started = 0;
+  return lg_clock_now(&loop->clock) + (loop->clock.work_ns ? *loop->clock.work_ns : 0);
+}
+
+static int64_t read_clock(lg_loop *loop, int64_t due_ns, bool starts_timer) {
   lg_clock *clock = &loop->clock;
   if (loop->chooser.planned) {
     int64_t least_ms = (due_ns - clock->now_ns - 1) / LG_NS_PER_MS + 1;
+    if (lg_slip_is_repeat(loop, &loop->chooser.quiet_row, starts_timer)) least_ms = INT64_MAX;
     clock->now_ns += lg_choose_slip(loop, LG_CHOICE_SLIP, least_ms) * LG_NS_PER_MS;
   }
   return lg_clock_now(clock);
 }
 
-int64_t lg_clock_read(lg_loop *loop) { return lg_clock_read_for(loop, 0); }
+int64_t lg_clock_read_for(lg_loop *loop, int64_t due_ns) { return read_clock(loop, due_ns, false); }
+
+int64_t lg_clock_read(lg_loop *loop) { return read_clock(loop, 0, true); }
 
 void lg_clock_sleep_until(lg_loop *loop, int64_t until_ns) {
   lg_clock *clock = &loop->clock;

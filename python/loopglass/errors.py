@@ -77,7 +77,11 @@ class ProgramError(Exception):
 
 
 class Runaway(ProgramError):
-    """The program would never end: it is past `max_steps`, or `main` awaits what can't happen."""
+    """It would never end: it is past `max_steps` or `timeout`, or awaits what can't happen."""
+
+
+class Overtime(Runaway):
+    """One step ran past `timeout`. That depends on the machine, so a search can't replay it."""
 
 
 class Nondeterministic(RuntimeError):

@@ -24,6 +24,7 @@ from .experiments.runs import Attempt, Run, choices_made, nondeterministic
 from .experiments.search import DEFAULT_MAX_RUNS, MOST_RUNS, Search
 from .running import DEFAULT_MAX_STEPS, Program
 from .running.schedule import checked_jitter, checked_seed, parse, steer, text_of
+from .running.steady import Steady
 
 _MARKERS = (
     "every_schedule(jitter=1, max_runs=10000, seed=0): run the test under every schedule that a "
@@ -42,6 +43,7 @@ class _Steering:
     jitter: int = 0
     loop: Loop | None = None
     endings: set[str] = field(default_factory=set)  # of this run: "failed", "xfailed", "skipped"
+    steady: Steady = field(default_factory=Steady)
     is_searching: bool = False
     # If no run fails, the one to report: one that fails as expected, or else one not skipped.
     xfailing: Attempt | None = None
@@ -90,6 +92,8 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
         raise steering.problem
     if steering and (search := steering.search) and not (search.complete or search.failure):
         message = f"there are more schedules than the {search.runs:,} tried: raise max_runs"
+        if search.draws_random:
+            message = f"the test takes random numbers, of which {search.runs:,} runs tried some"
         pyfuncitem.warn(pytest.PytestWarning(f"every_schedule is not complete: {message}"))
     test, made = pyfuncitem.obj, pyfuncitem.stash.get(_LOOP, None)
     if made is None or not inspect.iscoroutinefunction(test):
@@ -144,7 +148,7 @@ def _search(
 
     def run(attempt: Attempt) -> Run:
         steering.attempt, steering.loop, steering.endings = attempt, None, set()
-        _run_unreported(item)
+        steering.steady.call(_run_unreported, item)
         complaint = "it raised" if "failed" in steering.endings else None
         if steering.loop is not None:
             made = Run(*choices_made(steering.loop, attempt), complaint=complaint)
@@ -177,7 +181,13 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
         reported = Attempt(failure.departures) if failure else steering.xfailing or steering.passing
         steering.attempt, steering.endings = reported or Attempt(), set()
         steering.is_searching = False
-    return (yield)
+        steady = steering.steady
+    elif _options(item).get("schedule") is not None:
+        steady = Steady()
+    else:
+        return (yield)
+    with steady.held():
+        return (yield)
 
 
 @pytest.hookimpl(wrapper=True)

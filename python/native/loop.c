@@ -10,6 +10,7 @@ int lgpy_open(uintptr_t loop, lg_options *options, lg_loop **core) {
     PyErr_Clear();
     return -ENOMEM;
   }
+  self->is_virtual = options->virtual_clock;
   options->binding = &lgpy_binding;
   options->data = self;
   int status = lg_loop_new(&self->core, options);
@@ -65,8 +66,8 @@ static void dealloc(lgpy_loop *self) {
 }
 
 static PyObject *get_now(lgpy_loop *self, void *unused) {
-  if (!lgpy_is_open(self)) return NULL;
-  return PyFloat_FromDouble((double)lg_now_ns(self->core) / (double)LG_NS_PER_MS);
+  if (!lgpy_is_open(self) || (self->is_virtual && !lgpy_note_reading(self))) return NULL;
+  return PyFloat_FromDouble((double)lg_tell_time_ns(self->core) / (double)LG_NS_PER_MS);
 }
 
 static PyObject *get_factory(lgpy_loop *self, void *unused) {

@@ -30,13 +30,25 @@ static PyObject *call_trimmed(PyObject *module, PyObject *const *args, Py_ssize_
   return lgpy_call_trimmed(args[0], args + 1, count - 1);
 }
 
+static PyObject *raise_in_thread(PyObject *module, PyObject *args) {
+  unsigned long thread = 0;
+  PyObject *exception_type = NULL;
+  if (!PyArg_ParseTuple(args, "kO", &thread, &exception_type)) return NULL;
+  PyThreadState_SetAsyncExc(thread, exception_type);
+  Py_RETURN_NONE;
+}
+
 static PyMethodDef functions[] = {
+    {"raise_in_thread", raise_in_thread, METH_VARARGS,
+     "Raises an exception class in the Python code that the thread with this id is running."},
     {"object_at", object_at, METH_O, NULL},
     {"stack_room", lgpy_stack_room, METH_O, "Free bytes of C stack, less a reserve; at least 1."},
     {"call_unwatched", LGPY_METHOD(lgpy_call_unwatched), METH_FASTCALL,
      "Calls function(*args), which must call none of the user's code, with no line tracing."},
     {"call_trimmed", LGPY_METHOD(call_trimmed), METH_FASTCALL,
      "Calls function(*args), less the arguments that it has no parameters for."},
+    {"follow_time", lgpy_follow_time, METH_VARARGS,
+     "follow_time(time, running, begins): a virtual loop begins or ends a run."},
     {0},
 };
 
@@ -56,6 +68,7 @@ static bool install(PyObject *module) {
   lgpy_text.package_path = hooks ? PyObject_GetAttrString(hooks, "PACKAGE_PATH") : NULL;
   return lgpy_text.package_path && !PyModule_AddFunctions(module, functions) &&
          !PyModule_AddFunctions(module, lgpy_job_functions) &&
+         !PyModule_AddFunctions(module, lgpy_quickjs_functions) &&
          intern(&lgpy_text.name, "__name__") && intern(&lgpy_text.then, "then") &&
          intern(&lgpy_text.label, "label") && intern(&lgpy_text.resolve, "resolve") &&
          intern(&lgpy_text.reject, "reject") && intern(&lgpy_text.sleep, "sleep") &&

@@ -22,6 +22,12 @@ typedef struct lgpy_site_table {
   PyObject *list; /* of (name, rejection handler's name, code, instruction) */
 } lgpy_site_table;
 
+/* How often the program has read the virtual clock, in this step and at this time. */
+typedef struct lgpy_readings {
+  uint64_t count, step;
+  int64_t time_ns;
+} lgpy_readings;
+
 typedef struct lgpy_loop {
   PyObject_HEAD
   lg_loop *core;
@@ -33,6 +39,8 @@ typedef struct lgpy_loop {
   PyObject *snapshot, *snapshot_variables, *spare_context;
   PyObject *locate; /* for another language's programs: name -> (name, file, line) */
   lgpy_site_table sites;
+  lgpy_readings readings;
+  bool is_virtual;
   lgpy_watcher *watcher; /* while the loop runs and its code is followed */
   bool suspending;       /* an `await` is on its way out of the running coroutine */
   bool spawned;          /* a coroutine, ever */
@@ -158,6 +166,16 @@ typedef bool (*lgpy_advance)(lgpy_loop *loop, const lg_callback *task, PyObject 
 /* Calls `advance`, which runs the task's coroutine to its next `await`. */
 bool lgpy_watch_task(lgpy_loop *loop, const lg_callback *task, PyObject *context,
                      lgpy_advance advance);
+
+/* ---- time_functions.c ---- */
+
+PyObject *lgpy_follow_time(PyObject *module, PyObject *args);
+/* Virtual clock only. Lets time pass for a program that does nothing but wait for it. */
+bool lgpy_note_reading(lgpy_loop *loop);
+
+/* ---- quickjs.c ---- */
+
+extern PyMethodDef lgpy_quickjs_functions[];
 
 /* ---- stack.c ---- */
 

@@ -37,6 +37,7 @@ void lgpy_watch(lgpy_watcher *watcher) {
 }
 
 void lgpy_unwatch(lgpy_watcher *watcher) {
+  if (lgpy_loop_of(watcher->core)->watcher != watcher) return;
   lgpy_loop_of(watcher->core)->watcher = NULL;
   current = watcher->outer;
   if (!current) step_aside();

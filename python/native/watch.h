@@ -56,7 +56,7 @@ typedef struct lgpy_watcher {
 } lgpy_watcher;
 
 /* Starts or stops following this thread; calls nest. A debugger's or coverage's trace function goes
- * on working. */
+ * on working. Stopping does nothing if it has stopped already. */
 void lgpy_watch(lgpy_watcher *watcher);
 void lgpy_unwatch(lgpy_watcher *watcher);
 /* Around a switch to another stack, which starts with no watcher and in no trace function. */

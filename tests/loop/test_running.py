@@ -1,6 +1,5 @@
 import asyncio
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -70,7 +69,7 @@ def test_a_main_that_can_never_finish_names_its_promise(start):
 
 
 def test_a_step_that_really_took_long_is_marked():
-    trace = lg.simulate(lambda loop: loop.next_tick(time.sleep, 0.06))
+    trace = lg.simulate(lambda loop: loop.next_tick(threading.Event().wait, 0.06))
     assert trace.steps[1].slow
     assert "slow" in str(trace).splitlines()[2]
 

@@ -105,13 +105,13 @@ def test_only_the_users_own_code_is_followed():
 
 
 def test_an_import_is_neither_followed_nor_called_slow(tmp_path, monkeypatch):
-    (tmp_path / "slow_to_import.py").write_text("import time\ntime.sleep(0.06)\n")
+    (tmp_path / "slow_to_import.py").write_text("import threading\nthreading.Event().wait(0.06)\n")
     monkeypatch.syspath_prepend(tmp_path)
 
     def main(loop):
         __import__("slow_to_import")
         namedtuple("Pair", "a b")
-        loop.set_timeout(time.sleep, 0, 0.06)
+        loop.set_timeout(threading.Event().wait, 0, 0.06)
 
     began = time.perf_counter_ns()
     trace = lg.simulate(main)

@@ -3,7 +3,7 @@
 import base64
 import random
 import re
-import time
+import threading
 from collections import Counter
 from xml.etree import ElementTree
 
@@ -162,7 +162,7 @@ def test_no_trace_makes_a_large_cell(main):
 
 
 def test_a_step_that_really_took_long_is_marked():
-    assert "[really took" in lg.simulate(lambda loop: time.sleep(0.06)).to_svg()
+    assert "[really took" in lg.simulate(lambda loop: threading.Event().wait(0.06)).to_svg()
 
 
 def test_a_long_picture_states_its_window():

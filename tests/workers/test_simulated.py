@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 
 import pytest
 
@@ -99,7 +98,7 @@ def test_the_trace_has_every_loop_and_survives_saving(tmp_path):
 
 def test_waiting_for_a_turn_is_not_being_slow():
     def main(loop):
-        loop.Worker(lambda loop: time.sleep(0.2))
+        loop.Worker(lambda loop: threading.Event().wait(0.2))
         loop.block(1)
 
     trace = lg.simulate(main)

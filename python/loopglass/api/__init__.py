@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..browser import BrowserLoop
 from ..events import EventsLoop
+from ..running.timeouts import limit_steps
 from ..web import WebLoop
 from ..workers import WorkerLoop
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from ..binding.hosts import HostName
     from ..io import Backend, Files, Latencies
     from .trace import Trace
+
+_DEFAULT_TIMEOUT = 30.0
 
 
 class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
@@ -33,6 +36,9 @@ class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
     milliseconds that I/O takes, or (low, high), or a mapping from paths and URLs to either.
     routes: what fetch() gets in a simulation, by URL or path. costs: False is an ideal machine,
     on which computing and printing take no time, in any language and under any schedule.
+
+    timeout: the real seconds that one step of a simulation may take, or None for no limit. Past
+    it, the run raises Runaway with the busy line.
 
     Browser only. refresh_rate: frames a second, 60 by default. frame_cost: the time to draw each,
     0 by default. change_cost and layout_cost: the virtual time to change the tree, and to draw a
@@ -56,6 +62,7 @@ class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
         latency: Latencies | None = None,
         routes: Mapping[str, object] | None = None,
         costs: bool = True,
+        timeout: float | None = _DEFAULT_TIMEOUT,
         refresh_rate: float | None = None,
         frame_cost: float | None = None,
         change_cost: float | None = None,
@@ -68,6 +75,10 @@ class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
             from ..trace.watch import watcher_for
 
             self.watcher = watcher_for(self, stack, inline)
+        if clock == "virtual" and timeout is not None:
+            limit_steps(self, timeout)
+        elif timeout is not None and timeout is not _DEFAULT_TIMEOUT:
+            raise ValueError("timeout= is for a simulation: on the real clock no step is stopped")
         if backend != "auto" or pool_size != 4 or files is not None or latency is not None:
             self._configure_io(backend, pool_size, files, latency)
         if routes is not None:

@@ -57,10 +57,12 @@ def simulate(
     stack: record calls and lines: the first 100,000 such events, or this many.
     inline: accept Python's meaning of plain coroutines. Otherwise, where that would change the
     order from JavaScript's, CoroutineOrderError is raised.
+    timeout: the real seconds that one step may take, 30 by default, or None for no limit.
     Other keywords go to `Loop`.
 
     Raises ProgramError if the program fails, and Runaway if it is still going after `max_steps`
-    callbacks. Both have the `trace` so far, and so has a KeyboardInterrupt.
+    callbacks or a step passes `timeout`. Both have the `trace` so far, and so has a
+    KeyboardInterrupt.
     """
     if not callable(main):
         raise not_callable("simulate", main)
@@ -79,7 +81,14 @@ def simulate(
             return record(program, until, max_steps)
         from ..running.schedule import steered
 
-        return steered(loop, lambda: record(program, until, max_steps), schedule, seed, jitter)
+        def steer() -> Trace:
+            return steered(loop, lambda: record(program, until, max_steps), schedule, seed, jitter)
+
+        if schedule is None:
+            return steer()
+        from ..running.steady import Steady
+
+        return Steady().call(steer)  # as in the search that found it
 
 
 def simulated_loop(host: HostName = "node", **options: Any) -> Loop:

@@ -29,6 +29,7 @@ _RUN_OPTIONS = (
     "real",
     "until",
     "max_steps",
+    "timeout",
     "explore",
     "schedule",
     "seed",
@@ -55,6 +56,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--real", action="store_true", help="use the real clock and real I/O")
     add("--until", type=float, metavar="MS", help="stop after this many milliseconds")
     add("--max-steps", type=int, metavar="N", help="give up on a simulation after N callbacks")
+    add("--timeout", type=float, metavar="SECONDS", help="give up on a step that takes this long")
     add("--explore", action="store_true", help="list every order that a real engine may produce")
     add("--schedule", help="replay this schedule, as --explore prints it")
     add("--seed", type=int, metavar="N", help="pick a schedule at random")
@@ -89,7 +91,7 @@ def _trace(program: Callable[[Loop], Any], options: argparse.Namespace) -> Trace
 
 def _given(options: argparse.Namespace, *more: str) -> dict[str, Any]:
     """The keywords that `simulate` and `explore` share, and more."""
-    names = ("host", "until", "max_steps", "seed", "jitter", "inline", "costs", *more)
+    names = ("host", "until", "max_steps", "timeout", "seed", "jitter", "inline", "costs", *more)
     return {name: value for name in names if (value := getattr(options, name)) is not None}
 
 
@@ -154,7 +156,9 @@ def _view(options: argparse.Namespace) -> int:
 
 def _with_flags(error: ProgramError) -> str:
     """Its advice names keywords, which are flags here."""
-    text = str(error).replace("inline=True", "--inline")
+    text = (
+        str(error).replace("inline=True", "--inline").replace("raise timeout=", "raise --timeout")
+    )
     return text.replace("pass until=", "pass --until").replace(
         "raise max_steps=", "raise --max-steps"
     )
@@ -218,6 +222,8 @@ def main(arguments: list[str] | None = None) -> int:
         parser.error("--schedule and --seed steer a simulation, so they can't go with --real")
     if options.real and not options.costs:
         parser.error("--no-costs is for a simulation: with --real, code takes the time it takes")
+    if options.timeout is not None and (options.real or not options.timeout > 0):
+        parser.error("--timeout needs a number of seconds above 0, and can't go with --real")
     try:
         return _run_file(options)
     except CoroutineOrderError as error:

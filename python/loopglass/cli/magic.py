@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 _ASYNC_FUNCTION = "__async_function__"
 # A script's own `close` or `step` is likelier than a wish to drive the loop from inside.
-_NOT_GLOBALS = {"run", "step", "advance", "close"}
+# `random` is likelier to be the notebook's module than `loop.random`.
+_NOT_GLOBALS = {"run", "step", "advance", "close", "random"}
 # As globals these would keep the value that they had at the start.
 _READINGS = {"now", "phase", "trace", "closed", "host", "clock", "backend", "backend_reason"}
 _JAVASCRIPT = re.compile(r"\bconsole\.log\(|=>|\bfunction\s*\w*\(|\bsetTimeout\(")
@@ -50,6 +51,7 @@ def _parser() -> _Parser:
     parser.add_argument("--js", action="store_true", help="the cell is JavaScript")
     parser.add_argument("--until", type=float, metavar="MS", help="stop at this time")
     parser.add_argument("--max-steps", type=int, metavar="N", help="stop a runaway here")
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="for one step")
     parser.add_argument("--seed", type=int, help="pick one of the possible orders at random")
     parser.add_argument(
         "--no-costs",

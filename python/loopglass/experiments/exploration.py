@@ -73,7 +73,8 @@ class Exploration:
 
     outcomes: one for each distinct output and error, simplest schedule first.
     runs: how many schedules were run; `sampled` of them were picked at random.
-    complete: whether that was every schedule, under the `assumptions` about the machine.
+    complete: whether that was every schedule, under the `assumptions` about the machine. It
+        never is for a program that takes numbers from `Math.random` or `loop.random`.
     failure: the Outcome of the simplest schedule that fails the `check`, or None.
     """
 
@@ -83,6 +84,7 @@ class Exploration:
         self.runs = search.runs
         self.sampled = search.sampled
         self.complete = search.complete
+        self._draws_random = search.draws_random
         self.failure = Outcome(subject, search.failure) if search.failure else None
         self.jitter = subject.jitter
         self.assumptions = subject.assumptions(runs[0])
@@ -141,6 +143,6 @@ def explore(
     seed = checked_seed(seed)
     search = Search(subject, max_runs, checked_executor(executor))
     with Progress("exploring", progress) as bar:
-        search.go(seed, bar)
+        subject.steady.call(search.go, seed, bar)
     _require_repeatable(subject, list(search.outcomes.values()))
     return Exploration(subject, search, seed)

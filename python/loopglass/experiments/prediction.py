@@ -18,7 +18,7 @@ from ..loop.output import OUTPUT_MARK
 from ..trace.live import trace_of
 from ..trace.why import named_by_line
 from .runs import Attempt, Run, Subject
-from .search import DEFAULT_MAX_RUNS, MOST_RUNS, branches
+from .search import DEFAULT_MAX_RUNS, MOST_RUNS, branches, draws_random, other_series
 
 if TYPE_CHECKING:
     from ..api import Loop
@@ -49,7 +49,7 @@ class Verdict:
     message: the verdict in words. It tells nothing of the lines after the first wrong one.
     line: the number of the first wrong line, counted from 1, or None.
     schedule: a schedule that gives the predicted output, or None.
-    certain: False if max_runs ran out, so that an order not tried might still match.
+    certain: False if an order not tried might match: max_runs ran out, or random numbers decide.
     assumptions: the machines for which it is certain, in words.
     """
 
@@ -118,8 +118,8 @@ def _printing_step(trace: Trace, line: int) -> int | None:
     return trace.events[trace.events[at].id].site
 
 
-def _closest(subject: Subject, predicted: list[str], max_runs: int) -> tuple[Run, int, bool]:
-    """The run that follows the prediction furthest, how far, and whether none can do better.
+def _closest(subject: Subject, predicted: list[str], max_runs: int) -> tuple[Run, int, str]:
+    """The run that follows the prediction furthest, how far, and any doubt that none does better.
 
     It goes on from the best run so far, and skips the choices that come after the first wrong
     line: they can't mend it. So ten racing reads take dozens of runs, not millions.
@@ -127,13 +127,14 @@ def _closest(subject: Subject, predicted: list[str], max_runs: int) -> tuple[Run
     order = count()
     leads: list[tuple[int, int, Iterator[Attempt]]] = [(0, next(order), iter([Attempt()]))]
     best, best_length, runs = Run((), b""), -1, 0
+    doubt = ""
     while leads:
         attempt = next(leads[0][2], None)
         if attempt is None:
             heapq.heappop(leads)
             continue
         if runs == max_runs:
-            return best, best_length, False
+            return best, best_length, f"only {max_runs:,} schedules were tried. Raise max_runs."
         runs += 1
         run, loop = subject.run(attempt)
         length = _matching(run.output, predicted)
@@ -144,12 +145,15 @@ def _closest(subject: Subject, predicted: list[str], max_runs: int) -> tuple[Run
             else _printing_event(trace_of(loop, Trace), length)
         )
         if length == len(predicted) == len(run.output):
-            return run, length, True
+            return run, length, ""
         if length > best_length:
             best, best_length = run, length
+        if not doubt and draws_random(run, wrong_at):
+            doubt = "the program takes random numbers, and no search can try them all."
+            heapq.heappush(leads, (1, next(order), other_series()))
         if not run.endless:
             heapq.heappush(leads, (-length, next(order), branches(attempt, run, wrong_at)))
-    return best, best_length, True
+    return best, best_length, doubt
 
 
 def _explain(trace: Trace, predicted: list[str], at: int, error: str | None) -> str:
@@ -196,9 +200,8 @@ def check_prediction(
     """
     predicted = _predicted_lines(prediction)
     subject = Subject("check_prediction", main, jitter, options)
-    run, length, certain = _closest(
-        subject, predicted, checks.count("max_runs", max_runs, MOST_RUNS)
-    )
+    max_runs = checks.count("max_runs", max_runs, MOST_RUNS)
+    run, length, doubt = subject.steady.call(_closest, subject, predicted, max_runs)
     trace, _ = subject.replay(run)
     assumed = subject.assumptions(run)
     if length == len(predicted) == len(run.output):
@@ -213,10 +216,8 @@ def check_prediction(
         f"{right[min(length, 2)]}Line {length + 1:,} is {state}: "
         f"{_explain(trace, predicted, length, run.error)}"
     )
-    if not certain:
-        message += (
-            f" (This is not certain: only {max_runs:,} schedules were tried. Raise max_runs.)"
-        )
+    if doubt:
+        message += f" (This is not certain: {doubt})"
     elif any(step.role in _TIMER_ROLES for step in trace.steps):
         message += f"\n(No schedule prints that, assuming {assumed}.)"
-    return Verdict(message, length + 1, None, certain, assumed)
+    return Verdict(message, length + 1, None, not doubt, assumed)

@@ -6,14 +6,11 @@ import sys
 from time import monotonic
 from typing import Any
 
+from ..running.busy import in_notebook, someone_is_watching
+
 _QUIET_SECONDS = 0.5
 _REDRAW_SECONDS = 0.1
 _WIDTH = 30
-
-
-def _in_notebook() -> bool:
-    ipython = sys.modules.get("IPython")
-    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 class Progress:
@@ -21,12 +18,11 @@ class Progress:
 
     def __init__(self, title: str, wanted: bool | None) -> None:
         self._title = title
-        self._in_notebook = _in_notebook()
+        self._in_notebook = in_notebook()
         self._display: Any = None
         self._drawn = 0
-        watched = self._in_notebook or (sys.stderr is not None and sys.stderr.isatty())
         self._next_draw = 0.0 if wanted else float("inf")
-        if wanted is None and watched:
+        if wanted is None and someone_is_watching():
             self._next_draw = monotonic() + _QUIET_SECONDS
 
     def show(self, done: int, total: int) -> None:

@@ -32,6 +32,11 @@ def _summary(result: Exploration) -> list[str]:
     found = f"{counted(len(result.outcomes), 'outcome')} in {counted(result.runs, 'run')}"
     if result.complete:
         lines = [f"{found}. That is every schedule, assuming {result.assumptions}."]
+    elif result._draws_random:
+        lines = [
+            f"{found}. The program takes random numbers, and no search can try them all, so there "
+            f"may be more. {result.sampled:,} of the runs were random (seed {result.seed})."
+        ]
     elif result.sampled:
         lines = [
             f"{found}. The search is not complete, so there may be more: it ran the simplest "

@@ -11,7 +11,7 @@ from ..api.trace import Trace
 from ..binding import checks, lib
 from ..binding.hooks import not_callable
 from ..binding.hosts import HOSTS
-from ..errors import Nondeterministic, ProgramError, Runaway
+from ..errors import Nondeterministic, Overtime, ProgramError, Runaway
 from ..running import DEFAULT_MAX_STEPS, Program
 from ..running.costs import TurningPoints, assumptions, turning_points
 from ..running.schedule import (
@@ -24,6 +24,7 @@ from ..running.schedule import (
     steer,
     text_of,
 )
+from ..running.steady import Steady
 from ..trace.live import trace_of
 
 if TYPE_CHECKING:
@@ -67,8 +68,8 @@ class Run(NamedTuple):
 def nondeterministic(departures: Departures, difference: str) -> Nondeterministic:
     return Nondeterministic(
         f"the program is itself nondeterministic: run twice under the schedule "
-        f"{text_of(departures)!r}, {difference}. Look for random numbers without a seed, the real "
-        "time, threads, and state that outlives a run, such as a global list"
+        f"{text_of(departures)!r}, {difference}. Look for a random generator of its own, the "
+        "date, threads, and state that outlives a run, such as a global list"
     )
 
 
@@ -128,6 +129,7 @@ class Subject:
         self.jitter = checked_jitter(jitter)
         self.check = check
         self.options = options
+        self.steady = Steady()
         self._loop_options = dict(options)
         self._checks_coroutines = not self._loop_options.pop("inline", False)
         self._watches, self._has_coroutines = self._checks_coroutines, False
@@ -143,7 +145,7 @@ class Subject:
         watched = self._watches
         loop = simulated_loop(inline=not watched, **self._loop_options)
         try:
-            run = self._run_on(loop, attempt)
+            run = self.steady.call(self._run_on, loop, attempt)
         finally:
             loop.close()
         # Watching for plain coroutines doubles the cost of a run, so it stops after a first run
@@ -162,6 +164,10 @@ class Subject:
             drive(Program(self.main, loop), self._until, self._max_steps)
         except (ProgramError, SystemExit) as stop:
             if _is_refusal(stop):
+                raise
+            if isinstance(stop, Overtime):
+                stop.trace.schedule = text_of(departures_in(choices_of(loop)), is_timed(loop))
+                stop.args = (f"under the schedule {stop.trace.schedule!r}, {stop}",)
                 raise
             endless = isinstance(stop, Runaway) and lib.lg_loop_steps(loop.core) > self._max_steps
             if endless and not attempt.departures and attempt.seed is None:
@@ -186,9 +192,9 @@ class Subject:
         error: BaseException | None = None
         try:
             options = {"stack": stack, **self.options}
-            trace = simulate(self.main, schedule=run.schedule, **options)
+            trace = self.steady.call(lambda: simulate(self.main, schedule=run.schedule, **options))
         except (ProgramError, SystemExit) as stop:
-            if _is_refusal(stop):
+            if _is_refusal(stop) or isinstance(stop, Overtime):
                 raise
             trace, error = stop.trace, _cause(stop)  # type: ignore[union-attr]
         except ValueError:

@@ -14,7 +14,7 @@ import random
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from itertools import islice
+from itertools import count, islice
 from typing import TYPE_CHECKING
 
 from ..binding import lib
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 DEFAULT_MAX_RUNS = 10_000
 MOST_RUNS = 10**9
 _MAX_SIMPLIFYING_RUNS = 200
+_RANDOM_SERIES = 200
 
 
 def branches(attempt: Attempt, run: Run, before_event: int = lib.LG_NO_ID) -> Iterator[Attempt]:
@@ -48,6 +49,23 @@ def branches(attempt: Attempt, run: Run, before_event: int = lib.LG_NO_ID) -> It
         is_cost = kind == lib.LG_CHOICE_COST
         for option in filter(None, run.turning_points[ordinal]) if is_cost else range(1, options):
             yield Attempt((*departures, (kind, ordinal, option)), position, history)
+
+
+def draws_random(run: Run, before_event: int = lib.LG_NO_ID) -> bool:
+    """Whether it took a random number after its last departure. No search can try them all."""
+    fields = memoryview(run.rest).cast("I")
+    kinds = fields[:: CHOICE.size // fields.itemsize].tolist()
+    if lib.LG_CHOICE_RANDOM not in kinds:
+        return False
+    event: int = CHOICE.unpack_from(run.rest, kinds.index(lib.LG_CHOICE_RANDOM) * CHOICE.size)[4]
+    return event < before_event
+
+
+def other_series(seed: int = 0) -> Iterator[Attempt]:
+    """Schedules that differ from the default only in their series of random numbers."""
+    for number in range(_RANDOM_SERIES):
+        series = (seed * _RANDOM_SERIES + number) % (10**9 - 1) + 1
+        yield Attempt(((lib.LG_CHOICE_RANDOM, 0, series),))
 
 
 def _weight(run: Run) -> tuple[int, int]:
@@ -69,11 +87,19 @@ class Search:
         self.failure: Run | None = None
         self.runs = self.sampled = 0
         self.complete = True
+        self.draws_random = False
 
     def go(self, seed: int, progress: Progress, stop_at_failure: bool = False) -> None:
         too_many = self._enumerate(progress, stop_at_failure)
-        if too_many and not (stop_at_failure and self.failure):
-            self._sample(seed, progress, stop_at_failure)
+        self.complete &= not self.draws_random
+        if stop_at_failure and self.failure:
+            return
+        if too_many:
+            seeds = random.Random(seed)
+            attempts = (Attempt(seed=seeds.getrandbits(64), slips=self._slips) for _ in count())
+            self._sample(attempts, progress, stop_at_failure)
+        elif self.draws_random:
+            self._sample(other_series(seed), progress, stop_at_failure)
 
     def _enumerate(self, progress: Progress, stop_at_failure: bool) -> bool:
         """Once it is known that there are too many schedules, leaves half the runs to chance."""
@@ -86,6 +112,7 @@ class Search:
                         choice[0] == lib.LG_CHOICE_SLIP for choice in CHOICE.iter_unpack(run.rest)
                     )
                 self.runs += 1
+                self.draws_random = self.draws_random or draws_random(run)
                 self.outcomes.setdefault((run.output, run.error), run)
                 if run.complaint and not self.failure:
                     self.failure = run
@@ -104,13 +131,12 @@ class Search:
                 progress.show(self.runs, self._max_runs - max(room, 0))
         return room < 0
 
-    def _sample(self, seed: int, progress: Progress, stop_at_failure: bool) -> None:
-        seeds = random.Random(seed)
+    def _sample(
+        self, attempts: Iterator[Attempt], progress: Progress, stop_at_failure: bool
+    ) -> None:
         known_failure = self.failure
-        waiting = deque(
-            Attempt(seed=seeds.getrandbits(64), slips=self._slips)
-            for _ in range(self._max_runs - self.runs)
-        )
+        waiting = deque(islice(attempts, self._max_runs - self.runs))
+        total = self.runs + len(waiting)
         with closing(in_order(self._run, waiting, self._executor)) as results:
             for _, run in results:
                 self.runs += 1
@@ -118,7 +144,7 @@ class Search:
                 self._keep_if_simpler(run)
                 if stop_at_failure and self.failure:
                     break
-                progress.show(self.runs, self._max_runs)
+                progress.show(self.runs, total)
         if self.failure is not known_failure:
             self._simplify_failure()
 

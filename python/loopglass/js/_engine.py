@@ -14,6 +14,8 @@ import quickjs
 
 from .._native import stack_room
 from ..binding import lib
+from ..running.timeouts import poll
+from ._interrupts import start_polling
 from ._rewrite import rewrite
 from ._rewriting import Detail
 from ._source import Source
@@ -99,6 +101,7 @@ class Engine:
         self._overhead = overhead
         self._context = context = quickjs.Context()
         self.limit_stack = context.set_max_stack_size
+        self._polling = start_polling(context, loop, poll)
         context.eval(_PRELUDE)
         for name, function in {**natives, "load": self._load}.items():
             context.add_callable(f"python {name}", partial(loop.call_keeping_error, function))

@@ -46,6 +46,7 @@ class Helpers(System):
                 "filename": self._main.filename,
                 **self.loader.settings(),
                 "timeOrigin": self._program.time_origin(self._loop),
+                "isSimulated": self._loop.clock == "virtual",
                 "isWorker": self._program.worker_data is not None,
                 "workerData": self._program.worker_data,
                 "pid": os.getpid(),

@@ -12,6 +12,7 @@ from quickjs import JSException, Object
 
 from .._native import stack_room
 from ..binding import check, lib
+from ..running import timeouts
 from ._engine import RESERVE_BYTES, Engine, Held, JavaScriptError
 from ._jobs import Jobs
 from ._messages import Messages
@@ -95,6 +96,8 @@ class Realm:
         self._fire = engine.entry("timers", "fire")
         self._where = engine.entry("places", "where")
         loop.locate = self._locate
+        if isinstance(loop.step_limit, timeouts.StepLimit):
+            loop.step_limit.where = self._busy_line
 
     def start(self) -> None:
         self.enter(self.run, self.engine.entry("globals", "start"))
@@ -155,6 +158,10 @@ class Realm:
             label = self._labels[key] = name, file, int(line)
         return label
 
+    def _busy_line(self) -> tuple[str, int] | None:
+        label: Any = self._locate(None)
+        return label[1:] if label[1] else None
+
     # ---- From JavaScript to the loop ----
 
     def native_resolve(self, handle: int, value: object) -> None:
@@ -184,6 +191,10 @@ class Realm:
     def native_poll(self, turns: int) -> None:
         """Charges the clock for computing. Python runs its signal handlers on the way in."""
         check(lib.lg_charge(self.loop.core, lib.LG_COST_COMPUTATION, turns * _TURN_MS))
+        timeouts.poll()
+
+    def native_random(self) -> float:
+        return self.loop.random.random()
 
     def native_write(self, text: str, is_error: bool) -> None:
         # A simulation has one console, as a page does.

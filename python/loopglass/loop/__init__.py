@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import time
 from _thread import _local
 
+from .._native import follow_time
 from ..binding import (
     Label,
     LoopBase,
@@ -25,11 +27,24 @@ from .output import Output, Recording
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Coroutine
-    from contextlib import AbstractContextManager
-    from typing import Any, ParamSpec, TypeVar
+    from random import Random
+    from typing import Any, ParamSpec, Protocol, TypeVar
+
+    from .virtual_time import VirtualTime
 
     _P = ParamSpec("_P")
     _T = TypeVar("_T")
+
+    class Observer(Protocol):
+        """Entered while callbacks run. It may be left twice, or without having been entered."""
+
+        def __enter__(self) -> None: ...
+        def __exit__(self, error_type: object, /, *details: object) -> None: ...
+
+    class StepLimit(Protocol):
+        def begin(self) -> None: ...
+        def end(self, loop: BaseLoop) -> None: ...
+
 
 _EVENTS = {
     "uncaught_exception": lib.LG_UNCAUGHT_EXCEPTION,
@@ -50,10 +65,18 @@ def _discard(coroutines: list[Coroutine[Any, Any, Any]]) -> None:
     """Closes them. JavaScript would not run their `finally` blocks, so prints are hidden."""
     from contextlib import suppress
 
-    with Output(None, echo=False):
+    def close_all() -> None:
         for coroutine in coroutines:
             with suppress(Exception):
                 coroutine.close()
+
+    output = Output(None, echo=False)
+    try:
+        with output:
+            close_all()
+    except BaseException as error:  # Ctrl-C may have come while it was being entered or left.
+        output.__exit__(type(error))
+        raise
 
 
 class ExitStatus:
@@ -81,10 +104,13 @@ class BaseLoop(LoopBase):
     held: set[object]  # kept from the collector until close()
     exit_status: ExitStatus
     recording: Recording | None = None  # with trace=True
-    watcher: AbstractContextManager[None] | None = None  # entered while callbacks run
+    watcher: Observer | None = None
+    step_limit: StepLimit | None = None  # a simulation's timeout
     on_unheard: Callable[[object], None] | None = None  # told of errors that no listener heard
     max_steps = 0  # of the run under way; 0 for no limit
     _running = False
+    _random: Random | None = None
+    _virtual_time: VirtualTime | None = None
 
     def __init__(self, host: str, clock: str, trace: bool, max_events: int | None) -> None:
         checks.one_of("host", host, HOSTS)
@@ -100,6 +126,9 @@ class BaseLoop(LoopBase):
         self.host = host
         self.clock = clock
         self.held = set()
+        # A simulated worker is made in its parent's step, and tells the same time of day.
+        outer = running.loop
+        self._time_origins: list[int] = outer._time_origins if outer else []
         self.exit_status = ExitStatus()
         self._listeners: list[tuple[str, object, object]] = []
         if trace:
@@ -146,6 +175,7 @@ class BaseLoop(LoopBase):
             _discard(unfinished)
         self._listeners.clear()
         self.held.clear()
+        self._random = None
         del self.Promise
 
     def keep_alive(self) -> Callable[[], None]:
@@ -176,6 +206,17 @@ class BaseLoop(LoopBase):
 
         return start
 
+    @property
+    def random(self) -> Random:
+        """A `random.Random`. In a simulation it follows the seed and the schedule."""
+        if self._random is None:
+            from random import Random
+
+            from .randomness import ScheduledRandom
+
+            self._random = ScheduledRandom(self) if self.clock == "virtual" else Random()
+        return self._random
+
     # ---- The loop's own events ----
 
     def on(self, event: str, fn: Callable[..., object], *, label: Label = None) -> None:
@@ -191,6 +232,9 @@ class BaseLoop(LoopBase):
             raise not_callable("on", fn)
 
         def listener(*heard: Any) -> object:
+            # Unlike Node, a page skips a listener that an earlier one has just removed.
+            if self.traits.has_page and (event, fn, listener) not in self._listeners:
+                return None
             if event == "unhandled_rejection":
                 return call_trimmed(fn, heard[0].reason, heard[0])
             return call_trimmed(fn, *(heard or [int(lib.lg_loop_failed(self.core))]))
@@ -223,6 +267,15 @@ class BaseLoop(LoopBase):
 
     # ---- For the features ----
 
+    @property
+    def virtual_time(self) -> VirtualTime:
+        """Answers the `time` module while this loop runs. python/native/time_functions.c asks."""
+        if self._virtual_time is None:
+            from .virtual_time import VirtualTime
+
+            self._virtual_time = VirtualTime(self, self._time_origins)
+        return self._virtual_time
+
     def callback(
         self, fn: Callable[..., object], args: tuple[object, ...] = (), label: Label = None
     ) -> Any:
@@ -254,6 +307,11 @@ class BaseLoop(LoopBase):
             recording.errors.append(exception_of(reason))
         if self.on_unheard:
             self.on_unheard(reason)
+        elif not recording and lib.lg_loop_failed(self.core):
+            from traceback import print_exception
+
+            # The run raises only its first error, and there is no trace to hold this one.
+            print_exception(exception_of(reason))
 
     def _configure_costs(self, costs: bool) -> None:
         if not isinstance(costs, bool):
@@ -272,9 +330,6 @@ class BaseLoop(LoopBase):
         """For a feature with threads of its own: carries out block() if this is one of them."""
         return False
 
-    def _ran_out(self) -> None:
-        """For a feature that holds an error back: the program has ended, so raise it now."""
-
     def _drive(self, run: Callable[[Any, Any], int], argument: Any) -> int:
         """Callbacks run below this frame. The recording knows it by name, and looks no further."""
         if status := lib.lg_loop_check(self.core):
@@ -283,12 +338,17 @@ class BaseLoop(LoopBase):
             raise LoopError(
                 "the loop is already running: a callback can't call run(), step() or advance()"
             )
-        earlier_fd, outer = None, running.loop
+        earlier_fd, outer, follows_time = None, running.loop, False
         output = self.recording and self.recording.output
         try:
             self._running, running.loop = True, self
             if self.clock == "real":
                 earlier_fd = signals.watch(self.core)
+            else:
+                follow_time(time, running, True)
+                follows_time = True
+            if self.step_limit:
+                self.step_limit.begin()
             if output and self.watcher:
                 with output, self.watcher:
                     stop = run(self.core, argument)
@@ -297,15 +357,23 @@ class BaseLoop(LoopBase):
                     stop = run(self.core, argument)
             else:
                 stop = run(self.core, argument)
+        except BaseException as error:  # Ctrl-C may have come while one was being entered or left.
+            if self.watcher:
+                self.watcher.__exit__(type(error))
+            if output:
+                output.__exit__(type(error))
+            raise
         finally:
             self._running, running.loop = False, outer
+            if follows_time:
+                follow_time(time, running, False)
             if earlier_fd is not None:
                 signals.unwatch(self.core, earlier_fd)
+            if self.step_limit:
+                self.step_limit.end(self)
             self.raise_interrupt()
         # A page goes on after an error, so it may be the time limit that ends its run.
         is_over = self.traits.never_exits and stop == lib.LG_STOP_DEADLINE
         if stop == lib.LG_STOP_FAILED or (is_over and lib.lg_loop_failed(self.core)):
             raise exception_of(take(lib.lg_loop_take_error(self.core)))
-        if stop == lib.LG_STOP_DONE:
-            self._ran_out()
         return check(stop)

@@ -58,6 +58,8 @@ class Output:
     # What the next line costs in a simulation, once and for every line.
     first_print_ms = print_ms = 0.0
 
+    _router: _Router | None = None
+
     def __init__(self, core: Any, echo: bool = True) -> None:
         self.echo = echo
         self.tracing_depth = 0
@@ -100,18 +102,21 @@ class Output:
             if not isinstance(router, _Router):
                 stream, router = router, _idle_routers.pop() if _idle_routers else _Router()
                 router.stream = stream
-                sys.stdout = router
             self._router = router
             self._outer = router.captures.get(get_ident())
+            sys.stdout = router
             router.captures[get_ident()] = self
 
     def __exit__(self, *_: object) -> None:
+        """Undoes as much of __enter__ as was done and not yet undone, so Ctrl-C can split both."""
+        if (router := self._router) is None:
+            return
         with _lock:
-            router = self._router
-            if self._outer:
-                router.captures[get_ident()] = self._outer
-            else:
-                del router.captures[get_ident()]
+            if router.captures.get(get_ident()) is self:
+                if self._outer:
+                    router.captures[get_ident()] = self._outer
+                else:
+                    del router.captures[get_ident()]
             if not router.captures and router is _stdout():
                 sys.stdout = router.stream
                 _idle_routers.append(router)

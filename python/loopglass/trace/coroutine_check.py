@@ -88,17 +88,20 @@ class CoroutineCheck:
 
     def begin(self) -> None:
         self._earlier_depth = sys.get_coroutine_origin_tracking_depth()
-        sys.set_coroutine_origin_tracking_depth(self._earlier_depth or 1)
         with _lock:
             _checks.setdefault(threading.get_ident(), []).append(self)
             vars(warnings)["_warn_unawaited_coroutine"] = _on_unawaited
+        sys.set_coroutine_origin_tracking_depth(self._earlier_depth or 1)
 
     def end(self, raises: bool) -> None:
-        sys.set_coroutine_origin_tracking_depth(self._earlier_depth)
+        """After Ctrl-C it may be called again, or with no begin()."""
         with _lock:
-            _checks[threading.get_ident()].pop()
-            if not _checks[threading.get_ident()]:
-                del _checks[threading.get_ident()]
+            own = _checks.get(threading.get_ident(), [])
+            if self in own:
+                sys.set_coroutine_origin_tracking_depth(self._earlier_depth)
+                own.remove(self)
+            if not own:
+                _checks.pop(threading.get_ident(), None)
             if not _checks:
                 vars(warnings)["_warn_unawaited_coroutine"] = _warn_unawaited
         if self._finding and raises:

@@ -6,6 +6,7 @@ import copy
 import os
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from pathlib import PurePath
 from typing import TYPE_CHECKING, TypeVar
 
@@ -86,8 +87,9 @@ def _working() -> list[str]:
 
 def _shortened(trace: _Trace, paths: _Paths) -> _Trace:
     shared = copy.copy(trace)
-    for cached in ("order", "stats", "messages"):
-        vars(shared).pop(cached, None)
+    for name in vars(trace):
+        if isinstance(getattr(type(trace), name, None), cached_property):
+            delattr(shared, name)
     sites = [paths.site(site) for site in trace.sites.all()]
     shared.sites = Sites.of(sites)
     shared.steps = Steps(trace.traits.number, trace.events, shared.sites, trace.clock == "virtual")

@@ -23,7 +23,7 @@ DEFAULT_STACK_EVENTS = 100_000
 
 
 @cache
-def _is_library(file: str) -> bool:
+def is_library(file: str) -> bool:
     folders = [os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages()]
     return file.startswith(("<frozen ", PACKAGE_PATH, *(folder + os.sep for folder in folders)))
 
@@ -124,7 +124,7 @@ class Watcher:
     def learn(self, code: CodeType) -> None:
         """Called at the first call of each function."""
         file, state = code.co_filename, ffi.NULL
-        if (file == self._program_file or not _is_library(file)) and not _is_generated(code):
+        if (file == self._program_file or not is_library(file)) and not _is_generated(code):
             entry, first_line, line_count = shape_of(code)
             lines = ffi.new("lgpy_line[]", line_count)
             number = self._new_site(code.co_name, file, code.co_firstlineno)

@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ..binding.hooks import PACKAGE_PATH
+from ..running import timeouts
 
 if TYPE_CHECKING:
     from types import CodeType, FrameType
@@ -75,6 +76,8 @@ class Spinning:
             self._state.lines_to_look = 1
             raise self.stop
         self._state.lines_to_look = _LINES_BETWEEN_LOOKS
+        if not timeouts.HAS_THREADS:
+            timeouts.poll(frame)
         if self._last_look == (self._state.step, self._loop.now) and _is_endless(frame):
             # Doubling, so that a distant terminate() is reached in little real time.
             self._loop.block(self._block_ms)

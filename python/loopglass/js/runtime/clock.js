@@ -1,4 +1,4 @@
-// `performance` and `Date`, on the loop's clock.
+// `performance` and `Date`, on the loop's clock, and a simulation's `Math.random`.
 
 const { native } = require("./boot");
 const { settings, withNamedGaps } = require("./host");
@@ -17,5 +17,10 @@ EngineDate.prototype.constructor = Date;
 EngineDate.now = now;
 
 const performance = withNamedGaps("performance", { now: () => native.now(), timeOrigin });
+
+if (settings.isSimulated) {
+  let draw;
+  Math.random = { random: () => (draw ??= require("./random").random)() }.random;
+}
 
 module.exports = { Date, performance };

@@ -1,0 +1,54 @@
+"""What a program reads from Python and not from its loop, held the same in every run of it."""
+
+from __future__ import annotations
+
+import random
+from _thread import allocate_lock
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from ..loop import virtual_time
+
+_T = TypeVar("_T")
+_lock = allocate_lock()
+_holders: set[object] = set()  # Threads share the `random` module, so they share its restoring.
+_users_state: list[tuple[object, ...]] = []
+
+
+def _release(holder: object) -> None:
+    with _lock:
+        _holders.discard(holder)
+        if _users_state and not _holders:
+            random.setstate(_users_state[0])
+            _users_state.clear()
+
+
+class Steady:
+    """Gives each run the same numbers from `random`, and the same time of day at its start."""
+
+    def __init__(self) -> None:
+        self._origins = virtual_time.current_origins()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Leaves `random` as it was found."""
+        holder, outer_origins = object(), virtual_time.held.origins
+        try:
+            with _lock:
+                _holders.add(holder)
+                if not _users_state:
+                    _users_state.append(random.getstate())
+            virtual_time.held.origins = outer_origins or self._origins
+            random.seed(0)
+            yield
+        finally:
+            virtual_time.held.origins = outer_origins
+            _release(holder)
+
+    def call(self, function: Callable[..., _T], *args: object) -> _T:
+        if virtual_time.held.origins:  # This is one run of a search, which holds them already.
+            random.seed(0)
+            return function(*args)
+        with self.held():
+            return function(*args)
