@@ -232,7 +232,7 @@ static void read_begin(walk *walk, uint32_t index) {
 static void read_cancelled(walk *walk, uint32_t scheduled) {
   remove_timer(walk, scheduled);
   /* Nobody knows when I/O would have completed, so that is for a search to try. */
-  bool was_ready = walk->events[scheduled].detail == LG_READY;
+  bool was_ready = walk->events[scheduled].detail < 0;
   if (walk->is_pending[scheduled] && (was_ready || walk->points)) race_late_timers(walk, scheduled);
   walk->is_pending[scheduled] = false;
 }
