@@ -48,7 +48,7 @@ struct lg_loop {
   lg_link open_ports, closed_ports; /* the open ones in the order in which they were made */
   lg_port *serving_port;            /* the one whose message is being handled */
   lg_link peers, notices;           /* see workers/peer.h */
-  struct lg_member *member;         /* among other virtual loops, or NULL */
+  struct lg_member *member;         /* its place among simulated workers, or NULL */
   size_t holds;           /* how many things keep the loop alive: timers, I/O, lg_loop_hold */
   size_t immediate_holds; /* those of them that wait for no time and no I/O */
 
@@ -63,17 +63,17 @@ struct lg_loop {
   uint8_t inherited; /* becomes the host_state of each new job */
 
   lg_job *current; /* the running job, which is in no list */
-  lg_job stand_in; /* is current in place of a timer whose memory may go away */
+  lg_job stand_in; /* a copy of the running timer, if its caller may free the original */
   lg_loop_event emitting;
   lg_limits limits;
   uint64_t steps;
-  bool polled;      /* in this call of lg_loop_run */
-  bool spun;        /* the last turn did not sleep */
-  bool touched;     /* something was scheduled since lg_loop_run last returned */
-  int pending_stop; /* makes lg_loop_run return after this callback; 0 for none */
-  int stop;         /* what the host gave to lg_stop_run */
-  bool failed;
-  bool was_interrupted; /* the last run was */
+  bool polled;          /* lg_wait has been called in this lg_loop_run */
+  bool spun;            /* the last turn did not sleep */
+  bool touched;         /* something was scheduled since the last poll, or since a run returned */
+  int pending_stop;     /* makes lg_loop_run return after this callback; 0 for none */
+  int stop;             /* what the host gave to lg_stop_run */
+  bool failed;          /* there was an error that no listener heard, and `error` is it */
+  bool was_interrupted; /* the last run gave LG_STOP_INTERRUPTED */
   void *error;
 
   lg_promise *promises_to_free;
