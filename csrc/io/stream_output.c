@@ -151,6 +151,7 @@ int lg_stream_flush(lg_stream *stream) {
   int status = lg_check(stream->loop);
   if (status) return status;
   lg_stream_send_now(stream);
+  stream->owes_drain |= lg_stream_has_output(stream);
   lg_stream_update(stream);
   return 0;
 }

@@ -104,10 +104,11 @@ int lg_stream_on(lg_stream *stream, lg_io_kind kind, lg_callback callback);
 /* Small writes are gathered until the loop next polls. Returns 1 if more may follow, 0 if the
  * caller should wait for LG_IO_DRAIN, and -EPIPE once the stream is ended or destroyed. */
 int lg_stream_write(lg_stream *stream, const char *bytes, size_t size);
-/* Sends now what the system takes without blocking, for instance before long work. */
+/* Sends now what the system takes without blocking, for instance before long work. If anything is
+ * left, LG_IO_DRAIN follows once that has gone. */
 int lg_stream_flush(lg_stream *stream);
 size_t lg_stream_unsent(const lg_stream *stream);
-/* Whether a write has given 0, and its LG_IO_DRAIN or LG_IO_ERROR is still to come. */
+/* Whether a write or a flush left an LG_IO_DRAIN, or else an LG_IO_ERROR, still to come. */
 bool lg_stream_needs_drain(const lg_stream *stream);
 /* Ends this side once everything is sent. The stream closes when both sides have ended. */
 int lg_stream_end(lg_stream *stream);

@@ -12,7 +12,7 @@ from loopglass import js
 from tests.oracle.real_node import NODE_BROKE, Result, run_on_node
 
 # What each engine's harness gives a program. A click there waits until the page is idle.
-NODE_PRELUDE = "globalThis.advanceClock = loopglass.block; "
+NODE_PRELUDE = "globalThis.advanceClock = loopglass.block; process.removeAllListeners('warning'); "
 # Node's private way to have a port at once, as a server here always does.
 HANDLE = 'net._createServerHandle("127.0.0.1", 0, 4)'
 PAGE_PRELUDE = (
@@ -24,7 +24,7 @@ PAGE_PRELUDE = (
 
 def result_of(source, host):
     try:
-        return Result(list(lg.simulate(js.program(source), host=host).output), False)
+        return Result(list(lg.simulate(js.program(source), host=host, costs=False).output), False)
     except lg.Runaway:
         raise
     except lg.ProgramError as error:

@@ -93,11 +93,12 @@ class AbortSignals:
         signal._abort(reason)
         return signal
 
-    def timeout(self, ms: float) -> AbortSignal:
-        """A signal that aborts with a TimeoutError after that long."""
+    def timeout(self, ms: float, reason: object = None) -> AbortSignal:
+        """A signal that aborts after that long, by default with a TimeoutError."""
         checks.duration_ns("timeout()", ms)
         signal = AbortSignal(self._loop)
-        reason = TimeoutError(f"the operation was aborted after {ms:g} ms")
+        if reason is None:
+            reason = TimeoutError(f"the operation was aborted after {ms:g} ms")
         timer = self._loop.set_timeout(signal._abort, ms, reason, label="AbortSignal.timeout")
         signal._timer = timer.unref()
         return signal

@@ -26,14 +26,14 @@ codecs.register_error("loopglass.keep", _keep_byte)
 class _SignalHandler:
     """The loop holds it. When the loop lets go, the signal gets its earlier handler back."""
 
-    def __init__(self, loop: Loop, name: str, callback: Callable[[], object]) -> None:
+    def __init__(self, loop: Loop, name: str, callback: Callable[[int], object]) -> None:
         import signal
 
         def handle(number: int, frame: Any) -> None:
             if running.loop is not loop and callable(earlier):
                 earlier(number, frame)
             else:
-                loop.call_threadsafe(callback, label=callback.__name__)
+                loop.call_threadsafe(callback, int(number), label=callback.__name__)
 
         number = signal.Signals[name]
         earlier = signal.signal(number, handle)
@@ -74,7 +74,7 @@ class System:
         stream.flush()
         return True
 
-    def on_signal(self, name: str, callback: Callable[[], object] | None) -> None:
+    def on_signal(self, name: str, callback: Callable[[int], object] | None) -> None:
         """Starts listening, or with None stops. No signal reaches a simulation."""
         self._loop.held.discard(self._signals.get(name))
         if callback and self._loop.clock == "real":

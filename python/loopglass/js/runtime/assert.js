@@ -112,22 +112,20 @@ function thrownBy(action) {
   return NOTHING_THROWN;
 }
 
-// Two async functions, one inside the other, as in Node: the ticks are the same.
-function afterRejection(check, operator, action, args) {
-  const { runAsync } = require("./coroutines");
-  function* rejection() {
-    const promise = typeof action === "function" ? action() : action;
-    if (typeof promise?.then !== "function") throw wrongType("promiseFn", "a Promise", promise);
-    try {
-      yield [promise, 0];
-    } catch (error) {
-      return error;
-    }
-    return NOTHING_THROWN;
+async function rejectionOf(action) {
+  const promise = typeof action === "function" ? action() : action;
+  if (typeof promise?.then !== "function") throw wrongType("promiseFn", "a Promise", promise);
+  try {
+    await promise;
+  } catch (error) {
+    return error;
   }
-  return runAsync(function* rejects() {
-    check(operator, yield [runAsync(rejection), 0], args);
-  });
+  return NOTHING_THROWN;
+}
+
+// One async function inside another, as in Node, so that the microtasks are the same.
+async function afterRejection(check, operator, action, args) {
+  check(operator, await rejectionOf(action), args);
 }
 
 function matching(operator, wanted, complaint) {

@@ -1,10 +1,11 @@
 // Node's built-in modules, by name.
 
-const { isNode, withNamedGaps } = require("./host");
+const { isNode, settings, withNamedGaps } = require("./host");
 
 const BUILT_IN = {
   assert: () => require("./assert"),
   "assert/strict": () => require("./assert").strict,
+  async_hooks: () => require("./async-hooks"),
   buffer: () => withNamedGaps("buffer", { Buffer: require("./buffer").Buffer, atob, btoa }),
   console: () => require("./console").console,
   events: () => require("./emitter").EventEmitter,
@@ -12,20 +13,23 @@ const BUILT_IN = {
   "fs/promises": () => require("./fs").fs.promises,
   http: () => require("./http").http,
   net: () => require("./net").net,
+  os: () => withNamedGaps("os", { EOL: "\n", platform: () => settings.platform }),
   path: () => require("./path"),
   "path/posix": () => require("./path"),
-  perf_hooks: () => ({ performance }),
+  perf_hooks: () => withNamedGaps("perf_hooks", { performance }),
   process: () => require("./process").process,
   string_decoder: () => ({ StringDecoder: require("./text").StringDecoder }),
   timers: () => require("./timers").timers,
   "timers/promises": () => require("./timer-promises"),
+  // Output here is never a terminal, so that a program prints the same wherever it runs.
+  tty: () => withNamedGaps("tty", { isatty: () => false }),
   util: () => require("./util"),
   "util/types": () => require("./util").types,
   worker_threads: () => require("./workers").workerThreads,
 };
 const OTHER_BUILT_IN = new Set(
-  `async_hooks child_process cluster crypto dgram diagnostics_channel dns domain http2 https
-  inspector module os querystring readline repl stream tls tty url v8 vm
+  `child_process cluster crypto dgram diagnostics_channel dns domain http2 https
+  inspector module querystring readline repl stream tls url v8 vm
   zlib`.split(/\s+/),
 );
 

@@ -1,7 +1,7 @@
 // The structured clone algorithm, by way of text, so that a copy can cross to another process.
 
 const ERRORS = { Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError };
-const UNCOPYABLE = /^(Promise|Weak\w+|Symbol|\w*Generator|MessagePort|SharedArrayBuffer)$/;
+const UNCOPYABLE = /^(Promise|Weak\w+|Symbol|\w*Generator|MessagePort|URL|SharedArrayBuffer)$/;
 
 function refuse(value, kind) {
   const what = typeof value === "object" ? `#<${kind}>` : String(value);
@@ -9,14 +9,14 @@ function refuse(value, kind) {
 }
 
 // An object becomes [kind, seed, items]: `seed` makes the empty object and `items` fill it.
-function describe(value, kind) {
+function describe(value, kind, encode) {
   if (ArrayBuffer.isView(value)) {
-    const bytes = new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
-    return [kind, bytes.toBase64(), []];
+    return [kind, [encode(value.buffer), value.byteOffset, value.length ?? value.byteLength], []];
   }
   if (Array.isArray(value)) return ["Array", value.length, Object.entries(value).flat()];
   if (value instanceof Map) return ["Map", null, [...value].flat()];
   if (value instanceof Set) return ["Set", null, [...value]];
+  if (value instanceof DOMException) return ["DOMException", [value.message, value.name], []];
   if (value instanceof Error) {
     const keys = ["stack", "cause"].filter((key) => key in value);
     return ["Error", [value.name, value.message], keys.flatMap((key) => [key, value[key]])];
@@ -24,7 +24,7 @@ function describe(value, kind) {
   if (kind === "ArrayBuffer") return [kind, new Uint8Array(value).toBase64(), []];
   if (kind === "Date") return [kind, `${value.getTime()}`, []];
   if (kind === "RegExp") return [kind, [value.source, value.flags], []];
-  if (/^(Number|String|Boolean)$/.test(kind)) return ["Boxed", value.valueOf(), []];
+  if (/^(BigInt|Boolean|Number|String)$/.test(kind)) return ["Boxed", encode(value.valueOf()), []];
   return ["Object", null, Object.entries(value).flat()];
 }
 
@@ -48,7 +48,7 @@ function serialize(root) {
   for (const value of numbers.keys()) {
     const tag = Object.prototype.toString.call(value).slice(8, -1);
     if (UNCOPYABLE.test(tag)) throw refuse(value, tag);
-    const [kind, seed, items] = describe(value, tag);
+    const [kind, seed, items] = describe(value, tag, encode);
     table.push([kind, seed, items.map(encode)]);
   }
   return JSON.stringify(table);
@@ -62,21 +62,25 @@ const MAKERS = {
   Error: ([name, message]) => new (Object.hasOwn(ERRORS, name) ? ERRORS[name] : Error)(message),
   Date: (time) => new Date(Number(time)),
   RegExp: ([source, flags]) => new RegExp(source, flags),
-  Boxed: Object,
+  Boxed: (primitive, decode) => Object(decode(primitive)),
+  DOMException: ([message, name]) => new DOMException(message, name),
   ArrayBuffer: (base64) => Uint8Array.fromBase64(base64).buffer,
 };
 
 function deserialize(text) {
   const table = JSON.parse(text);
   if (!Array.isArray(table)) return table;
-  const objects = table.map(([kind, seed]) =>
-    kind in MAKERS ? MAKERS[kind](seed) : new globalThis[kind](MAKERS.ArrayBuffer(seed)),
-  );
   const decode = (item) => {
     if (!Array.isArray(item)) return item;
     if (item[0] === "bigint") return BigInt(item[1]);
     return item[0] === "number" ? Number(item[1]) : objects[item[0]];
   };
+  const objects = [];
+  // A view comes after the others, one of which is its buffer.
+  for (const [index, [kind, seed]] of table.entries()) objects[index] = MAKERS[kind]?.(seed, decode);
+  for (const [index, [kind, seed]] of table.entries()) {
+    objects[index] ??= new globalThis[kind](decode(seed[0]), seed[1], seed[2]);
+  }
   for (const [index, [kind, , encoded]] of table.entries()) {
     const [target, items] = [objects[index], encoded.map(decode)];
     for (let at = 0; at < items.length; at += kind === "Set" ? 1 : 2) {
@@ -92,15 +96,21 @@ function deserialize(text) {
 
 // The text of a message. Transferred buffers are copied like the rest, and then emptied.
 function pack(value, options) {
-  const transfer = [...(Array.isArray(options) ? options : (options?.transfer ?? []))];
+  const transfer = Array.from(options?.[Symbol.iterator] ? options : (options?.transfer ?? []));
   if (!transfer.every((item) => item instanceof ArrayBuffer)) {
     throw new TypeError("Transferring anything but an ArrayBuffer is not supported by loopglass");
+  }
+  if (new Set(transfer).size < transfer.length || transfer.some((buffer) => buffer.detached)) {
+    throw new DOMException("An ArrayBuffer can be transferred only once.", "DataCloneError");
   }
   const text = serialize(value);
   for (const buffer of transfer) buffer.transfer();
   return text;
 }
 
-const structuredClone = (value, options) => deserialize(pack(value, options));
+function structuredClone(...args) {
+  if (!args.length) throw new TypeError('The "value" argument must be specified');
+  return deserialize(pack(args[0], args[1]));
+}
 
 module.exports = { pack, structuredClone, unpack: deserialize };

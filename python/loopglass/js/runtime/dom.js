@@ -124,12 +124,15 @@ class Element extends Node {
   // There is no layout, but a change of style is heard by observers and asks for a frame.
   get style() {
     const set = (style, name, value) => {
-      if (style[name] === `${value}`) return true;
-      style[name] = `${value}`;
+      if ((style[name] ?? "") === `${value ?? ""}`) return true;
+      style[name] = `${value ?? ""}`;
       this.setAttribute("style", style.cssText ?? declarationsOf(style));
       return true;
     };
-    return define(this, "style", new Proxy({}, { set }));
+    // A property that was never set is empty. Methods, such as `setProperty`, are lacking.
+    const isProperty = (name) => typeof name === "string" && !/^(then|toJSON|item)$|Property/.test(name);
+    const read = (style, name) => style[name] ?? (isProperty(name) ? "" : undefined);
+    return define(this, "style", new Proxy({}, { get: read, set }));
   }
 
   get classList() {
@@ -176,6 +179,11 @@ class Document extends Node {
     return call(this, "create_text_node", `${text}`);
   }
 
+  createElement(name, options) {
+    require("./arguments").refuseOptions("createElement", options, "is");
+    return call(this, "create_element", `${name}`);
+  }
+
   getElementById(id) {
     return call(this, "get_element_by_id", `${id}`) ?? null;
   }
@@ -185,7 +193,8 @@ class Document extends Node {
     require("./window").expect(type);
   }
 }
-passThrough(Document, { methods: "createElement", properties: "body documentElement head" });
+passThrough(Document, { properties: "body documentElement head" });
+Object.assign(Document.prototype, { hidden: false, visibilityState: "visible" });
 unsupportedMembers(
   Document.prototype,
   "document.",
@@ -210,11 +219,24 @@ class MutationObserver {
   }
 
   observe(target, options = {}) {
-    call(this, "observe", target, keywords(inSnakeCase(options)));
+    const asked = Object.entries(options).map(([name, value]) => [
+      name,
+      name === "attributeFilter" || value === undefined ? value : Boolean(value),
+    ]);
+    call(this, "observe", target, keywords(inSnakeCase(Object.fromEntries(asked))));
   }
 }
 passThrough(MutationObserver, { methods: "disconnect takeRecords" });
 
-class MouseEvent extends Event {}
+const MOUSE_DETAILS = { button: 0, buttons: 0, clientX: 0, clientY: 0, screenX: 0, screenY: 0 };
+Object.assign(MOUSE_DETAILS, { altKey: false, ctrlKey: false, metaKey: false, shiftKey: false });
+Object.assign(MOUSE_DETAILS, { detail: 0, relatedTarget: null, view: null });
+
+class MouseEvent extends Event {
+  constructor(type, options) {
+    super(type, options);
+    for (const [name, usual] of Object.entries(MOUSE_DETAILS)) this[name] = options?.[name] ?? usual;
+  }
+}
 
 module.exports = { Element, HTMLElement: Element, MouseEvent, MutationObserver, Node, document };

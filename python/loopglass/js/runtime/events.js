@@ -2,24 +2,51 @@
 
 const { adopt, call, get, helpers, keywords, loop, named, reason } = require("./bridge");
 const { passThrough, wrappers } = require("./fronts");
-const { define } = require("./host");
+const { isNode, unsupportedMembers } = require("./host");
 
 const CONTENTS = Symbol.for("loopglass.contents");
 
+const checks = () => require("./arguments");
+let passiveEvent = null; // the one whose running listener has promised not to cancel it
+
 class Event {
-  constructor(type, { bubbles, cancelable } = {}) {
+  #composed;
+
+  constructor(...args) {
+    if (!args.length) throw checks().coded(TypeError, "ERR_MISSING_ARGS", 'The "type" argument must be specified');
+    const { bubbles, cancelable, composed } = checks().checkType(args[1] ?? {}, "object", "options");
     const options = keywords({ bubbles: !!bubbles, cancelable: !!cancelable });
-    adopt(this, call(loop, "Event", `${type}`, options));
+    adopt(this, call(loop, "Event", `${args[0]}`, options));
+    this.#composed = !!composed;
+  }
+
+  get composed() {
+    return #composed in this ? this.#composed : this.type === "click";
+  }
+
+  get returnValue() {
+    return !this.defaultPrevented;
+  }
+
+  set returnValue(value) {
+    if (!value) this.preventDefault();
+  }
+
+  preventDefault() {
+    if (this !== passiveEvent) call(this, "prevent_default");
   }
 
   [CONTENTS](show) {
     return [`type: ${show(this.type)}`];
   }
 }
-Object.assign(Event, { NONE: 0, CAPTURING_PHASE: 1, AT_TARGET: 2, BUBBLING_PHASE: 3 });
+for (const owner of [Event, Event.prototype]) {
+  Object.assign(owner, { NONE: 0, CAPTURING_PHASE: 1, AT_TARGET: 2, BUBBLING_PHASE: 3 });
+}
+unsupportedMembers(Event.prototype, "event.", "cancelBubble composedPath");
 passThrough(Event, {
   python: "Event",
-  methods: "preventDefault stopImmediatePropagation stopPropagation",
+  methods: "stopImmediatePropagation stopPropagation",
   properties: `bubbles cancelable currentTarget defaultPrevented eventPhase isTrusted target
     timeStamp type`,
 });
@@ -27,16 +54,33 @@ passThrough(Event, {
 class CustomEvent extends Event {
   constructor(type, options = {}) {
     super(type, options);
-    this.detail = options.detail ?? null;
+    this.detail = options?.detail ?? null;
   }
 }
 
+// For each target, the listeners that were added as passive, with their types.
+const passives = new WeakMap();
+
 const wrapperOf = wrappers((listener) =>
   named(listener.handleEvent ?? listener, (event) => {
-    if (typeof listener === "function") listener.call(event.currentTarget, event);
-    else listener.handleEvent(event);
+    const outer = passiveEvent;
+    const target = event.currentTarget;
+    if (passives.get(target)?.get(listener)?.has(event.type)) passiveEvent = event;
+    try {
+      if (typeof listener === "function") listener.call(target, event);
+      else listener.handleEvent(event);
+    } finally {
+      passiveEvent = outer;
+    }
   }),
 );
+
+function markPassive(target, listener, type) {
+  if (!passives.has(target)) passives.set(target, new WeakMap());
+  const listeners = passives.get(target);
+  listeners.set(listener, (listeners.get(listener) ?? new Set()).add(type));
+}
+
 const optionsOf = (given) => (Object(given) === given ? given : { capture: given });
 
 class EventTarget {
@@ -46,15 +90,18 @@ class EventTarget {
 
   addEventListener(type, listener, options) {
     if (listener == null) return;
-    if (Object(listener) !== listener) throw new TypeError("A listener must be a function");
-    const { capture, once, signal } = optionsOf(options);
+    if (Object(listener) !== listener) throw checks().wrongType("listener", "a function", listener);
+    const { capture, once, passive, signal } = optionsOf(options);
+    if (signal !== undefined) checks().checkSignal(signal);
     const more = keywords({ once: !!once, signal });
+    if (passive) markPassive(this, listener, `${type}`);
     call(this, "add_event_listener", `${type}`, wrapperOf(listener), !!capture, more);
   }
 
   removeEventListener(type, listener, options) {
     if (Object(listener) !== listener) return;
     const { capture } = optionsOf(options);
+    passives.get(this)?.get(listener)?.delete(`${type}`);
     call(this, "remove_event_listener", `${type}`, wrapperOf(listener), !!capture);
   }
 }
@@ -91,36 +138,31 @@ function defineHandlers(owner, types, afterSetting = () => {}) {
   }
 }
 
-class AbortEvent {
-  get currentTarget() {
-    return this.target;
-  }
-}
-passThrough(AbortEvent, { python: "AbortEvent", properties: "target type" });
-
 const signals = () => get(loop, "AbortSignal");
-const reasons = (value) => (value === undefined ? [] : [reason(value)]);
+const ABORTED = isNode ? "This operation was aborted" : "signal is aborted without reason";
+const TIMED_OUT = isNode ? "The operation was aborted due to timeout" : "signal timed out";
+const reasonFor = (value) => reason(value === undefined ? new DOMException(ABORTED, "AbortError") : value);
 
 class AbortSignal extends EventTarget {
-  static abort = (value) => call(signals(), "abort", ...reasons(value));
-  static any = (sources) => call(signals(), "any", [...sources]);
-  static timeout = (ms) => call(signals(), "timeout", +ms);
+  static abort = (value) => call(signals(), "abort", reasonFor(value));
+  static any = (sources) => call(signals(), "any", Array.from(sources));
+
+  static timeout(ms) {
+    const delay = isNode ? checks().checkInteger(ms, "delay", 0, 2 ** 32 - 1) : Math.trunc(ms);
+    return call(signals(), "timeout", delay, reason(new DOMException(TIMED_OUT, "TimeoutError")));
+  }
+
+  constructor() {
+    super();
+    throw checks().coded(TypeError, "ERR_ILLEGAL_CONSTRUCTOR", "Illegal constructor");
+  }
 
   get reason() {
     return get(this, "reason");
   }
 
-  addEventListener(type, listener) {
-    if (type === "abort" && listener) call(this, "add_event_listener", type, wrapperOf(listener));
-  }
-
-  removeEventListener(type, listener) {
-    if (type === "abort" && listener)
-      call(this, "remove_event_listener", type, wrapperOf(listener));
-  }
-
-  [CONTENTS]() {
-    return [`aborted: ${this.aborted}`];
+  [CONTENTS](show) {
+    return [`aborted: ${show(this.aborted)}`];
   }
 }
 passThrough(AbortSignal, {
@@ -131,11 +173,16 @@ passThrough(AbortSignal, {
 defineHandlers(AbortSignal.prototype, "abort");
 
 class AbortController {
-  constructor() {
-    const controller = call(loop, "AbortController");
-    this.signal = get(controller, "signal");
-    define(this, "abort", (value) => call(controller, "abort", ...reasons(value)));
+  #controller = call(loop, "AbortController");
+  signal = get(this.#controller, "signal");
+
+  abort(value) {
+    if (!this.signal.aborted) call(this.#controller, "abort", reasonFor(value));
   }
+}
+
+for (const Kind of [AbortController, AbortSignal, CustomEvent, Event, EventTarget]) {
+  Object.defineProperty(Kind.prototype, Symbol.toStringTag, { value: Kind.name, configurable: true });
 }
 
 module.exports = { AbortController, AbortSignal, CustomEvent, Event, EventTarget, defineHandlers };

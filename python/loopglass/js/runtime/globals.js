@@ -13,7 +13,7 @@ const EVERYWHERE = {
   console: "console",
   events: "AbortController AbortSignal CustomEvent Event EventTarget",
   fetch: "Headers fetch",
-  ports: "MessageChannel",
+  ports: "MessageChannel MessageEvent MessagePort",
   text: "TextDecoder TextEncoder",
   url: "Blob URL URLSearchParams",
   workers: "Worker",

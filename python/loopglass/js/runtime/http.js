@@ -1,104 +1,355 @@
-// Node's `http.createServer`: a front on `loop.http`.
+// Node's `http.createServer`. `loop.http` speaks the protocol.
 
-const { call, get, helpers, loop, named, set } = require("./bridge");
-const { toBytes } = require("./text");
-const { WATCHED } = require("./emitter");
-const { passThrough } = require("./fronts");
-const { define, unsupportedMembers, withNamedGaps } = require("./host");
-const { LISTENER, OPEN, Server } = require("./net");
-const { Readable, Relay, refuseMissing, release } = require("./relay");
+const { checkType, coded, refuseOptions } = require("./arguments");
+const { call, get, helpers, keywords, loop, named, set } = require("./bridge");
+const { EventEmitter, WATCHED, stepName } = require("./emitter");
+const { defineLazily, unsupported, unsupportedMembers, withNamedGaps } = require("./host");
+const { inContext } = require("./jobs");
+const { LISTENER, Listener, OPEN, STOP, described } = require("./net");
+const { LIFE, Stream, forward, tickFor } = require("./stream-base");
+const { Input, makeReadable } = require("./stream-input");
+const { afterEnd, chunkOf, writeArguments } = require("./stream-output");
 const { nextTick } = require("./timers");
 
-class IncomingMessage extends Readable {
-  get headers() {
-    const fields = call(helpers, "items", get(this, "headers"));
-    return define(this, "headers", Object.fromEntries(fields));
+const ANNOUNCE = Symbol("announce");
+const ABANDON = Symbol("abandon");
+
+const pairsOf = (fields) => (Array.isArray(fields) ? fields : Object.entries(fields));
+
+class IncomingMessage extends Stream {
+  complete = false;
+  aborted = false;
+  #request;
+  #response;
+  #hasBody = false;
+  #isReading = true;
+
+  constructor(request, response) {
+    super();
+    this.#request = request;
+    this.#response = response;
+    this[LIFE].input = new Input(this[LIFE], {});
+    this.method = get(request, "method");
+    this.url = get(request, "url");
+    this.httpVersion = get(request, "http_version");
+    this.headers = Object.fromEntries(call(helpers, "items", get(request, "headers")));
+    if (this.headers["set-cookie"]) this.headers["set-cookie"] = [this.headers["set-cookie"]];
+  }
+
+  // Only the client's address: the connection itself is the package's.
+  get socket() {
+    const remote = get(this.#request, "remote_address");
+    const { address, family, port } = remote ? described(remote) : {};
+    const socket = { remoteAddress: address, remoteFamily: family, remotePort: port };
+    return withNamedGaps("request.socket", socket);
+  }
+
+  // The body is taken in whether or not the program reads it, until the buffer is full.
+  [ANNOUNCE](emitRequest) {
+    const hasBody = Number(this.headers["content-length"]) > 0 || this.headers["transfer-encoding"];
+    if (hasBody) {
+      forward(this.#request, "end", "request end", () => this.#receiveEnd());
+      forward(this.#request, "error", "request error", () => this[ABANDON]());
+      this.#hasBody = true;
+      this[WATCHED]("data");
+    }
+    try {
+      emitRequest();
+    } finally {
+      if (!hasBody) this.#receiveEnd();
+    }
+  }
+
+  [WATCHED](event) {
+    if (event !== "data" || !this.#hasBody) return;
+    const receive = (bytes) => this.#setReading(this[LIFE].input.receive(bytes) || this.destroyed);
+    forward(this.#request, event, stepName(this, event, "request data"), inContext(receive));
+  }
+
+  #setReading(isReading) {
+    if (isReading !== this.#isReading) call(this.#request, isReading ? "resume" : "pause");
+    this.#isReading = isReading;
+  }
+
+  #receiveEnd() {
+    this.complete = true;
+    this[LIFE].input.receiveEnd();
+  }
+
+  _fetch() {
+    this.#setReading(true);
+  }
+
+  [ABANDON]() {
+    this.destroy(coded(Error, "ECONNRESET", "aborted"));
+  }
+
+  _close(error, done) {
+    if (!this.readableEnded || !this.complete) {
+      this.aborted = true;
+      this.emit("aborted");
+      call(this.#response, "destroy");
+    }
+    if (error) this[LIFE].tick("closing", () => done(this.listenerCount("error") ? error : null));
+    else done(null);
   }
 }
-passThrough(IncomingMessage, { python: "Request", properties: "httpVersion method url" });
-unsupportedMembers(IncomingMessage.prototype, "request.", "connection rawHeaders socket");
+makeReadable(IncomingMessage);
+unsupportedMembers(
+  IncomingMessage.prototype,
+  "request.",
+  "connection rawHeaders setTimeout trailers",
+);
 
-class ServerResponse extends Relay {
-  static relayed = ["close", "drain", "finish"];
+class ServerResponse extends EventEmitter {
+  statusCode = 200;
+  statusMessage = undefined;
+  headersSent = false;
+  writableEnded = false;
+  writableFinished = false;
+  writableNeedDrain = false;
+  destroyed = false;
+  closed = false;
+  #response;
+  #headers = new Map(); // by lower-case name
 
-  get statusCode() {
-    return get(this, "status_code");
+  constructor(response, request) {
+    super();
+    this.#response = response;
+    this.req = request;
+    forward(response, "drain", "response drain", () => {
+      this.writableNeedDrain = false;
+      this.emit("drain");
+    });
+    forward(response, "close", "response close", () => this.#over());
   }
 
-  set statusCode(status) {
-    set(this, "status_code", Number(status));
+  get finished() {
+    return this.writableEnded;
   }
 
-  get writableEnded() {
-    return get(this, "ended");
+  get writable() {
+    return true; // as in Node, whatever has happened
+  }
+
+  #over() {
+    if (this.writableEnded) return;
+    this.req[ABANDON]();
+    this.#emitClose();
+  }
+
+  #emitClose() {
+    this.destroyed = this.closed = true;
+    this.emit("close");
+  }
+
+  #key(name, verb) {
+    if (verb && this.headersSent) {
+      const message = `Cannot ${verb} headers after they are sent to the client`;
+      throw coded(Error, "ERR_HTTP_HEADERS_SENT", message);
+    }
+    return checkType(name, "string", "name").toLowerCase();
   }
 
   setHeader(name, value) {
-    return call(this, "set_header", `${name}`, Array.isArray(value) ? value : `${value}`);
+    const key = this.#key(name, "set");
+    if (value === undefined) {
+      const message = `Invalid value "undefined" for header "${name}"`;
+      throw coded(TypeError, "ERR_HTTP_INVALID_HEADER_VALUE", message);
+    }
+    call(this.#response, "set_header", name, Array.isArray(value) ? value.map(String) : `${value}`);
+    this.#headers.set(key, value);
+    return this;
+  }
+
+  appendHeader(name, value) {
+    return this.setHeader(
+      name,
+      this.hasHeader(name) ? [this.getHeader(name), value].flat() : value,
+    );
+  }
+
+  removeHeader(name) {
+    this.#headers.delete(this.#key(name, "remove"));
+    call(get(this.#response, "headers"), "pop", name, null);
   }
 
   getHeader(name) {
-    return call(get(this, "headers"), "get", `${name}`);
+    return this.#headers.get(this.#key(name));
+  }
+
+  hasHeader(name) {
+    return this.#headers.has(this.#key(name));
+  }
+
+  getHeaderNames() {
+    return Array.from(this.#headers.keys());
+  }
+
+  getHeaders() {
+    return Object.setPrototypeOf(Object.fromEntries(this.#headers), null);
   }
 
   writeHead(status, ...rest) {
-    if (typeof rest[0] === "string") this.statusMessage = rest.shift();
-    return call(this, "write_head", Number(status), { ...rest[0] });
+    this.#key("", "write");
+    if (typeof rest[0] === "string") this.statusMessage = rest[0];
+    const given = (typeof rest[0] === "string" ? rest[1] : (rest[1] ?? rest[0])) ?? {};
+    const fields = Array.isArray(given) && !Array.isArray(given[0]) ? given : pairsOf(given).flat();
+    for (let at = 0; at < fields.length; at += 2) this.removeHeader(fields[at]);
+    for (let at = 0; at < fields.length; at += 2) this.appendHeader(fields[at], fields[at + 1]);
+    this.statusCode = status;
+    this.#fixHead();
+    // The head is final now, and the body's length is not known yet.
+    if (!this.hasHeader("content-length") && !this.hasHeader("transfer-encoding")) {
+      call(this.#response, "set_header", "transfer-encoding", "chunked");
+    }
+    return this;
   }
 
-  write(data, ...rest) {
-    if (typeof rest.at(-1) === "function") nextTick(rest.pop());
-    return call(this, "write", toBytes(data, rest[0]));
+  #fixHead() {
+    if (this.headersSent) return;
+    const status = this.statusCode | 0;
+    if (status < 100 || status > 999) {
+      const message = `Invalid status code: ${this.statusCode}`;
+      throw coded(RangeError, "ERR_HTTP_INVALID_STATUS_CODE", message);
+    }
+    this.statusMessage ||= http.STATUS_CODES[status] ?? "unknown";
+    set(this.#response, "status_code", status);
+    set(this.#response, "status_message", `${this.statusMessage}`);
+    this.headersSent = true;
+  }
+
+  flushHeaders() {
+    this.write("");
+  }
+
+  #refuseLateWrite(callback) {
+    const error = afterEnd();
+    tickFor(this, "error", () => {
+      callback?.(error);
+      if (!this.destroyed) this.emit("error", error);
+    });
+  }
+
+  write(...args) {
+    const [data, encoding, callback] = writeArguments(args);
+    const bytes = chunkOf(data, encoding);
+    if (this.writableEnded) {
+      this.#refuseLateWrite(callback);
+      return false;
+    }
+    this.#fixHead();
+    const hasRoom = call(this.#response, "write", bytes);
+    this.writableNeedDrain ||= !hasRoom && !this.closed;
+    if (callback) nextTick(callback, null);
+    return hasRoom;
   }
 
   end(...args) {
-    if (typeof args.at(-1) === "function") this.once("finish", args.pop());
-    call(this, "end", args[0] == null ? null : toBytes(...args));
+    const [data, encoding, callback] = writeArguments(args);
+    if (this.writableEnded) {
+      if (data) this.#refuseLateWrite(callback);
+      else if (callback) this.writableFinished ? nextTick(callback) : this.once("finish", callback);
+      return this;
+    }
+    const bytes = data ? chunkOf(data, encoding) : null;
+    this.#fixHead();
+    this.writableEnded = true;
+    if (!this.closed) tickFor(this, "finish", () => this.#finish(callback));
+    call(this.#response, "end", bytes);
+    return this;
+  }
+
+  // What nobody has begun to read of the request is thrown away, so that it ends too.
+  #finish(callback) {
+    this.writableFinished = true;
+    callback?.(null);
+    if (this.req.readableFlowing === null) this.req.resume().read(0);
+    tickFor(this, "close", () => this.#emitClose());
+    this.emit("finish");
+  }
+
+  destroy() {
+    this.destroyed = true;
+    call(this.#response, "destroy");
     return this;
   }
 }
-passThrough(ServerResponse, {
-  python: "ServerResponse",
-  methods: "destroy",
-  properties: "headersSent",
-  settable: "statusMessage",
-});
-unsupportedMembers(ServerResponse.prototype, "response.", "addTrailers flushHeaders socket");
+unsupportedMembers(
+  ServerResponse.prototype,
+  "response.",
+  "addTrailers cork sendDate setTimeout socket writeContinue writeEarlyHints",
+);
 
-function releaseWhenOver(request, response) {
-  const over = () => {
-    const isUnread = request.listenerCount("data") && !get(request, "_over");
-    const releaseRequest = () => nextTick(release, request);
-    if (isUnread) request.once("end", releaseRequest).once("error", releaseRequest);
-    else release(request);
-    release(response);
-  };
-  call(response, "once", "close", over);
-}
+const LIMITS = {
+  headersTimeout: "headers_timeout",
+  keepAliveTimeout: "keep_alive_timeout",
+  maxHeaderSize: "max_header_bytes",
+};
+const LACKING_OPTIONS = `IncomingMessage ServerResponse connectionsCheckingInterval highWaterMark
+  insecureHTTPParser joinDuplicateHeaders keepAlive rejectNonStandardBodyWrites requestTimeout
+  shouldUpgradeCallback uniqueHeaders`;
+const LACKING_EVENTS = /^(check(Continue|Expectation)|clientError|connect(ion)?|timeout|upgrade)$/;
 
-class HttpServer extends Server {
-  static missing = ["checkContinue", "clientError", "connect", "connection", "upgrade"];
-
-  [WATCHED](event, listener) {
-    refuseMissing(this, event, listener);
+class Server extends Listener {
+  constructor(...args) {
+    super();
+    if (typeof args.at(-1) === "function") this.on("request", args.pop());
+    const options = checkType(args[0] ?? {}, "object", "options");
+    refuseOptions("http.createServer", options, `${LACKING_OPTIONS} requireHostHeader`, {
+      requireHostHeader: true,
+    });
+    for (const name of Object.keys(LIMITS)) this[name] = options[name];
   }
 
-  [OPEN](host, port) {
-    const handler = named(this.listeners("request")[0] ?? "request", (request, response) => {
-      releaseWhenOver(request, response);
-      this.emit("request", request, response);
+  [WATCHED](event, listener) {
+    if (!listener || !LACKING_EVENTS.test(String(event))) return;
+    this.off(event, listener);
+    throw unsupported(`The '${event}' event`);
+  }
+
+  [OPEN](host, port, reusePort) {
+    refuseOptions(
+      "an HTTP server",
+      { reusePort, maxConnections: this.maxConnections },
+      "maxConnections reusePort",
+    );
+    const serve = inContext((request, response) => {
+      const message = new IncomingMessage(request, response);
+      const answer = new ServerResponse(response, message);
+      message[ANNOUNCE](() => this.emit("request", message, answer));
     });
-    return call(get(loop, "http"), "listen", handler, host, port);
+    const limits = Object.entries(LIMITS).map(([name, keyword]) => [
+      keyword,
+      this[name] === 0 ? Infinity : this[name],
+    ]);
+    const server = call(
+      get(loop, "http"),
+      "listen",
+      named(stepName(this, "request", "request"), serve),
+      host,
+      port,
+      keywords(Object.fromEntries(limits)),
+    );
+    forward(server, "close", stepName(this, "close", "server close"), () => this.emit("close"));
+    return server;
+  }
+
+  [STOP](wasListening) {
+    if (!wasListening) tickFor(this, "close", () => this.emit("close"));
   }
 
   closeAllConnections() {
     if (this[LISTENER]) call(this[LISTENER], "close_all_connections");
   }
 }
+unsupportedMembers(
+  Server.prototype,
+  "server.",
+  "closeIdleConnections requestTimeout setTimeout timeout",
+);
 
-function createServer(...args) {
-  const server = new HttpServer();
-  return typeof args.at(-1) === "function" ? server.on("request", args.at(-1)) : server;
-}
+const http = withNamedGaps("http", { Server, createServer: (...args) => new Server(...args) });
+defineLazily(http, "STATUS_CODES", () => call(helpers, "status_phrases"));
 
-module.exports = { http: withNamedGaps("http", { createServer }) };
+module.exports = { http };

@@ -40,6 +40,24 @@ function runJob(job) {
   }
 }
 
+function callIn(context, action, self, args) {
+  const outer = ambient.context;
+  ambient.context = context;
+  try {
+    return apply(action, self, args);
+  } finally {
+    ambient.context = outer;
+  }
+}
+
+// Gives a function that has the present context whenever it is called.
+function inContext(action) {
+  const { context } = ambient;
+  return function (...args) {
+    return callIn(context, action, this, args);
+  };
+}
+
 function callSubject() {
   const { subject } = this;
   subject();
@@ -64,7 +82,9 @@ function nextTick(callback, ...args) {
 module.exports = {
   ROLES,
   ambient,
+  callIn,
   enqueue,
+  inContext,
   inheritance,
   nameOfJob,
   nextTick,

@@ -7,6 +7,13 @@ const { passThrough, wrappers } = require("./fronts");
 const { checkCallback, define, isNode } = require("./host");
 
 class MessageEvent extends Event {
+  constructor(type, options) {
+    super(type, options);
+    const { data = null, lastEventId = "", origin = "", ports = [], source = null } = options ?? {};
+    define(this, "data", data);
+    Object.assign(this, { lastEventId, origin, ports, source });
+  }
+
   get data() {
     return define(this, "data", unpack(get(this, "data")));
   }
@@ -43,4 +50,4 @@ class MessageChannel {
   }
 }
 
-module.exports = { MessageChannel, MessagePort };
+module.exports = { MessageChannel, MessageEvent, MessagePort };

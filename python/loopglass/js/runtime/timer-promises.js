@@ -1,19 +1,30 @@
 // Node's `timers/promises`.
 
+const { abortError, checkSignal, checkType } = require("./arguments");
 const { named } = require("./bridge");
 const { withNamedGaps } = require("./host");
-const { Promise, capability } = require("./promise");
+const { Promise, capability, chain, rejected } = require("./promise");
 const { timers } = require("./timers");
 
-function abortError(signal) {
-  const error = new Error("The operation was aborted", { cause: signal.reason });
-  return Object.assign(error, { name: "AbortError", code: "ABORT_ERR" });
+function checked(delay, options) {
+  if (delay !== undefined) checkType(delay, "number", "delay");
+  const { signal, ref = true } = checkType(options, "object", "options");
+  checkType(ref, "boolean", "options.ref");
+  if (checkSignal(signal)?.aborted) throw abortError(signal);
+  return { signal, ref };
 }
 
-function after(name, start, value, { signal, ref = true } = {}) {
-  if (signal?.aborted) return Promise.reject(abortError(signal));
+function after(name, delay, value, options = {}) {
+  let given;
+  try {
+    given = checked(delay, options);
+  } catch (error) {
+    return rejected(error);
+  }
+  const { signal, ref } = given;
   const { promise, resolve, reject } = capability();
-  const timer = start(named(name, () => resolve(value)));
+  const wake = named(name, () => resolve(value));
+  const timer = timers[name](wake, delay);
   if (!ref) timer.unref();
   if (!signal) return promise;
   const cancel = () => {
@@ -23,10 +34,11 @@ function after(name, start, value, { signal, ref = true } = {}) {
   signal.addEventListener("abort", cancel);
   const forget = () => signal.removeEventListener("abort", cancel);
   // Node cleans up through a promise of its own, which costs these ticks.
-  return new Promise((settle, fail) => promise.finally(forget).then(settle, fail));
+  return new Promise((settle, fail) => chain(promise.finally(forget), settle, fail));
 }
 
-async function* beats(delay, value, { signal, ref = true } = {}) {
+async function* setInterval(delay, value, options = {}) {
+  const { signal, ref } = checked(delay, options);
   let due = 0;
   let waiting = null;
   const beat = () => {
@@ -36,7 +48,7 @@ async function* beats(delay, value, { signal, ref = true } = {}) {
   const timer = timers.setInterval(beat, delay);
   const cancel = () => {
     timer.close();
-    waiting?.resolve(Promise.reject(abortError(signal)));
+    waiting?.resolve(rejected(abortError(signal)));
   };
   if (!ref) timer.unref();
   signal?.addEventListener("abort", cancel);
@@ -56,14 +68,13 @@ async function* beats(delay, value, { signal, ref = true } = {}) {
   }
 }
 
-const setTimeout = (delay, value, options) =>
-  after("setTimeout", (wake) => timers.setTimeout(wake, delay), value, options);
-const setImmediate = (value, options) => after("setImmediate", timers.setImmediate, value, options);
+const setTimeout = (delay, value, options) => after("setTimeout", delay, value, options);
+const setImmediate = (value, options) => after("setImmediate", undefined, value, options);
 
 module.exports = withNamedGaps("timers/promises", {
   setTimeout,
   setImmediate,
-  setInterval: beats,
+  setInterval,
   scheduler: {
     wait: (delay, options) => setTimeout(delay, undefined, options),
     yield: () => setImmediate(),

@@ -2,7 +2,7 @@
 
 const { native } = require("./boot");
 const { checkCallback, isNode, withNamedGaps } = require("./host");
-const { nextTick, queueMicrotask } = require("./jobs");
+const { ambient, nextTick, queueMicrotask } = require("./jobs");
 const { attach, frontOf, nameOf, sweepIfDue, thrown } = require("./values");
 
 const CONTENTS = Symbol.for("loopglass.contents");
@@ -16,6 +16,7 @@ class Timer {
   #args;
   #repeats;
   #handle;
+  #context = isNode ? ambient.context : undefined; // a page's timer starts afresh
   #number = ++lastNumber;
 
   constructor(method, callback, delay, args) {
@@ -71,9 +72,12 @@ class Timer {
       try {
         const timer = frontOf(handle);
         if (!timer.#repeats) delete pending[timer.#number];
+        ambient.context = timer.#context;
         Reflect.apply(timer.#callback, isNode ? timer : globalThis, timer.#args);
       } catch (error) {
         return thrown(error);
+      } finally {
+        ambient.context = undefined;
       }
     };
   }
