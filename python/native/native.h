@@ -32,18 +32,18 @@ typedef struct lgpy_loop {
   PyObject_HEAD
   lg_loop *core;
   PyThreadState *waiting_thread;
-  PyObject *interrupt; /* an exception that has to leave run() */
+  PyObject *interrupt; /* an exception, such as Ctrl-C, that ends run() unheard */
   PyObject *factory;   /* loop.Promise */
   /* On the virtual clock, a dict whose keys are the coroutines that have not finished. */
   PyObject *unfinished;
   PyObject *snapshot, *snapshot_variables, *spare_context;
-  PyObject *locate; /* for another language's programs: name -> (name, file, line) */
+  PyObject *locate; /* for JavaScript: turns a callback's name into (name, file, line) */
   lgpy_site_table sites;
   lgpy_readings readings;
   bool is_virtual;
   lgpy_watcher *watcher; /* while the loop runs and its code is followed */
-  bool suspending;       /* an `await` is on its way out of the running coroutine */
-  bool spawned;          /* a coroutine, ever */
+  bool suspending;       /* the running coroutine is pausing at an `await` */
+  bool spawned;          /* some coroutine has been started */
 } lgpy_loop;
 
 typedef struct lgpy_timer {
@@ -76,7 +76,7 @@ static inline PyObject *lgpy_object(void *value) { return value ? value : Py_Non
 
 /* ---- module.c ---- */
 
-/* Calls a function of loopglass._hooks, with arguments as for Py_BuildValue. */
+/* Calls a function of binding/hooks.py, with arguments as for Py_BuildValue. */
 PyObject *lgpy_hook(const char *name, const char *format, ...);
 
 typedef struct lgpy_strings {
@@ -87,7 +87,8 @@ extern lgpy_strings lgpy_text;
 
 /* ---- errors.c ---- */
 
-/* Raises the exception, or leaves the one that kept it from being made. Takes it. Gives NULL. */
+/* Raises the exception, and takes over the reference. NULL means that making it raised another,
+ * which stands. Always returns NULL. */
 PyObject *lgpy_raise(PyObject *exception);
 PyObject *lgpy_raise_status(int status, const char *function);
 /* Gives `object`, or releases it and raises the status. */
@@ -98,7 +99,7 @@ void lgpy_raise_reason(PyObject *reason);
 void lgpy_interrupt(lgpy_loop *loop);
 /* The raised exception as an LG_THROW, or as an LG_ABORT if it is one like KeyboardInterrupt. */
 lg_result lgpy_catch(lgpy_loop *loop);
-/* Undoes an LG_ABORT where there is a Python caller to raise it in. Gives NULL. */
+/* After an LG_ABORT, raises the kept exception in the Python caller. Always returns NULL. */
 PyObject *lgpy_raise_interrupt(lgpy_loop *loop);
 
 /* ---- context.c ---- */
@@ -136,7 +137,7 @@ lg_result lgpy_finish_call(lgpy_loop *loop, PyObject *result);
 /* ---- binding.c ---- */
 
 extern const lg_binding lgpy_binding;
-/* Takes a value, or NULL for the raised exception, and says how it resolves a promise. */
+/* Says how a value resolves a promise, taking its reference. NULL means the raised exception. */
 lg_result lgpy_resolution(lgpy_loop *loop, PyObject *value);
 
 /* ---- sites.c ---- */
@@ -190,7 +191,7 @@ bool lgpy_read_delay(const char *name, PyObject *delay, double *delay_ms);
 lgpy_timer *lgpy_timer_new(lgpy_loop *loop);
 lgpy_handle *lgpy_handle_new(lgpy_loop *loop);
 lgpy_promise *lgpy_promise_new(lgpy_loop *loop);
-/* Resolves the promise for a Python caller. Takes the result. */
+/* Resolves the promise for a Python caller, and takes over the result's reference. */
 bool lgpy_resolve(lgpy_promise *promise, uint32_t turn, lg_result result);
 /* The callback of `then`: data is for a value, args for a reason. */
 lg_result lgpy_run_handler(lg_loop *core, const lg_callback *self, lg_result input);

@@ -78,7 +78,7 @@ class Listener:
 
     def aim(self, fn: Handler, label: Label = None) -> None:
         self.fn = fn
-        self.label = label_of(fn, label) if isinstance(label, str | None) else label
+        self.label = label_of(fn, label) if label is None or isinstance(label, str) else label
 
     def __call__(self, event: Any) -> object:
         return call_trimmed(self.fn, event.data if self.bare else event)

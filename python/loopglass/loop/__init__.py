@@ -3,25 +3,14 @@
 from __future__ import annotations
 
 import time
+from _signal import set_wakeup_fd  # type: ignore[import-not-found] # `signal` is slow to import
 from _thread import _local
 
 from .._native import follow_time
-from ..binding import (
-    Label,
-    LoopBase,
-    Promise,
-    call_trimmed,
-    check,
-    checks,
-    enum_names,
-    ffi,
-    lib,
-    take,
-)
+from ..binding import LoopBase, call_trimmed, check, checks, enum_names, ffi, lib, take
 from ..binding.hooks import exception_of, name_of, not_callable
 from ..binding.hosts import HOSTS, Traits
 from ..errors import LoopError
-from . import signals
 from .output import Output, Recording
 
 TYPE_CHECKING = False
@@ -30,6 +19,7 @@ if TYPE_CHECKING:
     from random import Random
     from typing import Any, ParamSpec, Protocol, TypeVar
 
+    from ..binding import Label, Promise
     from .virtual_time import VirtualTime
 
     _P = ParamSpec("_P")
@@ -77,6 +67,20 @@ def _discard(coroutines: list[Coroutine[Any, Any, Any]]) -> None:
     except BaseException as error:  # Ctrl-C may have come while it was being entered or left.
         output.__exit__(type(error))
         raise
+
+
+def _wake_on_signals(core: Any) -> int | None:
+    """Lets a signal wake the loop, whichever thread gets it. Returns the descriptor to restore.
+
+    Whoever had that descriptor, such as asyncio, still hears of signals.
+    """
+    wake_fd = check(lib.lg_loop_wake_fd(core))
+    try:
+        earlier_fd: int = set_wakeup_fd(wake_fd, warn_on_full_buffer=False)
+    except ValueError:  # only the main thread handles signals
+        return None
+    lib.lg_loop_forward_wakes(core, earlier_fd)
+    return earlier_fd
 
 
 class ExitStatus:
@@ -280,7 +284,7 @@ class BaseLoop(LoopBase):
         self, fn: Callable[..., object], args: tuple[object, ...] = (), label: Label = None
     ) -> Any:
         """An lg_callback that calls fn(*args). The core owns it once it is passed on."""
-        if not isinstance(label, str | tuple | None):
+        if label is not None and not isinstance(label, (str, tuple)):
             raise TypeError(f"a label must be a string, not {label!r}")
         callback = lib.lgpy_callback(id(self), id(fn), id(args), id(label))
         if not callback.fn:
@@ -343,7 +347,7 @@ class BaseLoop(LoopBase):
         try:
             self._running, running.loop = True, self
             if self.clock == "real":
-                earlier_fd = signals.watch(self.core)
+                earlier_fd = _wake_on_signals(self.core)
             else:
                 follow_time(time, running, True)
                 follows_time = True
@@ -368,7 +372,8 @@ class BaseLoop(LoopBase):
             if follows_time:
                 follow_time(time, running, False)
             if earlier_fd is not None:
-                signals.unwatch(self.core, earlier_fd)
+                set_wakeup_fd(earlier_fd)
+                lib.lg_loop_forward_wakes(self.core, -1)
             if self.step_limit:
                 self.step_limit.end(self)
             self.raise_interrupt()

@@ -51,7 +51,7 @@ class Function(NamedTuple):
 class Watcher:
     """Records calls and lines, up to `max_marks` events, and feeds the check of coroutines.
 
-    It follows Python code while it is entered. Another language's front gives its `main` the
+    It follows Python code while it is entered. A program in another language gives its `main` the
     attribute `traces_itself = True`, and leaves its own marks with `mark_stack`.
     """
 
