@@ -109,29 +109,7 @@ class Helpers(System):
     def items(self, mapping: Mapping[str, str]) -> list[tuple[str, str]]:
         return list(mapping.items())
 
-    # ---- URLs ----
+    def urls(self) -> object:
+        from ._urls import Urls
 
-    def url(self, url: str, base: str) -> dict[str, str]:
-        from urllib.parse import urljoin, urlsplit
-
-        parts = urlsplit(urljoin(base, url))
-        if not parts.scheme:
-            raise TypeError("Invalid URL")
-        if parts.netloc and not parts.path:
-            parts = parts._replace(path="/")
-        return {
-            "href": parts.geturl(),
-            "origin": f"{parts.scheme}://{parts.netloc}" if parts.netloc else "null",
-            "protocol": f"{parts.scheme}:",
-            "host": parts.netloc,
-            "hostname": parts.hostname or "",
-            "port": str(parts.port or ""),
-            "pathname": parts.path,
-            "search": parts.query and f"?{parts.query}",
-            "hash": parts.fragment and f"#{parts.fragment}",
-        }
-
-    def query(self, text: str) -> list[tuple[str, str]]:
-        from urllib.parse import parse_qsl
-
-        return parse_qsl(text, keep_blank_values=True)
+        return Urls()

@@ -9,13 +9,14 @@ const { queueMicrotask, timers } = require("./timers");
 
 // The names that each runtime file supplies.
 const EVERYWHERE = {
+  blob: "Blob",
   clone: "structuredClone",
   console: "console",
   events: "AbortController AbortSignal CustomEvent Event EventTarget",
   fetch: "Headers fetch",
   ports: "MessageChannel MessageEvent MessagePort",
   text: "TextDecoder TextEncoder",
-  url: "Blob URL URLSearchParams",
+  url: "URL URLSearchParams",
   workers: "Worker",
 };
 const IN_NODE = { buffer: "Buffer", process: "process" };

@@ -1,61 +1,190 @@
-// `URL`, `URLSearchParams` and `Blob`: enough to read a request's address and to start a worker.
+// `URL` and `URLSearchParams`. Python's library for the URL standard parses and writes them.
 
+const { coded } = require("./arguments");
 const { call, helpers } = require("./bridge");
-const { unsupported, withNamedGaps } = require("./host");
+const { checkCallback } = require("./host");
 
-const blobs = new Map();
+const urls = call(helpers, "urls");
+const CONTENTS = Symbol.for("loopglass.contents");
+const SETTABLE = "protocol username password host hostname port pathname search hash".split(" ");
 
-const encode = (text) => encodeURIComponent(text).replaceAll("%20", "+");
+const text = (value) => `${value}`.toWellFormed();
+
+function pairsFrom(given) {
+  if (Object(given) !== given) return call(urls, "pairs", text(given));
+  const pairs = Symbol.iterator in given ? Array.from(given) : Object.entries(given);
+  return pairs.map((pair) => {
+    const items = Object(pair) === pair && Symbol.iterator in pair ? Array.from(pair, text) : [];
+    if (items.length === 2) return items;
+    const message = "Each query pair must be an iterable [name, value] tuple";
+    throw coded(TypeError, "ERR_INVALID_TUPLE", message);
+  });
+}
+
+// A URL and its searchParams keep each other up to date through these.
+let followQuery;
+let reportChanges;
 
 class URLSearchParams {
   #pairs;
+  #changed;
+
+  static {
+    followQuery = (params, query) => {
+      params.#pairs = pairsFrom(query);
+    };
+    reportChanges = (params, changed) => {
+      params.#changed = changed;
+      return params;
+    };
+  }
 
   constructor(given = "") {
-    if (Object(given) !== given)
-      this.#pairs = call(helpers, "query", `${given}`.replace(/^\?/, ""));
-    else this.#pairs = Symbol.iterator in given ? [...given] : Object.entries(given);
-    this.#pairs = this.#pairs.map(([name, value]) => [`${name}`, `${value}`]);
+    this.#pairs = pairsFrom(given);
+  }
+
+  #matcher(name, value) {
+    const [key, wanted] = [text(name), value === undefined ? value : text(value)];
+    return (pair) => pair[0] === key && (wanted === undefined || pair[1] === wanted);
+  }
+
+  get size() {
+    return this.#pairs.length;
   }
 
   getAll(name) {
-    return this.#pairs.filter(([key]) => key === name).map(([, value]) => value);
+    return this.#pairs.filter(this.#matcher(name)).map((pair) => pair[1]);
   }
 
   get(name) {
-    return this.getAll(name)[0] ?? null;
+    return this.#pairs.find(this.#matcher(name))?.[1] ?? null;
   }
 
-  has(name) {
-    return this.get(name) !== null;
+  has(name, value) {
+    return this.#pairs.some(this.#matcher(name, value));
+  }
+
+  append(name, value) {
+    this.#pairs.push([text(name), text(value)]);
+    this.#changed?.();
+  }
+
+  delete(name, value) {
+    const matches = this.#matcher(name, value);
+    this.#pairs = this.#pairs.filter((pair) => !matches(pair));
+    this.#changed?.();
+  }
+
+  set(name, value) {
+    const matches = this.#matcher(name);
+    const first = this.#pairs.findIndex(matches);
+    this.#pairs = this.#pairs.filter((pair) => !matches(pair));
+    this.#pairs.splice(first < 0 ? this.size : first, 0, [text(name), text(value)]);
+    this.#changed?.();
+  }
+
+  sort() {
+    this.#pairs.sort(([left], [right]) => (left < right ? -1 : +(left > right)));
+    this.#changed?.();
+  }
+
+  *entries() {
+    for (let index = 0; index < this.size; index++) yield this.#pairs[index].slice();
+  }
+
+  keys() {
+    return this.entries().map((pair) => pair[0]);
+  }
+
+  values() {
+    return this.entries().map((pair) => pair[1]);
+  }
+
+  forEach(callback, receiver) {
+    checkCallback(callback);
+    for (const [name, value] of this.entries()) callback.call(receiver, value, name, this);
   }
 
   toString() {
-    return this.#pairs.map((pair) => pair.map(encode).join("=")).join("&");
+    return call(urls, "query", this.#pairs);
   }
 
   [Symbol.iterator]() {
-    return this.#pairs.values();
+    return this.entries();
   }
-}
-withNamedGaps("URLSearchParams", URLSearchParams.prototype);
 
-class Blob {
-  constructor(parts = []) {
-    blobs.set(this, parts.join(""));
+  get [Symbol.toStringTag]() {
+    return "URLSearchParams";
+  }
+
+  [CONTENTS](show) {
+    return this.#pairs.map(([name, value]) => `${show(name)} => ${show(value)}`);
   }
 }
-withNamedGaps("Blob", Blob.prototype);
+
+const parse = (url, base) => call(urls, "parse", text(url), base === undefined ? null : text(base));
+
+function parseOrThrow(url, base) {
+  const parts = parse(url, base);
+  if (parts) return parts;
+  throw coded(TypeError, "ERR_INVALID_URL", "Invalid URL", { input: `${url}` });
+}
 
 class URL {
-  constructor(url, base = "") {
-    const parts = call(helpers, "url", `${url}`, `${base}`);
-    parts.searchParams = new URLSearchParams(parts.search);
-    for (const [name, part] of Object.entries(parts)) {
-      const set = () => {
-        throw unsupported(`Changing a URL's ${name}`);
-      };
-      Object.defineProperty(this, name, { get: () => part, set, enumerable: true });
+  #known;
+  #params;
+  #paramsChanged = false; // Writing the query at each append() would take quadratic time.
+
+  constructor(url, base) {
+    this.#known = parseOrThrow(url, base);
+  }
+
+  get #parts() {
+    if (this.#paramsChanged) {
+      this.#paramsChanged = false;
+      this.#known = call(urls, "change", this.#known.href, "search", `${this.#params}`);
     }
+    return this.#known;
+  }
+
+  #replace(parts, hasNewQuery) {
+    this.#known = parts;
+    this.#paramsChanged = false;
+    if (hasNewQuery && this.#params) followQuery(this.#params, parts.search);
+  }
+
+  static {
+    for (const name of SETTABLE) {
+      Object.defineProperty(URL.prototype, name, {
+        get() {
+          return this.#parts[name];
+        },
+        set(value) {
+          const parts = call(urls, "change", this.#parts.href, name, text(value));
+          this.#replace(parts, name === "search");
+        },
+        configurable: true,
+      });
+    }
+  }
+
+  get href() {
+    return this.#parts.href;
+  }
+
+  set href(url) {
+    this.#replace(parseOrThrow(url), true);
+  }
+
+  get origin() {
+    return this.#parts.origin;
+  }
+
+  get searchParams() {
+    this.#params ??= reportChanges(new URLSearchParams(this.search), () => {
+      this.#paramsChanged = true;
+    });
+    return this.#params;
   }
 
   toString() {
@@ -66,13 +195,31 @@ class URL {
     return this.href;
   }
 
-  static createObjectURL(blob) {
-    const address = `blob:${blobs.size}`;
-    blobs.set(address, blobs.get(blob));
-    return address;
+  get [Symbol.toStringTag]() {
+    return "URL";
   }
 
-  static revokeObjectURL() {}
+  [CONTENTS](show) {
+    const { hash, ...others } = this.#parts;
+    const all = { ...others, searchParams: this.searchParams, hash };
+    return Object.entries(all).map(([name, value]) => `${name}: ${show(value)}`);
+  }
+
+  static canParse(url, base) {
+    return !!parse(url, base);
+  }
+
+  static parse(url, base) {
+    return URL.canParse(url, base) ? new URL(url, base) : null;
+  }
+
+  static createObjectURL(blob) {
+    return require("./blob").register(blob);
+  }
+
+  static revokeObjectURL(address) {
+    require("./blob").registered.delete(`${address}`);
+  }
 }
 
-module.exports = { Blob, URL, URLSearchParams, textAt: (address) => blobs.get(address) };
+module.exports = { URL, URLSearchParams };
