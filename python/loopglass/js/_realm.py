@@ -24,8 +24,9 @@ if TYPE_CHECKING:
 # What crosses unchanged: see runtime/values.js. A string from there is an instruction.
 _WIRED = frozenset({type(None), bool, float, Object})
 _CLOCK_READING_MS = 0.001
-# What V8 takes for a turn of a plain loop.
-_TURN_MS = 1e-6
+# What V8 takes for a turn of a plain loop, and how much more until it has compiled the code.
+_TURN_MS = 2e-6
+_COLD_TURNS, _COLD_TURN_MS = 100_000, 15e-6
 
 
 class Handles:
@@ -82,6 +83,7 @@ class Realm:
         self.messages = Messages(self)
         self._objects = self.handles.objects
         self._labels: dict[tuple[object, ...], object] = {}
+        self._cold_turns_left = _COLD_TURNS
         self._is_virtual = loop.clock == "virtual"
         natives = {name: getattr(self, method) for name, method in _NATIVES.items()}
         natives.update(self.messages.natives(), release=self.handles.release, block=loop.block)
@@ -190,7 +192,10 @@ class Realm:
 
     def native_poll(self, turns: int) -> None:
         """Charges the clock for computing. Python runs its signal handlers on the way in."""
-        check(lib.lg_charge(self.loop.core, lib.LG_COST_COMPUTATION, turns * _TURN_MS))
+        cold_turns = min(turns, self._cold_turns_left)
+        self._cold_turns_left -= cold_turns
+        usual_ms = turns * _TURN_MS + cold_turns * _COLD_TURN_MS
+        check(lib.lg_charge(self.loop.core, lib.LG_COST_COMPUTATION, usual_ms))
         timeouts.poll()
 
     def native_random(self) -> float:
