@@ -18,6 +18,15 @@ int lgpy_open(uintptr_t loop, lg_options *options, lg_loop **core) {
   return status;
 }
 
+/* Keeps the keywords that a loop was made with, because its workers' loops get the same. It is in C
+ * so that a loop made with none pays nothing. */
+static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords) {
+  PyObject *self = type->tp_alloc(type, 0);
+  bool has_any = self && keywords && PyDict_GET_SIZE(keywords);
+  if (has_any && PyObject_SetAttrString(self, "keywords", keywords)) Py_CLEAR(self);
+  return self;
+}
+
 bool lgpy_is_open(const lgpy_loop *loop) {
   return loop->core || PyErr_Format(PyExc_RuntimeError, "Loop.__init__ has not been called");
 }
@@ -129,7 +138,7 @@ PyTypeObject lgpy_loop_type = {
     .tp_name = "loopglass.LoopBase",
     .tp_basicsize = sizeof(lgpy_loop),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_BASETYPE,
-    .tp_new = PyType_GenericNew,
+    .tp_new = create,
     .tp_traverse = (traverseproc)traverse,
     .tp_clear = (inquiry)clear,
     .tp_dealloc = (destructor)dealloc,

@@ -93,6 +93,7 @@ class IoLoop(BaseLoop):
         from .options import configure
 
         configure(self, backend, pool_size, files, latency)
+        self.keywords = {**self.keywords, "backend": backend}  # it may have come by position
 
     def close(self) -> None:
         super().close()

@@ -107,6 +107,7 @@ class BaseLoop(LoopBase):
     traits: Traits  # of its host
     held: set[object]  # kept from the collector until close()
     exit_status: ExitStatus
+    keywords: dict[str, Any] = {}  # noqa: RUF012 (those that it was made with; never changed)
     recording: Recording | None = None  # with trace=True
     watcher: Observer | None = None
     step_limit: StepLimit | None = None  # a simulation's timeout

@@ -9,7 +9,6 @@ from ..trace import TraceLoop
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
 
     from .endpoint import Endpoint, Parent
     from .worker import Worker
@@ -19,17 +18,10 @@ class WorkerLoop(IoLoop, TraceLoop):
     parent: Parent | None = None
     """Inside a worker, the way to whoever started it. None on any other loop."""
 
-    keywords: dict[str, Any]
     endpoints: dict[Endpoint, None] | None = None
     # A simulated worker's. The core calls them, through python/native/workers.c.
     resume_stack: Callable[[], None]
     pause_stack: Callable[[], None]
-
-    def __new__(cls, *args: object, **keywords: object) -> Any:
-        self = super().__new__(cls)
-        # A worker's loop is made like its parent's.
-        self.keywords = {"backend": args[3], **keywords} if len(args) > 3 else keywords
-        return self
 
     def Worker(
         self, fn: Callable[..., object], /, *args: object, name: str | None = None
