@@ -1,4 +1,6 @@
+import itertools
 import signal
+import sys
 import threading
 
 import pytest
@@ -82,3 +84,32 @@ def test_a_signal_handler_may_schedule_on_a_sleeping_loop():
         loop.next_tick(press_ctrl_c_soon)
         loop.run()
         assert loop.step() is None
+
+
+def test_ctrl_c_at_any_call_of_a_run_leaves_the_interpreter_as_it_was():
+    def press_at(moment):
+        def count(frame, event, _):
+            # Python handles a signal as a function begins, and after a call into C.
+            if event in ("call", "c_return") and next(moments) == moment:
+                raise KeyboardInterrupt
+
+        moments = itertools.count()
+        with lg.Loop(clock="virtual", trace=True, inline=False) as loop:
+            loop.set_timeout(len, 1, "")
+            sys.setprofile(count)
+            try:
+                loop.run()
+            except KeyboardInterrupt:
+                return True
+            finally:
+                sys.setprofile(None)
+
+    def state():
+        return sys.stdout, sys.gettrace(), sys.get_coroutine_origin_tracking_depth()
+
+    before, moment = state(), 0
+    press_at(-1)
+    while press_at(moment):
+        assert state() == before, moment
+        moment += 1
+    assert moment > 20

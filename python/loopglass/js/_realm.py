@@ -161,8 +161,10 @@ class Realm:
         return label
 
     def _busy_line(self) -> tuple[str, int] | None:
-        label: Any = self._locate(None)
-        return label[1:] if label[1] else None
+        has_room = stack_room(RESERVE_BYTES) > 1
+        place = has_room and self.engine.call(self.engine.entry("places", "whereBusy"))
+        line, _, file = (place or "").partition(" ")
+        return (file, int(line)) if file else None
 
     # ---- From JavaScript to the loop ----
 

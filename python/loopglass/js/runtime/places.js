@@ -39,6 +39,9 @@ function where() {
   return probe.stack;
 }
 
+// As where(), from the engine's interrupt hook, which puts no frame of the runtime's on the stack.
+const whereBusy = () => where();
+
 // Has the work that `action` schedules put down to this line, which is not on the stack.
 function at(file, line, action) {
   stated = `${line} ${file}`;
@@ -132,4 +135,5 @@ module.exports = {
   placeOfFunction,
   siteAt,
   where,
+  whereBusy,
 };
