@@ -220,6 +220,8 @@ class Messages:
             message = f"{code}: {os.strerror(error.errno).lower()}" + (f", '{path}'" * bool(path))
             details = {"errno": -error.errno, "code": code} | ({"path": path} if path else {})
             return ["error", "Error", message, self._encode(details)]
+        if isinstance(error, JavaScriptError) and (clone := getattr(error, "clone", None)):
+            return ["error", "Error", "", self._encode({"clone": clone})]
         if isinstance(error, JavaScriptError) and (parts := _WORKERS_ERROR.match(str(error))):
             return ["error", parts[1], parts[2], self._encode({"stack": str(error)})]
         cause = self._encode({"cause": error.__cause__}) if type(error) is _FetchFailure else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 from ..binding import lib
@@ -47,7 +48,16 @@ class Program:
         # JavaScript takes the time that V8 would. Python's own speed says nothing about that.
         if lib.lg_loop_costs(loop.core) == lib.LG_COSTS_POSSIBLE:
             lib.lg_loop_set_costs(loop.core, lib.LG_COSTS_USUAL)
-        Helpers(self, loop).realm.start()
+        realm = Helpers(self, loop).realm
+        if loop.parent:
+            self._engine = realm.engine
+        realm.start()
+
+    def as_worker(self, loop: Loop) -> AbstractContextManager[None]:
+        """Surrounds the run of a worker's script."""
+        from ._worker import node_worker
+
+        return nullcontext() if loop.traits.has_page else node_worker(loop, lambda: self._engine)
 
     @property
     def exit_code(self) -> int:

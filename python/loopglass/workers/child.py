@@ -31,7 +31,7 @@ class _ParentStream(io.TextIOBase):
     def __init__(self, parent: Parent, descriptor: int) -> None:
         self._parent: Parent | None = parent
         self._descriptor, self._pid = descriptor, os.getpid()
-        self._parts: list[bytes] = []
+        self._parts: list[str] = []
         self._lock = RLock()
         self.buffer = (sys.stdout if descriptor == 1 else sys.stderr).buffer
 
@@ -43,19 +43,19 @@ class _ParentStream(io.TextIOBase):
 
     def write(self, text: str) -> int:
         with self._lock:
-            self._parts.append(str.encode(text, errors="backslashreplace"))
+            self._parts.append(str.__str__(text))  # This refuses bytes, as a text stream does.
             if "\n" in text or "\r" in text:
                 self.flush()
         return len(text)
 
     def flush(self) -> None:
         with self._lock:
-            text, self._parts = b"".join(self._parts), []
+            text, self._parts = "".join(self._parts), []
             # A logging handler may outlive the loop, and a forked process has no use of it.
             if text and self._parent and os.getpid() == self._pid:
                 self._parent.send_output(self._descriptor, text)
             else:
-                self.buffer.write(text)
+                self.buffer.write(text.encode(errors="backslashreplace"))
             self.buffer.flush()
 
     def disconnect(self) -> None:

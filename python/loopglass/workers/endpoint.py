@@ -1,4 +1,4 @@
-"""The two ends of the line between a worker and its parent."""
+"""The two ends of a worker's connection. csrc/loopglass/workers.h defines "peer" and "note"."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class Endpoint(EventEmitter):
         self._peer = peer  # None once it is freed
         self._has_ref = False
         self._label: Label = "message"
-        self._handle(_MESSAGE, self._receive, self._label)
+        self.handle(_MESSAGE, self._receive, self._label)
         if loop.endpoints is None:
             loop.endpoints = {}
         loop.endpoints[self] = None
@@ -71,11 +71,12 @@ class Endpoint(EventEmitter):
         if self._peer is not None:
             check(lib.lg_peer_set_ref(self._peer, ref))
 
-    def _handle(self, kind: int, fn: Callable[..., object], label: Label) -> None:
+    def handle(self, kind: int, fn: Callable[..., object], label: Label) -> None:
+        """For the package: sets the callback for one kind of note."""
         check(lib.lg_peer_on(self._peer, kind, self._loop.callback(fn, label=label)))
 
     def send_note(self, kind: int, data: bytes = b"") -> None:
-        """For the package: sends something that is no message. See loopglass/workers.h."""
+        """For the package: sends a note of some kind other than a message."""
         if self._peer is not None:
             check(lib.lg_peer_send(self._peer, kind, data, len(data)))
 
@@ -95,7 +96,7 @@ class Endpoint(EventEmitter):
         check(lib.lg_peer_listen(self._peer, bool(listeners)))
         if listeners and (label := label_of(listeners[0])) != self._label:
             self._label = label
-            self._handle(_MESSAGE, self._receive, label)
+            self.handle(_MESSAGE, self._receive, label)
 
     def _forget_peer(self) -> None:
         self._peer = None
@@ -113,8 +114,7 @@ class Parent(Endpoint):
     """
 
     _is_listening = False
-    prints_like_node = False
-    _held_back: list[bytes] | None = None  # not None while earlier output is under way
+    relay: Callable[[bytes], None] | None = None  # sends output by another engine's rules
 
     def __repr__(self) -> str:
         return "<the worker's parent>"
@@ -128,33 +128,13 @@ class Parent(Endpoint):
         """For the package: whether the schedule makes the next output arrive late."""
         return self._peer is not None and lib.lg_peer_delay_aside(self._peer)
 
-    def send_output(self, descriptor: int, text: bytes) -> None:
-        """For the package. Node holds output back until the parent has taken what came before."""
-        if self._held_back is not None:
-            self._held_back.append(bytes([descriptor]) + text)
-            return
-        self.send_note(lib.LG_NOTE_ASIDE, bytes([descriptor]) + text)
-        self._await_receipt()
-
-    def flush_output(self) -> bool:
-        """For the package: sends what was held back, and says whether there was any."""
-        notes, self._held_back = self._held_back or [], None
-        for note in notes:
+    def send_output(self, descriptor: int, text: str) -> None:
+        """For the package: has the parent write this to its stdout (1) or stderr (2)."""
+        note = bytes([descriptor]) + text.encode(errors="backslashreplace")
+        if self.relay:
+            self.relay(note)
+        else:
             self.send_note(lib.LG_NOTE_ASIDE, note)
-        return bool(notes)
-
-    def _await_receipt(self) -> None:
-        """An empty aside asks the parent to send one back."""
-        if self.prints_like_node:
-            self._held_back = []
-            self._handle(lib.LG_NOTE_ASIDE, self._received, None)
-            self.send_note(lib.LG_NOTE_ASIDE)
-            check(lib.lg_loop_hold(self._loop.core, True))
-
-    def _received(self, _receipt: bytes) -> None:
-        check(lib.lg_loop_hold(self._loop.core, False))
-        if self.flush_output():
-            self._await_receipt()
 
     def _listeners_changed(self, event: Hashable) -> None:
         super()._listeners_changed(event)

@@ -17,8 +17,6 @@ from .inside import FAILED, run_worker
 from .spinning import Spinning
 from .stacks import Stack
 
-_FIRST_PRINT_MS = 3
-
 
 class Terminated(BaseException):
     """Unwinds the stack of a worker that is stopped in the middle of a callback."""
@@ -27,7 +25,7 @@ class Terminated(BaseException):
 class _WorkerOutput(Output):
     """A worker's lines are also its parent's, and so in the end the whole program's."""
 
-    is_muted = _has_written = False
+    is_muted = False
 
     def __init__(self, loop: WorkerLoop, above: Output | None) -> None:
         super().__init__(loop.core, echo=above.echo if above else True)
@@ -44,15 +42,12 @@ class _WorkerOutput(Output):
     def write(self, text: str) -> None:
         if self.is_muted:
             return
-        if self._parent.prints_like_node and text and not self._has_written:
-            self._has_written = True  # Node loads a worker's console before it can write.
-            check(lib.lg_charge(self._core, lib.LG_COST_FIRST_PRINT, _FIRST_PRINT_MS))
         super().write(text)
         if lines := self._lines[self._passed :]:
             self._passed = len(self._lines)
             is_late = self._may_be_late and self._parent.delay_output()
-            if is_late or self._parent.prints_like_node:
-                self._parent.send_output(1, "\n".join(lines).encode(errors="backslashreplace"))
+            if is_late or self._parent.relay:
+                self._parent.send_output(1, "\n".join(lines))
             else:
                 self.show_above(lines)
 

@@ -57,7 +57,7 @@ class Worker(Endpoint):
             self._runner = simulated.Simulation(loop, fn, args, name)
         self.pid = self._runner.pid
         super().__init__(loop, self._runner.peer)
-        self._handle(lib.LG_NOTE_ASIDE, self._show, None)
+        self.handle(lib.LG_NOTE_ASIDE, self._show, None)
         self._listeners_changed("error")
         self._listeners_changed("exit")
         self.ref()
@@ -86,21 +86,21 @@ class Worker(Endpoint):
             listeners = self.listeners(event)
             label = label_of(listeners[0]) if listeners else f"worker {event}"
             if event == "error":
-                self._handle(lib.LG_NOTE_ERROR, self._failed, label)
+                self.handle(lib.LG_NOTE_ERROR, self._failed, label)
             else:
-                self._handle(lib.LG_NOTE_EXIT, self._exited, label)
+                self.handle(lib.LG_NOTE_EXIT, self._exited, label)
 
     def when_online(self, fn: Callable[..., object]) -> None:
         """For the package: fn() is a step once a JavaScript worker has started, on Node."""
         if self._peer is not None:
-            self._handle(lib.LG_NOTE_START, lambda _: fn(), label_of(fn))
+            self.handle(lib.LG_NOTE_START, lambda _: fn(), label_of(fn))
 
     def ended_earlier(self) -> bool:
         """For the package: whether it ended while this loop was busy."""
         return self._runner.ended_earlier()
 
     def _show(self, note: bytes) -> None:
-        """The first byte is the descriptor that the worker wrote to."""
+        """The first byte is the descriptor that the worker wrote to. An empty note is answered."""
         if note:
             self._runner.show(note[0], note[1:].decode(errors="replace"))
         else:

@@ -6,6 +6,7 @@ const { EventEmitter, WATCHED } = require("./emitter");
 const { Event, EventTarget, defineHandlers } = require("./events");
 const { passThrough } = require("./fronts");
 const { isNode, settings, unsupported, withNamedGaps } = require("./host");
+const { unwire } = require("./values");
 
 const LACKING_OPTIONS = ["argv", "env", "execArgv", "resourceLimits", "stderr", "stdin", "stdout"];
 const [workerData, threadId] = settings.isWorker ? unpack(settings.workerData) : [null, 0];
@@ -27,6 +28,28 @@ function spawn(script, { eval: isCode = false, type } = {}, data = pack([null, 0
       : `new SyntaxError(${message})`;
     return call(helpers, "spawn", `throw ${made}`, true, null, data);
   }
+}
+
+// Unlike a message, an error that ends a worker keeps its own properties, such as `code`.
+function packError(wired) {
+  const error = unwire(wired);
+  const attempt = (value) => {
+    try {
+      return pack(value);
+    } catch {
+      return pack(require("./inspect").inspect(value));
+    }
+  };
+  const own = error instanceof Error ? Object.entries({ ...error, name: error.name }) : [];
+  return JSON.stringify([attempt(error), own.map(([key, value]) => [key, attempt(value)])]);
+}
+
+function errorOf(heard) {
+  if (!heard.clone) return heard;
+  const [whole, own] = JSON.parse(heard.clone);
+  const error = unpack(whole);
+  for (const [key, text] of own) if (error[key] !== unpack(text)) error[key] = unpack(text);
+  return error;
 }
 
 // Node's Worker hears every event, whether or not the program does. So a message that nobody
@@ -65,7 +88,7 @@ class NodeWorker extends EventEmitter {
       this.#isOnline = true;
       if (call(this, "ended_earlier")) this.#missed = { messages: [], others: [] };
     }
-    const args = event === "online" ? [] : [event === "message" ? unpack(heard) : heard];
+    const args = event === "online" ? [] : [event === "message" ? unpack(heard) : errorOf(heard)];
     if (!this.#missed) return this.emit(event, ...args);
     this.#missed[event === "message" ? "messages" : "others"].push([event, ...args]);
   }
@@ -171,6 +194,7 @@ const workerThreads = withNamedGaps("worker_threads", {
 module.exports = {
   Worker,
   close: () => call(parent, "close"),
+  packError,
   page,
   postMessage: (value, transfer) => page.postMessage(value, transfer),
   workerThreads,
