@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..browser import BrowserLoop
 from ..events import EventsLoop
+from ..loop import BaseLoop
 from ..running.timeouts import limit_steps
 from ..web import WebLoop
 from ..workers import WorkerLoop
@@ -68,7 +69,7 @@ class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
         change_cost: float | None = None,
         layout_cost: float | None = None,
     ) -> None:
-        super().__init__(host, clock, trace, max_events)
+        BaseLoop.__init__(self, host, clock, trace, max_events)
         if clock == "virtual" or costs is not True:
             self._configure_costs(costs)
         if stack or not inline:

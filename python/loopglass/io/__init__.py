@@ -156,7 +156,7 @@ class IoLoop(BaseLoop):
     def run_until(self, deadline_ns: int, max_steps: int = 0, waits: bool = False) -> int:
         """Also reports the errors that streams kept for a call that will now never come."""
         try:
-            stop = super().run_until(deadline_ns, max_steps, waits)
+            stop = BaseLoop.run_until(self, deadline_ns, max_steps, waits)
         except BaseException as failure:
             if self._untaken:
                 self._untaken.report(failure)
