@@ -25,7 +25,8 @@ DEFAULT_STACK_EVENTS = 100_000
 @cache
 def is_library(file: str) -> bool:
     folders = [os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages()]
-    return file.startswith(("<frozen ", PACKAGE_PATH, *(folder + os.sep for folder in folders)))
+    prefixes = (folder + os.sep for folder in folders if folder)  # Pyodide has no user folder.
+    return file.startswith(("<frozen ", PACKAGE_PATH, *prefixes))
 
 
 def _is_generated(code: CodeType) -> bool:
