@@ -25,9 +25,9 @@ LAYERS = (
 HEIGHT = {part: height for height, row in enumerate(LAYERS) for part in row.split()}
 # For an annotation alone: ProgramError carries the public Trace.
 ALLOWED_IMPORTS = {("errors", "api")}
-# Public in spite of the underscore: a named tuple's, and IPython's. Then two that are hidden from
-# users but shared: a server's lg_stream, and the `await` of JavaScript programs.
-SHARED_NAMES = {"_replace", "_make", "_asdict", "_fields", "_repr_html_", "_slot", "_wait"}
+# Public in spite of the underscore: a named tuple's, and IPython's.
+# Also a server's lg_stream, which is hidden from users but which a cluster needs.
+SHARED_NAMES = {"_replace", "_make", "_asdict", "_fields", "_repr_html_", "_slot"}
 HOSTS = {"node", "browser"}
 
 
