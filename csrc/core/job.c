@@ -67,8 +67,7 @@ int lg_job_visit(const lg_job *job, lg_visitor visit, void *state) {
   if (lg_job_is_timer(job)) return visit_value(job->owner, visit, state);
   if (job->flags & LG_JOB_IO) return 0;
   lg_result input = input_of(job);
-  /* A job of a language's own promise has the role, but no promise of ours. */
-  if (input.kind == LG_PROMISE && input.value) input.value = ((lg_promise *)input.value)->owner;
+  if (input.kind == LG_PROMISE) input.value = ((lg_promise *)input.value)->owner;
   int stop = lg_callback_visit(&job->callback, visit, state);
   if (!stop) stop = visit_value(input.value, visit, state);
   return stop || !lg_job_promise(job) ? stop : visit_value(job->promise->owner, visit, state);

@@ -1,8 +1,6 @@
-"""The Promises/A+ suite, from its npm package, on the core's promises."""
+"""The Promises/A+ suite, from its npm package, on the runtime's Promise."""
 
 import json
-import os
-import subprocess
 from collections import Counter
 from pathlib import Path
 
@@ -10,21 +8,16 @@ import pytest
 
 import loopglass as lg
 from loopglass import js
-from tests.oracle.real_node import find_node
+
+from .npm import installed
 
 VERSION = "2.1.2"
 
 
 @pytest.fixture
 def suite():
-    prefix = Path.home() / ".cache" / "loopglass" / f"aplus-{VERSION}"
-    folder = prefix / "node_modules" / "promises-aplus-tests" / "lib" / "tests"
-    if not folder.is_dir():
-        install = ["npm", "install", "--silent", "--ignore-scripts", "--no-audit", "--prefix"]
-        path = f"{Path(find_node()).parent}{os.pathsep}{os.environ['PATH']}"
-        command = [*install, prefix, f"promises-aplus-tests@{VERSION}"]
-        subprocess.run(command, check=True, env={**os.environ, "PATH": path})
-    return folder
+    prefix = installed(f"aplus-{VERSION}", f"promises-aplus-tests@{VERSION}")
+    return prefix / "node_modules" / "promises-aplus-tests" / "lib" / "tests"
 
 
 @pytest.mark.node  # for npm

@@ -131,6 +131,8 @@ def await_(rewriting: Rewriting, node: Node, parent: Node, scope: Scope) -> None
 
 
 def yield_(rewriting: Rewriting, node: Node, parent: Node, scope: Scope) -> None:
+    if scope.awaits and not scope.yields:
+        raise rewriting.refuse(node, "loopglass does not support a variable named `yield` here")
     if not scope.yields:
         return
     edits, where = rewriting.edits, rewriting.where(node)

@@ -26,9 +26,17 @@ if TYPE_CHECKING:
 # C stack that a program leaves free. The runtime's own entries may take half of it, so that they
 # still work in the program's deepest frame.
 RESERVE_BYTES = 384 * 1024
+# In the runtime's files these names keep their meaning, whatever the program does with them.
+_PRISTINE = (
+    "{ Array, ArrayBuffer, BigInt, Error, JSON, Map, Math, Number, Object, Proxy, RangeError, "
+    "Reflect, RegExp, Set, String, Symbol, SyntaxError, TypeError, Uint8Array, WeakMap, WeakRef }"
+)
 # `eval` as a variable stays the engine's own when the global property is replaced.
-_PRELUDE = "let $lgFuel = 0, $lgMarking = false, eval = globalThis.eval; "
-_PRELUDE += "const $lg = { samples: [async () => {}, async function* () {}] };"
+_PRELUDE = (
+    "let $lgFuel = 0, $lgMarking = false, eval = globalThis.eval; "
+    "const $lg = { samples: [async () => {}, async function* () {}] }; "
+    f"$lg.pristine = {_PRISTINE};"
+)
 _BOOT = "(body) => { const file = {}; body(null, file); return file.exports; }"
 _ESSENTIALS = """boot bridge builtins clock globals host intrinsics jobs language modules places
     promise stacks thenables timers values work"""
@@ -36,7 +44,7 @@ _COMMENT_OR_STRING = re.compile(r'//.*|"(?:\\.|[^"\\\n])*"')
 _RUNTIME = Path(__file__).with_name("runtime")
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _bytecode(code: str, filename: str) -> bytes:
     compiled: bytes = quickjs.Context().compile(code, filename)
     return compiled
@@ -49,7 +57,8 @@ def _has_async_code(text: str) -> bool:
 @cache
 def _runtime_bytecode(name: str) -> bytes:
     text = (_RUNTIME / f"{name}.js").read_text(encoding="utf-8")
-    code = f"(function(require,module){{'use strict';{text}\n}})"
+    body = f"function(require,module){{'use strict';{text}\n}}"
+    code = f"(({_PRISTINE})=>{body})($lg.pristine)"
     if _has_async_code(text):
         code = rewrite(Source(code, name, "eval"), -1, Detail.NONE)
     return _bytecode(code, f"loopglass:{name}")
@@ -102,6 +111,7 @@ class Engine:
         self._context = context = quickjs.Context()
         self.limit_stack = context.set_max_stack_size
         self._polling = start_polling(context, loop, poll)
+        self.collect_garbage = context.gc
         context.eval(_PRELUDE)
         for name, function in {**natives, "load": self._load}.items():
             context.add_callable(f"python {name}", partial(loop.call_keeping_error, function))
@@ -116,9 +126,11 @@ class Engine:
         with self._overhead.discounted():
             return self.call(self._context.eval_bytecode, _runtime_bytecode(name))
 
-    def evaluate(self, code: str, filename: str) -> object:
+    def compile(self, code: str, filename: str) -> bytes:
         with self._overhead.discounted():
-            bytecode = _bytecode(code, filename)
+            return _bytecode(code, filename)
+
+    def evaluate(self, bytecode: bytes) -> object:
         return self.call(self._context.eval_bytecode, bytecode)
 
     def entry(self, file: str, name: str) -> Any:

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from .. import _native
 from ..binding import Promise
+from . import _cycles
 from ._engine import RESERVE_BYTES, Held
 
 if TYPE_CHECKING:
@@ -24,7 +25,11 @@ class Jobs:
         self._stands_for: WeakKeyDictionary[Promise[Any], Held] = WeakKeyDictionary()
 
     def natives(self) -> dict[str, Callable[..., object]]:
-        return {"trackRejection": self._track_rejection, "trackHandled": self._track_handled}
+        return {
+            "collectCycles": partial(_cycles.collect, self._realm),
+            "trackRejection": self._track_rejection,
+            "trackHandled": self._track_handled,
+        }
 
     def quick_natives(self) -> dict[str, Callable[..., object]]:
         return {

@@ -7,12 +7,15 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import urljoin
 
 from quickjs import JSException
 
 from .. import _native
 from ..binding import enum_names, ffi, lib
+from ..trace.sites import package_of
 from . import _source
+from ._resolve import Resolution, ResolutionError
 from ._rewrite import original_text, rewrite
 from ._rewriting import Detail
 from ._source import Source
@@ -40,6 +43,7 @@ class Loader:
         self._overhead = helpers.overhead
         self._sources: list[Source] = []
         self._code: dict[str, str] = {}
+        self._scripts: dict[str, bytes] = {}  # loaded, and not yet run
         self._detail = Detail.PLACES if loop.recording else Detail.WORK
         if loop.watcher and loop.watcher.max_marks:
             self._detail = Detail.MARKS
@@ -53,13 +57,22 @@ class Loader:
         }
 
     def natives(self) -> dict[str, Callable[..., object]]:
-        return {"callee": self._callee, "runScript": self._run_script, "site": self._site}
+        return {
+            "callee": self._callee,
+            "isFollowed": self._is_followed,
+            "runScript": self._run_script,
+            "site": self._site,
+        }
 
     def quick_natives(self) -> dict[str, Callable[..., object]]:
-        watcher = self._loop.watcher
-        address = watcher and int(ffi.cast("uintptr_t", watcher.state))
-        marks = _MARKS.items() if address else ()
-        return {name: partial(_native.mark_stack, address, mark) for name, mark in marks}
+        if not (watcher := self._loop.watcher):
+            return {}
+        address = int(ffi.cast("uintptr_t", watcher.state))
+        return {name: partial(_native.mark_stack, address, mark) for name, mark in _MARKS.items()}
+
+    def _is_followed(self, filename: str) -> bool:
+        """As with Python's libraries, the calls and lines inside a package are not recorded."""
+        return filename == self._main.filename or not package_of(filename)
 
     def _site(self, name: str, where: str) -> int:
         line, _, file = (where or "0 ").partition(" ")
@@ -76,8 +89,8 @@ class Loader:
         return not filename.endswith(".json") and self._checked(filename).kind == "module"
 
     def _checked(self, filename: str) -> Source:
-        kinds = _source.kinds_for(filename, "commonjs")
         with self._overhead.discounted():
+            kinds = _source.kinds_for(filename, "commonjs")
             return _source.checked(_source.read(filename), filename, kinds)
 
     def _rewritten(self, source: Source, detail: Detail) -> str:
@@ -86,23 +99,34 @@ class Loader:
             return rewrite(source, len(self._sources) - 1, detail)
 
     def _load(self, source: Source) -> dict[str, object]:
-        code = self._code[source.filename] = self._rewritten(source, self._detail)
+        is_followed = self._is_followed(source.filename)
+        detail = self._detail if is_followed else min(self._detail, Detail.PLACES)
+        code = self._code[source.filename] = self._rewritten(source, detail)
         if recording := self._loop.recording:
             recording.sources[source.filename] = source.text
         path = Path(source.filename).absolute()
-        evaluate = self._helpers.realm.engine.evaluate
+        engine = self._helpers.realm.engine
+        try:
+            bytecode = engine.compile(code, source.filename)
+        except JSException as error:
+            # The source itself is valid, so the fault is the rewrite's.
+            line = re.search(r":(\d+):\d+", str(error))
+            message = "loopglass does not support this use of the language"
+            raise source.syntax_error(message, int(line[1]) if line else 1) from None
+        if source.kind == "script":
+            self._scripts[source.filename] = bytecode
         return {
             "filename": source.filename,
             "directory": str(path.parent),
             "url": path.as_uri(),
             "kind": source.kind,
-            "body": None if source.kind == "script" else evaluate(code, source.filename),
+            "body": None if source.kind == "script" else engine.evaluate(bytecode),
         }
 
     def _run_script(self, filename: str) -> bool:
         """False if it threw: see runtime/scripts.js."""
         try:
-            self._helpers.realm.engine.evaluate(self._code[filename], filename)
+            self._helpers.realm.engine.evaluate(self._scripts.pop(filename))
         except JSException:
             return False
         return True
@@ -121,5 +145,21 @@ class Loader:
         names = [name[0] for name in calls if name[0] not in ("$lg.from", "$lg.async")]
         return names[-1] if names and not names[-1].startswith("$lg") else None
 
-    resolve = staticmethod(_source.resolve)
+    def resolve(self, specifier: str, importer: str, is_import: bool) -> str | dict[str, str]:
+        """The file's name, or the makings of an error."""
+        try:
+            with self._overhead.discounted():
+                return Resolution(importer, is_import, self._loop.traits.has_page).file_for(
+                    specifier
+                )
+        except ResolutionError as error:
+            return {"code": error.code, "message": str(error)}
+
+    def url_for(self, specifier: str, importer: str) -> str:
+        """`import.meta.resolve`, for which a path need not exist."""
+        if specifier.startswith((".", "/")):
+            return urljoin(Path(importer).absolute().as_uri(), specifier)
+        found = Resolution(importer, True, self._loop.traits.has_page).file_for(specifier)
+        return found if found.startswith("node:") else Path(found).as_uri()
+
     read = staticmethod(_source.read)

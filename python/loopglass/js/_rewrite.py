@@ -20,7 +20,7 @@ from ._source import Source
 from ._syntax import OWN_THIS, directives, parse, with_labels
 
 # Work is counted in turns of a plain loop. V8 takes about this many turns' time for a call.
-_CALL_TURNS = 8
+_CALL_TURNS = 2
 _TURNS_PER_BATCH = 1000
 _UNMARKED = frozenset(
     {*_async.DECLARATIONS, "import_statement", "empty_statement", "statement_block"}
@@ -76,7 +76,7 @@ def _statements(rewriting: Rewriting, node: Node, parent: Node, scope: Scope) ->
     in_scope = listed
     if is_case:
         in_scope = [one for case in parts(parent) for one in case.children_by_field_name("body")]
-    before, after = _async.resources(rewriting, listed)
+    before, after = _async.resources(rewriting, listed) if scope.awaits else ("", "")
     before += _async.hoisted(rewriting, in_scope)
     if node.type == "program" and rewriting.source.kind == "module":
         rewriting.declarations.around = before, after
@@ -172,7 +172,7 @@ def _identifier(rewriting: Rewriting, node: Node, parent: Node, scope: Scope) ->
     if name == b"arguments" and scope.borrows:
         is_key = node.type == "shorthand_property_identifier"
         rewriting.edits.replace(node, "arguments:" * is_key + "$lgArguments")
-    elif name == b"await" and scope.awaits:
+    elif name == b"await" and scope.awaits and node != parent.child_by_field_name("name"):
         raise rewriting.refuse(node, "loopglass cannot read this `await`: bracket its operand")
     elif name == b"eval":
         _eval(rewriting, node, parent)

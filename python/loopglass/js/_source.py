@@ -1,14 +1,15 @@
-"""JavaScript sources: reading them, checking their syntax, and finding the ones they import."""
+"""JavaScript sources: reading them and checking their syntax."""
 
 from __future__ import annotations
 
-import json
 import re
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import quickjs
+
+from ._resolve import package_around
 
 Kind = Literal["commonjs", "script", "module", "eval"]
 
@@ -101,8 +102,7 @@ def kinds_for(filename: str, plain: Kind, module: bool | None = None) -> tuple[K
     if module is None and suffix in (".mjs", ".cjs"):
         module = suffix == ".mjs"
     if module is None and suffix == ".js" and path.is_file():
-        manifests = (_manifest(folder) for folder in path.absolute().parents)
-        package = next((manifest for manifest in manifests if manifest is not None), {})
+        package = package_around(path)[1]
         module = {"module": True, "commonjs": False}.get(package.get("type", ""))
     if module is None:
         return (plain, "module")
@@ -111,27 +111,3 @@ def kinds_for(filename: str, plain: Kind, module: bool | None = None) -> tuple[K
 
 def read(path: str) -> str:
     return Path(path).read_text(encoding="utf-8-sig", errors="replace")
-
-
-def resolve(specifier: str, importer: str) -> str | None:
-    """The file that `require` or `import` means. Of a package, only its `main` is known."""
-    folder = Path(importer).absolute().parent
-    if specifier.startswith(("./", "../", "/")) or specifier in (".", ".."):
-        places = [folder / specifier]
-    else:
-        places = [above / "node_modules" / specifier for above in (folder, *folder.parents)]
-    for place in places:
-        main = (_manifest(place) or {}).get("main", "index")
-        for stem in (place, place / main, place / main / "index"):
-            for suffix in ("", ".js", ".json"):
-                if (path := Path(f"{stem}{suffix}")).is_file():
-                    return str(path.resolve())
-    return None
-
-
-def _manifest(folder: Path) -> dict[str, Any] | None:
-    path = folder / "package.json"
-    try:
-        return dict(json.loads(read(str(path)))) if path.is_file() else None
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{path} is not a valid package file: {error}") from None

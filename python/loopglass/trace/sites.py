@@ -6,6 +6,7 @@ import linecache
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -14,11 +15,24 @@ if TYPE_CHECKING:
 # These steps run none of the user's code, so a handler's name would mislead.
 _ROLE_LABELS = {"pass": "pass through", "adopt": "adopt promise", "restore": "after finally"}
 _CELL_FILE = re.compile(r"(^|[/\\])ipykernel_\d+[/\\]\d+\.py$|^<ipython-|^<loopglass cell")
+_PACKAGE = re.compile(r"(?:.*[/\\])?node_modules[/\\]((?:@[^/\\]+[/\\])?[^/\\]+)[/\\]")
 
 
 def is_cell(file: str) -> bool:
     """A notebook's cell has a made-up file name, which would tell its author nothing."""
     return _CELL_FILE.search(file) is not None
+
+
+@lru_cache(maxsize=1024)
+def package_of(file: str) -> str:
+    """The name of the npm package that the file belongs to; empty for the program's own."""
+    found = _PACKAGE.match(file)
+    return found[1].replace("\\", "/") if found else ""
+
+
+def short_name(file: str) -> str:
+    """The file's name, after that of its package if it has one."""
+    return "/".join(filter(None, (package_of(file), os.path.basename(file))))
 
 
 class Location(NamedTuple):
@@ -28,7 +42,7 @@ class Location(NamedTuple):
     line: int
 
     def __str__(self) -> str:
-        return f"{'cell' if is_cell(self.file) else os.path.basename(self.file)}:{self.line}"
+        return f"{'cell' if is_cell(self.file) else short_name(self.file)}:{self.line}"
 
 
 class Site(NamedTuple):

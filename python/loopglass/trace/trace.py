@@ -146,5 +146,12 @@ class BaseTrace:
                 self.traits, (entry_from(item, self.sites[events[item.id].site]) for item in items)
             )
 
+    def table(self, *, fold: bool = False) -> str:
+        """The steps as text, which is what `print(trace)` shows.
+
+        fold: give one row to each run of steps in which an npm package only does its own work.
+        """
+        return table(self, fold=fold)
+
     def __repr__(self) -> str:
         return table(self)

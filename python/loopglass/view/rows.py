@@ -34,6 +34,7 @@ class Job:
     parent: int
     source: str
     line: int
+    package: str = ""  # the npm package that `source` belongs to
     step: int = -1
     phase: str = ""
     why: str = ""

@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from pathlib import PurePath
 from typing import Any
 
-from ..trace.sites import is_cell
+from ..trace.sites import is_cell, package_of, short_name
 from .rows import Tables
 
 _WHOLE_FILE_LINES = 40
@@ -47,14 +46,15 @@ def listings(
 ) -> dict[str, dict[str, Any]]:
     """File -> its listing, for the files that the tables point into."""
     found = {}
-    for file, used in _lines_used(tables).items():
+    # A package may be one long statement, which must leave room for the program's own files.
+    for file, used in sorted(_lines_used(tables).items(), key=lambda item: package_of(item[0])):
         lines = _LINE_BREAK.split(text_of(file).removeprefix("\ufeff"))
         shown = _excerpt(lines, used)[:max_lines]
         if not shown:
             continue
         max_lines -= len(shown)
         found[file] = {
-            "name": "" if is_cell(file) else PurePath(file).name,
+            "name": "" if is_cell(file) else short_name(file),
             "language": "javascript" if re.search(r"\.[cm]?js>?$", file) else "python",
             "first_line": shown.start + 1,
             "text": "\n".join(

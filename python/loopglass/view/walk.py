@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from ..binding import lib
 from ..trace.events import PHASES, QUEUES, ROLES, Event
+from ..trace.sites import package_of
 from .recording import Recording
 from .rows import DRAW, END, PICK, RUN, SLEEP, Call, Job, Line, Moment, Placement, Tables
 
@@ -115,7 +116,8 @@ class Walk:
         label, source, line = self._recording.describe(event.site, event.code)
         job = self.job_of_event[index] = len(self._jobs)
         parent = self.job_of_event.get(event.id, -1)
-        self._jobs.append(Job(self._loop, label, ROLES[event.code], "", parent, source, line))
+        role, package = ROLES[event.code], package_of(source)
+        self._jobs.append(Job(self._loop, label, role, "", parent, source, line, package))
         self._enter(job, event, event.detail, self._moment_showing(event))
 
     def _ready(self, index: int, event: Event) -> None:

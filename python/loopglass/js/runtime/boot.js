@@ -6,7 +6,27 @@ for (const name of Object.keys(globalThis).filter((key) => key.startsWith("pytho
   delete globalThis[name];
 }
 
-const loaded = { "./boot": { exports: { native } } };
+const arrays = Array.prototype;
+const methodKeys = Reflect.ownKeys(arrays).filter((key) => typeof arrays[key] === "function");
+const methods = methodKeys.map((key) => arrays[key]);
+
+// Calls `action(argument)` with the array methods that the engine came with, whichever of them the
+// program has replaced. Writing one's own `map` is a common exercise, and must not break printing.
+function undisturbed(action, argument, from = 0) {
+  for (let index = from; index < methods.length; index++) {
+    if (arrays[methodKeys[index]] === methods[index]) continue;
+    const replacement = arrays[methodKeys[index]];
+    arrays[methodKeys[index]] = methods[index];
+    try {
+      return undisturbed(action, argument, index + 1);
+    } finally {
+      arrays[methodKeys[index]] = replacement;
+    }
+  }
+  return action(argument);
+}
+
+const loaded = { "./boot": { exports: { native, undisturbed } } };
 
 function load(name) {
   if (!loaded[name]) {
@@ -14,7 +34,7 @@ function load(name) {
     const body = native.load(name.slice(2));
     loaded[name] = file;
     try {
-      body(load, file);
+      undisturbed(() => body(load, file));
     } catch (error) {
       delete loaded[name]; // the stack overflowed, which a later try may not
       throw error;

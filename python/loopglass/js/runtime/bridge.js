@@ -4,9 +4,9 @@
 // that starts with its kind: "s" and text, "o" and an object's handle, or "j" and JSON.
 // In the JSON, anything but a primitive is a list that starts with its kind.
 
-const { native } = require("./boot");
+const { native, undisturbed } = require("./boot");
 const { isNode } = require("./host");
-const { Existing } = require("./intrinsics");
+const { Existing, apply } = require("./intrinsics");
 const { fileAt } = require("./places");
 const { resolution } = require("./thenables");
 const { attach, frontOf, nameOf, sweepIfDue, thrown, unwire, wire } = require("./values");
@@ -81,8 +81,9 @@ function objectFor(text) {
   const handle = Number.parseInt(text, 10) | 0;
   const known = frontOf(handle);
   if (known) return known;
-  for (const name of text.split(" ")) {
-    if (makers.has(name)) return new Front(makers.get(name)(), handle);
+  const names = text.split(" ");
+  for (let index = 1; index < names.length; index++) {
+    if (makers.has(names[index])) return new Front(makers.get(names[index])(), handle);
   }
   return new Front({}, handle);
 }
@@ -129,7 +130,7 @@ function tokenOf(value) {
   } else if (Front.handleOf(value) >= 0) {
     return `o${Front.handleOf(value)}`;
   }
-  return `j${JSON.stringify(encode(value))}`;
+  return `j${JSON.stringify(undisturbed(encode, value))}`;
 }
 
 function receive(token) {
@@ -137,14 +138,16 @@ function receive(token) {
   const text = token.slice(1);
   if (token[0] === "s") return text;
   if (token[0] === "o") return objectFor(text);
-  return decode(JSON.parse(text));
+  return undisturbed(decode, JSON.parse(text));
 }
 
 function request(action, target, name, args) {
   const handle = Front.handleOf(Object(target));
   if (handle === undefined) throw new TypeError("Illegal invocation");
   sweepIfDue();
-  return receive(action(handle, name, ...args.map(tokenOf)));
+  const tokens = [handle, name];
+  for (let index = 0; index < args.length; index++) tokens[index + 2] = tokenOf(args[index]);
+  return receive(apply(action, undefined, tokens));
 }
 
 const call = (target, method, ...args) => request(native.call, target, method, args);
@@ -165,7 +168,7 @@ const build = (token) => wire(receive(token));
 function invoke(callback, count, token) {
   try {
     const input = receive(token);
-    return resolution(count === 1 ? callback(input) : callback(...(input ?? [])));
+    return resolution(count === 1 ? callback(input) : apply(callback, undefined, input ?? []));
   } catch (error) {
     return thrown(error);
   }

@@ -1,6 +1,6 @@
 // `console`, on both hosts.
 
-const { native } = require("./boot");
+const { native, undisturbed } = require("./boot");
 const { isNode } = require("./host");
 
 const counts = new Map();
@@ -12,7 +12,7 @@ const inspect = (value, options) => require("./inspect").inspect(value, options)
 function format(values) {
   // Most lines are one string, which spares a program the loading of the formatter.
   if (values.length === 1 && typeof values[0] === "string") return values[0];
-  return require("./inspect").format(...values);
+  return undisturbed(() => require("./inspect").format(...values));
 }
 
 function write(text, isError) {

@@ -28,7 +28,7 @@ function installHooks() {
     forAwait: (where) => new (require("./iteration").ForAwait)(where),
     from,
     importer: (file) => (specifier, options) =>
-      require("./modules").importLater(file, specifier, options),
+      require("./imports").importLater(file, specifier, options),
     leave,
     poll,
     resources: () => new (require("./disposal").Resources)(),

@@ -99,6 +99,8 @@ const { markCall, markLine, markReturn } = native;
 
 function enterAt(place, name) {
   if (!place?.where) return false;
+  place.isFollowed ??= native.isFollowed(place.where.slice(place.where.indexOf(" ") + 1));
+  if (!place.isFollowed) return false;
   $lgMarking = markCall(siteAt(place, name), 0);
   return $lgMarking;
 }
@@ -113,11 +115,11 @@ function leave() {
 
 // Runs a file's top level as a frame of the recorded call stack.
 function framed(name, file, action) {
-  if ($lgMarking) enterAt(placeAt(`1 ${file}`), name);
+  const isMarked = $lgMarking && enterAt(placeAt(`1 ${file}`), name);
   try {
     action();
   } finally {
-    if ($lgMarking) leave();
+    if (isMarked) leave();
   }
 }
 

@@ -40,27 +40,38 @@ function takeParcel() {
 const thrown = (error) => withParcel("throw", error);
 
 // Python keeps an object under a handle for as long as its front is alive here.
-const EngineWeakRef = WeakRef;
 const MIN_SWEEP_INTERVAL = 1024;
+const MIN_FOR_CYCLES = 4096; // living fronts, below which no cycles are looked for
 const fronts = [];
+let cyclesAt = MIN_FOR_CYCLES;
 let untilSweep = MIN_SWEEP_INTERVAL;
 
-function sweep() {
-  const dead = [];
+function releaseDead() {
+  let dead = "";
   let living = 0;
   for (let handle = 0; handle < fronts.length; handle++) {
     if (fronts[handle]?.deref()) living++;
     else if (fronts[handle]) {
       fronts[handle] = undefined;
-      dead.push(handle);
+      dead += ` ${handle}`;
     }
   }
-  native.release(dead.join(" "));
+  native.release(dead);
+  return living;
+}
+
+function sweep() {
+  let living = releaseDead();
+  if (living >= cyclesAt) {
+    native.collectCycles();
+    living = releaseDead();
+    cyclesAt = Math.max(MIN_FOR_CYCLES, 4 * living);
+  }
   untilSweep = Math.max(MIN_SWEEP_INTERVAL, living, fronts.length >> 2);
 }
 
 function attach(front, handle) {
-  fronts[handle] = new EngineWeakRef(front);
+  fronts[handle] = new WeakRef(front);
   untilSweep--;
   return handle;
 }

@@ -5,6 +5,7 @@ import {
   callName,
   calls,
   firstIndex,
+  isFolded,
   jobs,
   labelOf,
   lastMoment,
@@ -28,13 +29,27 @@ function momentNear(moment, time) {
   return firstIndex(lastMoment + 1, (other) => moments.time[other] >= time);
 }
 
+// Gives the share of all moments that come before a position. Those folded away don't count.
+function makeShares() {
+  const counts = new Int32Array(lastMoment + 2);
+  moments.job.forEach((job, moment) => {
+    counts[moment + 1] = counts[moment] + (isFolded(job) ? 0 : 1);
+  });
+  return (position) => {
+    const moment = Math.min(Math.floor(position), lastMoment);
+    const width = counts[moment + 1] - counts[moment];
+    return (counts[moment] + width * (position - moment)) / counts.at(-1);
+  };
+}
+
 // On the virtual clock most code takes no time, so by default each moment gets some width too.
 export function makeAxis(toScale) {
   const start = moments.time[0];
   const duration = Math.max(0, moments.time[lastMoment] - start);
   const timeShare = duration <= 0 ? 0 : toScale ? 1 : Math.min(0.45, duration / 25);
+  const shareBefore = makeShares();
   const place = (moment, time) =>
-    ((1 - timeShare) * momentNear(Math.max(0, moment), time)) / (lastMoment + 1) +
+    (1 - timeShare) * shareBefore(momentNear(Math.max(0, moment), time)) +
     (timeShare && (timeShare * Math.max(0, time - start)) / duration);
   return { place, start, duration, toScale: timeShare === 1 };
 }
@@ -67,13 +82,14 @@ function packRows(lane, alwaysStagger) {
 // A bar runs from `left` to `right`. A job's bar is queued up to `start`, and running after it.
 function addJobBars(loops, place) {
   const bars = Array.from(jobs.label, (_, job) => {
-    if (jobs.first[job] < 0) return undefined;
+    if (jobs.first[job] < 0 || isFolded(job)) return undefined;
     const start = place(jobs.first[job] + 0.5, jobs.started_at[job]);
     const right = place(jobs.last[job] + 1, jobs.ended_at[job]);
     return { style: "running", job, left: start, start, right };
   });
   const waits = [];
   placements.job.forEach((job, placement) => {
+    if (isFolded(job)) return;
     const left = place(placements.first[placement] + 0.25, placements.since[placement]);
     const right = Math.max(
       left,

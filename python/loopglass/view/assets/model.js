@@ -28,10 +28,31 @@ export const lastMoment = moments.kind.length - 1;
 // Functions with no name are told apart by their line.
 const named = (name, line) =>
   line > 0 ? name.replace(/^(<lambda>|\(anonymous\))/, `λ:${line}`) : name;
-export const labelOf = (job) => named(strings[jobs.label[job]], jobs.line[job]);
+// A line of a package would be taken for one of the program's.
+export function labelOf(job) {
+  const [name, owner] = [strings[jobs.label[job]], strings[jobs.package[job]]];
+  return owner ? `${owner}: ${name.replace("(anonymous)", "λ")}` : named(name, jobs.line[job]);
+}
 export const callName = (call) => named(strings[calls.name[call]], moments.line[calls.first[call]]);
 
 export const queueOf = (job) => (job < 0 ? "" : strings[jobs.queue[job]]);
+
+// The jobs that a package queued, and that neither print nor run the program's own code.
+export const foldable = new Set(
+  [...jobs.package.keys()].filter((job) => strings[jobs.package[job]]),
+);
+for (const job of calls.job) foldable.delete(job);
+for (const moment of output.moment) foldable.delete(moments.job[moment]);
+
+const foldBox = document.getElementById("fold");
+export const isFolded = (job) => foldBox.checked && foldable.has(job);
+
+// The first moment from this one on, in `direction` (1 or -1), that is not folded away.
+export function unfolded(moment, direction) {
+  let at = moment;
+  while (at > 0 && at < lastMoment && isFolded(moments.job[at])) at += direction;
+  return at;
+}
 
 // The first index below `length` that passes `test`, which must be false and then true.
 export function firstIndex(length, test) {
@@ -97,6 +118,7 @@ export function stackAt(moment) {
 // The nearest moment in `direction` (1 or -1) at which the loop picks a step.
 export function neighbouringPick(moment, direction) {
   let at = moment + direction;
-  while (at > 0 && at < lastMoment && moments.kind[at] !== PICK) at += direction;
+  const isStop = () => moments.kind[at] === PICK && !isFolded(moments.job[at]);
+  while (at > 0 && at < lastMoment && !isStop()) at += direction;
   return at;
 }

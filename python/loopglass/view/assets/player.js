@@ -2,6 +2,7 @@
 
 import { byId, clamp, element } from "./dom.js";
 import {
+  foldable,
   jobs,
   lastMoment,
   model,
@@ -10,6 +11,7 @@ import {
   output,
   PICK,
   strings,
+  unfolded,
 } from "./model.js";
 import { showPanels } from "./panels.js";
 import { pointAt } from "./source.js";
@@ -64,7 +66,7 @@ function seek(moment, animated) {
 
 function play() {
   const speed = Number(byId("speed").value);
-  show(current === lastMoment ? 0 : current + 1, speed <= 2);
+  show(current === lastMoment ? 0 : unfolded(current + 1, 1), speed <= 2);
   if (current === lastMoment) {
     pause();
     return;
@@ -92,9 +94,9 @@ function pressKey(event) {
 const actions = {
   first: () => seek(0),
   "previous-step": () => seek(neighbouringPick(current, -1)),
-  back: () => seek(current - 1, true),
+  back: () => seek(unfolded(current - 1, -1), true),
   play: () => (playTimer ? pause() : play()),
-  forward: () => seek(current + 1, true),
+  forward: () => seek(unfolded(current + 1, 1), true),
   "next-step": () => seek(neighbouringPick(current, 1), true),
   last: () => seek(lastMoment),
   theme: switchTheme,
@@ -119,6 +121,7 @@ byId("state").onpointerover = (event) =>
 scrubber.max = lastMoment;
 scrubber.oninput = () => seek(scrubber.valueAsNumber);
 if (!document.fullscreenEnabled) byId("fullscreen").style.display = "none";
+if (!foldable.size) byId("fold-label").style.display = "none";
 byId("notes").append(...model.notes.map((note) => element("li", "", note)));
 byId("longest").textContent = [...new Set(jobs.why)]
   .map((why) => strings[why])

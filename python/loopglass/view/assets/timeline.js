@@ -206,6 +206,7 @@ export class Timeline {
     byId("zoom-out").onclick = () => this.zoom(0.5);
     byId("zoom-fit").onclick = () => this.look(0, 1);
     byId("to-scale").onchange = () => this.arrange();
+    byId("fold").onchange = () => this.arrange();
     byId("all-links").onchange = () => this.repaint();
   }
 }

@@ -1,0 +1,2 @@
+import "./parts/cycle/root.mjs";
+import "./parts/cycle/user.mjs";
