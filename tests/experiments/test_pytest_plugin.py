@@ -3,6 +3,8 @@ import subprocess
 import sys
 
 TESTS = """
+import random
+
 import pytest
 
 @pytest.fixture
@@ -97,6 +99,19 @@ def test_parts(loop, seen, subtests):
     with subtests.test("order"):
         assert seen[0] == "immediate"
 
+@pytest.mark.loopglass(timeout=0.05)
+def test_spinning(loop):
+    loop.set_timeout(lambda: [None for _ in iter(int, 1) if False])
+    loop.run()
+
+numbers = set()
+
+@pytest.mark.every_schedule
+def test_steady(loop, seen):
+    loop.run()
+    numbers.add(random.random())
+    assert len(numbers) == 1
+
 @pytest.mark.every_schedule(max_runs=2)
 def test_incomplete(loop, seen):
     loop.run()
@@ -113,13 +128,14 @@ def test_the_fixture_and_the_markers(tmp_path):
     (tmp_path / "conftest.py").write_text('pytest_plugins = ["loopglass.pytest_plugin"]')
     printed = run_pytest(tmp_path)
     failed = re.findall(r"^(?:FAILED|ERROR) test_it.py::\w*:*test_(\w+)", printed, re.M)
-    hidden = ["skip_then_failure", "xfail_then_failure"]
-    assert sorted(failed) == ["cut_short", "flaky", "no_loop", "parts", "race", *hidden], printed
+    others = ["skip_then_failure", "spinning", "xfail_then_failure"]
+    assert sorted(failed) == ["cut_short", "flaky", "no_loop", "parts", "race", *others], printed
     assert "PASSED test_it.py::test_skip_then_pass" in printed
     assert "1 skipped, 1 xfailed" in printed
     assert printed.count("SUBFAILED[order]") == 1 and "contains 1 failed subtest" in printed
     assert "fails under the schedule 'slip1'" in printed
     assert "nondeterministic" in printed
+    assert "one step was still running after 0.05 s at test_it.py" in printed
     assert "every_schedule is not complete" in printed
 
 

@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from types import SimpleNamespace
 
 import pytest
@@ -270,7 +269,7 @@ def test_loading_the_runtime_does_not_make_a_step_slow(monkeypatch):
     program = js.program("new EventTarget()")
 
     def slowly(name):
-        time.sleep(0.06 * (name == "events"))
+        threading.Event().wait(0.06 * (name == "events"))
         return compiled(name)
 
     monkeypatch.setattr(_engine, "_runtime_bytecode", slowly)

@@ -20,7 +20,11 @@ const performance = withNamedGaps("performance", { now: () => native.now(), time
 
 if (settings.isSimulated) {
   let draw;
-  Math.random = { random: () => (draw ??= require("./random").random)() }.random;
+  const random = () => {
+    draw ??= require("./random").random;
+    return draw();
+  };
+  Math.random = random;
 }
 
 module.exports = { Date, performance };
