@@ -9,10 +9,11 @@ typedef enum lg_cost_kind {
   LG_COST_FIRST_PRINT, /* an engine loads its console when that is first used */
   LG_COST_PRINT,
   LG_COST_COMPUTATION,
-  LG_COST_SETUP, /* an engine starts its loop, or its thread pool */
+  LG_COST_SETUP,     /* Node starts its loop */
+  LG_COST_PAGE_LOAD, /* a page may go on loading after its script. Only a plan makes it do so */
 } lg_cost_kind;
 
-#define LG_COST_KINDS 4
+#define LG_COST_KINDS 5
 #define LG_USUAL_PERCENT 100
 
 /* A plan may give each kind of cost one size for the whole run, in percent of the usual. */

@@ -38,7 +38,8 @@ void lg_clock_allow_slack(lg_loop *loop, int64_t until_ns) {
 void lg_loop_set_costs(lg_loop *loop, lg_costs costs) {
   loop->clock.costs = loop->clock.is_virtual ? costs : LG_COSTS_NONE;
   for (int kind = 0; kind < LG_COST_KINDS; kind++) {
-    loop->clock.accounts[kind].percent = costs == LG_COSTS_USUAL ? LG_USUAL_PERCENT : 0;
+    bool is_usual = costs == LG_COSTS_USUAL && kind != LG_COST_PAGE_LOAD;
+    loop->clock.accounts[kind].percent = is_usual ? LG_USUAL_PERCENT : 0;
   }
 }
 
@@ -47,10 +48,9 @@ lg_costs lg_loop_costs(const lg_loop *loop) { return loop->clock.costs; }
 /* docs/ordering.md has the measurements behind these. */
 lg_percent_range lg_cost_range(lg_cost_kind kind) {
   static const lg_percent_range ranges[LG_COST_KINDS] = {
-      [LG_COST_FIRST_PRINT] = {10, 250},
-      [LG_COST_PRINT] = {10, 400},
-      [LG_COST_COMPUTATION] = {20, 400},
-      [LG_COST_SETUP] = {10, 400},
+      [LG_COST_FIRST_PRINT] = {10, 250}, [LG_COST_PRINT] = {10, 400},
+      [LG_COST_COMPUTATION] = {20, 400}, [LG_COST_SETUP] = {10, 400},
+      [LG_COST_PAGE_LOAD] = {10, 500},
   };
   return (unsigned)kind < LG_COST_KINDS ? ranges[kind] : (lg_percent_range){0};
 }

@@ -121,7 +121,7 @@ def compare_timed(chromium, seeds):
     simulated, missed = 0, []
     for seed, program, output in zip(seeds, programs, outputs, strict=True):
         simulated += output == run_on_loopglass(program)
-        found = lg.explore(program.main(), host="browser").outcomes
+        found = lg.explore(program.main(), host="browser", costs=False).outcomes
         if all(list(outcome.output) != output for outcome in found):
             missed.append(seed)
     print(f"of {len(seeds)} orders, simulate gives {simulated}, explore {len(seeds) - len(missed)}")

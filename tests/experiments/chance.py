@@ -30,7 +30,7 @@ def marks_of(main):
     usual = lg.simulate(main)
     jobs = _jobs(usual)
     first_to_differ, overtaken = set(), set()
-    for attempt in branches(Attempt(), Subject("explore", main, 1, {})(Attempt())):
+    for attempt in branches(Attempt(), Subject("explore", main, 1, {"costs": False})(Attempt())):
         others = _jobs(lg.simulate(main, schedule=text_of(attempt.departures)))
         pairs = enumerate(zip(jobs, others, strict=False))
         first_to_differ.add(next((at for at, (job, other) in pairs if job != other), None))

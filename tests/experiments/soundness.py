@@ -1,5 +1,8 @@
 """Holds explore() against the real engines on their real clocks.
 
+These engines are warm and print cheaply, so this checks the jitter alone, with costs=False.
+tests/real_clock checks the costs.
+
 python -m tests.experiments.soundness KIND            run the engine, and compare
 python -m tests.experiments.soundness KIND --record   and keep its results for the tests
 python -m tests.experiments.soundness KIND --recorded compare with those
@@ -67,7 +70,7 @@ KINDS = {
 def pick_seeds(kind, first_seed):
     seeds = {True: [], False: []}
     for seed in count(first_seed):
-        found = lg.explore(kind.generator(seed).program().main(), host=kind.host)
+        found = lg.explore(kind.generator(seed).program().main(), host=kind.host, costs=False)
         is_racy = len(found.outcomes) > 1
         if len(seeds[is_racy]) < (kind.racy if is_racy else kind.calm):
             seeds[is_racy].append(seed)
@@ -124,7 +127,7 @@ class Score:
         self.outcomes = self.unseen = self.incomplete = 0
         for seed, seen in observed.items():
             main = kind.generator(seed).program().main()
-            found = lg.explore(main, host=kind.host)
+            found = lg.explore(main, host=kind.host, costs=False)
             outputs = {tuple(outcome.output) for outcome in found.outcomes}
             self.outcomes += len(outputs)
             self.unseen += len(outputs - set(seen))
@@ -151,7 +154,9 @@ class Score:
 
 
 def least_jitter(main, output, host):
-    legal = (j for j in JITTERS if lg.check_prediction(main, output, host=host, jitter=j))
+    legal = (
+        j for j in JITTERS if lg.check_prediction(main, output, host=host, jitter=j, costs=False)
+    )
     return next(legal, None)
 
 

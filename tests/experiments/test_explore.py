@@ -27,7 +27,7 @@ def test_timeout_and_immediate_go_both_ways():
     ]
     assert result.complete
     assert result.outcomes[0].schedule == "default"
-    assert len(lg.explore(timeout_and_immediate, jitter=0).outcomes) == 1
+    assert len(lg.explore(timeout_and_immediate, jitter=0, costs=False).outcomes) == 1
 
 
 def test_from_an_io_callback_they_do_not_race():

@@ -29,7 +29,7 @@ def test_case(name):
             loop.user.click(loop.document.body.first_child, at=100)
 
     try:
-        trace = lg.simulate(main, host=EXPECTED[name]["host"])
+        trace = lg.simulate(main, host=EXPECTED[name]["host"], costs=False)
         assert name != "fatal-throw.js"
     except lg.ProgramError as error:
         assert name == "fatal-throw.js", error

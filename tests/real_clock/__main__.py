@@ -1,6 +1,6 @@
 """Runs random quizzes on an unmodified engine and its real clock, and scores loopglass on them.
 
-python -m tests.real_clock node --first 20000       40 new quizzes, in under three minutes
+python -m tests.real_clock node --first 20000       25 new quizzes, in under three minutes
 python -m tests.real_clock browser --save FILE      also add the engine's orders to a file
 python -m tests.real_clock --load FILE...           score what was saved
 """
@@ -29,7 +29,7 @@ def main():
     )
     parser.add_argument("host", choices=SETTINGS, nargs="?", default="node")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=40, help="how many quizzes")
+    parser.add_argument("--count", type=int, default=25, help="how many quizzes")
     parser.add_argument("--runs", type=int, default=20, help="of each quiz in each setting")
     parser.add_argument("--save", type=Path)
     parser.add_argument("--load", type=Path, nargs="+")

@@ -14,6 +14,8 @@ WORK = (
     *(("count", turns) for turns in (1000, 100_000, 1_000_000, 10_000_000, 50_000_000)),
     *(("fib", n) for n in (10, 20, 25, 30, 33)),
 )
+# Each simulation of these really takes up to seconds.
+SLOW_WORK = (("count", 10_000_000), ("count", 50_000_000), ("fib", 30), ("fib", 33))
 SHARE_WITH_WORK = 0.25
 SHARE_NESTED = 0.25
 
@@ -60,6 +62,7 @@ class Quiz:
         self._labels = iter(string.ascii_uppercase)
         statements = [self._statement(True) for _ in range(self._random.randint(3, 5))]
         self.computes = self._random.random() < SHARE_WITH_WORK
+        self.is_slow = False
         if self.computes:
             self._add_work(statements)
         self.statements = statements
@@ -76,6 +79,7 @@ class Quiz:
 
     def _add_work(self, statements):
         work = Statement(*self._random.choice(WORK))
+        self.is_slow = work[:2] in SLOW_WORK
         at = self._random.randrange(len(statements))
         if statements[at].kind != "log" and self._random.random() < 1 / 3:
             statements[at] = statements[at]._replace(inner=(*statements[at].inner, work))

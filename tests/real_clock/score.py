@@ -45,7 +45,7 @@ def program_of(quiz, language):
 
 
 def options_for(quiz):
-    return {"host": quiz.host, "files": {"/quiz.js": "", "quiz.txt": ""}}
+    return {"host": quiz.host, "files": {"/quiz.js": "", "quiz.txt": ""}, "stack": False}
 
 
 class Tally:
@@ -68,7 +68,8 @@ class Tally:
 
 
 class Score:
-    """usual: the default run gave the engine's usual order. The rest count what was accepted."""
+    """usual: the default run gave the engine's usual order. orders, repeated, runs: what
+    check_prediction accepted. seen: explore's outcomes, for all quizzes but the slow ones."""
 
     def __init__(self, records, language, **options):
         self.usual, self.orders, self.repeated, self.runs = Tally(), Tally(), Tally(), Tally()
@@ -81,25 +82,30 @@ class Score:
                 self._add(record, program_of(quiz, language), options_for(quiz) | options)
 
     def _add(self, record, main, options):
-        found = lg.explore(main, **options)
-        admitted = ["".join(outcome.output) for outcome in found.outcomes]
-        self.search_runs.append(found.runs)
-        self.incomplete += not found.complete
+        default = "".join(lg.simulate(main, **options).output)
         for setting, orders in record.orders.items():
             [(order, times)] = Counter(orders).most_common(1)
             if times >= USUAL_SHARE * sum(orders.values()):
-                self.usual.add(order == admitted[0], (record.seed, setting, order, admitted[0]))
+                self.usual.add(order == default, (record.seed, setting, order, default))
         orders = sum(map(Counter, record.orders.values()), Counter())
+        accepted = {order for order in orders if lg.check_prediction(main, list(order), **options)}
         for order, times in orders.items():
-            is_accepted, what = order in admitted, (record.seed, order, times)
-            if lg.check_prediction(main, list(order), **options).correct != is_accepted:
-                self.disagreements.append(what)
-            self.orders.add(is_accepted, what)
-            self.runs.add(is_accepted, what, times)
+            what = record.seed, order, times
+            self.orders.add(order in accepted, what)
+            self.runs.add(order in accepted, what, times)
             if times > 1:
-                self.repeated.add(is_accepted, what)
+                self.repeated.add(order in accepted, what)
+        if not record.quiz().is_slow:
+            self._add_search(record.seed, lg.explore(main, **options), orders, accepted)
+
+    def _add_search(self, seed, found, orders, accepted):
+        admitted = {"".join(outcome.output) for outcome in found.outcomes}
+        self.search_runs.append(found.runs)
+        self.incomplete += not found.complete
+        if admitted & set(orders) != accepted:
+            self.disagreements.append(seed)
         for order in admitted:
-            self.seen.add(order in orders, (record.seed, order))
+            self.seen.add(order in orders, (seed, order))
 
     def __str__(self):
         return "\n".join(

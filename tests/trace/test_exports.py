@@ -83,7 +83,7 @@ def test_the_dataframe_has_a_row_for_each_step(make):
 def test_an_empty_dataframe_has_its_columns():
     pytest.importorskip("pandas")
     with lg.Loop(trace=True) as loop:
-        assert loop.trace.to_dataframe().shape == (0, 16)
+        assert loop.trace.to_dataframe().shape == (0, 17)
 
 
 def test_without_pandas_the_error_says_what_to_install(monkeypatch):

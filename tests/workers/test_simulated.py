@@ -201,7 +201,8 @@ def test_explore_races_a_message_with_a_timer_and_keeps_its_order(host):
         loop.set_timeout(print, 10, "timer")
         loop.set_timeout(print, 20, "late")
 
-    assert outputs(main, host=host) == {"timer 1 2 late", "1 timer 2 late", "1 2 timer late"}
+    orders = outputs(main, host=host, costs=False)
+    assert orders == {"timer 1 2 late", "1 timer 2 late", "1 2 timer late"}
 
 
 def test_a_seed_gives_the_same_run_every_time():

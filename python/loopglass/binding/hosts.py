@@ -28,6 +28,7 @@ class Traits:
     first_print_ms = 0.0  # beyond what every line takes
     print_ms = 0.0
     setup_ms = 0.0  # from the end of the script to the first turn of the loop
+    setup_cost = lib.LG_COST_SETUP  # the kind of cost that this is
 
 
 class _Node(Traits):
@@ -40,6 +41,7 @@ class _Node(Traits):
         *("port.ref()", "port.unref()", "a port's 'close' event"),
     )
     has_ticks = ports_keep_alive = True
+    first_print_ms, print_ms, setup_ms = 10.0, 0.05, 1.0
 
 
 class _Browser(Traits):
@@ -54,6 +56,7 @@ class _Browser(Traits):
         *("refresh_rate", "frame_cost", "change_cost", "layout_cost"),
     )
     has_page = never_exits = fetches_in_tasks = True
+    setup_ms, setup_cost = 5.0, lib.LG_COST_PAGE_LOAD
 
 
 HOSTS: dict[str, Traits] = {"node": _Node(), "browser": _Browser()}

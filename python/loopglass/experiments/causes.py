@@ -22,7 +22,7 @@ _CHOICES = {
     "arrival": "a message took {option} ms longer",
     "random": "the random numbers were different",
 }
-_COSTS = ("the first print", "printing", "computation", "starting the loop")
+_COSTS = ("the first print", "printing", "computation", "starting the loop", "loading the page")
 
 
 def _choice(trace: Trace, kind: int, ordinal: int, option: int) -> str:

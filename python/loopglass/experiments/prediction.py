@@ -183,6 +183,17 @@ def _explain(trace: Trace, predicted: list[str], at: int, error: str | None) -> 
     return f"{wrong}\n{rule}"
 
 
+def _is_about_a_timer(trace: Trace, predicted: list[str], at: int) -> bool:
+    """Whether the wrong line puts a timer and another task in an order that time could change."""
+    output = [line.rstrip() for line in trace.output]
+    if at == len(predicted) or predicted[at] not in output[at:]:
+        return False
+    indices = {_printing_step(trace, line) for line in (at, output.index(predicted[at], at))}
+    steps = [trace.steps[index] for index in indices if index is not None]
+    are_tasks = all(step.queue not in ("script", "next_tick", "microtask") for step in steps)
+    return len(steps) == 2 and are_tasks and any(step.role in _TIMER_ROLES for step in steps)
+
+
 def check_prediction(
     main: Callable[[Loop], Any],
     prediction: Iterable[object] | str,
@@ -218,6 +229,6 @@ def check_prediction(
     )
     if doubt:
         message += f" (This is not certain: {doubt})"
-    elif any(step.role in _TIMER_ROLES for step in trace.steps):
+    elif _is_about_a_timer(trace, predicted, length):
         message += f"\n(No schedule prints that, assuming {assumed}.)"
     return Verdict(message, length + 1, None, not doubt, assumed)

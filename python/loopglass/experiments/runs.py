@@ -38,6 +38,7 @@ class Attempt(NamedTuple):
 
     position, history: of the last departure among the choices of the run that suggested it.
     seed: go on at random, over about that many `slips`.
+    is_faster: the last departure is a cost, and a smaller one than the default.
     """
 
     departures: Departures = ()
@@ -45,6 +46,7 @@ class Attempt(NamedTuple):
     history: int = 0
     seed: int | None = None
     slips: int = 0
+    is_faster: bool = False
 
 
 class Run(NamedTuple):
@@ -80,7 +82,7 @@ def choices_made(loop: Loop, attempt: Attempt) -> tuple[Departures, bytes, Turni
 
 def _split_choices(loop: Loop, attempt: Attempt) -> tuple[Departures, bytes]:
     choices = choices_of(loop)
-    departures, position, history, seed, _ = attempt
+    departures, position, history, seed, *_ = attempt
     if position < 0:
         is_default = seed is None and not departures
         return ((), choices) if is_default else (departures_in(choices), b"")

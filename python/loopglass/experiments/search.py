@@ -36,19 +36,31 @@ _RANDOM_SERIES = 200
 def branches(attempt: Attempt, run: Run, before_event: int = lib.LG_NO_ID) -> Iterator[Attempt]:
     """The schedules that follow this run and then depart from it once more."""
     departures = run.departures
-    if departures and departures[-1][0] == lib.LG_CHOICE_COST:
-        kind, ordinal, percent = departures[-1]
-        less, more = run.turning_points[ordinal]
-        further = less if run.timed and percent < lib.LG_USUAL_PERCENT else more
-        if further not in (0, percent):
-            yield attempt._replace(departures=(*departures[:-1], (kind, ordinal, further)))
+    costs = list(_further_cost(attempt, run))
     choices = enumerate(CHOICE.iter_unpack(run.rest), attempt.position + 1)
     for position, (kind, ordinal, _, options, event, history) in choices:
         if event >= before_event:
-            return
-        is_cost = kind == lib.LG_CHOICE_COST
-        for option in filter(None, run.turning_points[ordinal]) if is_cost else range(1, options):
+            break
+        for option in range(1, options):
             yield Attempt((*departures, (kind, ordinal, option)), position, history)
+        if kind == lib.LG_CHOICE_COST:
+            costs += (
+                Attempt((*departures, (kind, ordinal, percent)), position, history, is_faster=down)
+                for percent, down in zip(run.turning_points[ordinal], (True, False), strict=True)
+                if percent
+            )
+    # These come last, because a slip of a millisecond is a simpler cause than a slow machine.
+    yield from costs
+
+
+def _further_cost(attempt: Attempt, run: Run) -> Iterator[Attempt]:
+    """If the run's last departure is a cost: the same, with that cost further from the default."""
+    if run.departures and run.departures[-1][0] == lib.LG_CHOICE_COST and attempt.position >= 0:
+        *earlier, (kind, ordinal, percent) = run.departures
+        less, more = run.turning_points[ordinal]
+        further = less if attempt.is_faster else more
+        if further not in (0, percent):
+            yield attempt._replace(departures=(*earlier, (kind, ordinal, further)))
 
 
 def draws_random(run: Run, before_event: int = lib.LG_NO_ID) -> bool:

@@ -44,7 +44,8 @@ class Program:
                 self._check.main = self._coroutine
             self._result = self.loop.spawn(self._coroutine)
         if self.loop.recording and self.loop.recording.worker_name is None:
-            check(lib.lg_charge(self.loop.core, lib.LG_COST_SETUP, self.loop.traits.setup_ms))
+            traits = self.loop.traits
+            check(lib.lg_charge(self.loop.core, traits.setup_cost, traits.setup_ms))
 
     def run(self, until: float | None, max_steps: int = 0) -> None:
         deadline_ns = lib.LG_NEVER if until is None else checks.duration_ns("until", until)

@@ -22,10 +22,11 @@ def turning_points(loop: TraceLoop) -> TurningPoints:
     recorded = lib.lg_loop_recording(loop.core)
     points = ffi.new("lg_percent_range[]", lib.LG_COST_KINDS)
     check(lib.lg_recording_turning_points(recorded.events, recorded.count, points))
-    if loop.recorded_workers:
+    if loop.recorded_workers and lib.lg_loop_costs(loop.core) == lib.LG_COSTS_USUAL:
         # One loop's recording doesn't show a race with another, so the extremes stand in.
-        own, extremes = points[lib.LG_COST_COMPUTATION], lib.lg_cost_range(lib.LG_COST_COMPUTATION)
-        own.least, own.most = own.least or extremes.least, own.most or extremes.most
+        for kind in (lib.LG_COST_COMPUTATION, lib.LG_COST_SETUP, lib.LG_COST_FIRST_PRINT):
+            own, extremes = points[kind], lib.lg_cost_range(kind)
+            own.least, own.most = own.least or extremes.least, own.most or extremes.most
     return tuple((point.least, point.most) for point in points)
 
 
@@ -37,10 +38,10 @@ def assumptions(traits: Traits, jitter: int, costs: bool, timed: bool) -> str:
 
     def span(kind: int, usual_ms: float) -> str:
         percents = lib.lg_cost_range(kind)
-        least_ms = usual_ms * percents.least / 100 if timed else 0
+        least_ms = usual_ms * percents.least / 100 if timed and kind != lib.LG_COST_PAGE_LOAD else 0
         return f"{least_ms:g} to {milliseconds(usual_ms * percents.most / 100)}"
 
-    parts = [slips, f"{span(lib.LG_COST_SETUP, traits.setup_ms)} to start the loop"]
+    parts = [slips, f"{span(traits.setup_cost, traits.setup_ms)} to start the loop"]
     if traits.first_print_ms:
         parts.append(f"{span(lib.LG_COST_FIRST_PRINT, traits.first_print_ms)} for the first print")
     speeds = lib.lg_cost_range(lib.LG_COST_COMPUTATION)

@@ -37,6 +37,9 @@ def dataframe(trace: BaseTrace) -> Any:
     times = {
         name: field(f"{name}_ns", np.int64) for name in ("enqueued", "ready", "started", "ended")
     }
+    by_speed = np.full(len(rows), "", object)
+    for step, mark in trace.steps.speed_marks.items():
+        by_speed[step] = mark.words
     frame = pd.DataFrame(
         {
             "label": pd.Series(trace.order, dtype=object),
@@ -49,6 +52,7 @@ def dataframe(trace: BaseTrace) -> Any:
             "line": pd.arrays.IntegerArray(lines, lines == 0),
             "by_chance": field("by_chance", np.bool_),
             "slow": field("slow", np.bool_) & (trace.clock == "virtual"),
+            "by_speed": by_speed,
         }
     )
     return frame.rename_axis("step")

@@ -15,6 +15,7 @@ _CAUSES = (
     "The printing before it takes about {}",
     "The computation before it takes about {}",
     "Starting the loop takes about {}",
+    "Loading the page takes about {}",
 )
 _TIMER_ROLES = (lib.LG_ROLE_TIMEOUT, lib.LG_ROLE_INTERVAL)
 
