@@ -209,6 +209,7 @@ typedef struct lg_job {
     uint32_t delay_ms;   /* timers */
     uint32_t item_index; /* LG_ROLE_GATHER */
   };
+  uint32_t task_number; /* on a page: its place among all the tasks that have become ready */
   uint8_t role, queue, flags;
   uint8_t host_state; /* for the host; at first the loop's `inherited` */
 } lg_job;

@@ -16,6 +16,13 @@ int lg_post_task(lg_loop *loop, lg_priority priority, double delay_ms, lg_callba
 /* scheduler.yield, with the priority of the task that the caller descends from. The callback is
  * never called: it only names the step. */
 int lg_yield(lg_loop *loop, lg_callback name, lg_promise **promise);
+/* Queues the callback where a yield of that priority would go. */
+int lg_post_continuation(lg_loop *loop, lg_priority priority, lg_callback callback,
+                         lg_job **handle);
+/* TaskController.setPriority, for handles from lg_post_task and lg_post_continuation. Among the
+ * tasks of the new priority, each takes the place that its age gives it. */
+int lg_tasks_set_priority(lg_loop *loop, lg_job *const *handles, size_t count,
+                          lg_priority priority);
 int lg_request_animation_frame(lg_loop *loop, lg_callback callback, lg_job **handle);
 int lg_request_idle_callback(lg_loop *loop, lg_callback callback, lg_job **handle);
 int lg_task_cancel(lg_loop *loop, lg_job *handle);

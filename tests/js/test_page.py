@@ -1,10 +1,13 @@
 """The browser's globals, beyond what the random programs use."""
 
+from pathlib import Path
+
 import pytest
 
 import loopglass as lg
 from loopglass import js
 
+RECORDED = Path(__file__).with_name("pages")
 # What Chromium prints for each.
 PAGES = {
     """
@@ -79,6 +82,48 @@ PAGES = {
     setTimeout(() => console.log("after"));
     queueMicrotask(() => console.log("microtask"));
     """: ["microtask", "before", "copied true", "after"],
+    """
+    const controller = new TaskController({ priority: "background" }), { signal } = controller;
+    const post = (name, options) => scheduler.postTask(() => console.log(name), options);
+    signal.onprioritychange = (event) => console.log(event.previousPriority, signal.priority);
+    post("oldest");
+    post("moved", { signal });
+    setTimeout(() => console.log("timer"));
+    post("fixed", { signal, priority: "background" });
+    post("moved too", { signal });
+    post("youngest");
+    controller.setPriority("user-visible");
+    """: [
+        *("background user-visible", "oldest", "moved", "timer", "moved too"),
+        *("youngest", "fixed"),
+    ],
+    """
+    const controller = new TaskController({ priority: "user-blocking" });
+    scheduler.postTask(async () => {
+      await 0;
+      const resumed = scheduler.yield();
+      scheduler.postTask(() => console.log("plain"));
+      scheduler.postTask(() => console.log("background"), { priority: "background" });
+      controller.setPriority("background");
+      await resumed;
+      console.log("resumed");
+    }, controller);
+    """: ["plain", "resumed", "background"],
+    """
+    const request = new XMLHttpRequest(), say = console.log;
+    for (const name of ["first", "second"]) request.addEventListener("load", (event) => {
+      say(name, event.loaded, request.response.byteLength);
+      queueMicrotask(() => say("microtask"));
+    });
+    request.onloadend = () => say(request.getAllResponseHeaders().includes("text/plain"));
+    request.open("GET", "data:text/plain,abc");
+    request.responseType = "arraybuffer";
+    request.send("ignored");
+    const box = document.createElement("div");
+    box.addEventListener("click", (event) => event.preventDefault(), { passive: true });
+    const click = new MouseEvent("click", { cancelable: true, clientX: 3 });
+    say(box.dispatchEvent(click), click.clientX, box.style.color === "");
+    """: ["true 3 true", "first 3 3", "microtask", "second 3 3", "microtask", "true"],
 }
 
 
@@ -105,6 +150,24 @@ def test_chromium_prints_the_same():
         };"""
         sources = [waiting % len(printed) + source for source, printed in PAGES.items()]
         assert chromium.run(sources, limit_ms=60_000) == list(PAGES.values())
+
+
+@pytest.mark.parametrize("path", sorted(RECORDED.glob("*.js")), ids=lambda path: path.name)
+def test_pages_recorded_in_chromium(path):
+    printed = path.with_suffix(".txt").read_text(encoding="utf-8").splitlines()
+    assert lg.simulate(js.load(path), host="browser").output == printed
+
+
+def test_a_trace_shows_a_moved_task_in_its_new_place():
+    source = """
+    const controller = new TaskController({ priority: "background" });
+    scheduler.postTask(function moved() {}, controller);
+    scheduler.postTask(function younger() {});
+    controller.setPriority("user-visible");
+    """
+    trace = lg.simulate(js.program(source), host="browser")
+    assert [entry.label for entry in trace.queues_after(0)["task"]] == ["moved", "younger"]
+    assert trace.order == ["script", "moved", "younger"]
 
 
 def test_loading_alerts_and_real_clicks():

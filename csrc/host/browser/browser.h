@@ -115,6 +115,7 @@ typedef struct browser_state {
   uint64_t newest_interval_id; /* of its list */
 
   int64_t input_ns;        /* when the latest input arrived */
+  uint32_t task_count;     /* tasks that have become ready; it may wrap around */
   size_t arrivals;         /* tasks queued since the last poll for I/O */
   size_t tasks_until_poll; /* how many tasks run before the next poll */
   int64_t polled_ns;

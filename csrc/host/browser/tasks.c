@@ -13,6 +13,7 @@ void lg_browser_catch_up(lg_loop *loop) {
 void lg_browser_push(lg_loop *loop, lg_job *job, browser_level level) {
   job->host_state = browser_level_bits(level);
   browser_of(loop)->arrivals++;
+  job->task_number = browser_of(loop)->task_count++;
   lg_job_ready(loop, job, browser_list(loop, level), LG_QUEUE_TASK);
 }
 
@@ -134,6 +135,53 @@ int lg_yield(lg_loop *loop, lg_callback name, lg_promise **promise) {
   lg_browser_push(loop, job, level - 1); /* each of those levels comes just after its yields */
   lg_promise_retain(*promise = job->promise);
   return 0;
+}
+
+int lg_post_continuation(lg_loop *loop, lg_priority priority, lg_callback callback,
+                         lg_job **handle) {
+  if ((unsigned)priority > LG_BACKGROUND) return lg_refuse(loop, &callback, -EINVAL);
+  lg_job *job = NULL;
+  int status = make_task(loop, LG_ROLE_CALL, &callback, &job);
+  if (!job) return status;
+  lg_browser_push(loop, job, level_of(priority) - 1);
+  if (handle) *handle = job;
+  return 0;
+}
+
+static int compare_ages(const void *a, const void *b) {
+  return (int32_t)((*(lg_job *const *)a)->task_number - (*(lg_job *const *)b)->task_number);
+}
+
+/* Queues a level's tasks again, oldest first, so that the recording has their new order too. */
+static int sort_level(lg_loop *loop, browser_level level) {
+  lg_link *list = browser_list(loop, level);
+  size_t count = 0;
+  LG_LIST_EACH(link, list) count++;
+  if (count < 2) return 0;
+  lg_job **jobs = (lg_job **)malloc(count * sizeof *jobs);
+  if (!jobs) return -ENOMEM;
+  count = 0;
+  LG_LIST_EACH(link, list) jobs[count++] = (lg_job *)link;
+  qsort((void *)jobs, count, sizeof *jobs, compare_ages);
+  for (size_t i = 0; i < count; i++) lg_job_ready(loop, jobs[i], list, LG_QUEUE_TASK);
+  free((void *)jobs);
+  return 0;
+}
+
+int lg_tasks_set_priority(lg_loop *loop, lg_job *const *handles, size_t count,
+                          lg_priority priority) {
+  int status = (unsigned)priority > LG_BACKGROUND ? -EINVAL : lg_browser_check(loop);
+  if (status || !count) return status;
+  for (size_t i = 0; i < count; i++) {
+    lg_job *job = handles[i];
+    bool is_yield = browser_level_of(job) % 2 == LEVEL_VISIBLE_YIELD % 2;
+    browser_level level = level_of(priority) - is_yield;
+    job->host_state = browser_level_bits(level) | (job->host_state & (HAS_LEEWAY | HAS_LIST));
+    if (job->host_state & HAS_LIST) continue; /* it still waits for its time */
+    lg_job_ready(loop, job, browser_list(loop, level), LG_QUEUE_TASK);
+  }
+  status = sort_level(loop, level_of(priority));
+  return status ? status : sort_level(loop, level_of(priority) - 1);
 }
 
 int lg_continue_task(lg_loop *loop, lg_callback callback, bool is_step) {

@@ -94,6 +94,7 @@ static void nest(lg_timer *timer, unsigned nesting) {
 static int place(lg_loop *loop, lg_timer *timer) {
   if (!timer->delay_ms) {
     browser_of(loop)->arrivals++;
+    timer->task_number = browser_of(loop)->task_count++;
     lg_timer_place(loop, timer, browser_list(loop, LEVEL_VISIBLE), LG_QUEUE_TASK, LG_READY);
     return 0;
   }
@@ -236,6 +237,7 @@ static void admit_first(lg_loop *loop, lg_heap *heap) {
     loop->holds -= !lg_job_is_timer(job);
     browser_of(loop)->arrivals++;
     lg_job_ready(loop, job, browser_list(loop, browser_level_of(job)), LG_QUEUE_TASK);
+    job->task_number = browser_of(loop)->task_count++;
   }
   if (keeps_list) {
     list->node.key = LG_NEVER;

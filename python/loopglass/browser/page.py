@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+
 from ..binding import Label, check, checks, lib
-from ..events.target import Event, EventTarget, continue_dispatch
+from ..events.target import Event, EventTarget, Listener, continue_after_checkpoint, continue_dispatch
 from . import BrowserLoop
 from .dom import Document, Node
 from .observers import Observers
@@ -28,6 +30,18 @@ class Page:
         """Accounts for a change that adds no node, before it is made."""
         if status := lib.lg_page_change(self.core, visible, 0):
             check(status)
+
+    def fire(self, target: EventTarget, event: Event, then: Callable[[], object]) -> None:
+        """Dispatches an event of the browser's own in this task, and calls `then` afterwards.
+
+        No script is on the stack, so microtasks run after each listener.
+        """
+
+        def listeners() -> Iterator[Listener]:
+            yield from target._dispatch(event, trusted_at=self.loop.now)
+            then()
+
+        continue_after_checkpoint(self.loop, listeners(), event)
 
     def alert(self, text: str, ms: float) -> None:
         checks.duration_ns("alert()'s ms", ms)

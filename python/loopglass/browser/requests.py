@@ -13,6 +13,11 @@ from ..events.abort import checked_signal
 from . import BrowserLoop
 
 _NS_PER_MS: int = lib.LG_NS_PER_MS
+_PRIORITIES = {
+    "user-blocking": lib.LG_USER_BLOCKING,
+    "user-visible": lib.LG_USER_VISIBLE,
+    "background": lib.LG_BACKGROUND,
+}
 
 
 class IdleDeadline:
@@ -41,6 +46,7 @@ class Requests:
         self._ids = count(1)
         self._handles: dict[int, Any] = {}
         self._timeouts: dict[int, int] = {}
+        self._followers: dict[object, set[int]] = {}  # waiting tasks that have a signal's priority
         self._made = ffi.new("lg_job **")
 
     def _keep(self, id: int, status: int) -> int:
@@ -91,21 +97,47 @@ class Requests:
         self.cancel("", id)
         return call_trimmed(fn, IdleDeadline(self._loop, did_timeout=running != id))
 
+    def set_priority(self, signal: object, priority: str) -> None:
+        """Moves the waiting tasks that follow the signal."""
+        handles = [self._handles[id] for id in self._followers.get(signal, ())]
+        core = self._loop.core
+        check(lib.lg_tasks_set_priority(core, handles, len(handles), _PRIORITIES[priority]))
+
     def abortable_task(
-        self, fn: Callable[[], object], priority: int, delay: float, signal: Any, label: Label
+        self,
+        fn: Callable[[], object],
+        priority: int | str,
+        delay: float,
+        signal: Any,
+        label: Label = None,
+        *,
+        follows: bool = False,
+        is_yield: bool = False,
     ) -> Promise[Any]:
+        """follows: set_priority() moves it. is_yield: it goes where a continuation would."""
+        level = _PRIORITIES[priority] if isinstance(priority, str) else priority
         checked_signal(signal)
         loop, id = self._loop, next(self._ids)
         if signal.aborted:
             return loop.Promise.reject(signal.reason)
         promise, resolve, reject = loop.Promise.with_resolvers()
 
+        def unfollow() -> None:
+            self._followers.get(signal, set()).discard(id)
+            if not self._followers.get(signal):
+                self._followers.pop(signal, None)
+
         def abort(*_: object) -> None:
+            unfollow()
             self.cancel("", id)
             reject(signal.reason)
 
         def run() -> None:
             del self._handles[id]
+            unfollow()
+            if is_yield:
+                settle(resolve, None)
+                return
             try:
                 result = fn()
                 outcome = (
@@ -120,6 +152,12 @@ class Requests:
             how(result)
             signal.remove_event_listener("abort", abort)
 
-        self._post(id, priority, delay, loop.callback(run, label=label or name_of(fn)))
+        callback = loop.callback(run, label=label or name_of(fn))
+        if is_yield:
+            self._keep(id, lib.lg_post_continuation(loop.core, level, callback, self._made))
+        else:
+            self._post(id, level, delay, callback)
+        if follows:
+            self._followers.setdefault(signal, set()).add(id)
         signal.add_event_listener("abort", abort)
         return promise

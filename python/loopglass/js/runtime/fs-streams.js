@@ -49,6 +49,7 @@ class FileStream extends Stream {
       this.#isBusy = false;
       const afterTrip = this.#afterTrip;
       this.#afterTrip = null;
+      if (error && method !== "open") delete error.path;
       let failure = error && systemError(error, method);
       if (method === "write" && this.destroyed) failure ??= afterDestroy(method);
       done(failure, result);

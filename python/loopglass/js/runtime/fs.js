@@ -40,11 +40,10 @@ function checkFlag(flag, ...known) {
   throw unsupported(`The file flag '${flag}'`);
 }
 
-// Words an error of the package's as Node would. Only calls that take a path name it.
+// Words an error of the package's as Node would.
 function systemError(error, syscall) {
   if (!error.errno) return error;
   const words = WORDS[error.code] ?? /: (.*?)(, '|$)/s.exec(error.message)[1];
-  if (/^(read|write|close)$/.test(syscall)) delete error.path;
   error.message = `${error.code}: ${words}, ${syscall}${error.path ? ` '${error.path}'` : ""}`;
   return Object.assign(error, { syscall });
 }

@@ -21,8 +21,9 @@ const EVERYWHERE = {
 };
 const IN_NODE = { buffer: "Buffer", process: "process" };
 const IN_BROWSER = {
+  scheduler: "TaskController TaskSignal scheduler",
   window: `addEventListener cancelAnimationFrame dispatchEvent removeEventListener reportError
-    requestAnimationFrame scheduler`,
+    requestAnimationFrame`,
   xhr: "XMLHttpRequest",
 };
 const IN_PAGE = {
@@ -34,7 +35,7 @@ const HANDLERS = "onclick onerror onload onmessage onrejectionhandled onunhandle
 // Globals of the real engines that are missing here. The report of an error says so.
 const LACKING = `BroadcastChannel FileReader FinalizationRegistry FormData Image
   IntersectionObserver Intl PerformanceObserver ReadableStream Request ResizeObserver Response
-  TaskController TransformStream WebAssembly WebSocket WritableStream confirm crypto
+  TransformStream WebAssembly WebSocket WritableStream confirm crypto
   getComputedStyle history importScripts indexedDB localStorage location navigator prompt
   sessionStorage`;
 
@@ -46,6 +47,21 @@ function provide(files) {
   for (const [file, names] of Object.entries(files)) {
     for (const name of names.split(/\s+/)) {
       defineLazily(globalThis, name, () => require(`./${file}`)[name]);
+    }
+  }
+}
+
+const LOCALE_METHODS = {
+  BigInt: ["toLocaleString"],
+  Date: ["toLocaleDateString", "toLocaleString", "toLocaleTimeString"],
+  Number: ["toLocaleString"],
+  String: ["localeCompare"],
+};
+
+function provideLocales() {
+  for (const [kind, names] of Object.entries(LOCALE_METHODS)) {
+    for (const name of names) {
+      defineLazily(globalThis[kind].prototype, name, () => require("./locale")[kind][name]);
     }
   }
 }
@@ -79,6 +95,7 @@ function start() {
   defineAll({ Date, Promise, loopglass, performance, queueMicrotask });
   delete globalThis.FinalizationRegistry; // the engine's would queue jobs that nothing runs
   provide(EVERYWHERE);
+  provideLocales();
   if (isNode) {
     const { setImmediate, clearImmediate } = timers;
     defineAll({ global: globalThis, setImmediate, clearImmediate });

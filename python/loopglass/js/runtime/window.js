@@ -1,10 +1,11 @@
 // The functions and events of a page's global object.
 
-const { adopt, call, helpers, keywords, loop, named, reason } = require("./bridge");
+const { adopt, call, helpers, loop, named, reason } = require("./bridge");
 const { Event, EventTarget, defineHandlers } = require("./events");
 const { passThrough, wrappers } = require("./fronts");
-const { checkCallback, settings } = require("./host");
+const { checkCallback, settings, unsupported } = require("./host");
 
+const CLOCK_RESOLUTION_MS = 0.1; // Chromium's
 // These are the loop's own events, and each listener is one of the loop's.
 const LOOP_EVENTS = {
   error: ["uncaught_exception", (error) => ({ error, message: `Uncaught ${textOf(error)}` })],
@@ -19,16 +20,21 @@ let isLoading = true;
 
 adopt(globalThis, call(helpers, "window"));
 
+// Dispatches an event as the browser does, with microtasks after each listener. Python holds only
+// its own half of the event, so the last step keeps ours, and the properties that it was given.
+function fire(target, event, then = () => {}) {
+  call(call(loop, "page", "window"), "fire", target, event, () => void then(event));
+}
+
+const fireLater = (target, event) =>
+  call(loop, "post_task", named(event.type, () => fire(target, event)));
+
 // The page finishes loading just after its script. That takes steps only if anybody listens.
 function expect(type) {
   if (!isLoading || (type !== "load" && type !== "DOMContentLoaded")) return;
   isLoading = false;
-  const fire = (target, name, bubbles) => {
-    const dispatch = () => void target.dispatchEvent(new Event(name, { bubbles }));
-    call(loop, "post_task", named(name, dispatch));
-  };
-  fire(document, "DOMContentLoaded", true);
-  fire(globalThis, "load", false);
+  fireLater(document, new Event("DOMContentLoaded", { bubbles: true }));
+  fireLater(globalThis, new Event("load"));
 }
 
 function addEventListener(type, listener, options) {
@@ -37,12 +43,16 @@ function addEventListener(type, listener, options) {
   } else if (!Object.hasOwn(LOOP_EVENTS, type)) {
     prototype.addEventListener.call(globalThis, type, listener, options);
     expect(type);
-  } else if (listener && !subscriptionsOf(listener)[type]) {
+  } else if (listener && !subscriptionsOf(listener)[type] && !options?.signal?.aborted) {
     const [name, detailsOf] = LOOP_EVENTS[type];
-    const hear = named(checkCallback(listener), (...heard) => {
-      if (options?.once) removeEventListener(type, listener);
-      listener.call(globalThis, { type, preventDefault() {}, ...detailsOf(...heard) });
+    const remove = () => removeEventListener(type, listener);
+    const hear = named(checkCallback(listener.handleEvent ?? listener), (...heard) => {
+      if (options?.once) remove();
+      const event = { type, target: globalThis, preventDefault() {}, ...detailsOf(...heard) };
+      if (typeof listener === "function") listener.call(globalThis, event);
+      else listener.handleEvent(event);
     });
+    options?.signal?.addEventListener("abort", remove);
     subscriptionsOf(listener)[type] = call(helpers, "listen", name, hear);
   }
 }
@@ -77,30 +87,16 @@ passThrough(IdleDeadline, {
 
 const ignoringResult = (callback) =>
   named(checkCallback(callback), (argument) => void callback(argument));
-const idOf = (id) => (Number.isInteger(id) ? id : null);
+const idOf = (id) => Math.trunc(id) || null;
 
 // A page's message to itself, which is an ordinary task.
 function postMessage(value, target, transfer = target?.transfer) {
+  const origin = Object(target) === target ? target.targetOrigin : target;
+  if (!/^[*/]$/.test(origin ?? "/")) throw unsupported(`The target origin '${origin}'`);
   const data = structuredClone(value, { transfer });
-  const event = Object.assign(new Event("message"), { data, source: globalThis });
-  const dispatch = () => void prototype.dispatchEvent.call(globalThis, event);
-  call(loop, "post_task", named("message", dispatch));
+  const { MessageEvent } = require("./ports");
+  fireLater(globalThis, new MessageEvent("message", { data, source: globalThis }));
 }
-
-const scheduler = {
-  postTask(callback, { priority = "user-visible", delay, signal } = {}) {
-    const options = delay || signal ? [keywords({ delay, signal })] : [];
-    const task = named(checkCallback(callback), () => {
-      const result = callback();
-      if (result !== promise) return result;
-      require("./promise").chain(promise, undefined, () => {}); // Chromium reports no rejection
-      throw new TypeError("Chaining cycle detected for promise #<Promise>");
-    });
-    const promise = call(loop, "post_task", task, `${priority}`, ...options);
-    return promise;
-  },
-  yield: () => call(loop, "yield_", keywords({ label: "scheduler.yield" })),
-};
 
 module.exports = {
   addEventListener,
@@ -113,14 +109,17 @@ module.exports = {
   cancelIdleCallback: (id) => call(loop, "cancel_idle_callback", idOf(id)),
   dispatchEvent: (event) => prototype.dispatchEvent.call(globalThis, event),
   expect,
+  fire,
   handlers,
   postMessage,
   removeEventListener,
   reportError: (error) => call(loop, "report_error", reason(error)),
-  requestAnimationFrame: (callback) =>
-    call(loop, "request_animation_frame", ignoringResult(callback)),
+  // A page's clock starts before its script does, so no frame is at 0: `if (!start)` relies on it.
+  requestAnimationFrame(callback) {
+    const animate = (time) => void callback(Math.max(time, CLOCK_RESOLUTION_MS));
+    return call(loop, "request_animation_frame", named(checkCallback(callback), animate));
+  },
   requestIdleCallback: (callback, { timeout = 0 } = {}) =>
-    call(loop, "request_idle_callback", ignoringResult(callback), +timeout),
-  scheduler,
+    call(loop, "request_idle_callback", ignoringResult(callback), Math.max(+timeout || 0, 0)),
   setHandler,
 };

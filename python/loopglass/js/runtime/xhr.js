@@ -3,33 +3,41 @@
 const { named } = require("./bridge");
 const { AbortController, Event, EventTarget, defineHandlers } = require("./events");
 const { fetch } = require("./fetch");
-const { unsupported } = require("./host");
+const { unsupported, unsupportedMembers } = require("./host");
 const { awaitValue } = require("./promise");
+const { TextDecoder } = require("./text");
 const { timers } = require("./timers");
+const { fire } = require("./window");
 
 const STATES = { UNSENT: 0, OPENED: 1, HEADERS_RECEIVED: 2, LOADING: 3, DONE: 4 };
 
 class XMLHttpRequest extends EventTarget {
   readyState = STATES.UNSENT;
-  response = "";
-  responseText = "";
   responseType = "";
-  status = 0;
-  statusText = "";
   timeout = 0;
+  withCredentials = false; // no request has cookies, so it changes nothing
   #request;
   #headers;
   #controller = null; // while a request is under way
   #timer;
+  #loaded;
 
-  open(method, url, isAsync = true) {
-    if (!isAsync) throw unsupported("A synchronous XMLHttpRequest");
+  constructor() {
+    super();
+    this.#forgetResponse();
+  }
+
+  open(method, url, ...rest) {
+    if (rest.length && !rest[0]) throw unsupported("A synchronous XMLHttpRequest");
+    if (rest[1] != null) throw unsupported("The user and password of XMLHttpRequest's open");
     this.#stop();
+    this.#forgetResponse();
     this.#request = { url, method, headers: [] };
-    this.#enter(STATES.OPENED);
+    if (this.readyState !== STATES.OPENED) this.dispatchEvent(this.#enter(STATES.OPENED));
   }
 
   setRequestHeader(name, value) {
+    this.#checkUnsent();
     this.#request.headers.push([name, value]);
   }
 
@@ -37,52 +45,82 @@ class XMLHttpRequest extends EventTarget {
     return this.#headers?.get(name) ?? null;
   }
 
-  send(body) {
-    if (this.readyState !== STATES.OPENED || this.#controller) {
-      throw new DOMException("The object's state must be OPENED.", "InvalidStateError");
-    }
-    if (!/^(|text|json)$/.test(this.responseType)) {
+  getAllResponseHeaders() {
+    return Array.from(this.#headers ?? [], ([name, value]) => `${name}: ${value}\r\n`).join("");
+  }
+
+  send(given) {
+    this.#checkUnsent();
+    if (!/^(|text|json|arraybuffer)$/.test(this.responseType)) {
       throw unsupported(`The responseType '${this.responseType}'`);
     }
-    this.#controller = new AbortController();
-    const expire = named("XMLHttpRequest timeout", () => this.#end("timeout"));
-    if (this.timeout) this.#timer = timers.setTimeout(expire, this.timeout);
     const { url, ...options } = this.#request;
+    const body = /^(get|head)$/i.test(options.method) ? null : given;
+    this.#controller = new AbortController();
+    const expire = named("XMLHttpRequest timeout", () => this.#report(this.#ending("timeout")));
+    if (this.timeout) this.#timer = timers.setTimeout(expire, this.timeout);
     const response = fetch(url, { ...options, body, signal: this.#controller.signal });
     this.#after(response, "XMLHttpRequest head", (head) => this.#receiveHead(head));
-    this.dispatchEvent(new Event("loadstart"));
+    this.dispatchEvent(this.#progress("loadstart"));
   }
 
   abort() {
-    if (this.#controller) this.#end("abort");
+    if (this.#controller) for (const event of this.#ending("abort")) this.dispatchEvent(event);
+    if (this.readyState !== STATES.DONE) return;
     this.readyState = STATES.UNSENT;
+    this.#forgetResponse();
   }
 
+  #checkUnsent() {
+    if (this.readyState === STATES.OPENED && !this.#controller) return;
+    throw new DOMException("The object's state must be OPENED.", "InvalidStateError");
+  }
+
+  #forgetResponse() {
+    Object.assign(this, { response: "", responseText: "", status: 0, statusText: "" });
+    this.#headers = null;
+    this.#loaded = 0;
+  }
+
+  // Fires each event as the browser does, and goes on only when its listeners have run.
+  #report(events) {
+    const { done, value } = events.next();
+    if (!done) fire(this, value, () => this.#report(events));
+  }
+
+  // `next` gives the events that follow from the promise's value.
   #after(promise, name, next) {
     const controller = this.#controller;
     const unlessStopped = (action) => (value) => {
-      if (this.#controller === controller) action(value);
+      if (this.#controller === controller) this.#report(action(value));
     };
-    const fail = () => this.#end("error");
+    const fail = () => this.#ending("error");
     awaitValue(promise, unlessStopped(next), unlessStopped(fail), name);
   }
 
-  #receiveHead(response) {
+  *#receiveHead(response) {
+    const controller = this.#controller;
     Object.assign(this, { status: response.status, statusText: response.statusText });
     this.#headers = response.headers;
-    this.#after(response.text(), "XMLHttpRequest body", (text) => this.#receiveBody(text));
-    this.#enter(STATES.HEADERS_RECEIVED);
+    yield this.#enter(STATES.HEADERS_RECEIVED);
+    if (this.#controller !== controller) return;
+    this.#after(response.bytes(), "XMLHttpRequest body", (bytes) => this.#receiveBody(bytes));
   }
 
-  #receiveBody(text) {
+  *#receiveBody(bytes) {
+    const controller = this.#controller;
+    const text = new TextDecoder().decode(bytes);
+    this.#loaded = bytes.length;
     this.responseText = text;
     try {
       this.response = this.responseType === "json" ? JSON.parse(text) : text;
     } catch {
       this.response = null;
     }
-    if (text) this.#enter(STATES.LOADING);
-    if (this.#controller) this.#end("load");
+    if (this.responseType === "arraybuffer") this.response = bytes.buffer;
+    if (bytes.length) yield this.#enter(STATES.LOADING);
+    if (bytes.length && this.#controller === controller) yield this.#progress("progress");
+    if (this.#controller === controller) yield* this.#ending("load");
   }
 
   #stop() {
@@ -91,24 +129,30 @@ class XMLHttpRequest extends EventTarget {
     this.#controller = null;
   }
 
-  #end(outcome) {
+  *#ending(outcome) {
     this.#stop();
-    if (outcome !== "load") this.status = 0;
-    this.#enter(STATES.DONE);
-    this.dispatchEvent(new Event(outcome));
-    this.dispatchEvent(new Event("loadend"));
+    if (outcome !== "load") this.#forgetResponse();
+    yield this.#enter(STATES.DONE);
+    yield this.#progress(outcome);
+    yield this.#progress("loadend");
   }
 
   #enter(state) {
     this.readyState = state;
-    this.dispatchEvent(new Event("readystatechange"));
+    return new Event("readystatechange");
+  }
+
+  #progress(type) {
+    const total = Number(this.getResponseHeader("content-length"));
+    return Object.assign(new Event(type), { lengthComputable: total > 0, loaded: this.#loaded, total });
   }
 }
 Object.assign(XMLHttpRequest, STATES);
 Object.assign(XMLHttpRequest.prototype, STATES);
 defineHandlers(
   XMLHttpRequest.prototype,
-  "abort error load loadend loadstart readystatechange timeout",
+  "abort error load loadend loadstart progress readystatechange timeout",
 );
+unsupportedMembers(XMLHttpRequest.prototype, "request.", "overrideMimeType responseURL responseXML upload");
 
 module.exports = { XMLHttpRequest };
