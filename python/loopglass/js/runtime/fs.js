@@ -135,6 +135,7 @@ const fs = {
     try {
       return convert(call(helpers, "read_now", pathOf(path)));
     } catch (error) {
+      if (syscall(error) === "read") delete error.path;
       throw systemError(error, syscall(error));
     }
   },
