@@ -218,3 +218,17 @@ def test_the_search_ends_when_the_only_rival_cannot_come_by_itself():
         printing_reads("a")(loop)
 
     assert "AI" in orders(main)[0]
+
+
+def test_many_files_keep_their_contents_and_make_their_folders():
+    written = {f"made/{number % 7}/{number}": str(number).encode() for number in range(300)}
+
+    async def main(loop):
+        await loop.Promise.all([loop.fs.write_file(*file) for file in written.items()])
+        read = await loop.Promise.all([loop.fs.read_file(f"./{path}") for path in written])
+        assert read == list(written.values())
+        for path, error in ("made/6", IsADirectoryError), ("made/7", FileNotFoundError):
+            with pytest.raises(error):
+                await loop.fs.read_file(path)
+
+    assert lg.simulate(main).files == written

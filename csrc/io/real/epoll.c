@@ -6,7 +6,7 @@
 
 enum { MAX_EVENTS = 1024 };
 
-_Static_assert(EPOLLIN == (int)LG_READABLE && EPOLLOUT == (int)LG_WRITABLE,
+_Static_assert(+EPOLLIN == LG_READABLE && +EPOLLOUT == LG_WRITABLE,
                "the two share their event bits");
 
 static int change(lg_readiness *self, int fd, int events) {

@@ -59,6 +59,7 @@ static lg_simulated_file *add_key(lg_simulated_files *files, const char *key) {
   lg_simulated_file **slot = slot_for(files->slots, files->slot_count, key);
   size_t key_size = strlen(key) + 1;
   if (!*slot && (*slot = calloc(1, sizeof **slot + key_size))) {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.cstring.UninitializedRead): make_key wrote a string */
     memcpy((*slot)->key, key, key_size);
     files->file_count++;
   }
