@@ -79,9 +79,7 @@ class ProgramError(Exception):
 class Runaway(ProgramError):
     """It would never end: it is past `max_steps` or `timeout`, or awaits what can't happen."""
 
-
-class Overtime(Runaway):
-    """One step ran past `timeout`. That depends on the machine, so a search can't replay it."""
+    timed_out = False  # That depends on the machine, so a search can't make it an outcome.
 
 
 class Nondeterministic(RuntimeError):

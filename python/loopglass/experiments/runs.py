@@ -11,7 +11,7 @@ from ..api.trace import Trace
 from ..binding import checks, lib
 from ..binding.hooks import not_callable
 from ..binding.hosts import HOSTS
-from ..errors import Nondeterministic, Overtime, ProgramError, Runaway
+from ..errors import Nondeterministic, ProgramError, Runaway
 from ..running import DEFAULT_MAX_STEPS, Program
 from ..running.costs import TurningPoints, assumptions, turning_points
 from ..running.schedule import (
@@ -167,7 +167,7 @@ class Subject:
         except (ProgramError, SystemExit) as stop:
             if _is_refusal(stop):
                 raise
-            if isinstance(stop, Overtime):
+            if isinstance(stop, Runaway) and stop.timed_out:
                 stop.trace.schedule = text_of(departures_in(choices_of(loop)), is_timed(loop))
                 stop.args = (f"under the schedule {stop.trace.schedule!r}, {stop}",)
                 raise
@@ -196,7 +196,7 @@ class Subject:
             options = {"stack": stack, **self.options}
             trace = self.steady.call(lambda: simulate(self.main, schedule=run.schedule, **options))
         except (ProgramError, SystemExit) as stop:
-            if _is_refusal(stop) or isinstance(stop, Overtime):
+            if _is_refusal(stop) or (isinstance(stop, Runaway) and stop.timed_out):
                 raise
             trace, error = stop.trace, _cause(stop)  # type: ignore[union-attr]
         except ValueError:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from _thread import allocate_lock, get_ident
+from _thread import RLock, get_ident
 
 from ..binding import check, lib
 
@@ -47,7 +47,8 @@ def _stdout() -> Any:
     return sys.stdout
 
 
-_lock = allocate_lock()
+# Reentrant, because Python 3.14 can raise Ctrl-C between taking a lock and entering its `with`.
+_lock = RLock()
 # Never freed: before Python 3.12, print() in another thread uses sys.stdout without a reference.
 _idle_routers: list[_Router] = []
 

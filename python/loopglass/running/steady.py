@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from _thread import allocate_lock
+from _thread import RLock
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -11,7 +11,7 @@ from typing import TypeVar
 from ..loop import virtual_time
 
 _T = TypeVar("_T")
-_lock = allocate_lock()
+_lock = RLock()
 _holders: set[object] = set()  # Threads share the `random` module, so they share its restoring.
 _users_state: list[tuple[object, ...]] = []
 

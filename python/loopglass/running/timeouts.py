@@ -15,7 +15,7 @@ from _thread import _local, allocate_lock, get_ident, start_new_thread
 
 from .._native import raise_in_thread
 from ..binding import lib
-from ..errors import Overtime
+from ..errors import Runaway
 from ..loop import running
 
 TYPE_CHECKING = False
@@ -73,7 +73,9 @@ class StepLimit:
         if complaint := self.complaint:
             self.complaint, unwinding = None, loop.taken_interrupt
             frames = unwinding.__traceback__ if unwinding else None
-            raise Overtime(complaint).with_traceback(frames) from None
+            error = Runaway(complaint)
+            error.timed_out = True
+            raise error.with_traceback(frames) from None
 
 
 class _Lookout:

@@ -46,7 +46,7 @@ _GENERATOR_ADVICE = (
 )
 _CO_ASYNC_GENERATOR = 0x200  # inspect has it, but is slow to import
 
-_lock = threading.Lock()
+_lock = threading.RLock()
 _checks: dict[int, list[CoroutineCheck]] = {}  # by thread, innermost last
 _warn_unawaited = vars(warnings)["_warn_unawaited_coroutine"]
 
