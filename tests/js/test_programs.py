@@ -62,7 +62,7 @@ def test_steps_have_javascripts_names_and_lines(host):
 
 def test_explore_and_check_prediction():
     race = js.program(RACE + "; console.log(Date.now() - new Date() < 2, Date.now())")
-    outputs = sorted(outcome.output[1:] for outcome in lg.explore(race).outcomes)
+    outputs = sorted(outcome.output[1:] for outcome in lg.explore(race, costs=False).outcomes)
     assert {tuple(lines) for lines in outputs} == {("immediate", "timer"), ("timer", "immediate")}
     assert lg.check_prediction(js.program(RACE), ["timer", "immediate"])
     assert not lg.check_prediction(js.program(QUIZ), ["helped", "timer", "resumed"])
