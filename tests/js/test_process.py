@@ -70,6 +70,30 @@ def test_what_is_not_honoured_is_refused_by_name(source, name):
         lg.simulate(js.program(source))
 
 
+def test_a_name_that_was_only_tested_for_is_not_blamed():
+    with pytest.raises(lg.ProgramError) as caught:
+        lg.simulate(js.program("process.on('exit', Object).browser;\nundefined.x"))
+    assert "not supported" not in str(caught.value)
+
+
+def test_a_server_hears_that_its_client_has_gone():
+    """Node 26 prints the same."""
+    source = """
+    const server = require("http").createServer((request, response) => {
+      for (const event of ["aborted", "error", "close"]) {
+        request.on(event, (error) => console.log(event, error?.code));
+      }
+      response.on("close", () => console.log("response", response.writableEnded));
+      client.destroy();
+      server.close();
+    }).listen(0);
+    const client = require("net").connect(server.address().port, "127.0.0.1");
+    client.write("POST / HTTP/1.1\\r\\nhost: a\\r\\ncontent-length: 9\\r\\n\\r\\na");
+    """
+    printed = ["aborted undefined", "response false", "error ECONNRESET", "close undefined"]
+    assert lg.simulate(js.program(source)).output == printed
+
+
 def test_steps_take_the_names_of_listeners():
     source = """require("fs").createReadStream("a")
       .on("data", function chunk() {}).on("close", function closed() {})"""

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import codecs
+import json
 import os
 import sys
 import weakref
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..api import Loop
 from ..loop import running
 from . import _files
+
+if TYPE_CHECKING:
+    from ..io.net import Socket
+    from ..web.request import Request
 
 
 def _keep_byte(error: Any) -> tuple[str, int]:
@@ -94,6 +99,17 @@ class System:
     def file(self, path: str) -> _files.File:
         kind = _files.File if self._loop.clock == "real" else _files.SimulatedFile
         return kind(self._loop, path)
+
+    def send(self, socket: Socket, data: bytes) -> bool:
+        """Gives whether the system took it all. If not, "drain" follows once it has."""
+        socket.write(data)
+        socket.flush()
+        return not socket.unsent
+
+    def head_of(self, request: Request) -> str:
+        """As JSON, which is the quickest way across."""
+        headers = dict(request.headers.items())
+        return json.dumps([request.method, request.url, request.http_version, headers])
 
     def status_phrases(self) -> dict[str, str]:
         from http import HTTPStatus

@@ -144,7 +144,7 @@ Object.assign(Buffer.prototype, {
       fill.call(part, value || 0);
       return this;
     }
-    const pattern = toBytes(value, encoding);
+    const pattern = toBytes(value, start === undefined && args[0] !== encoding ? "" : encoding);
     if (!pattern.length && part.length) throw wrongValue("value", value);
     part.set(pattern.subarray(0, part.length));
     for (let done = pattern.length; done < part.length; done *= 2) part.copyWithin(done, 0, done);

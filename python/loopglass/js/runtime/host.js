@@ -4,7 +4,7 @@ const { native } = require("./boot");
 
 const settings = JSON.parse(native.settings());
 // What the program has lately looked for in vain, such as "fs.watch", with the latest last.
-const gapsRead = new Set();
+const gapsRead = new Map(); // each with the place where it was read
 const MAX_GAPS_KEPT = 8;
 
 function unsupported(name) {
@@ -12,12 +12,15 @@ function unsupported(name) {
   return Object.assign(error, { code: "ERR_LOOPGLASS_UNSUPPORTED" });
 }
 
+const placeOf = (error) => /\n {4}at .*/.exec(error.stack)?.[0];
+
 // What we lack reads as undefined, so that feature tests work. If the program then uses it, the
 // report of its error says what it was.
 function noteGap(name) {
+  if (name.includes("._")) return; // private names are only ever probed for
   gapsRead.delete(name);
-  gapsRead.add(name);
-  if (gapsRead.size > MAX_GAPS_KEPT) gapsRead.delete(gapsRead.values().next().value);
+  gapsRead.set(name, placeOf(new Error()));
+  if (gapsRead.size > MAX_GAPS_KEPT) gapsRead.delete(gapsRead.keys().next().value);
 }
 
 // For names, given with spaces between them, that the real object has. Setting one is an error.
@@ -70,6 +73,7 @@ module.exports = {
   defineLazily,
   gapsRead,
   isNode: settings.host === "node",
+  placeOf,
   settings,
   unsupported,
   unsupportedMembers,

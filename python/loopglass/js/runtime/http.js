@@ -12,6 +12,7 @@ const { afterEnd, chunkOf, writeArguments } = require("./stream-output");
 const { nextTick } = require("./timers");
 
 const ANNOUNCE = Symbol("announce");
+const AWAIT_END = Symbol("await end");
 const ABANDON = Symbol("abandon");
 
 const pairsOf = (fields) => (Array.isArray(fields) ? fields : Object.entries(fields));
@@ -29,10 +30,8 @@ class IncomingMessage extends Stream {
     this.#request = request;
     this.#response = response;
     this[LIFE].input = new Input(this[LIFE], {});
-    this.method = get(request, "method");
-    this.url = get(request, "url");
-    this.httpVersion = get(request, "http_version");
-    this.headers = Object.fromEntries(call(helpers, "items", get(request, "headers")));
+    const [method, url, httpVersion, headers] = JSON.parse(call(helpers, "head_of", request));
+    Object.assign(this, { method, url, httpVersion, headers });
     if (this.headers["set-cookie"]) this.headers["set-cookie"] = [this.headers["set-cookie"]];
   }
 
@@ -117,11 +116,6 @@ class ServerResponse extends EventEmitter {
     super();
     this.#response = response;
     this.req = request;
-    forward(response, "drain", "response drain", () => {
-      this.writableNeedDrain = false;
-      this.emit("drain");
-    });
-    forward(response, "close", "response close", () => this.#over());
   }
 
   get finished() {
@@ -132,10 +126,14 @@ class ServerResponse extends EventEmitter {
     return true; // as in Node, whatever has happened
   }
 
-  #over() {
+  // A response that is not ended at once may outlast its client.
+  [AWAIT_END]() {
     if (this.writableEnded) return;
-    this.req[ABANDON]();
-    this.#emitClose();
+    forward(this.#response, "close", stepName(this, "close", "response close"), () => {
+      if (this.writableEnded) return;
+      this.req[ABANDON]();
+      this.#emitClose();
+    });
   }
 
   #emitClose() {
@@ -213,9 +211,9 @@ class ServerResponse extends EventEmitter {
       const message = `Invalid status code: ${this.statusCode}`;
       throw coded(RangeError, "ERR_HTTP_INVALID_STATUS_CODE", message);
     }
-    this.statusMessage ||= http.STATUS_CODES[status] ?? "unknown";
-    set(this.#response, "status_code", status);
-    set(this.#response, "status_message", `${this.statusMessage}`);
+    if (status !== 200) set(this.#response, "status_code", status);
+    if (this.statusMessage) set(this.#response, "status_message", `${this.statusMessage}`);
+    else this.statusMessage = http.STATUS_CODES[status] ?? "unknown";
     this.headersSent = true;
   }
 
@@ -240,7 +238,19 @@ class ServerResponse extends EventEmitter {
     }
     this.#fixHead();
     const hasRoom = call(this.#response, "write", bytes);
-    this.writableNeedDrain ||= !hasRoom && !this.closed;
+    if (!hasRoom && !this.closed && !this.writableNeedDrain) {
+      this.writableNeedDrain = true;
+      const drain = () => {
+        this.writableNeedDrain = false;
+        this.emit("drain");
+      };
+      call(
+        this.#response,
+        "once",
+        "drain",
+        named(stepName(this, "drain", "response drain"), inContext(drain)),
+      );
+    }
     if (callback) nextTick(callback, null);
     return hasRoom;
   }
@@ -271,6 +281,7 @@ class ServerResponse extends EventEmitter {
 
   destroy() {
     this.destroyed = true;
+    this[AWAIT_END]();
     call(this.#response, "destroy");
     return this;
   }
@@ -317,7 +328,11 @@ class Server extends Listener {
     const serve = inContext((request, response) => {
       const message = new IncomingMessage(request, response);
       const answer = new ServerResponse(response, message);
-      message[ANNOUNCE](() => this.emit("request", message, answer));
+      try {
+        message[ANNOUNCE](() => this.emit("request", message, answer));
+      } finally {
+        answer[AWAIT_END]();
+      }
     });
     const limits = Object.entries(LIMITS).map(([name, keyword]) => [
       keyword,

@@ -241,7 +241,7 @@ class Inspection {
     const box = BOXES.find((type) => value instanceof type);
     const primitive = box && attempt(() => box.prototype.valueOf.call(value));
     if (primitive !== undefined) {
-      const base = `[${box.name}: ${showPrimitive(primitive, this.options.numericSeparator)}]`;
+      const base = `[${box.name}: ${inspect(primitive, { ...this.options, colors: false })}]`;
       return { base, hides: isIndex, style: typeof primitive };
     }
     const head = title(kind === "Module" ? kind : "Object");

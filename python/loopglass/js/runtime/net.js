@@ -1,7 +1,7 @@
 // Node's `net`. The package's sockets and servers carry the bytes; their lives are Node's.
 
 const { checkSignal, checkType, coded, refuseOptions, wrongValue } = require("./arguments");
-const { call, get, keywords, loop, named } = require("./bridge");
+const { call, get, helpers, keywords, loop, named } = require("./bridge");
 const { EventEmitter, WATCHED, stepName } = require("./emitter");
 const { unsupported, withNamedGaps } = require("./host");
 const { inContext } = require("./jobs");
@@ -139,7 +139,7 @@ class Socket extends Stream {
       data: (bytes) => {
         this.bytesRead += bytes.length;
         this.#idleTimer?.refresh();
-        if (!input.receive(bytes)) this.#setReading(false);
+        if (!input.receive(bytes, true)) this.#setReading(false);
       },
       end: () => {
         input.receiveEnd();
@@ -196,9 +196,7 @@ class Socket extends Stream {
       return done(coded(Error, "ERR_SOCKET_CLOSED", "Socket is closed"));
     this.bytesWritten += bytes.length;
     this.#idleTimer?.refresh();
-    call(this.#handle, "write", bytes);
-    call(this.#handle, "flush");
-    if (!get(this.#handle, "unsent")) return done(null);
+    if (call(helpers, "send", this.#handle, bytes)) return done(null);
     this.#whenSent = done;
     return undefined;
   }

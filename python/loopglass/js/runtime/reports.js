@@ -1,17 +1,18 @@
 // The text of an error that has left the program.
 
-const { gapsRead, isNode } = require("./host");
+const { gapsRead, isNode, placeOf } = require("./host");
 const { inspect } = require("./inspect");
 const { unwire } = require("./values");
 
 const NODE_NAMES = /^(Buffer|__dirname|clearImmediate|global|module|process|require|setImmediate)$/;
 
 // The name that the program used, after it had read as undefined.
-function gapBehind({ message }) {
-  const gaps = Array.from(gapsRead).reverse();
-  const used = /(\w+) is not a (?:function|constructor)$/.exec(message)?.[1];
-  if (used) return gaps.find((gap) => gap.endsWith(`.${used}`));
-  return /(of|to) undefined|not a (function|constructor)/.test(message) ? gaps[0] : undefined;
+function gapBehind(error) {
+  const used = /(\w+) is not a (?:function|constructor)$/.exec(error.message)?.[1];
+  if (!used && !/(of|to) undefined|not a (function|constructor)/.test(error.message))
+    return undefined;
+  const fits = (gap) => (used ? gap.endsWith(`.${used}`) : gapsRead.get(gap) === placeOf(error));
+  return Array.from(gapsRead.keys()).findLast(fits);
 }
 
 function hintFor(error) {

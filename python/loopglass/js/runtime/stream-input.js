@@ -44,8 +44,8 @@ class Input {
     this.size += chunk.length;
   }
 
-  // Gives whether there is room for more.
-  receive(bytes) {
+  // Gives whether there is room for more. `comesUnasked`: so will the next bytes, as on a socket.
+  receive(bytes, comesUnasked = false) {
     this.isFetching = false;
     if (this.life.isDestroyed) return false;
     const chunk = this.decoder ? this.decoder.write(bytes) : bytes;
@@ -56,7 +56,8 @@ class Input {
       this.keep(chunk);
       if (this.owesReadable) this.announceSoon();
     }
-    this.fetchAhead();
+    if (comesUnasked && goesStraight && !this.size) this.isFetching = this.owesReadable = true;
+    else this.fetchAhead();
     return this.size < this.limit || !this.size;
   }
 

@@ -16,18 +16,24 @@ function chunkOf(data, encoding) {
   if (data === null) {
     throw coded(TypeError, "ERR_STREAM_NULL_VALUES", "May not write null values to stream");
   }
-  throw wrongType("chunk", "of type string or an instance of Buffer, TypedArray, or DataView", data);
+  throw wrongType(
+    "chunk",
+    "of type string or an instance of Buffer, TypedArray, or DataView",
+    data,
+  );
 }
 
 // From `(data, encoding, callback)`, where the callback may come sooner.
 function writeArguments(args) {
+  if (args.length === 1 && typeof args[0] !== "function") return args;
   const at = args.findIndex((one) => typeof one === "function");
   const [data, encoding] = at < 0 ? args : args.slice(0, at);
   return [data, encoding === "buffer" ? undefined : encoding, args[at]];
 }
 
 class Output {
-  waiting = []; // writes, each { bytes, callback }, that have not been sent off
+  parts = []; // written, and not yet sent off
+  callbacks = []; // of those writes
   size = 0;
   corks = 0;
   unanswered = 0; // batches, and the end, whose callbacks have yet to be called
@@ -61,7 +67,8 @@ class Output {
       return refusal;
     }
     this.size += bytes.length;
-    this.waiting.push({ bytes, callback });
+    this.parts.push(bytes);
+    if (callback) this.callbacks.push(callback);
     this.sendWaiting();
     const hasRoom = this.size < this.limit || !this.size;
     this.owesDrain ||= !hasRoom;
@@ -71,11 +78,11 @@ class Output {
   sendWaiting() {
     const { life } = this;
     if (this.isSending || this.corks || !life.isOpen || life.error || life.isDestroyed) return;
-    const writes = this.waiting.splice(0);
-    if (!writes.length) return;
-    const parts = writes.map((write) => write.bytes);
+    const { parts, callbacks } = this;
+    if (!parts.length) return;
+    this.parts = [];
+    this.callbacks = [];
     const bytes = parts.length > 1 ? require("./buffer").Buffer.concat(parts) : parts[0];
-    const callbacks = writes.map((write) => write.callback).filter(Boolean);
     let isAtOnce = true;
     this.isSending = true;
     this.unanswered++;
@@ -106,17 +113,17 @@ class Output {
 
   failWaiting() {
     if (this.isSending) return;
-    for (const { bytes, callback } of this.waiting.splice(0)) {
-      this.size -= bytes.length;
-      callback?.(this.life.error ?? afterDestroy("write"));
-    }
+    this.parts = [];
+    this.size = 0;
+    for (const callback of this.callbacks.splice(0))
+      callback(this.life.error ?? afterDestroy("write"));
     for (const callback of this.endCallbacks.splice(0)) {
       callback(this.life.error ?? afterDestroy("end"));
     }
   }
 
   destroying() {
-    if (this.waiting.length || this.endCallbacks.length) {
+    if (this.parts.length || this.endCallbacks.length) {
       this.life.tick("drop writes", () => this.failWaiting());
     }
   }
@@ -143,7 +150,7 @@ class Output {
 
   canFinish() {
     const { life } = this;
-    const isBusy = this.isSending || this.waiting.length || !life.isOpen;
+    const isBusy = this.isSending || this.parts.length || !life.isOpen;
     return this.isEnding && !(isBusy || this.isFinished || life.isDestroyed || life.error);
   }
 
@@ -175,7 +182,8 @@ class Output {
 
 class Methods {
   write(...args) {
-    return this[LIFE].output.write(...writeArguments(args)) === true;
+    const given = writeArguments(args);
+    return this[LIFE].output.write(given[0], given[1], given[2]) === true;
   }
 
   end(...args) {
@@ -208,7 +216,8 @@ const makeWritable = (Kind) =>
     writableFinished: ({ output }) => output.isFinished,
     writableHighWaterMark: ({ output }) => output.limit,
     writableLength: ({ output }) => output.size,
-    writableNeedDrain: ({ isDestroyed, output }) => output.owesDrain && !output.isEnding && !isDestroyed,
+    writableNeedDrain: ({ isDestroyed, output }) =>
+      output.owesDrain && !output.isEnding && !isDestroyed,
   });
 
 module.exports = { Output, afterDestroy, afterEnd, chunkOf, makeWritable, writeArguments };

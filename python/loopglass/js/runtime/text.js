@@ -12,7 +12,7 @@ function encodingNamed(name) {
 }
 
 function checkEncoding(name) {
-  const encoding = encodingNamed(name || "utf8");
+  const encoding = !name || name === "utf8" ? "utf8" : encodingNamed(name);
   if (encoding) return encoding;
   throw coded(TypeError, "ERR_UNKNOWN_ENCODING", `Unknown encoding: ${name}`);
 }
