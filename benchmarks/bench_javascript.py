@@ -6,6 +6,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import quickjs
+
 import loopglass as lg
 from loopglass import js
 from tests.oracle.real_node import find_node
@@ -46,6 +48,10 @@ JOBS = {
     "Port messages, a chain": "const { port1, port2 } = new MessageChannel(); let n = 0;"
     "port1.on('message', () => (++n < N ? port2.postMessage(n) : port1.close()));"
     "port2.postMessage(0)",
+}
+COMPUTING = {
+    "A loop of 20 million turns": "let sum = 0; for (let n = 0; n < 2e7; n++) sum += n % 3",
+    "`fib(30)`": "const fib = (n) => (n < 2 ? n : fib(n - 1) + fib(n - 2)); fib(30)",
 }
 COUNT = 50_000
 NODE_TIMING = (
@@ -90,6 +96,20 @@ def jobs(report):
         report.row(work, {name: 1e6 / cost for name, cost in costs.items()})
 
 
+def computing(report):
+    report.table("Computing, wall ms")
+    for work, source in COMPUTING.items():
+        program, in_function = js.program(source), f"(() => {{{source}}})()"
+        figures = {
+            "`simulate`": best_wall_ms(partial(lg.simulate, program)),
+            "Plain QuickJS": best_wall_ms(
+                partial(quickjs.Context().eval, f"(() => {{{source}}})()")
+            ),
+        }
+        report.row(work, figures)
+
+
 def run(report):
     start_up(report)
     jobs(report)
+    computing(report)

@@ -41,8 +41,7 @@ PyObject *lgpy_job_name(const lg_callback *callback) {
 /* The loop, if the call has an engine's list first and `expected` arguments in all. */
 static lgpy_loop *loop_for(PyObject *const *args, Py_ssize_t count, Py_ssize_t expected) {
   if (PyErr_Occurred()) return NULL;
-  if (count == expected && PyList_CheckExact(args[0]) &&
-      PyList_GET_SIZE(args[0]) == ENGINE_SIZE &&
+  if (count == expected && PyList_CheckExact(args[0]) && PyList_GET_SIZE(args[0]) == ENGINE_SIZE &&
       PyObject_TypeCheck(item(args[0], LOOP), &lgpy_loop_type)) {
     lgpy_loop *loop = (lgpy_loop *)item(args[0], LOOP);
     return lgpy_is_open(loop) ? loop : NULL;
@@ -58,20 +57,31 @@ static PyObject *finish(lgpy_loop *loop, int status, const char *function) {
   return PyErr_Format(PyExc_RuntimeError, "the exception is in loop->interrupt");
 }
 
-/* From (engine, job, site, ...). */
+/* Each argument costs the engine a conversion, so a job comes with one number, its ticket: its
+ * site, then a byte for its role, then a byte for its inheritance. A large one is a float. */
+static uint64_t ticket_of(PyObject *number) {
+  return PyLong_CheckExact(number) ? (uint64_t)PyLong_AsLong(number)
+                                   : (uint64_t)PyFloat_AsDouble(number);
+}
+
+uint32_t lgpy_job_site(const lg_callback *callback) {
+  return (uint32_t)(ticket_of(callback->label) >> 16U);
+}
+
+/* From (engine, job, ticket). */
 static lg_callback callback_of(PyObject *const *args) {
   return (lg_callback){lgpy_run_job, Py_NewRef(args[0]), Py_NewRef(args[1]), NULL,
                        Py_NewRef(args[2])};
 }
 
 static PyObject *queue_job(PyObject *module, PyObject *const *args, Py_ssize_t count) {
-  lgpy_loop *loop = loop_for(args, count, 5);
+  lgpy_loop *loop = loop_for(args, count, 3);
   if (!loop) return NULL;
-  lg_role role = (lg_role)PyLong_AsLong(args[3]);
-  uint8_t inheritance = (uint8_t)PyLong_AsLong(args[4]);
+  uint64_t ticket = ticket_of(args[2]);
+  lg_role role = (uint8_t)(ticket >> 8U);
   int status = role == LG_ROLE_CALL
                    ? lg_queue_microtask(loop->core, callback_of(args))
-                   : lg_queue_promise_job(loop->core, role, inheritance, callback_of(args));
+                   : lg_queue_promise_job(loop->core, role, (uint8_t)ticket, callback_of(args));
   return finish(loop, status, NULL);
 }
 

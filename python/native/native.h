@@ -148,8 +148,9 @@ void lgpy_sites_clear(lgpy_site_table *sites);
 /* ---- jobs.c ---- */
 
 extern PyMethodDef lgpy_job_functions[];
-/* The callback of a JavaScript job. Its label is the number of its site. */
+/* The callback of a JavaScript job. */
 lg_result lgpy_run_job(lg_loop *core, const lg_callback *self, lg_result input);
+uint32_t lgpy_job_site(const lg_callback *callback);
 PyObject *lgpy_job_name(const lg_callback *callback);
 
 /* ---- tasks.c ---- */

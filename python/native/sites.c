@@ -116,7 +116,7 @@ static uint32_t number_of(lgpy_site_table *sites, lgpy_site site) {
 }
 
 uint32_t lgpy_describe(lg_loop *core, const lg_callback *callback) {
-  if (callback->fn == lgpy_run_job) return (uint32_t)PyLong_AsLong(callback->label);
+  if (callback->fn == lgpy_run_job) return lgpy_job_site(callback);
   lgpy_loop *loop = lgpy_loop_of(core);
   lgpy_site site = {0};
   if (find_names(callback, &site) && !PyTuple_CheckExact(site.name)) {

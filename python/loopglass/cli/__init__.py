@@ -64,6 +64,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--no-costs", dest="costs", action="store_false", help="code and printing take no time")
     add("--max-runs", type=int, metavar="N", help="with --explore, sample past N schedules")
     add("--quiet", "-q", action="store_true", help="print only the program's own output")
+    add("--fold", action="store_true", help="fold away the steps that only npm packages take")
     add("--html", metavar="OUT", help="also write the step-through player to this file")
     add("--json", metavar="OUT", help="also save the trace to this file")
     add("--perfetto", metavar="OUT", help="also write the trace for ui.perfetto.dev")
@@ -112,7 +113,7 @@ def _show(trace: Trace, options: argparse.Namespace) -> None:
 
 def _show_steps(trace: Trace, options: argparse.Namespace) -> None:
     if not options.quiet:
-        print(f"\n{trace}" if trace.output else trace)
+        print("\n" * bool(trace.output) + trace.table(fold=options.fold))
     sys.stdout.flush()
     _write(trace, options)
 
@@ -210,8 +211,10 @@ def main(arguments: list[str] | None = None) -> int:
     if options.file is None:
         parser.error("which FILE should it run?")
     written = [path for path in (options.html, options.json, options.perfetto) if path]
-    if options.explore and (options.real or options.schedule or written):
-        parser.error("--explore can't go with --real, --schedule or an OUT, which are for one run")
+    if options.explore and (options.real or options.schedule or options.fold or written):
+        parser.error(
+            "--explore can't go with --real, --schedule, --fold or an OUT, which are for one run"
+        )
     if len({os.path.realpath(path) for path in [options.file, *written]}) <= len(written):
         parser.error("FILE and each OUT must be different files")
     for name in _RUN_OPTIONS if _is_saved_trace(options.file) else ():

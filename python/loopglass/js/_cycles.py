@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from quickjs import Object
 
+from .._native import Timer
 from ._engine import Held
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ def _owned_elsewhere(found: dict[int, object], known: Counter[int]) -> list[int]
 
 def _islands(table: list[object], borders: set[int]) -> Iterator[_Island]:
     found, edges = _explore(table, borders)
-    known = Counter(map(id, table))
+    known = Counter(map(id, table * 2))  # The handles hold each object, and so does this table.
     known.update(target for targets in edges.values() for target in targets)
     alive = _reached(_owned_elsewhere(found, known), edges)
     neighbours: _Edges = {key: [] for key in found if key not in alive}
@@ -96,14 +97,11 @@ def _islands(table: list[object], borders: set[int]) -> Iterator[_Island]:
 
 
 def collect(realm: Realm) -> None:
-    with realm.helpers.overhead.discounted():
-        _collect(realm)
-
-
-def _collect(realm: Realm) -> None:
     engine, helpers = realm.engine, realm.helpers
     shared = realm, realm.loop, realm.messages, realm.jobs, engine, helpers, helpers.loader
-    islands = [*_islands(realm.handles.objects, set(map(id, shared)))]
+    # A timer holds none of the program's values, and there may be a great many.
+    table = [None if type(value) is Timer else value for value in realm.handles.objects]
+    islands = [*_islands(table, set(map(id, shared)))]
     if not islands:
         return
     lend, tie, reclaim = (engine.entry("cycles", name) for name in ("lend", "tie", "reclaim"))

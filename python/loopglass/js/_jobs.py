@@ -9,7 +9,6 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from .. import _native
 from ..binding import Promise
-from . import _cycles
 from ._engine import RESERVE_BYTES, Held
 
 if TYPE_CHECKING:
@@ -26,7 +25,6 @@ class Jobs:
 
     def natives(self) -> dict[str, Callable[..., object]]:
         return {
-            "collectCycles": partial(_cycles.collect, self._realm),
             "trackRejection": self._track_rejection,
             "trackHandled": self._track_handled,
         }

@@ -13,6 +13,7 @@ from quickjs import JSException, Object
 from .._native import stack_room
 from ..binding import check, lib
 from ..running import timeouts
+from . import _cycles
 from ._engine import RESERVE_BYTES, Engine, Held, JavaScriptError
 from ._jobs import Jobs
 from ._messages import Messages
@@ -174,6 +175,10 @@ class Realm:
             reject(self.thrown(is_rejection=True))
         else:
             resolve(self.resolution(value) if type(value) is str else value)
+
+    def native_collect_cycles(self) -> None:
+        with self.helpers.overhead.discounted():
+            _cycles.collect(self)
 
     def native_start_timer(self, method: str, name: str, delay: float | None) -> int:
         start: Callable[..., object] = getattr(self.loop, method)

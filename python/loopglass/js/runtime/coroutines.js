@@ -19,7 +19,7 @@ const {
   ownKeys,
   setPrototypeOf,
 } = require("./intrinsics");
-const { ROLES, ambient, enqueue, inheritance } = require("./jobs");
+const { ROLES, ambient, enqueue, inheritance, keepShapes } = require("./jobs");
 const { enterAt, leave, placeAt, placeOfFunction } = require("./places");
 const { Promise, coerce, pending, resolvePromise, settle, subscribe } = require("./promise");
 
@@ -30,26 +30,28 @@ const ASYNC_ORIGIN = /\/\*@lgAsync(Generator)? [-\d ]+\*\/}$/;
 // One call of a body. It waits for one promise at a time, so it serves as its own reaction.
 // `owner` is the promise of an async function's call, or whatever `finish` needs instead.
 function coroutineOf(body, generator, finish, owner) {
-  return {
-    run: wake,
-    role: AWAIT,
-    subject: body.name || "(anonymous)",
-    place: $lgMarking && placeOfFunction(body),
-    context: undefined,
-    inheritance: 0,
-    next: null,
-    failed: false,
-    value: undefined,
-    generator,
-    finish,
-    owner,
-  };
+  // The rest is added at its first `await`, which many calls never reach.
+  const subject = body.name || "(anonymous)";
+  return { finish, owner, generator, subject, place: $lgMarking && placeOfFunction(body) };
 }
 
+function makeReaction(coroutine) {
+  coroutine.run = wake;
+  coroutine.role = AWAIT;
+  coroutine.next = null;
+  coroutine.failed = false;
+  coroutine.value = undefined;
+  coroutine.context = undefined;
+  return coroutine;
+}
+keepShapes(makeReaction(coroutineOf(wake)));
+
 function wake() {
-  const { value } = this;
+  const step = this.failed ? generatorThrow : generatorNext;
+  const value = this.value;
+  this.failed = false;
   this.value = undefined;
-  resume(this, this.failed ? generatorThrow : generatorNext, value);
+  resume(this, step, value);
 }
 
 // Runs the body up to its next `await`, and arranges the step after that.
@@ -68,10 +70,10 @@ function resume(coroutine, step, input) {
   if (records) coroutine.place = placeAt(signal[1]);
   if (signal.length > 2) return coroutine.owner.pause(signal[2], signal[0]);
   const value = signal[0];
+  if (coroutine.run !== wake) makeReaction(coroutine);
   coroutine.context = ambient.context;
   if (inheritance) coroutine.inheritance = inheritance();
   if (typeof value !== "object" && typeof value !== "function") {
-    coroutine.failed = false;
     coroutine.value = value;
     return enqueue(coroutine);
   }

@@ -16,7 +16,10 @@ const { nameOf, thrown } = require("./values");
 
 const { queueJob, queueTick } = native;
 const { records, roles: ROLES } = settings;
-for (const name in ROLES) ROLES[name] |= 0; // JSON's numbers would reach Python as floats
+for (const name in ROLES) ROLES[name] |= 0; // JSON's numbers are floats, which are slower
+// The parts of the one number that goes with a job: see python/native/jobs.c.
+const SITE_UNIT = 65536;
+const ROLE_UNIT = 256;
 
 // `context` follows the program from the code that sets up a job into that job.
 const ambient = { context: undefined };
@@ -26,7 +29,8 @@ const inheritance = isNode ? null : native.inheritance;
 const nameOfJob = ({ subject }) => (typeof subject === "function" ? nameOf(subject) : subject);
 
 function enqueue(job) {
-  queueJob(job, records ? siteAt(job.place, job.subject) : 0, job.role, job.inheritance);
+  const site = records ? siteAt(job.place, job.subject) * SITE_UNIT : 0;
+  queueJob(job, site + job.role * ROLE_UNIT + (inheritance ? job.inheritance : 0));
 }
 
 function runJob(job) {
@@ -34,10 +38,10 @@ function runJob(job) {
   try {
     job.run();
   } catch (error) {
-    return thrown(error);
-  } finally {
     ambient.context = undefined;
+    return thrown(error);
   }
+  ambient.context = undefined;
 }
 
 function callIn(context, action, self, args) {
@@ -67,16 +71,27 @@ function callWithArguments() {
   apply(this.subject, undefined, this.args);
 }
 
+// The engine makes an object far sooner if, for each of its properties, some living object has
+// just those up to that one. This keeps such objects for one kind of job.
+const shapes = [];
+function keepShapes(sample) {
+  const keys = Object.keys(sample);
+  for (let count = 1; count <= keys.length; count++) {
+    shapes.push(Object.fromEntries(keys.slice(0, count).map((key) => [key, undefined])));
+  }
+}
+keepShapes({ run: null, subject: null, context: null, args: null });
+
 function queueMicrotask(callback) {
   if (typeof callback !== "function") checkCallback(callback);
   const job = { run: callSubject, subject: callback, context: ambient.context };
-  queueJob(job, records ? siteAt(placeOfCall(callback), callback) : 0, ROLES.call, 0);
+  queueJob(job, records ? siteAt(placeOfCall(callback), callback) * SITE_UNIT : 0);
 }
 
 function nextTick(callback, ...args) {
   if (typeof callback !== "function") checkCallback(callback);
   const job = { run: callWithArguments, subject: callback, context: ambient.context, args };
-  queueTick(job, records ? siteAt(placeOfCall(callback), callback) : 0);
+  queueTick(job, records ? siteAt(placeOfCall(callback), callback) * SITE_UNIT : 0);
 }
 
 module.exports = {
@@ -86,6 +101,7 @@ module.exports = {
   enqueue,
   inContext,
   inheritance,
+  keepShapes,
   nameOfJob,
   nextTick,
   queueMicrotask,

@@ -1,13 +1,14 @@
 // `Promise`, by the steps of ECMA-262. The state is here; each job goes to the core.
 //
 // A reaction is a job (see jobs.js) that waits for a promise. When that is settled, the reaction's
-// `failed` and `value` are set and it is queued. Until then `next` links it to the one before it.
+// `value` is set, and `failed` if that is a reason, and it is queued.
+// Until then `next` links it to the one before it.
 
 const { native } = require("./boot");
 const { settings } = require("./host");
 const { TypeError, apply, defineMembers, defineProperty, isConstructor, isObject } =
   require("./intrinsics");
-const { ROLES, ambient, enqueue, inheritance } = require("./jobs");
+const { ROLES, ambient, enqueue, inheritance, keepShapes } = require("./jobs");
 const { currentPlace, placeOfCall } = require("./places");
 const { wire } = require("./values");
 
@@ -96,7 +97,7 @@ function reversed(newest) {
 
 // A reaction of the program's own `then` shows as the handler that it turns out to call.
 function trigger(reaction, failed, value) {
-  reaction.failed = failed;
+  if (failed) reaction.failed = true;
   reaction.value = value;
   if (reaction.role === ON_VALUE) {
     reaction.subject = failed ? reaction.onRejected : reaction.onFulfilled;
@@ -239,8 +240,9 @@ function speciesOf(promise) {
 
 // `derived` is a promise of ours, another class's capability, or null if nobody wants the result.
 function react() {
-  let { failed, value } = this;
-  const { derived } = this;
+  let failed = this.failed === true;
+  let value = this.value;
+  const derived = this.derived;
   const handler = failed ? this.onRejected : this.onFulfilled;
   if (handler !== undefined) {
     try {
@@ -260,22 +262,24 @@ function react() {
   }
 }
 
+// Each property takes time, so those that are seldom needed are there only when they are.
 function reactionOf(role, subject, place, onFulfilled, onRejected, derived) {
-  return {
+  const reaction = {
     run: react,
     role,
     subject,
-    place,
-    context: ambient.context,
-    inheritance: inheritance ? inheritance() : 0,
     next: null,
-    failed: false,
     value: undefined,
     onFulfilled,
-    onRejected,
     derived,
   };
+  if (records) reaction.place = place;
+  if (inheritance) reaction.inheritance = inheritance();
+  if (onRejected !== undefined) reaction.onRejected = onRejected;
+  if (ambient.context !== undefined) reaction.context = ambient.context;
+  return reaction;
 }
+keepShapes(reactionOf());
 
 // The steps of `then`, for a job that shows with this role, subject and place.
 function thenAs(role, subject, place, promise, onFulfilled, onRejected) {
