@@ -1,9 +1,10 @@
 /* Peers on the real clock. A socket carries each note, after a header with its kind and size.
  *
  * Sending never waits. What the socket has no room for goes into an overflow file, and a thread
- * sends it on from there, because a worker may compute for minutes after a post. Each byte's offset
- * in that file is its position among all the bytes sent. So when the socket ends, even because the
- * sender was killed, the receiver finds the rest in the file. */
+ * sends it on from there, because a worker may compute for minutes after a post. The file starts
+ * with the count of all bytes posted. A byte's offset in it is WINDOW_BYTES plus its position among
+ * those. So when the socket ends, even because the sender was killed, the receiver finds the rest
+ * in the file. The sender writes through a mapped window, which costs no system call. */
 #include "platform/platform.h"
 #include "workers/peer.h"
 
@@ -11,7 +12,9 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -19,7 +22,7 @@
 #include "io/stream.h"
 
 /* A header is size * KINDS + kind, in this machine's byte order. */
-enum { KINDS = 256, CHUNK_BYTES = 65536 };
+enum { KINDS = 256, CHUNK_BYTES = 65536, WINDOW_BYTES = 1 << 20 };
 /* How soon the thread notices that its peer is being released. */
 enum { STOP_CHECK_MS = 10 };
 /* How soon a process notices that its parent is gone. */
@@ -33,6 +36,8 @@ typedef struct socket_peer {
   lg_condition changed;
   lg_thread thread;
   off_t posted, sent; /* the bytes between these two are in own_file */
+  _Atomic off_t *posted_in_file;
+  char *window; /* NULL, or the part of own_file that the next byte goes into */
   bool has_thread, broken;
 
   lg_stream *stream; /* for receiving; NULL once it has ended */
@@ -67,13 +72,19 @@ static ssize_t try_send(int fd, struct iovec *parts, int count) {
 static ssize_t send_chunk(socket_peer *self, off_t end) {
   char chunk[CHUNK_BYTES];
   poll(&(struct pollfd){.fd = self->fd, .events = POLLOUT}, 1, STOP_CHECK_MS);
-  ssize_t size = pread(self->own_file, chunk, earlier(end - self->sent, CHUNK_BYTES), self->sent);
+  off_t at = WINDOW_BYTES + self->sent;
+  ssize_t size = pread(self->own_file, chunk, earlier(end - self->sent, CHUNK_BYTES), at);
   if (size > 0) size = try_send(self->fd, &(struct iovec){chunk, (size_t)size}, 1);
 #ifdef FALLOC_FL_PUNCH_HOLE /* A file that is never empty would otherwise grow for ever. */
   int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
-  if (size > 0) fallocate(self->own_file, mode, 0, self->sent + size);
+  if (size > at % WINDOW_BYTES) fallocate(self->own_file, mode, WINDOW_BYTES, self->sent);
 #endif
   return size;
+}
+
+static void close_window(socket_peer *self) {
+  if (self->window) munmap(self->window, WINDOW_BYTES);
+  self->window = NULL;
 }
 
 static void *send_overflow(void *data) {
@@ -82,7 +93,8 @@ static void *send_overflow(void *data) {
   while (!self->broken) {
     off_t end = self->posted;
     if (self->sent == end) {
-      self->broken = ftruncate(self->own_file, 0) != 0;
+      close_window(self);
+      self->broken = ftruncate(self->own_file, WINDOW_BYTES) != 0;
       if (!self->broken) lg_condition_wait(&self->changed, &self->lock);
       continue;
     }
@@ -96,27 +108,33 @@ static void *send_overflow(void *data) {
   return NULL;
 }
 
-/* Drops the first `size` bytes of a header and a body. */
-static void skip(struct iovec parts[2], size_t size) {
-  for (struct iovec *part = parts; part < parts + 2; part++) {
-    size_t skipped = size < part->iov_len ? size : part->iov_len;
-    if (skipped) *part = (struct iovec){(char *)part->iov_base + skipped, part->iov_len - skipped};
-    size -= skipped;
-  }
+/* Makes the file end with a window at this offset, and maps that. NULL on failure. */
+static void *map_window(int file, off_t offset) {
+  if (ftruncate(file, offset + WINDOW_BYTES)) return NULL;
+  void *window = mmap(NULL, WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset);
+  return window == MAP_FAILED ? NULL : window;
 }
 
-static int overflow(socket_peer *self, struct iovec parts[2], off_t end) {
+/* Puts all but the first `skip` bytes of a header and a body into the file. */
+static int overflow(socket_peer *self, const struct iovec parts[2], size_t skip) {
+  if (!self->posted_in_file && !(self->posted_in_file = map_window(self->own_file, 0)))
+    return -errno;
   int status = self->has_thread ? 0 : start_thread(&self->thread, send_overflow, self);
   if (status) return status;
   self->has_thread = true;
-  for (off_t at = self->posted; at < end;) {
-    ssize_t written = pwritev(self->own_file, parts, 2, at);
-    if (written < 0 && errno != EINTR) return -errno;
-    skip(parts, (size_t)later(written, 0));
-    at += later(written, 0);
+  off_t at = self->posted;
+  for (const struct iovec *part = parts; part < parts + 2; skip -= part++->iov_len) {
+    for (size_t size = 0; skip < part->iov_len; skip += size) {
+      off_t inside = at % WINDOW_BYTES;
+      if (!self->window) self->window = map_window(self->own_file, WINDOW_BYTES + at - inside);
+      if (!self->window) return -errno;
+      size = (size_t)earlier((int64_t)(part->iov_len - skip), WINDOW_BYTES - inside);
+      memcpy(self->window + inside, (char *)part->iov_base + skip, size);
+      if ((at += (off_t)size) % WINDOW_BYTES == 0) close_window(self);
+    }
   }
-  self->posted = end;
-  lg_condition_wake_one(&self->changed);
+  if (self->sent == self->posted) lg_condition_wake_one(&self->changed);
+  *self->posted_in_file = self->posted = at;
   return 0;
 }
 
@@ -131,11 +149,11 @@ static int send_note(lg_peer *peer, lg_note_kind kind, const char *bytes, size_t
   self->broken |= sent < 0;
   if (sent > 0) {
     self->sent = self->posted += sent;
-    skip(parts, (size_t)sent);
+    close_window(self); /* The next byte may belong in a later one. */
   }
-  int status = self->broken || self->posted == end ? 0 : overflow(self, parts, end);
+  int status = self->broken || self->posted == end ? 0 : overflow(self, parts, (size_t)sent);
   /* The other end could make no sense of what came after half a note. */
-  if (status && (ftruncate(self->own_file, self->posted) || sent)) shutdown(self->fd, SHUT_RDWR);
+  if (status && sent) shutdown(self->fd, SHUT_RDWR);
   lg_lock_release(&self->lock);
   return status;
 }
@@ -170,11 +188,14 @@ static int read_notes(socket_peer *self, struct iovec rest) {
 
 static int read_overflow(socket_peer *self) {
   char chunk[CHUNK_BYTES];
-  for (int status = 0;;) {
-    ssize_t size = pread(self->other_file, chunk, sizeof chunk, self->received);
-    if (size <= 0) return size ? -errno : 0;
-    if ((status = read_notes(self, (struct iovec){chunk, (size_t)size}))) return status;
+  off_t posted = 0;
+  int status = pread(self->other_file, &posted, sizeof posted, 0) < 0 ? -errno : 0;
+  while (!status && self->received < posted) {
+    size_t wanted = (size_t)earlier(posted - self->received, CHUNK_BYTES);
+    ssize_t size = pread(self->other_file, chunk, wanted, WINDOW_BYTES + self->received);
+    status = size > 0 ? read_notes(self, (struct iovec){chunk, (size_t)size}) : -EIO;
   }
+  return status;
 }
 
 static lg_result hear(lg_loop *loop, const lg_callback *callback, lg_result input) {
@@ -211,6 +232,8 @@ static void disconnect(lg_peer *peer) {
     lg_lock_release(&self->lock);
     lg_thread_join(self->thread);
   }
+  close_window(self);
+  if (self->posted_in_file) munmap((void *)self->posted_in_file, WINDOW_BYTES);
   close(self->fd);
   close(self->own_file);
   close(self->other_file);

@@ -202,7 +202,7 @@ static int receive(const note *due) {
   char *room = NULL;
   void *input = kind == LG_NOTE_EXIT ? NULL : due->to->wrap(due->size, &room);
   if (!input && kind != LG_NOTE_EXIT) return -ENOMEM;
-  if (due->size) memcpy(room, due->bytes, due->size);
+  if (input && due->size) memcpy(room, due->bytes, due->size);
   return lg_peer_receive(due->to, kind, input, is_recorded(kind) ? &due->origin : NULL);
 }
 

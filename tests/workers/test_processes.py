@@ -173,3 +173,26 @@ def test_the_command_runs_a_file_with_workers(tmp_path):
     for flags in [], ["--real"]:
         output = subprocess.check_output([python, "-m", "loopglass", "-q", *flags, file])
         assert output == b"from the worker\n"
+
+
+def test_messages_of_all_sizes_stay_whole_as_the_socket_fills_and_empties(loop):
+    def work(loop):
+        def burst(sizes):
+            for size in sizes:
+                loop.parent.post_message(hashlib.shake_128(b"%d" % size).digest(size))
+
+        loop.parent.on("message", burst)
+
+    def heard(data):
+        assert data == hashlib.shake_128(b"%d" % len(data)).digest(len(data))
+        seen.append(len(data))
+        if len(seen) == 3 * len(sizes):
+            worker.terminate()
+        elif len(seen) % len(sizes) == 0:
+            worker.post_message(sizes)
+
+    sizes, seen = [0, 1, 700_000, *range(300), 2**20, 5, 2**21 + 1, 9], []
+    worker = loop.Worker(work).on("message", heard)
+    worker.post_message(sizes)
+    loop.run()
+    assert seen == sizes * 3

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 
@@ -384,3 +385,12 @@ def test_on_node_output_may_follow_a_later_message(host):
 
     assert lg.simulate(main, host=host).output == ["1", "2", "m"]
     assert outputs(main, host=host) == {"1 2 m", *(["1 m 2", "m 1 2"] if host == "node" else [])}
+
+
+def test_sleeping_blocks_the_workers_own_clock():
+    def main(loop):
+        loop.Worker(lambda own: time.sleep(0.5) or print("worker", own.now))
+        time.sleep(0.1)
+        print("main", loop.now)
+
+    assert lg.simulate(main).output == ["main 100.0", "worker 500.0"]

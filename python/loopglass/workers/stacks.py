@@ -48,9 +48,11 @@ else:
         async def _run(self, function: Callable[[], None], start: Any) -> None:
             await start
             try:
-                self._paused_with(function())
+                function()
             except BaseException as error:
                 self._paused_with(error)
+            else:
+                self._paused_with(None)
 
         def resume(self) -> None:
             paused = asyncio.Future()
