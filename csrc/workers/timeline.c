@@ -30,8 +30,9 @@ typedef struct lg_member {
 typedef struct simulated_peer {
   lg_peer peer;
   struct simulated_peer *other;
-  struct note *exit;         /* made in advance, because sending it must not fail */
-  int64_t last_ns, aside_ns; /* when the latest note that it sent arrives, and the latest aside */
+  struct note *exit; /* made in advance, because sending it must not fail */
+  int64_t last_ns,
+      aside_ns; /* when the latest note that it sent arrives, and the latest late aside */
 } simulated_peer;
 
 typedef struct note {
@@ -167,7 +168,8 @@ static int64_t arrival_ns(simulated_peer *from, lg_note_kind kind) {
 bool lg_peer_delay_aside(lg_peer *peer) {
   simulated_peer *self = (simulated_peer *)peer;
   if (!peer->loop->member || !self->other) return false;
-  self->aside_ns = later(self->aside_ns, after_delay_ns(peer->loop));
+  int64_t late_ns = after_delay_ns(peer->loop);
+  if (late_ns > peer->loop->clock.now_ns) self->aside_ns = later(self->aside_ns, late_ns);
   return self->aside_ns > 0; /* After one that is late, the rest must take the same way. */
 }
 

@@ -394,3 +394,12 @@ def test_sleeping_blocks_the_workers_own_clock():
         print("main", loop.now)
 
     assert lg.simulate(main).output == ["main 100.0", "worker 500.0"]
+
+
+def test_by_default_a_line_shows_as_it_is_printed():
+    def main(loop):
+        loop.Worker(lambda own: own.block(5) or print("worker"))
+        loop.block(10)
+        print("main")
+
+    assert lg.simulate(main).output == ["worker", "main"]

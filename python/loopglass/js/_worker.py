@@ -92,7 +92,7 @@ def node_worker(loop: WorkerLoop, get_engine: Callable[[], Engine]) -> Iterator[
     parent.relay, loop.on_unheard = output.write, errors.append
     try:
         yield
-    except Exception:
+    except (Exception, SystemExit):
         end()
         raise
     end()
