@@ -102,9 +102,7 @@ def computing(report):
         program, in_function = js.program(source), f"(() => {{{source}}})()"
         figures = {
             "`simulate`": best_wall_ms(partial(lg.simulate, program)),
-            "Plain QuickJS": best_wall_ms(
-                partial(quickjs.Context().eval, f"(() => {{{source}}})()")
-            ),
+            "Plain QuickJS": best_wall_ms(partial(quickjs.Context().eval, in_function)),
         }
         report.row(work, figures)
 

@@ -46,11 +46,13 @@ def speed_marks(events: Events) -> dict[int, SpeedMark]:
     """By the index of the step."""
     if lib.LG_EVENT_COST not in events.kinds:
         return {}
-    begins = list(events.indices(lib.LG_EVENT_BEGIN))
-    marks = bytearray(len(begins) * _MARK.size)
+    marks = bytearray(events.kinds.count(lib.LG_EVENT_BEGIN) * _MARK.size)
     recorded = ffi.from_buffer("lg_event[]", events.data)
     found = ffi.from_buffer("lg_speed_mark[]", marks)
     check(lib.lg_recording_speed_marks(recorded, len(recorded), found))
+    if not any(memoryview(marks).cast("q")[1::2]):  # Most runs have no mark with a cost.
+        return {}
+    begins = list(events.indices(lib.LG_EVENT_BEGIN))
     return {
         step: SpeedMark(
             overtaken,

@@ -6,7 +6,7 @@ const { EsModule, Foreign, gettersOf, namespaceOf } = require("./es-modules");
 const { isNode, unsupported } = require("./host");
 const { queueMicrotask } = require("./jobs");
 const { exportsOf, failure, locate } = require("./modules");
-const { at } = require("./places");
+const { at, placeAt } = require("./places");
 const { awaitValue, capability, chain, rejected, resolved } = require("./promise");
 
 // The microtasks that Node's loader takes to pass on the failure of the program's own module.
@@ -178,7 +178,8 @@ function startMain(record) {
     check = call(helpers, "listen", "exit", warn);
   }
   const succeed = () => check && call(loop, "off", "exit", check);
-  awaitValue(finished, succeed, crash, record.failure ? "module failed" : "module finished");
+  const name = record.failure ? "module failed" : "main module finished";
+  awaitValue(finished, succeed, crash, name, placeAt(`1 ${record.meta.filename}`));
 }
 
 function runMainModule(file) {
