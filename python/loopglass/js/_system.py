@@ -100,6 +100,11 @@ class System:
         kind = _files.File if self._loop.clock == "real" else _files.SimulatedFile
         return kind(self._loop, path)
 
+    def forward_all(self, socket: Socket, events: str, callback: Callable[..., object]) -> None:
+        """Calls callback(event, value) at each of the events, which have spaces between them."""
+        for event in events.split():
+            socket.on(event, lambda value=None, event=event: callback(event, value))
+
     def send(self, socket: Socket, data: bytes) -> bool:
         """Gives whether the system took it all. If not, "drain" follows once it has."""
         socket.write(data)

@@ -56,11 +56,10 @@ function checkSignal(signal, name = "options.signal") {
 // Refuses options that the real function has and ours lacks. `names` has spaces between them.
 // An option that is off, or has the value in `usual`, asks for nothing.
 function refuseOptions(owner, options, names, usual = {}) {
-  for (const name of names.split(/\s+/)) {
-    const value = options?.[name];
-    if (value != null && value !== (usual[name] ?? false)) {
-      throw unsupported(`The option '${name}' of ${owner}`);
-    }
+  for (const name in options) {
+    const value = options[name];
+    if (value == null || value === (usual[name] ?? false) || !names.includes(name)) continue;
+    if (names.split(/\s+/).includes(name)) throw unsupported(`The option '${name}' of ${owner}`);
   }
 }
 

@@ -6,7 +6,7 @@ const { EventEmitter, WATCHED, stepName } = require("./emitter");
 const { defineLazily, unsupported, unsupportedMembers, withNamedGaps } = require("./host");
 const { inContext } = require("./jobs");
 const { LISTENER, Listener, OPEN, STOP, described } = require("./net");
-const { LIFE, Stream, forward, tickFor } = require("./stream-base");
+const { LIFE, Stream, forward, stopForwarding, tickFor } = require("./stream-base");
 const { Input, makeReadable } = require("./stream-input");
 const { afterEnd, chunkOf, writeArguments } = require("./stream-output");
 const { nextTick } = require("./timers");
@@ -71,6 +71,8 @@ class IncomingMessage extends Stream {
   }
 
   #receiveEnd() {
+    if (this.#hasBody) stopForwarding(this.#request);
+    this.#hasBody = false;
     this.complete = true;
     this[LIFE].input.receiveEnd();
   }
@@ -130,6 +132,7 @@ class ServerResponse extends EventEmitter {
   [AWAIT_END]() {
     if (this.writableEnded) return;
     forward(this.#response, "close", stepName(this, "close", "response close"), () => {
+      stopForwarding(this.#response);
       if (this.writableEnded) return;
       this.req[ABANDON]();
       this.#emitClose();

@@ -3,9 +3,9 @@
 const { checkSignal, checkType, coded, refuseOptions, wrongValue } = require("./arguments");
 const { call, get, helpers, keywords, loop, named } = require("./bridge");
 const { EventEmitter, WATCHED, stepName } = require("./emitter");
-const { unsupported, withNamedGaps } = require("./host");
+const { settings, unsupported, withNamedGaps } = require("./host");
 const { inContext } = require("./jobs");
-const { LIFE, Stream, destroyOnAbort, forward, tickFor } = require("./stream-base");
+const { LIFE, Stream, destroyOnAbort, forward, stopForwarding, tickFor } = require("./stream-base");
 const { Input, makeReadable } = require("./stream-input");
 const { Output, makeWritable, writeArguments } = require("./stream-output");
 const { nextTick, timers } = require("./timers");
@@ -17,6 +17,7 @@ const LISTENER = Symbol("listener");
 const LOOPBACK = "127.0.0.1"; // unlike in Node, a server's default host too
 // The package's socket is never to end its side by itself.
 const HALF_OPEN = keywords({ allow_half_open: true });
+const EVENTS = ["connect", "data", "end", "drain", "error", "close"]; // of the package's socket
 const KEEP_ALIVE = "keepAlive keepAliveInitialDelay blockList";
 
 // From `(port, host, callback)` or `(options, callback)`.
@@ -69,7 +70,7 @@ class Socket extends Stream {
   #whenSent = null;
   #released = null;
   #idleTimer = null;
-  #inContext = null; // runs an action in the context in which the socket was opened
+  #hear = null; // calls #heard in the context in which the socket was opened
 
   constructor(options = {}) {
     super({ emitClose: false });
@@ -106,8 +107,9 @@ class Socket extends Stream {
   [ATTACH](handle, released = null) {
     this.#handle = handle;
     this.#released = released;
-    this.#inContext = inContext((action, heard) => action(heard));
-    for (const event of ["connect", "data", "end", "drain", "error", "close"]) this[WATCHED](event);
+    this.#hear = inContext((event, heard) => void this.#heard(event, heard));
+    if (settings.records) for (const event of EVENTS) this[WATCHED](event);
+    else call(helpers, "forward_all", handle, EVENTS.join(" "), this.#hear);
     if (!this.#isHeld) this.unref();
     if (this.connecting) return;
     this.#noteAddresses();
@@ -115,48 +117,43 @@ class Socket extends Stream {
     else this.read(0);
   }
 
-  // The steps for each event are named after its first listener.
+  // In a trace, the steps for each event are named after its first listener.
   [WATCHED](event) {
-    const hear = this.#handle && !this.#isHandleClosed && this.#hearerOf(event);
-    if (hear)
-      forward(this.#handle, event, stepName(this, event, `socket ${event}`), (heard) =>
-        this.#inContext(hear, heard),
-      );
+    if (!settings.records || !this.#handle || this.#isHandleClosed || !EVENTS.includes(event))
+      return;
+    const name = stepName(this, event, `socket ${event}`);
+    forward(this.#handle, event, name, (heard) => this.#hear(event, heard));
   }
 
-  #hearerOf(event) {
+  #heard(event, heard) {
     const { input } = this[LIFE];
-    const hearers = {
-      __proto__: null,
-      connect: () => {
-        this.connecting = false;
-        this.#noteAddresses();
-        this.#idleTimer?.refresh();
-        this.emit("connect");
-        this.emit("ready");
-        if (!this.isPaused()) input.read(0);
-      },
-      data: (bytes) => {
-        this.bytesRead += bytes.length;
-        this.#idleTimer?.refresh();
-        if (!input.receive(bytes, true)) this.#setReading(false);
-      },
-      end: () => {
-        input.receiveEnd();
-        input.read(0);
-      },
-      drain: () => this.#answer(null),
-      error: (error) => {
-        if (this.connecting) this.destroy(socketError(error, "connect", this.#target));
-        else if (this.#whenSent) this.#answer(socketError(error, "write"));
-        else this.destroy(socketError(error, "read"));
-      },
-      close: () => {
-        this.#isHandleClosed = true;
-        this.#whenClosed?.();
-      },
-    };
-    return hearers[event];
+    if (event === "data") {
+      this.bytesRead += heard.length;
+      this.#idleTimer?.refresh();
+      if (!input.receive(heard, true)) this.#setReading(false);
+    } else if (event === "connect") {
+      this.connecting = false;
+      this.#noteAddresses();
+      this.#idleTimer?.refresh();
+      this.emit("connect");
+      this.emit("ready");
+      if (!this.isPaused()) input.read(0);
+    } else if (event === "end") {
+      input.receiveEnd();
+      input.read(0);
+    } else if (event === "drain") {
+      this.#answer(null);
+    } else if (event === "close") {
+      this.#isHandleClosed = true;
+      stopForwarding(this.#handle);
+      this.#whenClosed?.();
+    } else if (this.connecting) {
+      this.destroy(socketError(heard, "connect", this.#target));
+    } else if (this.#whenSent) {
+      this.#answer(socketError(heard, "write"));
+    } else {
+      this.destroy(socketError(heard, "read"));
+    }
   }
 
   #noteAddresses() {

@@ -7,7 +7,7 @@
 const { abortError, checkSignal } = require("./arguments");
 const { call, named } = require("./bridge");
 const { EventEmitter, stepName } = require("./emitter");
-const { define } = require("./host");
+const { define, settings } = require("./host");
 const { nextTick } = require("./timers");
 
 const LIFE = Symbol("life");
@@ -15,7 +15,9 @@ const HIGH_WATER_BYTES = 65536;
 
 // A tick that will emit `event`. Its step takes the name of the first listener.
 function tickFor(emitter, event, action) {
-  nextTick(named(stepName(emitter, event, `${emitter.constructor.name} ${event}`), action));
+  if (settings.records)
+    named(stepName(emitter, event, `${emitter.constructor.name} ${event}`), action);
+  nextTick(action);
 }
 
 // Has one of the package's emitters call `action` at each `event`, in steps named after `model`.
@@ -28,6 +30,12 @@ function forward(source, event, model, action) {
   listeners[event] = named(model, (...heard) => void action(...heard));
   call(source, "on", event, listeners[event]);
   if (earlier) call(source, "off", event, earlier);
+}
+
+// The listeners and their source hold each other across two languages, which is slow to collect.
+function stopForwarding(source) {
+  forwarded.delete(source);
+  call(source, "remove_all_listeners");
 }
 
 class Life {
@@ -58,7 +66,7 @@ class Life {
   }
 
   tick(what, action) {
-    nextTick(named(`${this.stream.constructor.name} ${what}`, () => void action()));
+    nextTick(settings.records ? named(`${this.stream.constructor.name} ${what}`, action) : action);
   }
 
   fail(error, waitsForTick = false) {
@@ -156,4 +164,13 @@ function mixIn(Target, Methods, readers) {
   return Target;
 }
 
-module.exports = { HIGH_WATER_BYTES, LIFE, Stream, destroyOnAbort, forward, mixIn, tickFor };
+module.exports = {
+  HIGH_WATER_BYTES,
+  LIFE,
+  Stream,
+  destroyOnAbort,
+  forward,
+  mixIn,
+  stopForwarding,
+  tickFor,
+};
