@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from time import perf_counter_ns
 from typing import TYPE_CHECKING, Any
@@ -44,14 +45,25 @@ _COMMENT_OR_STRING = re.compile(r'//.*|"(?:\\.|[^"\\\n])*"')
 _RUNTIME = Path(__file__).with_name("runtime")
 
 
+class _Compiler(threading.local):
+    """Making a context takes longer than compiling most files, so each thread keeps one."""
+
+    @cached_property
+    def context(self) -> Any:
+        return quickjs.Context()
+
+
+_compiler = _Compiler()
+
+
 @lru_cache(maxsize=1024)
 def _bytecode(code: str, filename: str) -> bytes:
-    compiled: bytes = quickjs.Context().compile(code, filename)
+    compiled: bytes = _compiler.context.compile(code, filename)
     return compiled
 
 
 def _has_async_code(text: str) -> bool:
-    return bool(re.search(r"\basync[ *(]", _COMMENT_OR_STRING.sub("", text)))
+    return "async" in text and bool(re.search(r"\basync[ *(]", _COMMENT_OR_STRING.sub("", text)))
 
 
 @cache
