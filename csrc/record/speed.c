@@ -2,7 +2,9 @@
  *
  * Each moment of a run is later by the costs that led up to it. Waiting forgets costs: a timer
  * wakes the loop at a time that only depends on those from before it was set. Two moments change
- * places once the costs that lie behind only one of them grow or shrink by the gap between them. */
+ * places once the costs that lie behind only one of them grow or shrink by the gap between them.
+ * Costs that outgrow a wait do count again, so each moment is also taken as if the loop had never
+ * slept. */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -35,9 +37,11 @@ typedef struct past_step {
 typedef struct walk {
   const lg_event *events;
   moment *scheduled_at; /* for each SCHEDULED event */
+  moment *sleepless_at; /* likewise, had the loop never slept */
   bool *is_pending;     /* likewise, of what is neither a timer nor a microtask */
   uint32_t percent[LG_COST_KINDS];
-  moment now, pass;
+  moment now, pass, sleepless;
+  int64_t slept_ns;
   bool in_pass;
   int64_t idle_since_ns;
   int64_t grain_ns; /* to which the host rounds its timers down */
@@ -173,16 +177,18 @@ static void read_scheduled(walk *walk, uint32_t index) {
   /* Node drops the fraction of a millisecond from a timer's start, but a cost adds to it. */
   if (event->queue == LG_QUEUE_TIMER) walk->grain_ns = LG_NS_PER_MS;
   at->time_ns = event->detail + at->time_ns % walk->grain_ns;
+  walk->sleepless_at[index] = walk->sleepless;
+  walk->sleepless_at[index].time_ns = at->time_ns - walk->slept_ns;
   add_timer(walk, (waiting_timer){index, *at});
 }
 
 /* Any timer that still waits might have been due first. Of two due together, the older is. */
-static void race_waiting_timers(walk *walk, const past_step *step) {
-  uint32_t scheduled = walk->events[step->begin].id;
+static void race_waiting_timers(walk *walk, uint32_t begin, const moment *due) {
+  uint32_t scheduled = walk->events[begin].id;
   bool is_a_timer = is_timer(&walk->events[scheduled]);
   for (size_t i = 0; i < walk->timer_count; i++) {
     const waiting_timer *rival = &walk->timers[i];
-    note_race(walk, (race){step->begin, rival->scheduled, &step->due, &rival->due,
+    note_race(walk, (race){begin, rival->scheduled, due, &rival->due,
                            .wins_tie = is_a_timer && scheduled < rival->scheduled,
                            .awaits_reading = !is_a_timer});
   }
@@ -207,6 +213,8 @@ static void read_begin(walk *walk, uint32_t index) {
   bool was_awaited = scheduled->detail > walk->idle_since_ns;
   bool slept = was_awaited && event->time_ns - walk->idle_since_ns > LONGEST_TURN_NS;
   if (slept) {
+    walk->slept_ns += event->time_ns - walk->idle_since_ns;
+    walk->sleepless.time_ns = event->time_ns - walk->slept_ns;
     walk->now = walk->scheduled_at[event->id];
     walk->now.time_ns = event->time_ns;
     walk->pass = walk->now;
@@ -224,7 +232,11 @@ static void read_begin(walk *walk, uint32_t index) {
   } else {
     race_late_timers(walk, event->id);
   }
-  race_waiting_timers(walk, &step);
+  race_waiting_timers(walk, index, &step.due);
+  if (walk->points && walk->slept_ns) {
+    race_waiting_timers(walk, index,
+                        is_timer(scheduled) ? &walk->sleepless_at[event->id] : &walk->sleepless);
+  }
   walk->previous = step;
 }
 
@@ -240,9 +252,11 @@ static void read_cancelled(walk *walk, uint32_t scheduled) {
 static void read_event(walk *walk, uint32_t index) {
   const lg_event *event = &walk->events[index];
   walk->now.time_ns = event->time_ns;
+  walk->sleepless.time_ns = event->time_ns - walk->slept_ns;
   switch (event->kind) {
     case LG_EVENT_COST:
       walk->now.usual_ns[event->code] += (double)event->detail;
+      walk->sleepless.usual_ns[event->code] += (double)event->detail;
       walk->percent[event->code] = event->group;
       break;
     case LG_EVENT_SCHEDULED:
@@ -273,13 +287,15 @@ static int read_all(walk *walk, uint32_t count) {
   walk->grain_ns = 1;
   walk->scheduled_at = calloc(count, sizeof *walk->scheduled_at);
   walk->is_pending = calloc(count, sizeof *walk->is_pending);
-  int status = walk->scheduled_at && walk->is_pending ? 0 : -ENOMEM;
+  walk->sleepless_at = calloc(count, sizeof *walk->sleepless_at);
+  int status = walk->scheduled_at && walk->sleepless_at && walk->is_pending ? 0 : -ENOMEM;
   for (uint32_t index = 0; index < count && !status; index++) read_event(walk, index);
   /* A timer may have ended the program before its rival could run. */
   for (uint32_t index = 0; index < count && !status; index++) {
     if (walk->is_pending[index]) read_cancelled(walk, index);
   }
   free(walk->scheduled_at);
+  free(walk->sleepless_at);
   free(walk->is_pending);
   return status;
 }

@@ -97,6 +97,15 @@ def test_a_print_may_end_between_two_turns():
     assert sorted(orders(main)) == ["start I J T", "start I T J", "start T I J"]
 
 
+def test_a_print_may_outlast_a_sleep():
+    def main(loop):
+        loop.set_timeout(lambda: (print("A"), loop.set_immediate(lambda: print("I"))), 2)
+        loop.set_timeout(lambda: print("B"), 20)
+        print("start")
+
+    assert orders(main) == ["start A I B", "start A B I"]
+
+
 def test_a_page_may_go_on_loading_after_its_script():
     def main(loop):
         loop.set_timeout(lambda: print("A"), 10)

@@ -11,6 +11,8 @@ from tests.real_clock.quizzes import Quiz
 
 # An order is the usual one if it came in this share of the runs in one setting.
 USUAL_SHARE = 0.9
+# For a slow quiz, an order that isn't found within this many runs counts as refused.
+MOST_SLOW_RUNS = 15
 
 
 class Record(NamedTuple):
@@ -71,7 +73,8 @@ class Score:
     """usual: the default run gave the engine's usual order. orders, repeated, runs: what
     check_prediction accepted. seen: explore's outcomes, for all quizzes but the slow ones."""
 
-    def __init__(self, records, language, **options):
+    def __init__(self, records, language, searches=True, **options):
+        self._searches = searches
         self.usual, self.orders, self.repeated, self.runs = Tally(), Tally(), Tally(), Tally()
         self.seen = Tally()
         self.search_runs, self.disagreements = [], []
@@ -87,8 +90,13 @@ class Score:
             [(order, times)] = Counter(orders).most_common(1)
             if times >= USUAL_SHARE * sum(orders.values()):
                 self.usual.add(order == default, (record.seed, setting, order, default))
+        if not self._searches:
+            return
         orders = sum(map(Counter, record.orders.values()), Counter())
-        accepted = {order for order in orders if lg.check_prediction(main, list(order), **options)}
+        limit = {"max_runs": MOST_SLOW_RUNS} if record.quiz().is_slow else {}
+        accepted = {
+            order for order in orders if lg.check_prediction(main, list(order), **options, **limit)
+        }
         for order, times in orders.items():
             what = record.seed, order, times
             self.orders.add(order in accepted, what)
