@@ -204,6 +204,16 @@ static void race_late_timers(walk *walk, uint32_t scheduled) {
   walk->late_count = 0;
 }
 
+/* A Node timer that shares a list with an earlier one overtakes others, but only if it is due. */
+static void race_overdue_timers(walk *walk, const past_step *step) {
+  for (size_t i = 0; i < walk->timer_count; i++) {
+    const waiting_timer *rival = &walk->timers[i];
+    if (rival->due.time_ns / walk->grain_ns >= step->due.time_ns / walk->grain_ns) continue;
+    note_race(walk,
+              (race){step->begin, rival->scheduled, &step->due, &step->found, .wins_tie = true});
+  }
+}
+
 static void read_begin(walk *walk, uint32_t index) {
   const lg_event *event = &walk->events[index];
   const lg_event *scheduled = &walk->events[event->id];
@@ -223,6 +233,7 @@ static void read_begin(walk *walk, uint32_t index) {
   past_step step = {index, walk->now, walk->in_pass ? walk->pass : walk->now};
   if (is_timer(scheduled)) {
     step.due = walk->scheduled_at[event->id];
+    race_overdue_timers(walk, &step);
     if (walk->late_count < MAX_RIVALS) walk->late_timers[walk->late_count++] = step;
   } else if (slept && walk->previous.begin > event->id) {
     /* I/O with a latency might have completed before the previous step. */

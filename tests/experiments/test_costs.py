@@ -106,6 +106,16 @@ def test_a_print_may_outlast_a_sleep():
     assert orders(main) == ["start A I B", "start A B I"]
 
 
+def test_a_timer_may_miss_the_pass_that_serves_its_list():
+    source = """
+    setTimeout(() => console.log("A"), 5);
+    setTimeout(() => console.log("B"), 1);
+    console.log("start");
+    setTimeout(() => console.log("C"), 1);
+    """
+    assert sorted(orders(js.program(source))) == ["start B A C", "start B C A"]
+
+
 def test_a_page_may_go_on_loading_after_its_script():
     def main(loop):
         loop.set_timeout(lambda: print("A"), 10)
