@@ -75,6 +75,15 @@ class Declarations:
         declaration = statement.child_by_field_name("declaration")
         exported = declaration or field(statement, "value")
         start, end = statement.start_byte, exported.start_byte
+        if exported.type in ("function_expression", "generator_function") and not token(
+            exported, "async"
+        ):
+            # As a declaration it is hoisted, so that a module in a cycle can call it early.
+            keyword = "function*" if token(exported, "*") else "function"
+            name_end = field(exported, "parameters").start_byte
+            self._edits.replace_span(start, name_end, f"{keyword} $lgDefault")
+            self._exports.append('["default",$lg.defaultExport($lgDefault)]')
+            return
         if declaration is None:
             # The property gives an anonymous function or class the name "default".
             self._edits.replace_span(start, end, "const $lgDefault={default:")

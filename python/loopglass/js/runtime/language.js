@@ -23,6 +23,10 @@ function installHooks() {
   Object.assign($lg, {
     apply,
     at: beginLine,
+    defaultExport(nameless) {
+      defineProperty(nameless, "name", { value: "default" });
+      return () => nameless;
+    },
     enter: (where, name) => enterAt(placeAt(where), name),
     evaluate: (code) => engineEval(code),
     forAwait: (where) => new (require("./iteration").ForAwait)(where),
