@@ -37,7 +37,7 @@ def dataframe(trace: BaseTrace) -> Any:
     times = {
         name: field(f"{name}_ns", np.int64) for name in ("enqueued", "ready", "started", "ended")
     }
-    by_speed = np.full(len(rows), "", object)
+    by_speed: Any = np.full(len(rows), "", object)
     for step, mark in trace.steps.speed_marks.items():
         by_speed[step] = mark.words
     frame = pd.DataFrame(
