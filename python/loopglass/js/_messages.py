@@ -136,7 +136,7 @@ class Messages:
     def build(self, value: object) -> object:
         """The JavaScript value for a Python one."""
         if isinstance(value, OSError) and value.errno:
-            value = _fetch_failure(value)  # relay.js undoes this for the only other such promise
+            value = _fetch_failure(value)  # only fetch gives JavaScript such a promise
         return self._enter("build", self._token(value))
 
     def _read(self, token: str) -> Any:
