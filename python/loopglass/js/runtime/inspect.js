@@ -333,8 +333,8 @@ class Inspection {
 
 function showBytes(bytes, limit) {
   const pairs = bytes.subarray(0, limit).toHex().match(/../g) ?? [];
-  if (bytes.length > limit) pairs.push(`... ${plural(bytes.length - limit, "more byte")}`);
-  return pairs.join(" ");
+  const more = bytes.length > limit ? ` ... ${plural(bytes.length - limit, "more byte")}` : "";
+  return pairs.join(" ") + more;
 }
 
 function inspect(value, options = {}, depth = 2, colors = false) {
@@ -345,6 +345,7 @@ Object.assign(inspect, { custom: CUSTOM, defaultOptions, styles });
 
 // Whether the program, and not the language or Node, has said how this turns into a string.
 function hasOwnText(value) {
+  if (ArrayBuffer.isView(value) && "length" in value) return true; // Node counts these too
   return [value[Symbol.toPrimitive], value.toString].some(
     (method) => typeof method === "function" && !/\[native code\]/.test(method),
   );
