@@ -113,10 +113,10 @@ class BuildWithCourse(build_py):
         if self.editable_mode:
             return
         course_files = runpy.run_path("python/loopglass/cli/lessons.py")["course_files"]
-        for name in course_files(Path("examples")):
+        for name, content in course_files(Path("examples").resolve()).items():
             target = Path(self.build_lib, "loopglass/course", name)
             target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile("examples" / name, target)
+            target.write_bytes(content)
 
 
 setup(ext_modules=extensions, cmdclass={"build_ext": Build, "build_py": BuildWithCourse})

@@ -100,3 +100,37 @@ def test_short_and_long_lists_of_listeners_behave_alike(count):
     assert heard == list(range(count))
     assert emitter.listeners("x") == [note[0], note[2]]
     assert not emitter.remove_all_listeners().event_names()
+
+
+def test_off_compares_with_few_listeners_whichever_it_removes():
+    compared = []
+
+    class Listener:
+        __hash__ = object.__hash__
+
+        def __call__(self):
+            pass
+
+        def __eq__(self, other):
+            compared.append(other)
+            return self is other
+
+    emitter, listeners = lg.EventEmitter(), [Listener() for _ in range(300)]
+    for listener in listeners:
+        emitter.on("x", listener)
+    for listener in listeners:
+        emitter.off("x", listener)
+    assert emitter.event_names() == []
+    assert len(compared) < 2 * len(listeners)
+
+
+def test_a_long_list_takes_listeners_that_have_no_hash():
+    class Listener(list):
+        def __call__(self):
+            pass
+
+    emitter = lg.EventEmitter()
+    for number in range(20):
+        emitter.on("x", Listener([number]))
+    emitter.off("x", Listener([3]))
+    assert emitter.listeners("x") == [[number] for number in range(20) if number != 3]

@@ -2,6 +2,7 @@
  * the coroutine goes on in that promise's reaction. */
 #include "native.h"
 
+/* An lgpy_holder. */
 typedef struct awaiter {
   PyObject_HEAD
   PyObject *held; /* the promise; with has_value, the value that fulfilled it */
@@ -59,17 +60,6 @@ static PyObject *next(awaiter *self) {
   return NULL;
 }
 
-static int traverse(awaiter *self, visitproc visit, void *arg) {
-  Py_VISIT(self->held);
-  return 0;
-}
-
-static void dealloc(awaiter *self) {
-  PyObject_GC_UnTrack(self);
-  Py_DECREF(self->held);
-  PyObject_GC_Del(self);
-}
-
 static PyObject *get_promise(awaiter *self, void *unused) {
   return Py_NewRef(self->has_value ? Py_None : self->held);
 }
@@ -81,8 +71,8 @@ PyTypeObject lgpy_awaiter_type = {
     .tp_name = "loopglass.Awaiter",
     .tp_basicsize = sizeof(awaiter),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
-    .tp_traverse = (traverseproc)traverse,
-    .tp_dealloc = (destructor)dealloc,
+    .tp_traverse = lgpy_holder_traverse,
+    .tp_dealloc = lgpy_holder_dealloc,
     .tp_as_async = &(PyAsyncMethods){.am_send = (sendfunc)send},
     .tp_iter = PyObject_SelfIter,
     .tp_iternext = (iternextfunc)next,

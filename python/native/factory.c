@@ -1,10 +1,11 @@
 /* loop.Promise: JavaScript's Promise constructor and its static methods, for one loop. */
 #include "native.h"
 
+/* An lgpy_holder. */
 typedef struct factory {
   PyObject_HEAD
-  vectorcallfunc call;
   lgpy_loop *loop;
+  vectorcallfunc call;
 } factory;
 
 static lgpy_promise *new_promise(const factory *self) {
@@ -145,17 +146,6 @@ PyObject *lgpy_factory_new(lgpy_loop *loop) {
   return (PyObject *)self;
 }
 
-static int traverse(factory *self, visitproc visit, void *arg) {
-  Py_VISIT(self->loop);
-  return 0;
-}
-
-static void dealloc(factory *self) {
-  PyObject_GC_UnTrack(self);
-  Py_DECREF(self->loop);
-  PyObject_GC_Del(self);
-}
-
 static PyMethodDef methods[] = {
     {"resolve", LGPY_METHOD(resolve), METH_FASTCALL,
      "resolve($self, value=None, /)\n--\n\n"
@@ -189,7 +179,7 @@ PyTypeObject lgpy_factory_type = {
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL,
     .tp_vectorcall_offset = offsetof(factory, call),
     .tp_call = PyVectorcall_Call,
-    .tp_traverse = (traverseproc)traverse,
-    .tp_dealloc = (destructor)dealloc,
+    .tp_traverse = lgpy_holder_traverse,
+    .tp_dealloc = lgpy_holder_dealloc,
     .tp_methods = methods,
 };

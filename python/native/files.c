@@ -1,5 +1,5 @@
 /* Whole-file calls, and work on the pool. */
-#include "io.h"
+#include "native.h"
 
 /* lg_callback.data is the user's callback or a promise; args is the path, or (path, encoding). */
 
@@ -119,14 +119,9 @@ int lgpy_queue_work(lg_loop *core, uintptr_t work, const lg_latency *duration, l
   return lg_queue_work(core, call_work, lgpy_retain(work), duration, done);
 }
 
-static PyMethodDef functions[] = {
+PyMethodDef lgpy_file_functions[] = {
     {"read_file", LGPY_METHOD(read_file), METH_FASTCALL, NULL},
     {"write_file", LGPY_METHOD(write_file), METH_FASTCALL, NULL},
     {"stat_file", LGPY_METHOD(stat_file), METH_FASTCALL, NULL},
-    {"resolve_promise", LGPY_METHOD(lgpy_resolve_promise), METH_FASTCALL, NULL},
     {0},
 };
-
-bool lgpy_install_io(PyObject *module) {
-  return !PyModule_AddType(module, &lgpy_stream_type) && !PyModule_AddFunctions(module, functions);
-}

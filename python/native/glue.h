@@ -8,6 +8,8 @@
 /* Adds the types to loopglass._native. */
 int lgpy_install(void);
 int lgpy_open(uintptr_t loop, lg_options *options, lg_loop **core);
+/* lg_loop_run, without the time that CFFI takes to fill in a struct. */
+int lgpy_run(lg_loop *core, int64_t deadline_ns, uint64_t max_steps, bool until_deadline);
 /* Calls function(*args), followed by the job's input if it has one. Its fn is NULL on failure. */
 lg_callback lgpy_callback(uintptr_t loop, uintptr_t function, uintptr_t args, uintptr_t label);
 /* A new reference to (name, rejection handler's name), or NULL. */
@@ -18,7 +20,6 @@ lg_stream **lgpy_stream_slot(uintptr_t handle);
 /* Calls work(), which must not raise, on the pool. */
 int lgpy_queue_work(lg_loop *core, uintptr_t work, const lg_latency *duration, lg_callback done);
 void *lgpy_retain(uintptr_t object);
-void lgpy_release(void *object);
 /* Whether it is a small value made only of numbers, strings and the built-in containers. */
 bool lgpy_is_plain_data(uintptr_t value);
 /* Sends bytes as a message, if the caller may use the loop and the peer is not NULL. */

@@ -1,6 +1,8 @@
 /* LoopBase: the object that owns an lg_loop. Its Python subclasses add the rarer calls. */
 #include "native.h"
 
+#include <structmember.h>
+
 int lgpy_open(uintptr_t loop, lg_options *options, lg_loop **core) {
   lgpy_loop *self = (lgpy_loop *)loop;
   if (self->core) return -EALREADY;
@@ -16,6 +18,10 @@ int lgpy_open(uintptr_t loop, lg_options *options, lg_loop **core) {
   int status = lg_loop_new(&self->core, options);
   *core = self->core;
   return status;
+}
+
+int lgpy_run(lg_loop *core, int64_t deadline_ns, uint64_t max_steps, bool until_deadline) {
+  return lg_loop_run(core, &(lg_limits){deadline_ns, max_steps, until_deadline});
 }
 
 /* Keeps the keywords that a loop was made with, because its workers' loops get the same. It is in C
@@ -97,27 +103,10 @@ static int drop_factory(lgpy_loop *self, PyObject *value, void *unused) {
   return 0;
 }
 
-static int set_locate(lgpy_loop *self, PyObject *value, void *unused) {
-  Py_XSETREF(self->locate, Py_XNewRef(value));
-  return 0;
-}
-
-static PyObject *get_sites(lgpy_loop *self, void *unused) {
-  return lgpy_is_open(self) ? Py_NewRef(self->sites.list) : NULL;
-}
-
-static PyObject *get_unfinished(lgpy_loop *self, void *unused) {
-  return self->unfinished ? PyDict_Keys(self->unfinished) : PyList_New(0);
-}
-
 static PyObject *take_interrupt(lgpy_loop *self, void *unused) {
   PyObject *interrupt = self->interrupt;
   self->interrupt = NULL;
   return interrupt ? interrupt : Py_NewRef(Py_None);
-}
-
-static PyObject *get_spawned(lgpy_loop *self, void *unused) {
-  return PyBool_FromLong(self->spawned);
 }
 
 static PyGetSetDef attributes[] = {
@@ -126,10 +115,14 @@ static PyGetSetDef attributes[] = {
      "Promise(executor), and .resolve, .reject, .all, .all_settled, .any, .race, .with_resolvers.",
      NULL},
     {"taken_interrupt", (getter)take_interrupt, NULL, NULL, NULL},
-    {"_unfinished", (getter)get_unfinished, NULL, NULL, NULL},
-    {"locate", NULL, (setter)set_locate, NULL, NULL},
-    {"spawned", (getter)get_spawned, NULL, NULL, NULL},
-    {"sites", (getter)get_sites, NULL, NULL, NULL},
+    {0},
+};
+
+static PyMemberDef members[] = {
+    {"_unfinished", T_OBJECT, offsetof(lgpy_loop, unfinished), READONLY, NULL},
+    {"locate", T_OBJECT, offsetof(lgpy_loop, locate), 0, NULL},
+    {"spawned", T_BOOL, offsetof(lgpy_loop, spawned), READONLY, NULL},
+    {"sites", T_OBJECT_EX, offsetof(lgpy_loop, sites.list), READONLY, NULL},
     {0},
 };
 
@@ -144,4 +137,5 @@ PyTypeObject lgpy_loop_type = {
     .tp_dealloc = (destructor)dealloc,
     .tp_methods = lgpy_scheduling_methods,
     .tp_getset = attributes,
+    .tp_members = members,
 };

@@ -1,5 +1,5 @@
 /* Adds this folder's types and functions to the module that CFFI makes. */
-#include "io.h"
+#include "native.h"
 
 lgpy_strings lgpy_text;
 static PyObject *hooks;
@@ -18,11 +18,20 @@ PyObject *lgpy_hook(const char *name, const char *format, ...) {
 
 void *lgpy_retain(uintptr_t object) { return Py_NewRef((PyObject *)object); }
 
-void lgpy_release(void *object) { Py_XDECREF((PyObject *)object); }
+static PyObject *take_object(PyObject *module, PyObject *address) {
+  PyObject *object = PyLong_AsVoidPtr(address);
+  return object || PyErr_Occurred() ? object : Py_NewRef(Py_None);
+}
 
-static PyObject *object_at(PyObject *module, PyObject *address) {
-  void *object = PyLong_AsVoidPtr(address);
-  return PyErr_Occurred() ? NULL : Py_NewRef(lgpy_object(object));
+int lgpy_holder_traverse(PyObject *self, visitproc visit, void *arg) {
+  Py_VISIT(((lgpy_holder *)self)->held);
+  return 0;
+}
+
+void lgpy_holder_dealloc(PyObject *self) {
+  PyObject_GC_UnTrack(self);
+  Py_DECREF(((lgpy_holder *)self)->held);
+  PyObject_GC_Del(self);
 }
 
 static PyObject *call_trimmed(PyObject *module, PyObject *const *args, Py_ssize_t count) {
@@ -41,7 +50,9 @@ static PyObject *raise_in_thread(PyObject *module, PyObject *args) {
 static PyMethodDef functions[] = {
     {"raise_in_thread", raise_in_thread, METH_VARARGS,
      "Raises an exception class in the Python code that the thread with this id is running."},
-    {"object_at", object_at, METH_O, NULL},
+    {"take_object", take_object, METH_O, NULL},
+    {"resolve_promise", LGPY_METHOD(lgpy_resolve_promise), METH_FASTCALL,
+     "resolve_promise(promise, value, rejects=False), for a promise made without its resolvers."},
     {"stack_room", lgpy_stack_room, METH_O, "Free bytes of C stack, less a reserve; at least 1."},
     {"call_unwatched", LGPY_METHOD(lgpy_call_unwatched), METH_FASTCALL,
      "Calls function(*args), which must call none of the user's code, with no line tracing."},
@@ -59,14 +70,14 @@ static bool intern(PyObject **string, const char *text) {
 static bool install(PyObject *module) {
   PyTypeObject *types[] = {&lgpy_loop_type,    &lgpy_timer_type,   &lgpy_handle_type,
                            &lgpy_promise_type, &lgpy_factory_type, &lgpy_resolver_type,
-                           &lgpy_awaiter_type, &lgpy_port_type};
+                           &lgpy_awaiter_type, &lgpy_port_type,    &lgpy_stream_type};
   for (size_t i = 0; i < Py_ARRAY_LENGTH(types); i++) {
     if (PyModule_AddType(module, types[i])) return false;
   }
-  if (!lgpy_install_io(module)) return false;
   hooks = PyImport_ImportModule("loopglass.binding.hooks");
   lgpy_text.package_path = hooks ? PyObject_GetAttrString(hooks, "PACKAGE_PATH") : NULL;
   return lgpy_text.package_path && !PyModule_AddFunctions(module, functions) &&
+         !PyModule_AddFunctions(module, lgpy_file_functions) &&
          !PyModule_AddFunctions(module, lgpy_job_functions) &&
          !PyModule_AddFunctions(module, lgpy_quickjs_functions) &&
          intern(&lgpy_text.name, "__name__") && intern(&lgpy_text.then, "then") &&

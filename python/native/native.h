@@ -65,7 +65,7 @@ typedef struct lgpy_promise {
 } lgpy_promise;
 
 extern PyTypeObject lgpy_loop_type, lgpy_timer_type, lgpy_handle_type, lgpy_promise_type,
-    lgpy_factory_type, lgpy_resolver_type, lgpy_awaiter_type, lgpy_port_type;
+    lgpy_factory_type, lgpy_resolver_type, lgpy_awaiter_type, lgpy_port_type, lgpy_stream_type;
 
 #define LGPY_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 #define LGPY_KEYWORDS (METH_FASTCALL | METH_KEYWORDS)
@@ -75,6 +75,14 @@ static inline lgpy_loop *lgpy_loop_of(const lg_loop *core) { return lg_loop_data
 static inline PyObject *lgpy_object(void *value) { return value ? value : Py_None; }
 
 /* ---- module.c ---- */
+
+/* The start of an object that refers to just one other. Such types share these two slots. */
+typedef struct lgpy_holder {
+  PyObject_HEAD
+  PyObject *held;
+} lgpy_holder;
+int lgpy_holder_traverse(PyObject *self, visitproc visit, void *arg);
+void lgpy_holder_dealloc(PyObject *self);
 
 /* Calls a function of binding/hooks.py, with arguments as for Py_BuildValue. */
 PyObject *lgpy_hook(const char *name, const char *format, ...);
@@ -185,7 +193,7 @@ PyObject *lgpy_stack_room(PyObject *module, PyObject *reserve);
 
 /* ---- The types ---- */
 
-extern PyMethodDef lgpy_scheduling_methods[];
+extern PyMethodDef lgpy_scheduling_methods[], lgpy_file_functions[];
 /* False, with an exception raised, for a loop that __init__ has not opened. */
 bool lgpy_is_open(const lgpy_loop *loop);
 bool lgpy_read_delay(const char *name, PyObject *delay, double *delay_ms);
@@ -194,6 +202,7 @@ lgpy_handle *lgpy_handle_new(lgpy_loop *loop);
 lgpy_promise *lgpy_promise_new(lgpy_loop *loop);
 /* Resolves the promise for a Python caller, and takes over the result's reference. */
 bool lgpy_resolve(lgpy_promise *promise, uint32_t turn, lg_result result);
+PyObject *lgpy_resolve_promise(PyObject *module, PyObject *const *args, Py_ssize_t count);
 /* The callback of `then`: data is for a value, args for a reason. */
 lg_result lgpy_run_handler(lg_loop *core, const lg_callback *self, lg_result input);
 /* Calls data with no arguments, for a result that resolves a promise. */

@@ -2,6 +2,7 @@
  * other finalizers of a garbage cycle may still use the port. */
 #include "native.h"
 
+/* An lgpy_holder. */
 typedef struct owner {
   PyObject_HEAD
   lgpy_loop *loop;
@@ -19,16 +20,10 @@ static PyObject *new_owner(PyTypeObject *type, PyObject *args, PyObject *keyword
   return (PyObject *)self;
 }
 
-static int traverse(owner *self, visitproc visit, void *arg) {
-  Py_VISIT(self->loop);
-  return 0;
-}
-
 static void dealloc(owner *self) {
   PyObject_GC_UnTrack(self);
   lg_port_release(self->core);
-  Py_DECREF(self->loop);
-  Py_TYPE(self)->tp_free(self);
+  lgpy_holder_dealloc((PyObject *)self);
 }
 
 PyTypeObject lgpy_port_type = {
@@ -37,6 +32,6 @@ PyTypeObject lgpy_port_type = {
     .tp_basicsize = sizeof(owner),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
     .tp_new = new_owner,
-    .tp_traverse = (traverseproc)traverse,
+    .tp_traverse = lgpy_holder_traverse,
     .tp_dealloc = (destructor)dealloc,
 };

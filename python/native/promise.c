@@ -111,17 +111,6 @@ static PyObject *finally_(lgpy_promise *self, PyObject *const *args, Py_ssize_t 
   return react(self, call.name, (lg_callback){lgpy_run_resolving, args[0], NULL, NULL, label});
 }
 
-/* _wait(on_fulfilled, on_rejected, label) carries out an `await` of a JavaScript program. */
-static PyObject *wait_(lgpy_promise *self, PyObject *const *args, Py_ssize_t count) {
-  if (count != 3) return PyErr_Format(PyExc_TypeError, "_wait() takes two handlers and a label");
-  PyObject *context = lgpy_context_snapshot(lgpy_loop_of(self->core.loop));
-  if (!context) return NULL;
-  lg_callback handlers = {lgpy_run_handler, Py_NewRef(args[0]), Py_NewRef(args[1]), context,
-                          Py_NewRef(args[2])};
-  int status = lg_promise_await(&self->core, handlers);
-  return status ? lgpy_raise_status(status, "await") : Py_NewRef(Py_None);
-}
-
 static const char *const state_names[] = {"pending", "fulfilled", "rejected"};
 
 static PyObject *get_state(lgpy_promise *self, void *unused) {
@@ -162,7 +151,6 @@ static PyMethodDef methods[] = {
     {"finally_", LGPY_METHOD(finally_), LGPY_KEYWORDS,
      "finally_($self, fn, /, *, label=None)\n--\n\n"
      "Calls fn() once settled. The new promise keeps the outcome, unless fn fails."},
-    {"_wait", LGPY_METHOD(wait_), METH_FASTCALL, NULL},
     {"__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS, "For annotations: Promise[int]."},
     {0},
 };

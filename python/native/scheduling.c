@@ -141,7 +141,7 @@ static PyObject *call_keeping_error(lgpy_loop *loop, PyObject *const *args, Py_s
   PyObject *result = PyObject_Vectorcall(args[0], args + 1, count - 1, NULL);
   if (result) return result;
   lgpy_interrupt(loop);
-  return PyErr_Format(PyExc_RuntimeError, "the exception is in loop._taken_interrupt");
+  return PyErr_Format(PyExc_RuntimeError, "the exception is in loop.taken_interrupt");
 }
 
 PyMethodDef lgpy_scheduling_methods[] = {

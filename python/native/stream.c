@@ -1,7 +1,7 @@
 /* StreamHandle: the fast path between an lg_stream and the user's code. It delivers a chunk to a
  * waiting reader or listener, and carries out a plain write. It passes everything else to its
  * owner, a Python object of io/handle.py. */
-#include "io.h"
+#include "native.h"
 
 #include <structmember.h>
 

@@ -13,6 +13,11 @@ def test_it_copies_the_whole_course(tmp_path, capsys):
     folder = tmp_path / "new" / "café course"
     assert main(["lessons", str(folder)]) == 0
     copied = contents(folder)
+    for host, lesson in ("node", "05-node.ipynb"), ("browser", "06-page.ipynb"):
+        turn = f"csrc/host/{host}/turn.c"
+        assert copied.pop(turn) == (ROOT / turn).read_bytes()
+        assert f"]({turn})".encode() in copied[lesson]
+        copied[lesson] = copied[lesson].replace(b"](csrc/", b"](../csrc/")
     assert copied.items() <= contents(ROOT / "examples").items()
     kinds = [name.split("/")[0] if "/" in name else name.split(".")[1] for name in copied]
     assert sorted(kinds) == ["experiments"] * 3 + ["ipynb"] * 8 + ["py"] + ["solutions"] * 8

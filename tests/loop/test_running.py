@@ -122,3 +122,10 @@ def test_call_threadsafe_wakes_a_sleeping_loop_and_loses_nothing():
         loop.run()
         thread.join()
     assert seen == list(range(5000))
+
+
+def test_dir_lists_what_users_have_and_not_what_the_package_shares():
+    with lg.Loop(clock="virtual", trace=True) as loop:
+        names = set(dir(loop))
+    assert names >= {"set_timeout", "fs", "host", "parent", "random", "Promise"}
+    assert not names & {"core", "callback", "held", "page", "run_until", "watcher", "endpoints"}

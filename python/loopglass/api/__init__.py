@@ -5,7 +5,6 @@ from __future__ import annotations
 from ..browser import BrowserLoop
 from ..events import EventsLoop
 from ..loop import BaseLoop
-from ..running.timeouts import limit_steps
 from ..web import WebLoop
 from ..workers import WorkerLoop
 
@@ -19,6 +18,12 @@ if TYPE_CHECKING:
     from .trace import Trace
 
 _DEFAULT_TIMEOUT = 30.0
+# What the package's own folders ask of a loop. dir() leaves it out, and so does tab completion.
+_NOT_FOR_USERS = """asked_backend call_keeping_error callback core endpoints excuses_clients
+    exit_status held keywords latency latency_for listener_count locate max_steps on_unheard page
+    pause_stack raise_interrupt recorded_workers recording report_unheard resume_stack routes
+    run_until simulate_io sites spawned step_limit taken_interrupt traits untaken_errors use_network
+    virtual_time watcher"""
 
 
 class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
@@ -77,6 +82,8 @@ class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
 
             self.watcher = watcher_for(self, stack, inline)
         if clock == "virtual" and timeout is not None:
+            from ..running.timeouts import limit_steps
+
             limit_steps(self, timeout)
         elif timeout is not None and timeout is not _DEFAULT_TIMEOUT:
             raise ValueError("timeout= is for a simulation: on the real clock no step is stopped")
@@ -91,6 +98,9 @@ class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
                 change_cost=change_cost,
                 layout_cost=layout_cost,
             )
+
+    def __dir__(self) -> set[str]:
+        return set(super().__dir__()).difference(_NOT_FOR_USERS.split())
 
     @property
     def trace(self) -> Trace | None:

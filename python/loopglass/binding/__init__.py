@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 __all__ = ["Label", "LoopBase", "Promise", "Resolver", "Timer", "call_trimmed", "ffi", "lib"]
-__all__ += ["borrow", "check", "checks", "enum_names", "give", "take"]
+__all__ += ["check", "checks", "enum_names", "give", "take"]
 
 Label = str | tuple[str, str, int] | None  # a step's name, or that with its file and line
 
@@ -30,16 +30,9 @@ def give(value: object) -> Any:
     return lib.lgpy_retain(id(value))
 
 
-def borrow(pointer: Any) -> Any:
-    """The object behind a `void *`; None for NULL."""
-    return _native.object_at(int(ffi.cast("uintptr_t", pointer)))
-
-
 def take(pointer: Any) -> Any:
-    """As borrow, and drops the pointer's reference."""
-    value = borrow(pointer)
-    lib.lgpy_release(pointer)
-    return value
+    """The object behind a `void *`, whose reference this takes over. None for NULL."""
+    return _native.take_object(int(ffi.cast("uintptr_t", pointer)))
 
 
 def enum_names(enum: str) -> tuple[str, ...]:

@@ -3,18 +3,28 @@
 from __future__ import annotations
 
 import argparse
+import re
 import shlex
-from collections.abc import Iterator
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent.parent
 _PATTERNS = ("*.ipynb", "checks.py", "solutions/*.md", "experiments/*.py")
 
 
-def course_files(folder: Path) -> Iterator[Path]:
-    """The course's files in that folder, relative to it. setup.py puts them in the wheel."""
-    for pattern in _PATTERNS:
-        yield from sorted(path.relative_to(folder) for path in folder.glob(pattern))
+def course_files(folder: Path) -> dict[Path, bytes]:
+    """The contents of the course in that folder, by relative path. setup.py puts them in the wheel.
+
+    The C files that the lessons link to come along, so that the links work in a copy.
+    """
+    files = {}
+    for path in (path for pattern in _PATTERNS for path in sorted(folder.glob(pattern))):
+        content = files[path.relative_to(folder)] = path.read_bytes().replace(
+            b"](../csrc/", b"](csrc/"
+        )
+        for name in map(bytes.decode, re.findall(rb"]\((csrc/.+?)\)", content)):
+            root = folder if (folder / name).exists() else folder.parent
+            files[Path(name)] = (root / name).read_bytes()
+    return files
 
 
 def _course() -> Path:
@@ -23,9 +33,8 @@ def _course() -> Path:
     return packaged if packaged.is_dir() else _PACKAGE.parent.parent / "examples"
 
 
-def _copy_new(source: Path, target: Path) -> bool:
+def _copy_new(content: bytes, target: Path) -> bool:
     """False if something is there already."""
-    content = source.read_bytes()
     target.parent.mkdir(parents=True, exist_ok=True)
     try:
         file = target.open("xb")
@@ -47,10 +56,10 @@ def main(arguments: list[str]) -> int:
     )
     parser.add_argument("folder", metavar="DIR", type=Path, help="made if it doesn't exist")
     folder = parser.parse_args(arguments).folder
-    course, copied = _course(), 0
-    for name in course_files(course):
+    copied = 0
+    for name, content in course_files(_course()).items():
         try:
-            is_new = _copy_new(course / name, folder / name)
+            is_new = _copy_new(content, folder / name)
         except OSError as error:
             is_in_the_way = isinstance(error, FileExistsError)
             why = f"{error.filename} is not a folder" if is_in_the_way else error.strerror

@@ -42,34 +42,43 @@ def _unwrapped(listener: _Listener) -> _Listener:
 _MOST_IN_A_TUPLE = 8
 
 
+def _hash_of(listener: _Listener) -> int:
+    """Equal functions give the same number, even those that have no hash."""
+    try:
+        return hash(_unwrapped(listener))
+    except TypeError:
+        return 0
+
+
 class _Many:
     """A long list of listeners. It changes in place, where a tuple would be copied each time."""
 
     def __init__(self, listeners: tuple[_Listener, ...]) -> None:
-        self._by_key: OrderedDict[object, _Listener] = OrderedDict()
+        self._all: OrderedDict[object, _Listener] = OrderedDict()
+        self._by_hash: dict[int, OrderedDict[object, _Listener]] = {}  # so off() needs no search
         for listener in listeners:
             self.add(listener, first=False)
 
     def __len__(self) -> int:
-        return len(self._by_key)
+        return len(self._all)
 
     def __iter__(self) -> Iterator[_Listener]:
         """Over a copy, since an emit calls the listeners that it began with."""
-        return iter([*self._by_key.values()])
-
-    def __getitem__(self, index: int) -> _Listener:
-        return list(self._by_key.values())[index]
+        return iter([*self._all.values()])
 
     def add(self, listener: _Listener, first: bool) -> None:
         key = listener if isinstance(listener, _Once) else object()
-        self._by_key[key] = listener
-        self._by_key.move_to_end(key, last=not first)
+        for listeners in self._all, self._by_hash.setdefault(_hash_of(listener), OrderedDict()):
+            listeners[key] = listener
+            listeners.move_to_end(key, last=not first)
 
     def pop_last(self, fn: _Listener) -> _Listener | None:
-        if isinstance(fn, _Once):
-            return self._by_key.pop(fn, None)
-        keys = (key for key, known in reversed(self._by_key.items()) if _unwrapped(known) == fn)
-        return self._by_key.pop(next(keys, None), None)
+        alike = self._by_hash.get(number := _hash_of(fn), OrderedDict())
+        keys = (key for key, known in reversed(alike.items()) if _unwrapped(known) == fn)
+        key = fn if isinstance(fn, _Once) else next(keys, None)
+        if alike.pop(key, None) is not None and not alike:
+            del self._by_hash[number]
+        return self._all.pop(key, None)
 
 
 class EventEmitter:

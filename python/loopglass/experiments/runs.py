@@ -160,7 +160,7 @@ class Subject:
 
     def _run_on(self, loop: Loop, attempt: Attempt) -> Run:
         steer(loop, attempt.departures, self.jitter, attempt.seed, attempt.slips)
-        error = complaint = None
+        error = None
         endless = False
         try:
             drive(Program(self.main, loop), self._until, self._max_steps)
@@ -177,13 +177,15 @@ class Subject:
             error = error_text(_cause(stop))
         if loop.exit_status.code and not error:
             error = error_text(SystemExit(loop.exit_status.code))
-        run = Run(*choices_made(loop, attempt), error=error, endless=endless)
-        if self.check:
-            trace = trace_of(loop, Trace)
-            trace.schedule = run.schedule
-            complaint = _complaint(self.check, trace) or (error and f"it stopped with {error}")
         assert loop.recording
-        return run._replace(output=tuple(loop.recording.output.lines), complaint=complaint)
+        output = tuple(loop.recording.output.lines)
+        run = Run(*choices_made(loop, attempt), output, error, None, endless)
+        if not self.check:
+            return run
+        trace = trace_of(loop, Trace)
+        trace.schedule = run.schedule
+        complaint = _complaint(self.check, trace) or (error and f"it stopped with {error}")
+        return run._replace(complaint=complaint)
 
     def assumptions(self, run: Run) -> str:
         traits = HOSTS[self.options.get("host", "node")]

@@ -14,7 +14,7 @@ from .handle import Handle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Hashable
+    from collections.abc import Hashable
     from typing import Any, ClassVar, TypeVar
 
     _Self = TypeVar("_Self", bound="Stream")
@@ -177,7 +177,7 @@ class Stream(Handle):
         only_reads = self._was_read and not listeners and not self._later_readers
         handle.may_wait = is_plain and only_reads
         only_listens = len(listeners) == 1 and handle.reader is None
-        handle.listener = listeners[0] if is_plain and only_listens else None
+        handle.listener = next(iter(listeners)) if is_plain and only_listens else None
 
     def _listeners_changed(self, event: Hashable) -> None:
         super()._listeners_changed(event)
@@ -366,14 +366,11 @@ class Stream(Handle):
             self._got_data(chunk)
         elif kind == lib.LG_IO_ERROR:
             self._fail(io_error(status, self._subject))
+        elif kind == lib.LG_IO_OPEN:
+            self._got_open()
+        elif kind == lib.LG_IO_END:
+            self._got_end()
+        elif kind == lib.LG_IO_DRAIN:
+            self._got_drain()
         else:
-            handler: Callable[[], None] = getattr(self, _HANDLERS[kind])
-            handler()
-
-
-_HANDLERS = {
-    lib.LG_IO_OPEN: "_got_open",
-    lib.LG_IO_END: "_got_end",
-    lib.LG_IO_DRAIN: "_got_drain",
-    lib.LG_IO_CLOSE: "_got_close",
-}
+            self._got_close()

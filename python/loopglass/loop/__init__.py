@@ -45,7 +45,7 @@ _EVENTS = {
 }
 # Looked up once, because experiments make and run loops by the million.
 _new = ffi.new
-_OPTIONS, _CORE, _LIMITS = map(ffi.typeof, ("lg_options *", "lg_loop **", "lg_limits *"))
+_OPTIONS, _CORE = ffi.typeof("lg_options *"), ffi.typeof("lg_loop **")
 _PHASES = enum_names("lg_phase")
 # An event is 32 bytes, and a step about three events.
 _DEFAULT_MAX_EVENTS = {"real": 4_000_000, "virtual": 16_000_000}
@@ -176,8 +176,8 @@ class BaseLoop(LoopBase):
         """Drops all pending work and releases everything. `now` and `trace` stay readable."""
         if status := lib.lg_loop_close(self.core):
             check(status)
-        if unfinished := self._unfinished:
-            _discard(unfinished)
+        if self._unfinished:
+            _discard(list(self._unfinished))
         self._listeners.clear()
         self.held.clear()
         self._random = None
@@ -303,7 +303,7 @@ class BaseLoop(LoopBase):
 
     def run_until(self, deadline_ns: int, max_steps: int = 0, waits: bool = False) -> int:
         """Returns an lg_stop. With `waits`, it reaches the deadline even if nothing is left."""
-        return self._drive(lib.lg_loop_run, _new(_LIMITS, (deadline_ns, max_steps, waits)))
+        return self._drive(lib.lgpy_run, deadline_ns, max_steps, waits)
 
     def report_unheard(self, reason: object) -> None:
         """Takes note of an error that no listener heard. The core calls it."""
@@ -335,7 +335,7 @@ class BaseLoop(LoopBase):
         """For a feature with threads of its own: carries out block() if this is one of them."""
         return False
 
-    def _drive(self, run: Callable[[Any, Any], int], argument: Any) -> int:
+    def _drive(self, run: Callable[..., int], *arguments: Any) -> int:
         """Callbacks run below this frame. The recording knows it by name, and looks no further."""
         if status := lib.lg_loop_check(self.core):
             check(status)
@@ -356,12 +356,12 @@ class BaseLoop(LoopBase):
                 self.step_limit.begin()
             if output and self.watcher:
                 with output, self.watcher:
-                    stop = run(self.core, argument)
+                    stop = run(self.core, *arguments)
             elif observer := output or self.watcher:
                 with observer:
-                    stop = run(self.core, argument)
+                    stop = run(self.core, *arguments)
             else:
-                stop = run(self.core, argument)
+                stop = run(self.core, *arguments)
         except BaseException as error:  # Ctrl-C may have come while one was being entered or left.
             if self.watcher:
                 self.watcher.__exit__(type(error))

@@ -43,10 +43,6 @@ class _Router:
         return getattr(self.stream, name)
 
 
-def _stdout() -> Any:
-    return sys.stdout
-
-
 # Reentrant, because Python 3.14 can raise Ctrl-C between taking a lock and entering its `with`.
 _lock = RLock()
 # Never freed: before Python 3.12, print() in another thread uses sys.stdout without a reference.
@@ -94,12 +90,13 @@ class Output:
         if first_ms := self.first_print_ms:
             self.first_print_ms = 0
             check(_charge(self._core, lib.LG_COST_FIRST_PRINT, first_ms))
-        check(_charge(self._core, lib.LG_COST_PRINT, self.print_ms))
+        if status := _charge(self._core, lib.LG_COST_PRINT, self.print_ms):
+            check(status)
 
     def __enter__(self) -> None:
         self.tracing_depth = _tracing_depth()
         with _lock:
-            router = _stdout()
+            router: Any = sys.stdout
             if not isinstance(router, _Router):
                 stream, router = router, _idle_routers.pop() if _idle_routers else _Router()
                 router.stream = stream
@@ -118,7 +115,7 @@ class Output:
                     router.captures[get_ident()] = self._outer
                 else:
                     del router.captures[get_ident()]
-            if not router.captures and router is _stdout():
+            if not router.captures and router is sys.stdout:
                 sys.stdout = router.stream
                 _idle_routers.append(router)
 

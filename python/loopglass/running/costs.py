@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from typing import TYPE_CHECKING
 
 from ..binding import check, ffi, lib
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 # For each lg_cost_kind: the next percentages to try below and above a run's own, or 0 for none.
 TurningPoints = tuple[tuple[int, int], ...]
+_RANGE = struct.Struct("=II")  # an lg_percent_range
 
 
 def turning_points(loop: TraceLoop) -> TurningPoints:
@@ -27,7 +29,7 @@ def turning_points(loop: TraceLoop) -> TurningPoints:
         for kind in (lib.LG_COST_COMPUTATION, lib.LG_COST_SETUP, lib.LG_COST_FIRST_PRINT):
             own, extremes = points[kind], lib.lg_cost_range(kind)
             own.least, own.most = own.least or extremes.least, own.most or extremes.most
-    return tuple((point.least, point.most) for point in points)
+    return tuple(_RANGE.iter_unpack(ffi.buffer(points)))
 
 
 def assumptions(traits: Traits, jitter: int, costs: bool, timed: bool) -> str:

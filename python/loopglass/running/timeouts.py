@@ -58,13 +58,14 @@ class StepLimit:
         if not timeout > 0:
             raise ValueError(f"timeout must be above 0 seconds, or None, not {timeout!r}")
         self.seconds = float(timeout)
+        self._pause = max(min(_LOOK_SECONDS, self.seconds / 8), _LEAST_LOOK_SECONDS)
 
     def begin(self) -> None:
         """The outermost run on a thread starts the looks, for its workers too."""
         lookout = _own.lookout
         self._is_outermost = not lookout.is_armed
         if self._is_outermost:
-            lookout.arm(max(min(_LOOK_SECONDS, self.seconds / 8), _LEAST_LOOK_SECONDS))
+            lookout.arm(self._pause)
 
     def end(self, loop: BaseLoop) -> None:
         """Raises Runaway if a step was stopped."""

@@ -15,10 +15,10 @@ from .walk import Walk
 WAITING = "waiting"
 _MAX_RANKS = 24  # as many entries as the player names in one queue
 _MAX_COMPARED = 100
-# Replays for one window may read this many events in all, a tenth of a second's work.
-_REPLAY_BUDGET = 20_000_000
-_EVENTS_AN_ENTRY = 100  # what reading one entry from Python costs
-_EVENTS_A_SORT = 20  # and what ordering one timer does
+# A replay costs what is pending at its moment. These are in units of sorting one entry, and the
+# budget for one window is about a tenth of a second's work.
+_REPLAY_BUDGET = 1_000_000
+_COST_OF_REPLAY, _COST_OF_READING = 200, 5
 
 
 def _in_run_order(tables: Tables, recording: Recording) -> list[Placement]:
@@ -68,22 +68,21 @@ def rank_timers(walk: Walk, recording: Recording) -> None:
     places = {
         (placement.queue, placement.job): place for place, placement in enumerate(tables.placements)
     }
-    changes = [0] * (len(tables.moments) + 1)
+    timers_added, jobs_added = ([0] * (len(tables.moments) + 1) for _ in range(2))
     for placement in tables.placements:
-        if 0 <= placement.due < lib.LG_NEVER:
-            changes[placement.first] += 1
-            changes[placement.last + 1] -= 1
+        for index, change in (placement.first, 1), (placement.last + 1, -1):
+            jobs_added[index] += change
+            timers_added[index] += change * (0 <= placement.due < lib.LG_NEVER)
     budget = _REPLAY_BUDGET
-    for index, (moment, timers) in enumerate(
-        zip(tables.moments, accumulate(changes), strict=False)
-    ):
+    counts = zip(tables.moments, accumulate(timers_added), accumulate(jobs_added), strict=False)
+    for index, (moment, timers, pending) in enumerate(counts):
         if timers < 2:
             continue
         if moment.kind == PICK:
             count = recording.trace.steps.begins[tables.jobs[moment.job].step]
         else:
             count = walk.first_event + bisect_right(walk.moment_of_event, index)
-        budget -= count + _EVENTS_AN_ENTRY * min(timers, _MAX_COMPARED) + _EVENTS_A_SORT * timers
+        budget -= _COST_OF_REPLAY + _COST_OF_READING * min(pending, _MAX_COMPARED) + pending
         if budget < 0:
             return
         for queue, events in recording.queues_after(count, moment.clock, _MAX_COMPARED).items():
