@@ -2,6 +2,8 @@
 #ifndef LG_LIST_H
 #define LG_LIST_H
 
+#include <stdlib.h>
+
 #include "base/invariant.h"
 #include "loopglass.h"
 
@@ -37,6 +39,11 @@ static inline lg_link *lg_list_pop(lg_link *list) {
   link->next->previous = list;
   link->next = NULL;
   return link;
+}
+
+/* For a list of blocks from malloc, each of which begins with its link. */
+static inline void lg_list_free(lg_link *list) {
+  for (lg_link *link; (link = lg_list_pop(list));) free(link);
 }
 
 /* Moves all of `from` to the end of `to`. */

@@ -46,8 +46,7 @@ lg_job *lg_job_hidden(lg_loop *loop, lg_fn fn) {
 void lg_job_free(lg_loop *loop, lg_job *job) {
   if (lg_job_is_timer(job)) {
     void *owner = job->owner;
-    /* loop->stand_in only borrows the callback of the timer that it copies, until that is cleared.
-     */
+    /* loop->stand_in is a copy of a timer, and owns the callback only if that timer was cleared. */
     bool is_spent = job->role == LG_ROLE_ONCE && job != &loop->stand_in;
     if (is_spent || (job->flags & LG_JOB_CLEARED)) lg_timer_dispose(loop, job);
     lg_release(loop, owner);

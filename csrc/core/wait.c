@@ -4,7 +4,8 @@
 /* What a turn that doesn't sleep costs on the virtual clock, so that polling for a timer ends. */
 enum { TURN_COST_NS = 1000 };
 
-/* Only the second such turn in a row is charged, so that short programs keep round times. */
+/* Charges a turn that took no time, if the one before took none either. The first is free, so that
+ * short programs keep round times. False if the charge would pass the deadline. */
 static bool charge_turn(lg_loop *loop, int64_t before_ns) {
   lg_clock *clock = &loop->clock;
   bool spun = clock->now_ns == before_ns;

@@ -80,7 +80,7 @@ typedef struct lg_backend {
   void (*close)(lg_loop *loop);
 } lg_backend;
 
-extern const lg_backend lg_uring_backend, lg_epoll_backend, lg_poll_backend, lg_simulated_backend;
+extern const lg_backend lg_uring_backend, lg_readiness_backend, lg_simulated_backend;
 
 int lg_op_submit(lg_loop *loop, lg_op *op);
 void lg_op_cancel(lg_loop *loop, lg_op *op);

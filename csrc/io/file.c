@@ -89,58 +89,42 @@ static void done(lg_loop *loop, lg_op *op) {
   lg_request_complete(loop, &file->request);
 }
 
-static int new_request(lg_loop *loop, const char *path, const lg_callback *callback,
-                       file_request **made) {
+/* Begins a series with `first`, an open or a stat. `bytes` are those to write, or NULL. */
+static int start(lg_loop *loop, const char *path, const lg_op *first, const char *bytes,
+                 size_t size, const lg_callback *callback) {
   size_t path_size = strlen(path) + 1;
   lg_request *request = NULL;
   int status = lg_request_new(loop, sizeof(file_request) + path_size, callback, &request);
   if (status) return status;
-  file_request *file = *made = (file_request *)request;
-  memcpy(file->path, path, path_size);
+  file_request *file = (file_request *)request;
   request->event.kind = LG_IO_DONE;
-  request->op = &file->op;
-  file->op.done = done;
-  file->op.fd = -1;
-  file->op.path = file->path;
-  file->op.stat = &file->stat;
-  file->op.kind = LG_OP_OPEN;
-  file->op.medium = LG_MEDIUM_FILE;
-  return 0;
-}
-
-static int submit(lg_loop *loop, file_request *file) {
-  int status = lg_op_submit(loop, &file->op);
-  return status ? lg_request_drop(loop, &file->request, status) : 0;
+  lg_op *op = request->op = memcpy(&file->op, first, sizeof *first);
+  op->done = done;
+  op->fd = -1;
+  op->path = memcpy(file->path, path, path_size);
+  op->stat = &file->stat;
+  op->medium = LG_MEDIUM_FILE;
+  if (bytes && !(request->buffer = malloc(size + 1)))
+    return lg_request_drop(loop, request, -ENOMEM);
+  if (bytes) memcpy(request->buffer, bytes, size);
+  file->buffer_size = size;
+  status = lg_op_submit(loop, op);
+  return status ? lg_request_drop(loop, request, status) : 0;
 }
 
 int lg_read_file(lg_loop *loop, const char *path, lg_callback callback) {
-  file_request *file = NULL;
-  int status = new_request(loop, path, &callback, &file);
-  if (status) return status;
-  file->op.file_mode = LG_FILE_READ;
-  file->op.advance = advance_reading_and_close;
-  return submit(loop, file);
+  lg_op first = {
+      .kind = LG_OP_OPEN, .file_mode = LG_FILE_READ, .advance = advance_reading_and_close};
+  return start(loop, path, &first, NULL, 0, &callback);
 }
 
 int lg_write_file(lg_loop *loop, const char *path, const char *bytes, size_t size, bool append,
                   lg_callback callback) {
-  file_request *file = NULL;
-  int status = new_request(loop, path, &callback, &file);
-  if (status) return status;
-  if (!(file->request.buffer = malloc(size + 1))) {
-    return lg_request_drop(loop, &file->request, -ENOMEM);
-  }
-  if (size) memcpy(file->request.buffer, bytes, size);
-  file->buffer_size = size;
-  file->op.file_mode = append ? LG_FILE_APPEND : LG_FILE_WRITE;
-  file->op.advance = advance_writing;
-  return submit(loop, file);
+  lg_file_mode mode = append ? LG_FILE_APPEND : LG_FILE_WRITE;
+  lg_op first = {.kind = LG_OP_OPEN, .file_mode = mode, .advance = advance_writing};
+  return start(loop, path, &first, size ? bytes : "", size, &callback);
 }
 
 int lg_stat_file(lg_loop *loop, const char *path, lg_callback callback) {
-  file_request *file = NULL;
-  int status = new_request(loop, path, &callback, &file);
-  if (status) return status;
-  file->op.kind = LG_OP_STAT;
-  return submit(loop, file);
+  return start(loop, path, &(lg_op){.kind = LG_OP_STAT}, NULL, 0, &callback);
 }

@@ -14,6 +14,7 @@ static int make_state(lg_loop *loop) {
   lg_list_init(&io->streams);
   lg_list_init(&io->changed);
   lg_list_init(&io->stalled);
+  lg_list_init(&io->spare_chunks);
   return 0;
 }
 
@@ -21,19 +22,18 @@ static int open_backend(lg_loop *loop, lg_backend_kind kind) {
   static const lg_backend *const backends[] = {
 #ifdef LG_LINUX
       [LG_BACKEND_IO_URING] = &lg_uring_backend,
-      [LG_BACKEND_EPOLL] = &lg_epoll_backend,
+      [LG_BACKEND_EPOLL] = &lg_readiness_backend,
 #endif
 #ifndef LG_WASM
-      [LG_BACKEND_POLL] = &lg_poll_backend,
+      [LG_BACKEND_POLL] = &lg_readiness_backend,
 #endif
       [LG_BACKEND_SIMULATED] = &lg_simulated_backend,
   };
+  loop->io->info.backend = kind;
   int status = backends[kind] ? backends[kind]->open(loop) : -ENOSYS;
   if (kind == LG_BACKEND_IO_URING) loop->io->info.ring_error = status;
-  if (status) return status;
-  loop->io->backend = backends[kind];
-  loop->io->info.backend = kind;
-  return 0;
+  if (!status) loop->io->backend = backends[kind];
+  return status;
 }
 
 int lg_io_start(lg_loop *loop) {
@@ -165,7 +165,7 @@ void lg_io_close(lg_loop *loop, bool waits_for_work) {
     lg_request_free(loop, LG_CONTAINER(io->requests.next, lg_request, link));
   }
   LG_ASSERT(!io->listener_count && !io->reserve_count);
-  lg_spare_chunks_free(io);
+  lg_list_free(&io->spare_chunks);
   lg_pool_stop(loop, &io->work_pool, waits_for_work ? LG_POOL_WAIT_UNLOCKED : LG_POOL_LEAVE);
 }
 

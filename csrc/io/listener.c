@@ -57,8 +57,7 @@ static void stall(lg_stream *listener, int error) {
   if (error == -EMFILE || error == -ENFILE) stop_accepting(loop);
   lg_stream_update(listener);
   if (lg_list_empty(&loop->io->stalled)) loop->io->retry_ns = lg_now_ns(loop) + RETRY_NS;
-  lg_list_remove(&listener->changed);
-  lg_list_push(&loop->io->stalled, &listener->changed);
+  lg_list_move(&loop->io->stalled, &listener->changed);
 }
 
 void lg_listeners_retry(lg_loop *loop) {

@@ -29,8 +29,7 @@ static void leave(lg_pool *pool) {
 }
 
 static void run_one(lg_pool *pool) {
-  lg_pool_item *item = (lg_pool_item *)pool->queued.next;
-  lg_list_remove(&item->link);
+  lg_pool_item *item = (lg_pool_item *)lg_list_pop(&pool->queued);
   pool->running++;
   LG_ASSERT(pool->running <= pool->thread_count && pool->running <= pool->unfinished);
   lg_lock_release(&pool->lock);
@@ -57,14 +56,6 @@ static void *serve(void *argument) {
   return NULL;
 }
 
-static int add_thread(lg_pool *pool) {
-  int status = lg_thread_start(&pool->threads[pool->thread_count], serve, pool);
-  if (status) return status;
-  pool->thread_count++;
-  pool->users++;
-  return 0;
-}
-
 static lg_pool *new_pool(int wake_fd, uint32_t size) {
   lg_pool *pool = calloc(1, sizeof *pool + size * sizeof(lg_thread));
   if (!pool) return NULL;
@@ -83,7 +74,12 @@ int lg_pool_submit(lg_loop *loop, lg_pool **slot, uint32_t size, lg_pool_item *i
   lg_pool *pool = *slot;
   lg_lock_acquire(&pool->lock);
   bool all_busy = pool->unfinished >= pool->thread_count;
-  int status = all_busy && pool->thread_count < pool->size ? add_thread(pool) : 0;
+  int status = 0;
+  if (all_busy && pool->thread_count < pool->size) {
+    status = lg_thread_start(&pool->threads[pool->thread_count], serve, pool);
+    pool->thread_count += !status;
+    pool->users += !status;
+  }
   if (pool->thread_count) {
     status = 0; /* Fewer threads than were wanted will do. */
     lg_list_push(&pool->queued, &item->link);

@@ -22,7 +22,7 @@ typedef struct lg_io {
   char *scratch;   /* LG_CHUNK_BYTES, for reads that bring no buffer */
   bool by_chance;  /* what is being delivered now could as well have come at another point */
   bool closing;
-  struct lg_chunk *spare_chunks;
+  lg_link spare_chunks;
   size_t spare_count;
   lg_link stalled;              /* listeners that can't accept for now */
   int64_t retry_ns;             /* when they try again */

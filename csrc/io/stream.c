@@ -1,8 +1,6 @@
 /* A stream's life, and the events that it reports. */
 #include "io/stream.h"
 
-#include "core/host.h"
-
 enum { NO_EVENT = LG_IO_DONE };
 
 static lg_chunk *first_chunk(const lg_stream *stream) {
@@ -271,11 +269,7 @@ void lg_stream_free(lg_stream *stream) {
   lg_list_remove(&stream->link);
   set_holding(stream, false);
   if (stream->listening) lg_listener_free(stream);
-  for (lg_link *link = stream->inbox.next; link != &stream->inbox;) {
-    lg_chunk *chunk = (lg_chunk *)link;
-    link = link->next;
-    free(chunk);
-  }
+  lg_list_free(&stream->inbox);
   /* While a file is being opened or closed, its descriptor is the operation's. */
   bool lent = stream->output.kind == LG_OP_OPEN || stream->output.kind == LG_OP_CLOSE;
   if (lent && stream->output.fd >= 0) lg_io_close_fd(loop, stream->output.fd);

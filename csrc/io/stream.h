@@ -65,8 +65,7 @@ struct lg_stream {
   uint32_t sites[LG_STREAM_EVENT_COUNT];
   struct lg_file_opener *opener;    /* the path of a file */
   struct lg_candidates *candidates; /* the addresses to connect to */
-  struct lg_stream *
-      *lookup_stream; /* where a name lookup keeps this stream; destroying clears it */
+  lg_stream **lookup_stream;        /* where a name lookup keeps it; destroying clears that */
 };
 
 /* stream.c */
@@ -86,7 +85,6 @@ void lg_streams_submit(lg_loop *loop);
 
 /* stream_input.c */
 void lg_chunk_free(lg_io *io, lg_chunk *chunk);
-void lg_spare_chunks_free(lg_io *io);
 void lg_stream_submit_input(lg_stream *stream);
 
 /* listener.c */

@@ -12,13 +12,9 @@ enum { LARGE_BYTES = LG_CHUNK_BYTES / 8, MAX_SPARE_CHUNKS = 128 };
 
 static lg_chunk *new_chunk(lg_io *io, size_t size) {
   bool is_large = size >= LARGE_BYTES;
-  lg_chunk *chunk = is_large ? io->spare_chunks : NULL;
-  if (chunk) {
-    io->spare_chunks = (lg_chunk *)chunk->link.next;
-    io->spare_count--;
-  } else {
-    chunk = malloc(sizeof *chunk + (is_large ? LG_CHUNK_BYTES : size));
-  }
+  lg_chunk *chunk = is_large ? (lg_chunk *)lg_list_pop(&io->spare_chunks) : NULL;
+  io->spare_count -= chunk != NULL;
+  if (!chunk) chunk = malloc(sizeof *chunk + (is_large ? LG_CHUNK_BYTES : size));
   if (chunk) *chunk = (lg_chunk){.size = size, .is_large = is_large};
   return chunk;
 }
@@ -28,15 +24,8 @@ void lg_chunk_free(lg_io *io, lg_chunk *chunk) {
     free(chunk);
     return;
   }
-  chunk->link.next = (lg_link *)io->spare_chunks;
-  io->spare_chunks = chunk;
+  lg_list_push(io->spare_chunks.next, &chunk->link); /* at the front, while it is still cached */
   io->spare_count++;
-}
-
-void lg_spare_chunks_free(lg_io *io) {
-  for (lg_chunk *chunk; (chunk = io->spare_chunks); free(chunk)) {
-    io->spare_chunks = (lg_chunk *)chunk->link.next;
-  }
 }
 
 static void receive(lg_stream *stream, const char *bytes, size_t size) {

@@ -1,6 +1,7 @@
 /* Writing, which keeps the bytes in order by having one operation in flight at most. */
 #include <string.h>
 
+#include "base/array.h"
 #include "io/stream.h"
 
 /* From this size on, a system call of its own costs less than copying the bytes to wait for one. */
@@ -13,16 +14,11 @@ size_t lg_stream_unsent(const lg_stream *stream) {
 bool lg_stream_needs_drain(const lg_stream *stream) { return stream->owes_drain; }
 
 static bool append(lg_bytes *buffer, const char *bytes, size_t size) {
-  size_t needed = buffer->size + size;
-  if (needed > buffer->capacity) {
-    size_t capacity = needed > buffer->capacity * 2 ? needed : buffer->capacity * 2;
-    char *start = realloc(buffer->start, capacity);
-    if (!start) return false;
-    buffer->start = start;
-    buffer->capacity = capacity;
-  }
-  memcpy(buffer->start + buffer->size, bytes, size);
-  buffer->size = needed;
+  char *start = lg_array_reserve(buffer->start, buffer->size + size - 1, &buffer->capacity, 1);
+  if (!start) return false;
+  memcpy(start + buffer->size, bytes, size);
+  buffer->start = start;
+  buffer->size += size;
   return true;
 }
 

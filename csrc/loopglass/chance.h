@@ -36,7 +36,10 @@ int lg_charge(lg_loop *loop, lg_cost_kind kind, double usual_ms);
 /* From a fast machine to a slow one. */
 lg_percent_range lg_cost_range(lg_cost_kind kind);
 
-/* ---- Choices ---- */
+/* ---- Choices ----
+ * A choice is a point at which a real machine could go more than one way. A "slip" is one of them:
+ * whole milliseconds that pass unseen, just before the loop reads its clock. The "jitter" is how
+ * many may do so in one run. */
 
 typedef enum lg_choice_kind {
   LG_CHOICE_SLIP,  /* that many milliseconds slip by before a clock reading */

@@ -1,4 +1,3 @@
-#include <assert.h>
 #include <string.h>
 
 #include "base/array.h"
@@ -30,6 +29,11 @@ static bool is_random(const lg_chooser *chooser) {
   return chooser->seeded && chooser->replayed == chooser->replay_count;
 }
 
+static uint32_t pick(lg_chooser *chooser, lg_choice_kind kind, uint32_t options) {
+  if (is_random(chooser)) return (uint32_t)(next_random(chooser) % options);
+  return replayed(chooser, kind, options);
+}
+
 static uint32_t mixed(uint32_t history, uint64_t value) {
   uint64_t bits = (history ^ value) * UINT64_C(0x9e3779b97f4a7c15);
   return (uint32_t)(bits >> 32) + 1;
@@ -59,14 +63,13 @@ static uint32_t note(lg_loop *loop, lg_choice_kind kind, uint32_t options, uint3
 uint32_t lg_choose(lg_loop *loop, lg_choice_kind kind, uint32_t options) {
   lg_chooser *chooser = &loop->chooser;
   if (options < 2 || !chooser->planned) return 0;
-  assert((int)kind < LG_MAX_CHOICE_KINDS);
-  uint32_t taken = is_random(chooser) ? (uint32_t)(next_random(chooser) % options)
-                                      : replayed(chooser, kind, options);
-  return note(loop, kind, options, taken);
+  LG_ASSERT((int)kind < LG_MAX_CHOICE_KINDS);
+  return note(loop, kind, options, pick(chooser, kind, options));
 }
 
-/* A fair coin would spend all the jitter on the first few readings. So the odds are even over
- * the readings expected, and fall off with each reading when nobody knows how many there are. */
+/* How many milliseconds slip by at this clock reading of a random run. A fair coin would spend all
+ * the jitter on the first few readings. So each of the expected readings is equally likely to get
+ * it, and if their number is unknown, each is less likely than the one before. */
 static uint32_t random_slip(lg_chooser *chooser) {
   uint64_t seen = chooser->offered_slips++;
   uint64_t one_in = seen < chooser->expected_slips ? chooser->expected_slips - seen + 1 : seen + 4;
@@ -104,20 +107,21 @@ uint32_t lg_choose_cost(lg_loop *loop, lg_cost_kind kind) {
   return chooser->cost_percents[kind] = note(loop, LG_CHOICE_COST, 1, taken);
 }
 
-/* A schedule names a whole series with one choice, so that it stays short. */
-static void choose_series(lg_loop *loop) {
-  const uint32_t series_count = 1000000000;
-  lg_chooser *chooser = &loop->chooser;
-  uint32_t taken = is_random(chooser) ? (uint32_t)(next_random(chooser) % series_count)
-                                      : replayed(chooser, LG_CHOICE_RANDOM, series_count);
-  chooser->program_random_state = note(loop, LG_CHOICE_RANDOM, 1, taken);
-}
-
 double lg_random(lg_loop *loop) {
-  enum { VARIED_NUMBERS = 4, LEAST = 1, GREATEST = 2, FRACTION_BITS = 53 };
+  enum {
+    SERIES_COUNT = 1000000000,
+    VARIED_NUMBERS = 4,
+    LEAST = 1,
+    GREATEST = 2,
+    FRACTION_BITS = 53
+  };
   const double step = 1.0 / (double)(UINT64_C(1) << FRACTION_BITS);
   lg_chooser *chooser = &loop->chooser;
-  if (chooser->planned && !chooser->ordinals[LG_CHOICE_RANDOM]) choose_series(loop);
+  /* A schedule names a whole series of numbers with one choice, so that it stays short. */
+  if (chooser->planned && !chooser->ordinals[LG_CHOICE_RANDOM]) {
+    uint32_t series = pick(chooser, LG_CHOICE_RANDOM, SERIES_COUNT);
+    chooser->program_random_state = note(loop, LG_CHOICE_RANDOM, 1, series);
+  }
   uint64_t bits = next_bits(&chooser->program_random_state);
   if (chooser->planned && chooser->ordinals[LG_CHOICE_RANDOM] <= VARIED_NUMBERS) {
     uint32_t taken = replayed(chooser, LG_CHOICE_RANDOM, GREATEST + 1);

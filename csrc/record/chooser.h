@@ -1,4 +1,4 @@
-/* The one source of chance. */
+/* The one source of chance. loopglass/chance.h defines "plan", "departure", "slip" and "jitter". */
 #ifndef LG_CHOOSER_H
 #define LG_CHOOSER_H
 
@@ -22,7 +22,8 @@ typedef struct lg_chooser {
   size_t replay_count, replayed;
   lg_choice *choices;
   size_t count, capacity;
-  size_t spare_from, spare_count; /* choices whose last option may turn out to change nothing */
+  /* A choice is "spare" if its last option, holding I/O back, may turn out to change nothing. */
+  size_t spare_from, spare_count;
 } lg_chooser;
 
 /* Picks one of `options`. Option 0 must be the plainest: it is taken when there is no plan. */

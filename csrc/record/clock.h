@@ -20,7 +20,7 @@ typedef struct lg_clock {
   int64_t origin_ns;
   int64_t now_ns;   /* on the real clock, the latest reading */
   int64_t *work_ns; /* while simulated work runs: lg_block adds to this, and the clock stands */
-  /* Under a plan: the completion of this moment may have come as late as that. 0 for no slack. */
+  /* The slack, which slack.c explains, of the I/O that completed last. Its end is 0 for none. */
   int64_t slack_from_ns, slack_until_ns;
   lg_costs costs;
   lg_cost_account accounts[LG_COST_KINDS];
@@ -53,7 +53,7 @@ void lg_clock_allow_slack(lg_loop *loop, int64_t until_ns);
 int64_t lg_clock_read(lg_loop *loop);
 /* One that only asks whether due_ns has come. A slip that falls short of it is left for later. */
 int64_t lg_clock_read_for(lg_loop *loop, int64_t due_ns);
-/* Before a timer starts, if there is slack. */
+/* Before a timer starts: lets the plan say how late in its slack that completion really came. */
 void lg_clock_use_slack(lg_loop *loop, int64_t delay_ns);
 /* Real clock only, and only for less than a millisecond: nothing can wake it. */
 void lg_clock_sleep_until(lg_loop *loop, int64_t until_ns);

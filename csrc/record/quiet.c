@@ -1,9 +1,8 @@
 #include "record/quiet.h"
 
 #include "core/loop.h"
-#include "core/outside.h"
-
-/* One would do. A few more keep every slip of a short program on offer. */
+/* Slips are tried for this many timers of a row. One would do, but with a few more a short program
+ * still has all of its slips tried. */
 enum { TIMERS_OFFERED = 4 };
 
 static void catch_up(lg_quiet_row *row, const lg_recorder *recorder) {

@@ -1,8 +1,9 @@
 /* Keeps a search of a long chain of sleeps short.
  *
  * A clock reading is quiet when the loop has nothing pending that its timer could race with. Time
- * that slips by there reorders nothing: it only makes all that follows later. So in a row of quiet
- * readings, where the program itself doesn't look at the clock, one slip is as good as another. */
+ * that slips by there reorders nothing: it only makes all that follows later. A "row" is a series
+ * of quiet readings during which the program itself doesn't look at the clock. A slip anywhere in a
+ * row has the same effect, so a search needs to try only the first few. */
 #ifndef LG_QUIET_H
 #define LG_QUIET_H
 

@@ -1,6 +1,7 @@
-/* A completion that came at once could as well have come later in the loop's sleep. That shows
- * only if its callback sets a timer, so the moment is chosen then: there is one option for each
- * place that the new timer can take among the others. */
+/* Simulated I/O completes as early as it can. Its "slack" is how much later it could have done so
+ * with nothing else running first. That matters only if its callback sets a timer, which would then
+ * be due later too. So the plan chooses at that point, with one option for each place that the new
+ * timer can take among the others. */
 #include "core/host.h"
 
 enum { MAX_TIMERS_LOOKED_AT = 256 };

@@ -44,7 +44,7 @@ typedef struct walk {
   int64_t slept_ns;
   bool in_pass;
   int64_t idle_since_ns;
-  int64_t grain_ns; /* to which the host rounds its timers down */
+  int64_t grain_ns; /* the host rounds a timer's start down to a multiple of this */
   waiting_timer timers[MAX_RIVALS];
   past_step late_timers[MAX_RIVALS]; /* that ran since the last sleep or other step */
   size_t timer_count, late_count;
@@ -53,7 +53,9 @@ typedef struct walk {
   lg_speed_mark *marks;
 } walk;
 
-/* The step that began at `begin` went first, because `rising` was no later than `falling`. */
+/* The step that began at `begin` went before the job `loser`, because the moment `rising` was no
+ * later than `falling`. They would swap if costs made the first rise, or the second fall, enough.
+ */
 typedef struct race {
   uint32_t begin, loser;
   const moment *rising, *falling;
@@ -115,7 +117,8 @@ static double sum_of_costs(const moment *moment) {
   return sum_ns;
 }
 
-/* Times count in whole grains, so the moment that moves has to cross the edge of the other's. */
+/* How far the two moments are from swapping. The host compares times rounded down to grain_ns, so
+ * the one with more costs behind it has to leave the interval that the other is rounded within. */
 static int64_t gap_ns(const race *race, int64_t grain_ns) {
   int64_t rising_ns = race->rising->time_ns;
   int64_t falling_ns = race->falling->time_ns;
@@ -136,7 +139,8 @@ static void note_race(walk *walk, race race) {
   }
   race.gap_ns = (double)later(whole_gap_ns, SMALLEST_CHANGE_NS);
   note_turning_points(walk, &race);
-  /* From just short of the timer, a slip can make it due at any one of the readings to come. */
+  /* Also try the speed at which the timer is 1 ms short of due. A slip at any of the later clock
+   * readings can then make it due, and each gives another order. */
   if (race.awaits_reading && whole_gap_ns > 2 * LG_NS_PER_MS) {
     race.gap_ns -= LG_NS_PER_MS;
     note_turning_points(walk, &race);

@@ -29,21 +29,8 @@ def take_object(address: int, /) -> Any: ...
 def call_unwatched(function: Callable[..., _T], /, *args: object) -> _T: ...
 def call_trimmed(function: Callable[..., _T], /, *args: object) -> _T: ...
 def resolve_promise(promise: Promise[Any], value: object, rejects: bool = False, /) -> None: ...
-def read_file(
-    loop: LoopBase, callback: _Callback | None, label: Label, path: object, encoding: str | None, /
-) -> Any: ...
-def write_file(
-    loop: LoopBase,
-    callback: _Callback | None,
-    label: Label,
-    path: object,
-    encoding: None,
-    data: bytes,
-    append: bool,
-    /,
-) -> Any: ...
-def stat_file(
-    loop: LoopBase, callback: _Callback | None, label: Label, path: object, encoding: None, /
+def file_call(
+    loop: LoopBase, callback: _Callback | None, label: Label, path: object, *details: object
 ) -> Any: ...
 
 @final

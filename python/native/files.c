@@ -36,74 +36,45 @@ static lg_result file_done(lg_loop *core, const lg_callback *self, lg_result inp
   return result;
 }
 
-/* Every file call's first arguments are: loop, callback or None, label or None, path, encoding or
- * None. */
-enum { LOOP, CALLBACK, LABEL, PATH, ENCODING, DATA, APPEND };
+/* file_call()'s arguments. The mode is an lg_file_mode, or None for stat. All but the loop and the
+ * path may be None. */
+enum { LOOP, CALLBACK, LABEL, PATH, MODE, ENCODING, DATA, ARGUMENT_COUNT };
 
-typedef struct file_call {
-  lg_loop *core;
-  lg_callback callback;
-  PyObject *path, *returned;
-} file_call;
+static int start(lg_loop *core, long mode, const char *path, PyObject *data, lg_callback done) {
+  if (mode < 0) return lg_stat_file(core, path, done);
+  if (!PyBytes_Check(data)) return lg_read_file(core, path, done);
+  return lg_write_file(core, path, PyBytes_AS_STRING(data), (size_t)PyBytes_GET_SIZE(data),
+                       mode == LG_FILE_APPEND, done);
+}
 
-static bool begin(const char *name, PyObject *const *args, Py_ssize_t count, Py_ssize_t wanted,
-                  file_call *call) {
-  if (count != wanted || !PyObject_TypeCheck(args[LOOP], &lgpy_loop_type)) {
-    PyErr_Format(PyExc_TypeError, "use loop.fs.%s()", name);
-    return false;
+PyObject *lgpy_file_call(PyObject *module, PyObject *const *args, Py_ssize_t count) {
+  if (count != ARGUMENT_COUNT || !PyObject_TypeCheck(args[LOOP], &lgpy_loop_type)) {
+    return PyErr_Format(PyExc_TypeError, "use loop.fs");
   }
   lgpy_loop *loop = (lgpy_loop *)args[LOOP];
+  long mode = PyLong_CheckExact(args[MODE]) ? PyLong_AsLong(args[MODE]) : -1;
+  const char *name = mode < 0 ? "stat" : "write_file";
+  if (mode == LG_FILE_READ) name = "read_file";
   bool calls = args[CALLBACK] != Py_None;
   PyObject *label = args[LABEL] == Py_None ? NULL : args[LABEL];
-  if (!lgpy_is_open(loop) || (calls && !lgpy_check_callable(name, args[CALLBACK]))) return false;
-  if (label && !lgpy_check_label(name, label)) return false;
-  PyObject *path = PyOS_FSPath(args[PATH]);
-  PyObject *made = NULL;
-  if (path && PyUnicode_FSConverter(path, (void *)&call->path)) {
+  if (!lgpy_is_open(loop) || (calls && !lgpy_check_callable(name, args[CALLBACK]))) return NULL;
+  PyObject *path = lgpy_check_label(name, label) ? PyOS_FSPath(args[PATH]) : NULL;
+  PyObject *encoded = NULL;
+  PyObject *made = NULL; /* the callback's context, or the promise */
+  if (path && PyUnicode_FSConverter(path, (void *)&encoded)) {
     if (args[ENCODING] != Py_None) Py_SETREF(path, PyTuple_Pack(2, path, args[ENCODING]));
     if (path) made = calls ? lgpy_context_snapshot(loop) : (PyObject *)lgpy_promise_new(loop);
-    if (!made) Py_DECREF(call->path);
   }
-  if (!made) {
-    Py_XDECREF(path);
-    return false;
+  PyObject *returned = made ? Py_NewRef(calls ? Py_None : made) : NULL;
+  int status = 0;
+  if (made) {
+    lg_callback done = {file_done, calls ? Py_NewRef(args[CALLBACK]) : made, Py_NewRef(path),
+                        calls ? made : NULL, Py_XNewRef(label)};
+    status = start(loop->core, mode, PyBytes_AS_STRING(encoded), args[DATA], done);
   }
-  call->core = loop->core;
-  call->returned = Py_NewRef(calls ? Py_None : made);
-  call->callback = (lg_callback){file_done, calls ? Py_NewRef(args[CALLBACK]) : made, path,
-                                 calls ? made : NULL, Py_XNewRef(label)};
-  return true;
-}
-
-static PyObject *end(file_call *call, int status) {
-  Py_DECREF(call->path);
-  return lgpy_unless_failed(call->returned, status, NULL);
-}
-
-static PyObject *read_file(PyObject *module, PyObject *const *args, Py_ssize_t count) {
-  file_call call = {0};
-  if (!begin("read_file", args, count, ENCODING + 1, &call)) return NULL;
-  return end(&call, lg_read_file(call.core, PyBytes_AS_STRING(call.path), call.callback));
-}
-
-static PyObject *write_file(PyObject *module, PyObject *const *args, Py_ssize_t count) {
-  file_call call = {0};
-  Py_buffer data;
-  if (count != APPEND + 1) return PyErr_Format(PyExc_TypeError, "use loop.fs.write_file()");
-  if (PyObject_GetBuffer(args[DATA], &data, PyBUF_SIMPLE)) return NULL;
-  PyObject *returned = NULL;
-  if (begin("write_file", args, count, count, &call)) {
-    returned = end(&call, lg_write_file(call.core, PyBytes_AS_STRING(call.path), data.buf,
-                                        (size_t)data.len, args[APPEND] == Py_True, call.callback));
-  }
-  PyBuffer_Release(&data);
-  return returned;
-}
-
-static PyObject *stat_file(PyObject *module, PyObject *const *args, Py_ssize_t count) {
-  file_call call = {0};
-  if (!begin("stat", args, count, ENCODING + 1, &call)) return NULL;
-  return end(&call, lg_stat_file(call.core, PyBytes_AS_STRING(call.path), call.callback));
+  Py_XDECREF(path);
+  Py_XDECREF(encoded);
+  return lgpy_unless_failed(returned, status, NULL);
 }
 
 static void call_work(void *work, bool cancelled) {
@@ -118,10 +89,3 @@ static void call_work(void *work, bool cancelled) {
 int lgpy_queue_work(lg_loop *core, uintptr_t work, const lg_latency *duration, lg_callback done) {
   return lg_queue_work(core, call_work, lgpy_retain(work), duration, done);
 }
-
-PyMethodDef lgpy_file_functions[] = {
-    {"read_file", LGPY_METHOD(read_file), METH_FASTCALL, NULL},
-    {"write_file", LGPY_METHOD(write_file), METH_FASTCALL, NULL},
-    {"stat_file", LGPY_METHOD(stat_file), METH_FASTCALL, NULL},
-    {0},
-};

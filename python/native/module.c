@@ -53,6 +53,7 @@ static PyMethodDef functions[] = {
     {"take_object", take_object, METH_O, NULL},
     {"resolve_promise", LGPY_METHOD(lgpy_resolve_promise), METH_FASTCALL,
      "resolve_promise(promise, value, rejects=False), for a promise made without its resolvers."},
+    {"file_call", LGPY_METHOD(lgpy_file_call), METH_FASTCALL, NULL},
     {"stack_room", lgpy_stack_room, METH_O, "Free bytes of C stack, less a reserve; at least 1."},
     {"call_unwatched", LGPY_METHOD(lgpy_call_unwatched), METH_FASTCALL,
      "Calls function(*args), which must call none of the user's code, with no line tracing."},
@@ -77,7 +78,6 @@ static bool install(PyObject *module) {
   hooks = PyImport_ImportModule("loopglass.binding.hooks");
   lgpy_text.package_path = hooks ? PyObject_GetAttrString(hooks, "PACKAGE_PATH") : NULL;
   return lgpy_text.package_path && !PyModule_AddFunctions(module, functions) &&
-         !PyModule_AddFunctions(module, lgpy_file_functions) &&
          !PyModule_AddFunctions(module, lgpy_job_functions) &&
          !PyModule_AddFunctions(module, lgpy_quickjs_functions) &&
          intern(&lgpy_text.name, "__name__") && intern(&lgpy_text.then, "then") &&

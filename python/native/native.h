@@ -193,7 +193,7 @@ PyObject *lgpy_stack_room(PyObject *module, PyObject *reserve);
 
 /* ---- The types ---- */
 
-extern PyMethodDef lgpy_scheduling_methods[], lgpy_file_functions[];
+extern PyMethodDef lgpy_scheduling_methods[];
 /* False, with an exception raised, for a loop that __init__ has not opened. */
 bool lgpy_is_open(const lgpy_loop *loop);
 bool lgpy_read_delay(const char *name, PyObject *delay, double *delay_ms);
@@ -202,6 +202,7 @@ lgpy_handle *lgpy_handle_new(lgpy_loop *loop);
 lgpy_promise *lgpy_promise_new(lgpy_loop *loop);
 /* Resolves the promise for a Python caller, and takes over the result's reference. */
 bool lgpy_resolve(lgpy_promise *promise, uint32_t turn, lg_result result);
+PyObject *lgpy_file_call(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *lgpy_resolve_promise(PyObject *module, PyObject *const *args, Py_ssize_t count);
 /* The callback of `then`: data is for a value, args for a reason. */
 lg_result lgpy_run_handler(lg_loop *core, const lg_callback *self, lg_result input);

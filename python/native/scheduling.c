@@ -38,18 +38,22 @@ bool lgpy_read_delay(const char *name, PyObject *delay, double *delay_ms) {
                       name, delay);
 }
 
-static PyObject *start_timer(lgpy_loop *self, const lgpy_call *call, timer_starter start) {
+/* With no `start`, it is an immediate, which has no delay. */
+static inline PyObject *start_timer(lgpy_loop *self, const lgpy_call *call, timer_starter start) {
   PyObject *label = NULL;
-  PyObject *delay = call->count > 1 ? call->args[1] : NULL;
+  PyObject *delay = start && call->count > 1 ? call->args[1] : NULL;
   double delay_ms = 0;
   lg_callback callback;
-  if (call->keywords && !lgpy_read_keywords(call, &label, "delay", &delay)) return NULL;
+  if (call->keywords && !lgpy_read_keywords(call, &label, start ? "delay" : NULL, &delay))
+    return NULL;
   if (call->count && !lgpy_check_callable(call->name, call->args[0])) return NULL;
   if (!lgpy_is_open(self) || !lgpy_read_delay(call->name, delay, &delay_ms)) return NULL;
   lgpy_handle *handle = lgpy_handle_new(self);
-  if (handle && !lgpy_bind(self, call, 2, label, &callback)) Py_CLEAR(handle);
+  if (handle && !lgpy_bind(self, call, start ? 2 : 1, label, &callback)) Py_CLEAR(handle);
   if (!handle) return NULL;
-  int status = start(self->core, &handle->timer->core, delay_ms, callback);
+  lg_timer *timer = &handle->timer->core;
+  int status = start ? start(self->core, timer, delay_ms, callback)
+                     : lg_set_immediate(self->core, timer, callback);
   return lgpy_unless_failed(handle, status, call->name);
 }
 
@@ -65,16 +69,7 @@ static PyObject *set_interval(lgpy_loop *self, PyObject *const *args, Py_ssize_t
 
 static PyObject *set_immediate(lgpy_loop *self, PyObject *const *args, Py_ssize_t count,
                                PyObject *keywords) {
-  lgpy_call call = {"set_immediate", args, count, keywords};
-  PyObject *label = NULL;
-  lg_callback callback;
-  if (!lgpy_is_open(self)) return NULL;
-  if (keywords && !lgpy_read_keywords(&call, &label, NULL, NULL)) return NULL;
-  lgpy_handle *handle = lgpy_handle_new(self);
-  if (handle && !lgpy_bind(self, &call, 1, label, &callback)) Py_CLEAR(handle);
-  if (!handle) return NULL;
-  int status = lg_set_immediate(self->core, &handle->timer->core, callback);
-  return lgpy_unless_failed(handle, status, call.name);
+  return start_timer(self, &(lgpy_call){"set_immediate", args, count, keywords}, NULL);
 }
 
 static PyObject *clear_timer(lgpy_loop *self, PyObject *handle) {

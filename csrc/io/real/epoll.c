@@ -1,4 +1,4 @@
-/* The back end for Linux where io_uring is refused. */
+/* Waiting with epoll, for Linux where io_uring is refused. */
 #include "io/real/readiness.h"
 
 #ifdef LG_LINUX
@@ -15,16 +15,7 @@ static int change(lg_readiness *self, int fd, int events) {
   return epoll_ctl(self->epoll_fd, events ? action : EPOLL_CTL_DEL, fd, &event) ? -errno : 0;
 }
 
-static int open_epoll(lg_loop *loop) {
-  int fd = epoll_create1(EPOLL_CLOEXEC);
-  if (fd < 0) return -errno;
-  return lg_readiness_open(loop, &(lg_readiness){.change = change, .epoll_fd = fd});
-}
-
-static int wait_for_events(lg_loop *loop, int64_t until_ns) {
-  const lg_readiness *self = loop->io->backend_state;
-  int64_t wait_ns = lg_readiness_prepare(loop, until_ns);
-  if (lg_readiness_is_idle(self, wait_ns)) return 0;
+static int wait_for_events(lg_loop *loop, lg_readiness *self, int64_t wait_ns) {
   /* epoll counts whole milliseconds, so a shorter wait polls the epoll descriptor itself. */
   int wait_ms = (int)(wait_ns / LG_NS_PER_MS);
   if (wait_ns && !wait_ms) {
@@ -42,11 +33,11 @@ static int wait_for_events(lg_loop *loop, int64_t until_ns) {
   return status;
 }
 
-const lg_backend lg_epoll_backend = {.system = &lg_real_system,
-                                     .open = open_epoll,
-                                     .submit = lg_readiness_submit,
-                                     .cancel = lg_readiness_cancel,
-                                     .forget = lg_readiness_forget,
-                                     .poll = wait_for_events,
-                                     .close = lg_readiness_close};
+int lg_readiness_use_epoll(lg_readiness *self) {
+  self->change = change;
+  self->wait = wait_for_events;
+  self->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+  return self->epoll_fd < 0 ? -errno : 0;
+}
+
 #endif

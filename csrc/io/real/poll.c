@@ -1,4 +1,4 @@
-/* The back end that every system has: poll on POSIX, and WSAPoll on Windows. */
+/* The way to wait that every system has: poll on POSIX, and WSAPoll on Windows. */
 #include "base/array.h"
 #include "io/real/readiness.h"
 
@@ -20,14 +20,7 @@ static int change(lg_readiness *self, int fd, int events) {
   return 0;
 }
 
-static int open_poll(lg_loop *loop) {
-  return lg_readiness_open(loop, &(lg_readiness){.change = change, .epoll_fd = -1});
-}
-
-static int wait_for_events(lg_loop *loop, int64_t until_ns) {
-  const lg_readiness *self = loop->io->backend_state;
-  int64_t wait_ns = lg_readiness_prepare(loop, until_ns);
-  if (lg_readiness_is_idle(self, wait_ns)) return 0;
+static int wait_for_events(lg_loop *loop, lg_readiness *self, int64_t wait_ns) {
   int ready = lg_poll_fds(loop, self->fds, self->fd_count, wait_ns);
   /* Closing a descriptor moves the last entry into its place, where this may miss it. It will still
    * be ready next time. */
@@ -37,11 +30,9 @@ static int wait_for_events(lg_loop *loop, int64_t until_ns) {
   return ready < 0 ? ready : 0;
 }
 
-const lg_backend lg_poll_backend = {.system = &lg_real_system,
-                                    .open = open_poll,
-                                    .submit = lg_readiness_submit,
-                                    .cancel = lg_readiness_cancel,
-                                    .forget = lg_readiness_forget,
-                                    .poll = wait_for_events,
-                                    .close = lg_readiness_close};
+void lg_readiness_use_poll(lg_readiness *self) {
+  self->change = change;
+  self->wait = wait_for_events;
+}
+
 #endif

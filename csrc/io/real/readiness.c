@@ -3,28 +3,38 @@
 #ifndef LG_WASM
 #include <string.h>
 
+#include "base/array.h"
+
 static int make_room(lg_readiness *self, int fd) {
-  if ((size_t)fd < self->watch_count) return 0;
-  size_t count = ((size_t)fd + 1) * 2;
-  lg_watch *watches = realloc(self->watches, count * sizeof *watches);
+  size_t known = self->watch_count;
+  lg_watch *watches =
+      lg_array_reserve(self->watches, (size_t)fd, &self->watch_count, sizeof *watches);
   if (!watches) return -ENOMEM;
-  memset(watches + self->watch_count, 0, (count - self->watch_count) * sizeof *watches);
+  if (self->watch_count > known)
+    memset(watches + known, 0, (self->watch_count - known) * sizeof *watches);
   self->watches = watches;
-  self->watch_count = count;
   return 0;
 }
 
-int lg_readiness_open(lg_loop *loop, const lg_readiness *initial) {
+static void close_readiness(lg_loop *loop) {
+  lg_readiness *self = loop->io->backend_state;
+  if (self->epoll_fd >= 0) lg_fd_close(self->epoll_fd);
+  free(self->watches);
+  free(self->fds);
+  free(self);
+}
+
+static int open_readiness(lg_loop *loop) {
   lg_readiness *self = loop->io->backend_state = malloc(sizeof *self);
-  if (!self) {
-    if (initial->epoll_fd >= 0) lg_fd_close(initial->epoll_fd);
-    return -ENOMEM;
-  }
-  *self = *initial;
-  self->first_changed = -1;
+  if (!self) return -ENOMEM;
+  *self = (lg_readiness){.first_changed = -1, .epoll_fd = -1};
+  lg_readiness_use_poll(self);
   int status = make_room(self, loop->mailbox.read_fd);
+#ifdef LG_LINUX
+  if (!status && loop->io->info.backend == LG_BACKEND_EPOLL) status = lg_readiness_use_epoll(self);
+#endif
   if (!status) status = self->change(self, loop->mailbox.read_fd, LG_READABLE);
-  if (status) lg_readiness_close(loop);
+  if (status) close_readiness(loop);
   return status;
 }
 
@@ -39,14 +49,14 @@ static void set_op(lg_readiness *self, const lg_op *op, lg_op *value) {
   self->first_changed = op->fd;
 }
 
-int lg_readiness_submit(lg_loop *loop, lg_op *op) {
+static int submit(lg_loop *loop, lg_op *op) {
   if (op->medium == LG_MEDIUM_FILE) return lg_op_submit_to_pool(loop, op);
   int status = make_room(loop->io->backend_state, op->fd);
   if (!status) set_op(loop->io->backend_state, op, op);
   return status;
 }
 
-void lg_readiness_cancel(lg_loop *loop, lg_op *op) {
+static void cancel(lg_loop *loop, lg_op *op) {
   set_op(loop->io->backend_state, op, NULL);
   op->active = false;
 }
@@ -60,7 +70,7 @@ static int set_registered(lg_readiness *self, int fd, int events) {
   return 0;
 }
 
-void lg_readiness_forget(lg_loop *loop, int fd) {
+static void forget(lg_loop *loop, int fd) {
   lg_readiness *self = loop->io->backend_state;
   if ((size_t)fd < self->watch_count) set_registered(self, fd, 0);
 }
@@ -70,7 +80,8 @@ static void finish(lg_loop *loop, lg_op *op, int result) {
   lg_op_finish(loop, op, result);
 }
 
-int64_t lg_readiness_prepare(lg_loop *loop, int64_t until_ns) {
+/* First tells the system of the watches that have changed since the last wait. */
+static int poll_watches(lg_loop *loop, int64_t until_ns) {
   lg_readiness *self = loop->io->backend_state;
   for (int fd; (fd = self->first_changed) >= 0;) {
     lg_watch *watch = &self->watches[fd];
@@ -82,7 +93,9 @@ int64_t lg_readiness_prepare(lg_loop *loop, int64_t until_ns) {
     finish(loop, watch->reader ? watch->reader : watch->writer, status);
     until_ns = 0;
   }
-  return lg_wait_ns(loop, until_ns);
+  int64_t wait_ns = lg_wait_ns(loop, until_ns);
+  /* With only the mailbox to watch, a poll that doesn't wait needs no system call. */
+  return wait_ns || self->registered_count ? self->wait(loop, self, wait_ns) : 0;
 }
 
 static void attempt(lg_loop *loop, lg_op *op) {
@@ -107,11 +120,12 @@ void lg_readiness_dispatch(lg_loop *loop, int fd, int events) {
   if ((events & ~LG_READABLE) && self->watches[fd].writer) attempt(loop, self->watches[fd].writer);
 }
 
-void lg_readiness_close(lg_loop *loop) {
-  lg_readiness *self = loop->io->backend_state;
-  if (self->epoll_fd >= 0) lg_fd_close(self->epoll_fd);
-  free(self->watches);
-  free(self->fds);
-  free(self);
-}
+const lg_backend lg_readiness_backend = {.system = &lg_real_system,
+                                         .open = open_readiness,
+                                         .submit = submit,
+                                         .cancel = cancel,
+                                         .forget = forget,
+                                         .poll = poll_watches,
+                                         .close = close_readiness};
+
 #endif

@@ -1,5 +1,5 @@
-/* What the epoll and poll back ends share. Both wait until a descriptor is ready, and then make
- * the plain system call. */
+/* The back end that waits until a descriptor is ready, with epoll or with poll, and then makes the
+ * plain system call. */
 #ifndef LG_READINESS_H
 #define LG_READINESS_H
 
@@ -20,26 +20,16 @@ typedef struct lg_readiness {
   int first_changed;
   /* Tells the system what to watch for. With no `events`, it removes the descriptor. */
   int (*change)(struct lg_readiness *self, int fd, int events);
+  /* Waits that long at most, and calls lg_readiness_dispatch for each descriptor that is ready. */
+  int (*wait)(lg_loop *loop, struct lg_readiness *self, int64_t wait_ns);
   int epoll_fd;       /* -1 under poll */
   lg_poll_entry *fds; /* NULL under epoll */
   size_t fd_count, fd_capacity;
 } lg_readiness;
 
-/* Starts from a copy of `initial`, which has `change` and `epoll_fd` set, and watches the mailbox.
- */
-int lg_readiness_open(lg_loop *loop, const lg_readiness *initial);
-int lg_readiness_submit(lg_loop *loop, lg_op *op);
-void lg_readiness_cancel(lg_loop *loop, lg_op *op);
-void lg_readiness_forget(lg_loop *loop, int fd);
-/* Tells the system of the watches that have changed since the last wait. Returns how long to wait.
- */
-int64_t lg_readiness_prepare(lg_loop *loop, int64_t until_ns);
+/* These set `change` and `wait`. */
+int lg_readiness_use_epoll(lg_readiness *self);
+void lg_readiness_use_poll(lg_readiness *self);
 void lg_readiness_dispatch(lg_loop *loop, int fd, int events);
-void lg_readiness_close(lg_loop *loop);
-
-/* With only the mailbox to watch, a poll that doesn't wait needs no system call. */
-static inline bool lg_readiness_is_idle(const lg_readiness *self, int64_t wait_ns) {
-  return !wait_ns && self->registered_count == 0;
-}
 
 #endif

@@ -249,8 +249,7 @@ static void start_files(lg_loop *loop) {
   if (lg_list_empty(&self->held_back)) self->short_of_descriptors = false;
   size_t limit = self->short_of_descriptors ? 1 : MAX_OPEN_FILES;
   while (self->open_files < limit && !lg_list_empty(&self->held_back)) {
-    lg_op *op = (lg_op *)self->held_back.next;
-    lg_list_remove(&op->item.link);
+    lg_op *op = (lg_op *)lg_list_pop(&self->held_back);
     op->opened_alone = self->short_of_descriptors;
     push_again(loop, op, false);
   }

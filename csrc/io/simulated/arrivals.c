@@ -116,9 +116,7 @@ static void deliver_all(lg_loop *loop) {
 /* Returns the time by which one of the possible arrivals has to come. */
 static int64_t deadline_ns(lg_link *possible) {
   int64_t deadline = LG_NEVER;
-  LG_LIST_EACH(link, possible) {
-    if (arrival_at(link)->latest_ns < deadline) deadline = arrival_at(link)->latest_ns;
-  }
+  LG_LIST_EACH(link, possible) { deadline = earlier(deadline, arrival_at(link)->latest_ns); }
   return deadline;
 }
 
@@ -198,13 +196,6 @@ static void move_due_to_possible(lg_loop *loop) {
   }
 }
 
-static int64_t next_change_ns(lg_loop *loop) {
-  lg_simulation *simulation = lg_simulation_of(loop);
-  const lg_heap_node *next = lg_heap_first(&simulation->future);
-  int64_t deadline = deadline_ns(&simulation->possible);
-  return next && next->key < deadline ? next->key : deadline;
-}
-
 int lg_arrivals_poll(lg_loop *loop, int64_t until_ns) {
   lg_simulation *simulation = lg_simulation_of(loop);
   for (size_t holds = loop->holds;;) {
@@ -216,8 +207,9 @@ int lg_arrivals_poll(lg_loop *loop, int64_t until_ns) {
     /* No job came of those arrivals, but they may have let a stream go on. */
     lg_streams_submit(loop);
     if (loop->touched || (holds && !loop->holds)) return 0;
-    int64_t next_ns = next_change_ns(loop);
-    if (next_ns > until_ns) next_ns = until_ns;
+    const lg_heap_node *next = lg_heap_first(&simulation->future);
+    int64_t next_ns = earlier(deadline_ns(&simulation->possible), until_ns);
+    if (next) next_ns = earlier(next_ns, next->key);
     if (next_ns == LG_NEVER && lg_list_empty(&simulation->possible)) return 0;
     if (next_ns != LG_NEVER && next_ns > LG_MAX_TIME_NS) return -EOVERFLOW;
     if (next_ns != LG_NEVER) lg_clock_advance(loop, next_ns);

@@ -1,6 +1,7 @@
 /* Simulated files. What the program writes stays in memory, and the disk is only ever read. */
 #include <string.h>
 
+#include "base/array.h"
 #include "io/simulated/file_table.h"
 #include "io/simulated/simulation.h"
 
@@ -17,14 +18,11 @@ static table *table_of(lg_loop *loop) {
 
 static int append(entry *file, const char *bytes, size_t size) {
   lg_written_file *contents = &file->contents;
-  if (!contents->bytes || contents->size + size > file->capacity) {
-    size_t capacity = contents->size * 2 + size + 1;
-    char *grown = realloc((char *)contents->bytes, capacity);
-    if (!grown) return -ENOMEM;
-    contents->bytes = grown;
-    file->capacity = capacity;
-  }
-  if (size) memcpy((char *)contents->bytes + contents->size, bytes, size);
+  char *grown =
+      lg_array_reserve((char *)contents->bytes, contents->size + size, &file->capacity, 1);
+  if (!grown) return -ENOMEM;
+  if (size) memcpy(grown + contents->size, bytes, size);
+  contents->bytes = grown;
   contents->size += size;
   return 0;
 }

@@ -19,10 +19,6 @@ int lg_simulated_pool_submit(lg_loop *loop, lg_pool_item *item, const lg_latency
   return 0;
 }
 
-static work *take(lg_simulation *simulation) {
-  return (work *)lg_list_pop(&simulation->queued_work);
-}
-
 static void start_next(lg_loop *loop, int64_t free_since_ns);
 
 /* A thread goes on to its next work even while the loop is blocked. */
@@ -39,10 +35,10 @@ static void run_item(void *item) { ((lg_pool_item *)item)->run(item); }
 
 static void start_next(lg_loop *loop, int64_t free_since_ns) {
   lg_simulation *simulation = lg_simulation_of(loop);
-  work *self = take(simulation);
+  work *self = (work *)lg_list_pop(&simulation->queued_work);
   if (!self) return;
   int64_t blocked_ns = lg_clock_run_aside(loop, run_item, self->item);
-  int64_t start_ns = self->start_ns > free_since_ns ? self->start_ns : free_since_ns;
+  int64_t start_ns = later(self->start_ns, free_since_ns);
   self->item->started_ns = start_ns;
   bool is_timed = self->has_duration || blocked_ns;
   lg_window window = lg_window_from(start_ns + blocked_ns, is_timed ? &self->duration : NULL);
@@ -63,7 +59,7 @@ void lg_simulated_pool_start(lg_loop *loop) {
 }
 
 void lg_simulated_pool_close(lg_loop *loop) {
-  for (work *self; (self = take(lg_simulation_of(loop))); free(self)) {
+  lg_link *queued = &lg_simulation_of(loop)->queued_work;
+  for (work *self; (self = (work *)lg_list_pop(queued)); free(self))
     self->item->done(NULL, self->item);
-  }
 }

@@ -196,8 +196,7 @@ static int reach_listener(lg_loop *loop, endpoint *self) {
   lg_list_push(&listener->received, &accepted->link);
   serve_reader(loop, listener);
   /* Listeners that share a port take turns. */
-  lg_list_remove(&listener->link);
-  lg_list_push(&lg_simulation_of(loop)->listeners, &listener->link);
+  lg_list_move(&lg_simulation_of(loop)->listeners, &listener->link);
   return 0;
 }
 
@@ -244,11 +243,9 @@ void lg_simulated_socket_close(lg_loop *loop, endpoint *self) {
     free(self->incoming->subject);
     lg_arrival_cancel(loop, self->incoming);
   }
-  for (lg_link *link = self->received.next; link != &self->received;) {
-    segment *unread = (segment *)link;
-    link = link->next;
-    if (listens && !loop->io->closing) lg_io_close_fd(loop, unread->result);
-    free(unread);
+  LG_LIST_EACH(link, &self->received) {
+    if (listens && !loop->io->closing) lg_io_close_fd(loop, ((segment *)link)->result);
   }
+  lg_list_free(&self->received);
   free(self);
 }

@@ -6,7 +6,7 @@ import codecs
 import os
 import sys
 
-from .. import _native
+from .._native import file_call
 from ..binding import lib
 from ..binding.checks import as_bytes
 
@@ -72,7 +72,7 @@ class FileSystem:
             if callable(encoding):
                 raise TypeError("name the callback, as in read_file(path, callback=fn)")
             encoding = _decoder(encoding)
-        return _native.read_file(self._loop, callback, label, path, encoding)
+        return file_call(self._loop, callback, label, path, lib.LG_FILE_READ, encoding, None)
 
     def write_file(
         self,
@@ -90,7 +90,8 @@ class FileSystem:
         if callable(encoding):
             raise TypeError("name the callback, as in write_file(path, data, callback=fn)")
         data = as_bytes("the data", data, encoding)
-        return _native.write_file(self._loop, callback, label, path, None, data, bool(append))
+        mode = lib.LG_FILE_APPEND if append else lib.LG_FILE_WRITE
+        return file_call(self._loop, callback, label, path, mode, None, data)
 
     def append_file(
         self,
@@ -108,7 +109,7 @@ class FileSystem:
         """An os.stat_result, with st_size, st_mtime, st_mode and the like."""
         if label is None and callback is None:
             label = self._label("stat", path)
-        return _native.stat_file(self._loop, callback, label, path, None)
+        return file_call(self._loop, callback, label, path, None, None, None)
 
     def read_stream(self, path: Path) -> ReadStream:
         """A file in chunks of 64 KiB: `async for`, `await read()`, on("data", fn) or pipe()."""
