@@ -31,8 +31,8 @@ typedef struct simulated_peer {
   lg_peer peer;
   struct simulated_peer *other;
   struct note *exit; /* made in advance, because sending it must not fail */
-  int64_t last_ns,
-      aside_ns; /* when the latest note that it sent arrives, and the latest late aside */
+  int64_t last_ns;   /* when the latest note that it sent arrives, asides apart */
+  int64_t aside_ns;  /* when the latest aside that a plan has delayed does */
 } simulated_peer;
 
 typedef struct note {
@@ -121,7 +121,7 @@ static int take_turns(member *self, int64_t wake_ns, bool sleeps) {
 }
 
 int lg_timeline_reach(lg_loop *loop, int64_t until_ns) {
-  /* A reply often comes the moment a loop sleeps. After real work, that is no spinning. */
+  /* Time passes here, so the next turn is not one of a series that takes none: see wait.c. */
   if (until_ns > loop->clock.now_ns) loop->spun = false;
   return take_turns(loop->member, until_ns, false);
 }
@@ -211,7 +211,8 @@ static int receive(const note *due) {
 int lg_timeline_deliver(lg_loop *loop) {
   lg_link *inbox = &loop->member->inbox;
   while (!lg_list_empty(inbox) && ((note *)inbox->next)->origin.time_ns <= loop->clock.now_ns) {
-    loop->touched = true; /* It has not slept in vain, even if nobody wants the note. */
+    loop->touched =
+        true; /* Something has come, so the loop is not stuck, even if nobody listens. */
     note *due = (note *)lg_list_pop(inbox);
     if (receive(due)) {
       lg_list_push(inbox->next, &due->link); /* It is first again, for the next run. */
@@ -277,10 +278,7 @@ int lg_peer_branch(lg_loop *loop, lg_loop *worker, lg_wrap wrap, lg_switch switc
   bool fits = loop->clock.is_virtual && worker->clock.is_virtual && !worker->member;
   int status = fits && loop != worker && wrap && switch_stack ? lg_check(loop) : -EINVAL;
   if (status || (status = lg_check(worker))) return status;
-  struct lg_simulated_files *files = lg_simulated_files_share(loop);
-  status = files ? lg_simulated_files_adopt(worker, &files) : -ENOMEM;
-  lg_simulated_files_free(files);
-  if (status) return status;
+  if ((status = lg_simulated_files_share(loop, worker))) return status;
   lg_clock_advance(worker, loop->clock.now_ns);
   if (!loop->member && !begin_timeline(loop, switch_stack)) return -ENOMEM;
   if (!add_member(loop->member->line, worker)) return -ENOMEM;

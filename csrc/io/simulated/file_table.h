@@ -3,8 +3,6 @@
 #ifndef LG_FILE_TABLE_H
 #define LG_FILE_TABLE_H
 
-#include <stdatomic.h>
-
 #include "platform/system.h"
 
 enum { LG_MAX_PATH_BYTES = 4096 };
@@ -25,7 +23,7 @@ typedef struct lg_simulated_files {
   lg_written_file *last_written;
   lg_latency latency; /* for the names that have none of their own */
   bool has_latency;
-  atomic_uint sharers;               /* how many loops use it besides the first */
+  size_t sharers;                    /* how many loops use it besides the first */
   char directory[LG_MAX_PATH_BYTES]; /* the working directory when it was first needed */
 } lg_simulated_files;
 

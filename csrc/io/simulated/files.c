@@ -65,18 +65,13 @@ const lg_written_file *lg_written_files(const lg_loop *loop) {
   return loop->io && loop->io->files ? loop->io->files->first_written : NULL;
 }
 
-table *lg_simulated_files_share(lg_loop *loop) {
-  table *files = lg_simulation_start(loop) ? NULL : table_of(loop);
-  if (files) files->sharers++;
-  return files;
-}
-
-int lg_simulated_files_adopt(lg_loop *loop, table **files) {
+int lg_simulated_files_share(lg_loop *loop, lg_loop *other) {
   int status = lg_simulation_start(loop);
-  if (status) return status;
-  lg_simulated_files_free(loop->io->files);
-  loop->io->files = *files;
-  *files = NULL;
+  if (status || (status = lg_simulation_start(other))) return status;
+  if (!table_of(loop)) return -ENOMEM;
+  loop->io->files->sharers++;
+  lg_simulated_files_free(other->io->files);
+  other->io->files = loop->io->files;
   return 0;
 }
 

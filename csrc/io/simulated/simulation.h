@@ -88,11 +88,8 @@ static inline lg_descriptor *lg_descriptor_at(const lg_loop *loop, int fd) {
 /* files.c */
 const lg_latency *lg_simulated_latency(lg_loop *loop, const char *name);
 int lg_simulated_file_attempt(lg_loop *loop, lg_op *op);
-/* These give a new loop the files and latencies of an old one. The first makes a reference, or
- * returns NULL. The second takes that reference in place of the loop's own, and the third drops it.
- */
-struct lg_simulated_files *lg_simulated_files_share(lg_loop *loop);
-int lg_simulated_files_adopt(lg_loop *loop, struct lg_simulated_files **files);
+/* Gives `other` the loop's files and latencies, in place of its own. */
+int lg_simulated_files_share(lg_loop *loop, lg_loop *other);
 void lg_simulated_files_free(struct lg_simulated_files *files);
 
 /* sockets.c */

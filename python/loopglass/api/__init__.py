@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _DEFAULT_TIMEOUT = 30.0
 # What the package's own folders ask of a loop. dir() leaves it out, and so does tab completion.
-_NOT_FOR_USERS = """asked_backend call_keeping_error callback core endpoints excuses_clients
+_NOT_FOR_USERS = """call_keeping_error callback core endpoints excuses_clients
     exit_status held keywords latency latency_for listener_count locate max_steps on_unheard page
     pause_stack raise_interrupt recorded_workers recording report_unheard resume_stack routes
     run_until simulate_io sites spawned step_limit taken_interrupt traits untaken_errors use_network

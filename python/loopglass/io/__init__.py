@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..binding import Label, Promise, check, ffi, lib
+from ..binding.hooks import not_callable
 from ..loop import BaseLoop
 
 TYPE_CHECKING = False
@@ -30,7 +31,6 @@ class IoLoop(BaseLoop):
 
     _fs: FileSystem | None = None
     _net: Network | None = None
-    asked_backend = "auto"
     latency: Latencies | None = None
     _untaken: UntakenErrors | None = None
 
@@ -66,8 +66,8 @@ class IoLoop(BaseLoop):
             return None
         if self.clock == "virtual":
             return "the clock is virtual, so I/O is simulated"
-        if self.asked_backend != "auto":
-            return f"{self.asked_backend} was asked for"
+        if self.keywords.get("backend", "auto") != "auto":
+            return f"{self.backend} was asked for"
         return why_not_io_uring(self._io_info().ring_error)
 
     def queue_work(
@@ -83,16 +83,27 @@ class IoLoop(BaseLoop):
         In a simulation the job holds one of `pool_size` threads for as long as it passes to
         loop.block(), plus `duration`: milliseconds, or (low, high).
         """
-        from .pool import queue_work
+        from .pool import start_work
 
-        return queue_work(self, fn, args, duration, label)
+        if not callable(fn):
+            raise not_callable("queue_work", fn)
+        promise, resolve, reject = self.Promise.with_resolvers()
+        start_work(self, fn, args, duration, label, resolve, reject)
+        return promise
 
     def _configure_io(
         self, backend: str, pool_size: int, files: Files | None, latency: Latencies | None
     ) -> None:
-        from .options import configure
+        from . import options
 
-        configure(self, backend, pool_size, files, latency)
+        if backend != "auto" or pool_size != lib.LG_DEFAULT_POOL_SIZE:
+            options.choose_backend(self, backend, pool_size)
+        if self.clock == "real" and (files is not None or latency is not None):
+            raise ValueError("files= and latency= are for simulate(), explore() or clock='virtual'")
+        if files is not None:
+            options.add_files(self.core, files)
+        if latency is not None:
+            self.latency = options.add_latencies(self.core, latency)
         self.keywords = {**self.keywords, "backend": backend}  # it may have come by position
 
     def close(self) -> None:

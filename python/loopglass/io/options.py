@@ -28,20 +28,7 @@ def why_not_io_uring(status: int) -> str:
     return f"the system refused io_uring with {errno.errorcode[-status]}{hint}"
 
 
-def configure(
-    loop: IoLoop, backend: str, pool_size: int, files: Files | None, latency: Latencies | None
-) -> None:
-    if backend != "auto" or pool_size != lib.LG_DEFAULT_POOL_SIZE:
-        _choose_backend(loop, backend, pool_size)
-    if loop.clock == "real" and (files is not None or latency is not None):
-        raise ValueError("files= and latency= are for simulate(), explore() or clock='virtual'")
-    if files is not None:
-        _add_files(loop.core, files)
-    if latency is not None:
-        loop.latency = _add_latencies(loop.core, latency)
-
-
-def _choose_backend(loop: IoLoop, backend: str, pool_size: int) -> None:
+def choose_backend(loop: IoLoop, backend: str, pool_size: int) -> None:
     checks.one_of("backend", backend, BACKENDS)
     if backend != "auto" and (backend == "simulated") != (loop.clock == "virtual"):
         raise ValueError(
@@ -54,10 +41,9 @@ def _choose_backend(loop: IoLoop, backend: str, pool_size: int) -> None:
         why = why_not_io_uring(status) if backend == "io_uring" else os.strerror(-status)
         raise OSError(-status, f"the {backend} back end is not available: {why}")
     check(status)
-    loop.asked_backend = backend
 
 
-def _add_files(core: Any, files: Files) -> None:
+def add_files(core: Any, files: Files) -> None:
     if not hasattr(files, "items"):
         raise TypeError(f"files= needs a mapping from paths to contents, not {files!r}")
     for path, contents in files.items():
@@ -79,7 +65,7 @@ def latency_of(name: str, given: Any) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def _add_latencies(core: Any, latency: Any) -> Latencies:
+def add_latencies(core: Any, latency: Any) -> Latencies:
     if not hasattr(latency, "items"):
         check(lib.lg_simulate_latency(core, ffi.NULL, latency_of("latency", latency)))
         return latency_of("latency", latency)

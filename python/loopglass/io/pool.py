@@ -8,14 +8,13 @@ from _weakref import ref
 from contextvars import copy_context
 from types import CoroutineType
 
-from ..binding import Label, Promise, check, ffi, lib
-from ..binding.hooks import name_of, not_callable, reason_of
+from ..binding import Label, check, ffi, lib
+from ..binding.hooks import name_of, reason_of
 from .options import latency_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
 
     from . import IoLoop, Latency
 
@@ -32,20 +31,6 @@ def block(ms: float) -> bool:
 def _weakly(work: Callable[[], None]) -> Callable[[], object]:
     reference = ref(work)
     return lambda: (alive := reference()) and alive()
-
-
-def queue_work(
-    loop: IoLoop,
-    fn: Callable[..., object],
-    args: tuple[object, ...],
-    duration: Latency | None,
-    label: Label,
-) -> Promise[Any]:
-    if not callable(fn):
-        raise not_callable("queue_work", fn)
-    promise, resolve, reject = loop.Promise.with_resolvers()
-    start_work(loop, fn, args, duration, label, resolve, reject)
-    return promise
 
 
 def start_work(

@@ -30,8 +30,7 @@ class Waits:
 
     def __init__(self, trace: BaseTrace) -> None:
         self.waits: list[Wait] = []
-        self.starts: list[int] = []
-        self.ends: list[int] = []
+        self.starts, self.ends = map(list, trace.steps.times_ns())
         self.timer_lateness: list[int] = []
         self.pool_waiting: list[int] = []
         self.deepest: dict[int, int] = defaultdict(int)
@@ -69,12 +68,8 @@ class Waits:
                 self._grow(queue)
 
     def _read(self, data: bytes | memoryview) -> None:
-        scheduled, ready, cancelled = (
-            lib.LG_EVENT_SCHEDULED,
-            lib.LG_EVENT_READY,
-            lib.LG_EVENT_CANCELLED,
-        )
-        begin, end = lib.LG_EVENT_BEGIN, lib.LG_EVENT_END
+        scheduled, ready = lib.LG_EVENT_SCHEDULED, lib.LG_EVENT_READY
+        begin, cancelled = lib.LG_EVENT_BEGIN, lib.LG_EVENT_CANCELLED
         timer_roles = (lib.LG_ROLE_TIMEOUT, lib.LG_ROLE_INTERVAL)
         timers_due: dict[int, int] = {}
         now_ns = 0
@@ -88,27 +83,23 @@ class Waits:
                     timers_due[at] = now_ns if detail < 0 else detail
                 if detail > now_ns:
                     self._not_ready.add(at)
-                    heapq.heappush(self._due, (detail, at, queue, len(self.starts)))
+                    heapq.heappush(self._due, (detail, at, queue, len(self.waits)))
                     self._grow(lib.LG_QUEUE_WAITING)
                 else:
-                    self._ready[at] = Wait(at, queue, now_ns, len(self.starts))
+                    self._ready[at] = Wait(at, queue, now_ns, len(self.waits))
                     self._grow(queue)
             elif kind == begin:
-                self.waits.append(self._leave(job) or Wait(job, queue, now_ns, len(self.starts)))
-                self.starts.append(now_ns)
+                self.waits.append(self._leave(job) or Wait(job, queue, now_ns, len(self.waits)))
                 if job in timers_due:
                     self.timer_lateness.append(max(now_ns - timers_due.pop(job), 0))
-            elif kind == end:
-                self.ends.append(now_ns)
             elif kind == cancelled:
                 self._leave(job)
             elif kind == ready:
                 earlier = self._leave(job)
                 ready_ns = earlier.ready_ns if earlier else now_ns
-                self._ready[job] = Wait(job, queue, ready_ns, len(self.starts))
+                self._ready[job] = Wait(job, queue, ready_ns, len(self.waits))
                 self._grow(queue)
         self.end_ns = now_ns
-        self.ends += [now_ns] * (len(self.starts) - len(self.ends))
 
 
 class Starvation(NamedTuple):

@@ -132,7 +132,7 @@ def _input_spans(trace: BaseTrace) -> Iterator[Span]:
         if begin.kind == lib.LG_EVENT_BEGIN:
             arrived_ns = events[begin.id].detail
             is_slow = begin.time_ns - arrived_ns >= LONG_TASK_MS * NS_PER_MS
-            label = trace.steps.label(begin.site)
+            label = trace.steps[begin.site].label
             yield Span("input", label, arrived_ns, begin.time_ns, begin.id, index, is_slow)
 
 
@@ -176,12 +176,11 @@ def _steps_in(trace: BaseTrace, first_event: int, last_event: int) -> range:
 
 
 def _busiest(trace: BaseTrace, first_event: int, last_event: int) -> str:
-    events, steps = trace.events, trace.steps
-    times = _column(trace, "time_ns")
+    events, (starts, ends) = trace.events, trace.steps.times_ns()
     spent_ns: Counter[str] = Counter()
     for step in _steps_in(trace, first_event, last_event):
-        if took_ns := times[steps.end_of(step)] - times[steps.begins[step]]:
-            spent_ns[steps.label(step)] += took_ns
+        if took_ns := ends[step] - starts[step]:
+            spent_ns[trace.steps[step].label] += took_ns
     if events[last_event].kind == lib.LG_EVENT_FRAME:
         spent_ns["drawing"] += events[last_event].site * 1000
     return max(spent_ns, key=spent_ns.__getitem__, default="task")

@@ -97,9 +97,13 @@ class Steps(Sequence[Step]):
         """The index of the step's END event, or of the last event if it has none."""
         return self._ends[index]
 
+    def times_ns(self) -> tuple[Sequence[int], Sequence[int]]:
+        """When each started, and when each ended."""
+        return self._column("started_ns", "q"), self._column("ended_ns", "q")
+
     def turn_lengths(self) -> list[int]:
         """The nanoseconds that each turn of the loop took. The host says where they begin."""
-        starts, ends = self._column("started_ns", "q"), self._column("ended_ns", "q")
+        starts, ends = self.times_ns()
         firsts = [*compress(range(len(self)), self._column("begins_turn", "B")), len(self)]
         return [ends[after - 1] - starts[first] for first, after in pairwise(firsts)]
 
@@ -109,9 +113,6 @@ class Steps(Sequence[Step]):
         steps = ffi.from_buffer("lg_step[]", self.table)
         lucky = lib.lg_recording_race(lib.lg_host_of(self._host), events, steps, first, rival)
         return None if lucky == _NO_ID else self[int(lucky)]
-
-    def label(self, index: int) -> str:
-        return self[index].label
 
     def labels(self) -> list[str]:
         label = cache(lambda site, role: self._sites[site].label(ROLES[role]))

@@ -30,9 +30,9 @@ def _free_port(host: str, port: int) -> int:
 
 
 class _SharedNetwork(Network):
-    _loop: WorkerLoop
-
     """Each process listens with SO_REUSEPORT, and the system spreads the connections."""
+
+    _loop: WorkerLoop
 
     def __init__(self, loop: WorkerLoop, folder: str) -> None:
         super().__init__(loop)
