@@ -66,6 +66,6 @@ def where_to_find(call: str | None) -> str:
     """The message for a call that this loop's host lacks."""
     for name, host in HOSTS.items():
         if call in host.own_calls:
-            advice = f"choose that with host={name!r} or --host {name}"
+            advice = f"choose that with host={name!r}"
             return f"{call} exists only in {host.title}: {advice}"
     return f"this host has no {call or 'such call'}"

@@ -20,6 +20,8 @@ from ..api.simulation import simulate
 from ..binding.hosts import HOSTS
 from ..errors import HostError, ProgramError
 from ..running.diagnosis import users_frames
+from .advice import with_flags
+from .program_files import host_for
 
 if TYPE_CHECKING:
     from ..api import Loop
@@ -49,6 +51,7 @@ def _parser() -> _Parser:
     )
     parser.add_argument("--host", choices=HOSTS, help="whose order to follow")
     parser.add_argument("--js", action="store_true", help="the cell is JavaScript")
+    parser.add_argument("--ts", action="store_true", help="the cell is TypeScript")
     parser.add_argument("--until", type=float, metavar="MS", help="stop at this time")
     parser.add_argument("--max-steps", type=int, metavar="N", help="stop a runaway here")
     parser.add_argument("--timeout", type=float, metavar="SECONDS", help="for one step")
@@ -143,16 +146,19 @@ def register(shell: Any) -> None:
         __tracebackhide__ = True
         given = vars(parser.parse_args(shlex.split(line, comments=True)))
         is_javascript, options_name = given.pop("js"), given.pop("options")
+        is_typescript = given.pop("ts")
         more = shell.user_ns.get(options_name) if options_name else {}
         if not isinstance(more, dict):
             raise UsageError(f"--options needs the name of a dict, and {options_name} is not one")
         options = more | {name: value for name, value in given.items() if value is not None}
         source = "\n" + cell  # the magic's own line is line 1
         main: Callable[[Loop], Any]
-        if is_javascript:
+        if is_javascript or is_typescript:
             from ..js import program
 
-            main = program(source)
+            main = program(source, filename="program.ts" if is_typescript else "program.js")
+            if "host" not in options:
+                options["host"] = host_for(main, has_routes="routes" in options)
         else:
             try:
                 main = python_program(source, shell.user_ns)
@@ -166,6 +172,8 @@ def register(shell: Any) -> None:
             cause = error.__cause__ or error
         if isinstance(cause, NameError) and cause.name in ("console", "setTimeout"):
             _refuse_javascript(cause, cell)
+        if isinstance(cause, HostError | ProgramError):
+            cause.args = (with_flags(cause),)
         raise cause.with_traceback(users_frames(cause))
 
     loopglass.__doc__ = parser.format_help()

@@ -3,40 +3,101 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
 from ..api import Loop
+from ..running.sources import WideEncodingError, refuse_wide_encoding
+
+Main = Callable[[Loop], Any]
+KINDS = ("py", "js", "mjs", "cjs", "ts", "mts", "cts")
+STANDARD_INPUT = "-"
+# A Python program has to define a function, and no line of JavaScript starts like this.
+_PYTHON = re.compile(rb"^(async +)?def +\w+ *\(", re.MULTILINE)
 
 
 class NotAProgram(Exception):
     """The file can't be read, or holds no program."""
 
 
-def _load_javascript(path: str) -> Callable[[Loop], Any]:
-    try:
-        from .. import js
-    except ImportError as error:
-        raise NotAProgram(str(error)) from None
-    return js.load(path)
+def _suffix(path: str) -> str:
+    return os.path.splitext(path)[1][1:].lower()
 
 
-def load_program(path: str) -> Callable[[Loop], Any]:
-    try:
-        if path.lower().endswith((".js", ".mjs", ".cjs")):
-            return _load_javascript(path)
-        with open(path, "rb") as file:
-            source = file.read()
-    except OSError as error:
-        raise NotAProgram(f"can't read {path}: {error.strerror}") from None
+def is_saved_trace(path: str, kind: str | None) -> bool:
+    return not kind and _suffix(path) == "json"
+
+
+def _read(path: str) -> bytes:
+    if path == STANDARD_INPUT:
+        return refuse_wide_encoding(sys.stdin.buffer.read(), "the input")
+    with open(path, "rb") as file:
+        return refuse_wide_encoding(file.read(), path)
+
+
+def _kind_of(path: str, source: bytes) -> str:
+    if path == STANDARD_INPUT:
+        return "py" if _PYTHON.search(source.removeprefix(b"\xef\xbb\xbf")) else "js"
+    if _suffix(path) in KINDS:
+        return _suffix(path)
+    inner = _suffix(os.path.splitext(path)[0])
+    likely = inner if inner in KINDS else "js"
+    raise NotAProgram(
+        f"can't tell the language of {path}: rename it to end in .{', .'.join(KINDS)}, "
+        f"or say which it is, as in --as {likely}"
+    )
+
+
+def _load_javascript(path: str, source: bytes, kind: str, arguments: list[str]) -> Main:
+    from .. import js
+
+    name = "stdin" if path == STANDARD_INPUT else os.path.realpath(path)
+    filename = name if _suffix(name) == kind else f"{name}.{kind}"
+    return js.program(source.decode("utf-8-sig", "replace"), filename=filename, args=arguments)
+
+
+def _load_python(path: str, source: bytes, arguments: list[str]) -> Main:
     # As for `python FILE`, it can import its neighbours; but its `__main__` block doesn't run.
     sys.path.insert(0, os.path.dirname(os.path.abspath(path)))
+    sys.argv = [path, *arguments]
+    name = "<stdin>" if path == STANDARD_INPUT else path
+    if path == STANDARD_INPUT:  # Traces and tracebacks show its lines.
+        import linecache
+
+        lines = source.decode("utf-8-sig", "replace").splitlines(keepends=True)
+        linecache.cache[name] = (len(source), None, lines, name)
     module = sys.modules["__program__"] = ModuleType("__program__")
-    module.__file__ = path
-    exec(compile(source, path, "exec", dont_inherit=True), vars(module))
-    main: Callable[[Loop], Any] | None = getattr(module, "main", None)
+    module.__file__ = name
+    exec(compile(source, name, "exec", dont_inherit=True), vars(module))
+    main: Main | None = getattr(module, "main", None)
     if not callable(main):
-        raise NotAProgram(f"{path} has no function to run: start it with `def main(loop):`")
+        raise NotAProgram(f"{name} has no function to run: start it with `def main(loop):`")
     return main
+
+
+def load_program(path: str, kind: str | None, arguments: list[str]) -> Main:
+    try:
+        source = _read(path)
+    except OSError as error:
+        raise NotAProgram(f"can't read {path}: {error.strerror}") from None
+    except WideEncodingError as error:
+        raise NotAProgram(error) from None
+    kind = kind or _kind_of(path, source)
+    if kind == "py":
+        return _load_python(path, source, arguments)
+    try:
+        return _load_javascript(path, source, kind, arguments)
+    except ImportError as error:
+        raise NotAProgram(error) from None
+
+
+def host_for(main: Main, has_routes: bool) -> str:
+    """The host for a program that was given none. A choice other than Node is announced."""
+    find_reason = getattr(main, "reason_for_a_page", None)
+    if not (reason := find_reason and find_reason(has_routes)):
+        return "node"
+    print(f"loopglass: the host is browser, because the program {reason}", file=sys.stderr)
+    return "browser"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cached_property
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from ..binding import checks
 from ..running.schedule import checked_seed
@@ -23,6 +23,12 @@ if TYPE_CHECKING:
 # A program that tosses a coin passes this many replays once in 65,536 searches.
 _REPLAYS = 16
 _REPLAY_SECONDS = 1.0
+# For each value of `only`: what has to differ for two runs to count as two outcomes.
+_COMPARED: dict[str | None, Callable[[Run], object]] = {
+    None: id,
+    "last-line": lambda run: (run.output[-1:], run.error),
+    "failures": lambda run: run.error,
+}
 
 
 class Outcome:
@@ -78,9 +84,15 @@ class Exploration:
     failure: the Outcome of the simplest schedule that fails the `check`, or None.
     """
 
-    def __init__(self, subject: Subject, search: Search, seed: int) -> None:
+    def __init__(
+        self, subject: Subject, search: Search, seed: int, only: str | None = None
+    ) -> None:
         runs = sorted(search.outcomes.values(), key=lambda run: len(run.departures))
-        self.outcomes = [Outcome(subject, run) for run in runs]
+        simplest: dict[object, Run] = {}
+        for run in runs:
+            simplest.setdefault(_COMPARED[only](run), run)
+        self.outcomes = [Outcome(subject, run) for run in simplest.values()]
+        self.only = only
         self.runs = search.runs
         self.sampled = search.sampled
         self.complete = search.complete
@@ -116,6 +128,7 @@ def explore(
     *,
     jitter: int = 1,
     check: Callable[[Trace], object] | None = None,
+    only: Literal["last-line", "failures"] | None = None,
     max_runs: int = DEFAULT_MAX_RUNS,
     seed: int = 0,
     executor: Executor | None = None,
@@ -127,6 +140,7 @@ def explore(
     jitter: how many milliseconds may slip by unnoticed, in all.
     check: a test of each trace, which fails by raising or returning False. So does a run that
         stops with an error. The result's `failure` is the simplest schedule that fails.
+    only: tell outcomes apart by their "last-line" and error, or by their "failures" alone.
     max_runs: with more schedules than this, it tries the simplest and samples the rest with
         `seed`, and the result is not `complete`.
     executor: any concurrent.futures executor. The result is the same as without.
@@ -141,8 +155,10 @@ def explore(
     subject = Subject("explore", main, jitter, options, check)
     max_runs = checks.count("max_runs", max_runs, MOST_RUNS)
     seed = checked_seed(seed)
+    if only is not None:
+        checks.one_of("only", only, ("last-line", "failures"))
     search = Search(subject, max_runs, checked_executor(executor))
     with Progress("exploring", progress) as bar:
         subject.steady.call(search.go, seed, bar)
     _require_repeatable(subject, list(search.outcomes.values()))
-    return Exploration(subject, search, seed)
+    return Exploration(subject, search, seed, only)

@@ -30,6 +30,8 @@ class _Column(NamedTuple):
 
 def _summary(result: Exploration) -> list[str]:
     found = f"{counted(len(result.outcomes), 'outcome')} in {counted(result.runs, 'run')}"
+    if result.only:
+        found += f", comparing only {'the last line' if result.only == 'last-line' else 'failures'}"
     if result.complete:
         lines = [f"{found}. That is every schedule, assuming {result.assumptions}."]
     elif result._draws_random:
@@ -54,9 +56,12 @@ def _summary(result: Exploration) -> list[str]:
     return lines
 
 
-def _lines_of(outcome: Outcome) -> list[str]:
+def _lines_of(outcome: Outcome, only: str | None) -> list[str]:
     error = outcome._run.error
-    return [*outcome.output, f"✗ {error}"] if error else outcome.output
+    if only == "failures":
+        return [f"✗ {error}" if error else "(no error)"]
+    output = outcome.output[-1:] if only else outcome.output
+    return [*output, f"✗ {error}"] if error else output
 
 
 def _first_difference(lines: list[str], others: list[str]) -> int:
@@ -64,8 +69,7 @@ def _first_difference(lines: list[str], others: list[str]) -> int:
     return next((at for at, (line, other) in pairs if line != other), -1)
 
 
-def _column(title: str, outcome: Outcome, usual: Outcome, marked: int) -> _Column:
-    lines = _lines_of(outcome)
+def _column(title: str, outcome: Outcome, usual: Outcome, lines: list[str], marked: int) -> _Column:
     if marked == len(lines) or not lines:
         lines = [*lines, "(nothing more)" if lines else "(nothing printed)"]
     start = max(marked - _LINES_BEFORE_MARK, 0) if marked >= _MOST_LINES else 0
@@ -86,11 +90,12 @@ def _columns(result: Exploration) -> list[_Column]:
     if result.failure and result.failure not in shown.values():
         shown["failure"] = result.failure
     usual = result.outcomes[0]
-    marks = [_first_difference(_lines_of(other), _lines_of(usual)) for other in shown.values()]
+    texts = [_lines_of(outcome, result.only) for outcome in shown.values()]
+    marks = [_first_difference(lines, texts[0]) for lines in texts]
     marks[0] = min((mark for mark in marks if mark >= 0), default=-1)
     return [
-        _column(title, outcome, usual, mark)
-        for (title, outcome), mark in zip(shown.items(), marks, strict=True)
+        _column(title, outcome, usual, lines, mark)
+        for (title, outcome), lines, mark in zip(shown.items(), texts, marks, strict=True)
     ]
 
 

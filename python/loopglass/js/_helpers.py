@@ -49,6 +49,7 @@ class Helpers(System):
                 "isSimulated": self._loop.clock == "virtual",
                 "isWorker": self._program.worker_data is not None,
                 "workerData": self._program.worker_data,
+                "args": self._program.args,
                 "pid": os.getpid(),
                 "platform": sys.platform,
             }
@@ -81,7 +82,7 @@ class Helpers(System):
         if is_code:
             text, filename = script, "worker.js"
         elif os.path.abspath(script) == os.path.abspath(main.filename):
-            text, filename, module = main.text, main.filename, main.kind == "module"
+            text, filename, module = main.typed or main.text, main.filename, main.kind == "module"
         else:
             folder = os.path.dirname(main.filename) if self._loop.traits.has_page else ""
             filename = os.path.realpath(os.path.join(folder, script))

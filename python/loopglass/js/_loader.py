@@ -103,7 +103,7 @@ class Loader:
         detail = self._detail if is_followed else min(self._detail, Detail.PLACES)
         code = self._code[source.filename] = self._rewritten(source, detail)
         if recording := self._loop.recording:
-            recording.sources[source.filename] = source.text
+            recording.sources[source.filename] = source.typed or source.text
         path = Path(source.filename).absolute()
         engine = self._helpers.realm.engine
         try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,7 @@ class Program:
 
     __name__ = "script"
     traces_itself = True
+    args: tuple[str, ...] = ()  # what follows the file in `process.argv`
 
     def __init__(
         self, text: str, filename: str, module: bool | None, worker_data: str | None = None
@@ -64,6 +66,12 @@ class Program:
         """The latest run's `process.exitCode`, or what it gave to `process.exit`."""
         return self._exit_status.code
 
+    def reason_for_a_page(self, has_routes: bool = False) -> str | None:
+        """Why it needs the browser host, as in "uses document". None if it doesn't."""
+        from ._pick_host import reason_for_a_page
+
+        return reason_for_a_page(self.source_for(is_page=False).text, has_routes)
+
     def source_for(self, is_page: bool) -> _source.Source:
         plain: _source.Kind = "script" if is_page else "commonjs"
         kinds = _source.kinds_for(self.filename, plain, self._module)
@@ -74,12 +82,20 @@ class Program:
         return self._made_at if loop.clock == "virtual" else time.time() * 1000 - loop.now
 
 
-def program(source: str, *, filename: str = "program.js", module: bool | None = None) -> Program:
+def program(
+    source: str,
+    *,
+    filename: str = "program.js",
+    module: bool | None = None,
+    args: Iterable[str] = (),
+) -> Program:
     """Turns JavaScript into a `main` for `run`, `simulate` and `explore`.
 
-    filename: shown in traces and errors; relative imports start from its folder.
+    filename: shown in traces and errors; relative imports start from its folder. With the
+        suffix .ts, .mts or .cts, the source is TypeScript.
     module: whether it is an ES module. By default that follows from the file name, and
         otherwise from any `import`, `export` or top-level `await`.
+    args: what follows the file in `process.argv`.
 
     Raises SyntaxError, with the line.
     """
@@ -88,10 +104,14 @@ def program(source: str, *, filename: str = "program.js", module: bool | None = 
             f"program() needs JavaScript as a string, not {type(source).__name__}: "
             "for a file, use loopglass.js.load(path)"
         )
-    return Program(source, os.fspath(filename), module)
+    if isinstance(args, str):
+        raise TypeError(f"args needs a list of strings, as in args=[{args!r}]")
+    made = Program(source, os.fspath(filename), module)
+    made.args = tuple(map(str, args))
+    return made
 
 
-def load(path: str | os.PathLike[str]) -> Program:
-    """As `program`, for a .js, .mjs or .cjs file."""
+def load(path: str | os.PathLike[str], *, args: Iterable[str] = ()) -> Program:
+    """As `program`, for a file of JavaScript or TypeScript."""
     filename = os.path.realpath(path)
-    return Program(_source.read(filename), filename, None)
+    return program(_source.read(filename), filename=filename, args=args)

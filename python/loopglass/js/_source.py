@@ -9,15 +9,18 @@ from typing import Literal, NamedTuple
 
 import quickjs
 
+from ..running.sources import refuse_wide_encoding
 from ._resolve import package_around
 
 Kind = Literal["commonjs", "script", "module", "eval"]
+_TYPESCRIPT_SUFFIXES = (".ts", ".mts", ".cts")
 
 
 class Source(NamedTuple):
     text: str
     filename: str
     kind: Kind
+    typed: str = ""  # the TypeScript from which the text was stripped
 
     def wrap(self, code: str) -> str:
         """Code that is no module, in the form in which it is evaluated."""
@@ -27,7 +30,7 @@ class Source(NamedTuple):
         return f"{code}\n;void 0" if self.kind == "script" else code
 
     def syntax_error(self, message: str, line: int) -> SyntaxError:
-        lines = self.text.rstrip("\n").split("\n")
+        lines = (self.typed or self.text).rstrip("\n").split("\n")
         line = min(line, len(lines))
         return SyntaxError(message, (self.filename, line, None, lines[line - 1]))
 
@@ -81,12 +84,24 @@ def _explained(source: Source, fault: _Fault) -> _Fault:
     return fault
 
 
+def _without_types(source: Source) -> Source:
+    if not source.filename.lower().endswith(_TYPESCRIPT_SUFFIXES):
+        return source
+    from ._typescript import UnstrippableError, strip_types
+
+    try:
+        return source._replace(text=strip_types(source.text), typed=source.text)
+    except UnstrippableError as error:
+        raise source.syntax_error(str(error), error.line) from None
+
+
 @lru_cache(maxsize=256)
 def checked(text: str, filename: str, kinds: tuple[Kind, ...]) -> Source:
     """The source as the first of these kinds for which it is valid; otherwise SyntaxError."""
     faults = []
+    source = _without_types(Source(clean(text), filename, kinds[0]))
     for kind in kinds:
-        source = Source(clean(text), filename, kind)
+        source = source._replace(kind=kind)
         if not (fault := _fault_in(source)):
             return source
         faults.append(_explained(source, fault))
@@ -98,7 +113,7 @@ def checked(text: str, filename: str, kinds: tuple[Kind, ...]) -> Source:
 def kinds_for(filename: str, plain: Kind, module: bool | None = None) -> tuple[Kind, ...]:
     """What a file may be, by Node's rules: its suffix, then its package, then its syntax."""
     path = Path(filename)
-    suffix = path.suffix.lower()
+    suffix = path.suffix.lower().replace("ts", "js")
     if module is None and suffix in (".mjs", ".cjs"):
         module = suffix == ".mjs"
     if module is None and suffix == ".js" and path.is_file():
@@ -110,4 +125,4 @@ def kinds_for(filename: str, plain: Kind, module: bool | None = None) -> tuple[K
 
 
 def read(path: str) -> str:
-    return Path(path).read_text(encoding="utf-8-sig", errors="replace")
+    return refuse_wide_encoding(Path(path).read_bytes(), path).decode("utf-8-sig", "replace")

@@ -87,7 +87,7 @@ function exit(code = exitCode) {
 }
 
 class Process extends EventEmitter {
-  argv = ["node", settings.filename];
+  argv = ["node", settings.filename, ...settings.args];
   cwd = () => call(helpers, "cwd");
   emitWarning = emitWarning;
   execArgv = [];

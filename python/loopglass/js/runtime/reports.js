@@ -23,7 +23,7 @@ function hintFor(error) {
   if (require("./globals").isLacking(name)) return `\n${name} is not supported by loopglass`;
   if (!isNode) return NODE_NAMES.test(name) ? `\n${name} belongs to the Node host` : "";
   return require("./globals").isBrowserName(name)
-    ? `\n${name} belongs to the browser host: choose it with host="browser" or --host browser`
+    ? `\n${name} belongs to the browser host: choose it with host="browser"`
     : "";
 }
 

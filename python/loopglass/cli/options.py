@@ -1,0 +1,137 @@
+"""The command's options, and which of them can go together."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from typing import Any
+
+from .. import __version__
+from ..binding import lib
+from ..binding.hosts import HOSTS
+from .program_files import KINDS, is_saved_trace
+from .settings import AddLatency, AddRoute
+
+# Only these apply to a saved trace, which is shown and not run.
+_FOR_SHOWING = ("file", "quiet", "fold", "html", "json", "perfetto")
+# Options that only steer or describe a simulation.
+_SIMULATED = {
+    "schedule": "--schedule",
+    "seed": "--seed",
+    "latency": "--latency",
+    "routes": "--route",
+    "max_steps": "--max-steps",
+}
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="loopglass",
+        usage="%(prog)s FILE [options] [-- the program's own arguments]",
+        description="Simulates a Python or JavaScript program, and prints its output and steps.",
+        epilog="`loopglass lessons DIR` copies the course's notebooks into a folder.",
+    )
+    add = parser.add_argument
+    add(
+        "file",
+        nargs="?",
+        metavar="FILE",
+        help="Python that defines main(loop), JavaScript, TypeScript or a saved TRACE.json; "
+        "- reads standard input",
+    )
+    add("--as", dest="kind", choices=KINDS, help="read FILE as if it had this suffix")
+    add("--cflags", action="store_true", help="print a C compiler's flags for loopglass.h")
+    add("--libs", action="store_true", help="print a linker's flags for libloopglass")
+    add("--version", action="version", version=f"loopglass {__version__}")
+
+    add = parser.add_argument_group("running").add_argument
+    add("--host", choices=HOSTS, help="whose order to follow; by default, the one that FILE needs")
+    add("--real", action="store_true", help="use the real clock and real I/O")
+    add("--until", type=float, metavar="MS", help="stop after this many milliseconds")
+    add("--max-steps", type=int, metavar="N", help="give up on a simulation after N callbacks")
+    add("--timeout", type=float, metavar="SECONDS", help="give up on a step that takes this long")
+    add("--pool-size", type=int, metavar="N", help="threads in the pool; also UV_THREADPOOL_SIZE")
+    add(
+        "--latency",
+        action=AddLatency,
+        metavar="[NAME=]MS",
+        help="how long I/O takes, or that of one file or URL; MS may be a range, as in 10-50",
+    )
+    add(
+        "--route",
+        action=AddRoute,
+        dest="routes",
+        nargs=2,
+        metavar=("URL", "ANSWER"),
+        help="answer a request with a status, a text or an @FILE",
+    )
+    add("--no-costs", dest="costs", action="store_false", help="code and printing take no time")
+    add("--inline", action="store_true", help="accept Python's order for plain coroutines")
+
+    add = parser.add_argument_group("other orders").add_argument
+    add("--explore", action="store_true", help="list every order that a real engine may produce")
+    add("--only", choices=("last-line", "failures"), help="with --explore, compare only this")
+    add("--max-runs", type=int, metavar="N", help="with --explore, sample past N schedules")
+    add("--schedule", help="replay this schedule, as --explore prints it")
+    add("--seed", type=int, metavar="N", help="pick a schedule at random")
+    add("--jitter", type=int, default=1, metavar="MS", help="how much time may slip by, in all")
+
+    add = parser.add_argument_group("output").add_argument
+    add("--quiet", "-q", action="store_true", help="print only the program's own output")
+    add("--fold", action="store_true", help="fold away the steps that only npm packages take")
+    add("--no-stack", dest="stack", action="store_false", help="record no calls and lines")
+    add("--html", metavar="OUT", help="also write the step-through player to this file")
+    add("--json", metavar="OUT", help="also save the trace to this file")
+    add("--perfetto", metavar="OUT", help="also write the trace for ui.perfetto.dev")
+    return parser
+
+
+def parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
+    """What follows `--` is the program's, in `arguments`."""
+    end = words.index("--") if "--" in words else len(words)
+    options, unknown = parser.parse_known_args(words[:end])
+    if unknown:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)} (the program's own follow --)")
+    options.arguments = words[end + 1 :]
+    if options.file is None and options.arguments:  # as for a name that starts with a dash
+        options.file = options.arguments.pop(0)
+    if not (options.cflags or options.libs) and (conflict := _conflict(parser, options)):
+        parser.error(conflict)
+    return options
+
+
+def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Those of the options that were given, as keywords."""
+    return {name: value for name in names if (value := getattr(options, name)) is not None}
+
+
+def _conflict(parser: argparse.ArgumentParser, options: argparse.Namespace) -> str | None:
+    if options.file is None:
+        return "which FILE should it run?"
+    written = [path for path in (options.html, options.json, options.perfetto) if path]
+    if options.explore and (options.real or options.schedule or options.fold or written):
+        return "--explore can't go with --real, --schedule, --fold or an OUT, which are for one run"
+    if len({os.path.realpath(path) for path in [options.file, *written]}) <= len(written):
+        return "FILE and each OUT must be different files"
+    if is_saved_trace(options.file, options.kind):
+        flag = _flag_for_running(parser, options)
+        return flag and f"{flag} is for running a program, but a saved trace is only shown"
+    if not options.explore and (options.only or options.max_runs is not None):
+        return "--only and --max-runs go with --explore"
+    if options.real and (names := given(options, *_SIMULATED)):
+        return f"{_SIMULATED[next(iter(names))]} is for a simulation, so it can't go with --real"
+    if options.real and not options.costs:
+        return "--no-costs is for a simulation: with --real, code takes the time it takes"
+    if options.timeout is not None and (options.real or not options.timeout > 0):
+        return "--timeout needs a number of seconds above 0, and can't go with --real"
+    if options.pool_size is not None and not 1 <= options.pool_size <= lib.LG_MAX_POOL_SIZE:
+        return f"--pool-size needs a number from 1 to {lib.LG_MAX_POOL_SIZE}"
+    return None
+
+
+def _flag_for_running(parser: argparse.ArgumentParser, options: argparse.Namespace) -> str | None:
+    for action in parser._actions:
+        value = getattr(options, action.dest, action.default)
+        if action.dest not in _FOR_SHOWING and value != action.default:
+            return action.option_strings[0]
+    return "--" if options.arguments else None

@@ -1,0 +1,2 @@
+export interface Shape { side: number }
+exports.area = (shape: Shape): number => shape.side ** 2;
