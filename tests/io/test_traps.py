@@ -231,7 +231,8 @@ def test_with_no_descriptors_left_a_server_waits_without_spinning_and_then_goes_
         async def main(loop):
             resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
             server = loop.net.listen(lambda client: client.end(b"served"))
-            server.on("error", lambda error: print(error.strerror))
+            stalled, on_stall, _ = loop.Promise.with_resolvers()
+            server.on("error", lambda error: print(error.strerror)).on("error", on_stall)
             await loop.Promise.all([loop.fs.stat("."), loop.queue_work(int)])  # imports need one
             client = socket.create_connection(("127.0.0.1", server.port))
             spare = []
@@ -240,7 +241,7 @@ def test_with_no_descriptors_left_a_server_waits_without_spinning_and_then_goes_
                     while True:
                         spare.append(os.dup(0))
                 except OSError:
-                    await loop.sleep(1)
+                    await stalled
             print((await loop.fs.read_file("/dev/null").catch(lambda error: error)).strerror)
             before = resource.getrusage(resource.RUSAGE_SELF)
             await loop.sleep(100)
