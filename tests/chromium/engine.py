@@ -18,8 +18,35 @@ FLAGS = [
 ]
 
 
-class Chromium:
+class Engine:
+    """A browser whose page has page.js. A subclass can _begin(), _resume() and _click()."""
+
+    def run(self, sources, quiet_ms=0, limit_ms=10_000):
+        """The lines that each program printed.
+
+        A program has ended when it has no timer, frame or task left and has been silent for
+        ``quiet_ms``, which only a program that fetches needs.
+        """
+        options = {"quietMs": quiet_ms, "limitMs": limit_ms}
+        self._begin(list(sources), options)
+        while not (progress := self._resume())["done"]:
+            time.sleep(max(0, progress["value"] / 1000 - time.time()))
+            self._click(32, 32)
+        return progress["value"]
+
+    def outputs(self, sources, repeats, **options):
+        """For each program, the distinct outputs of ``repeats`` runs, in the order first seen."""
+        rounds = [self.run(sources, **options) for _ in range(repeats)]
+        return [
+            [list(output) for output in dict.fromkeys(map(tuple, runs))]
+            for runs in zip(*rounds, strict=True)
+        ]
+
+
+class Chromium(Engine):
     """One browser with one blank page; use it as a context manager."""
+
+    name, host = "Chromium", "browser"
 
     def __enter__(self):
         from playwright.sync_api import sync_playwright
@@ -38,26 +65,11 @@ class Chromium:
         self._browser.close()
         self._playwright.stop()
 
-    def run(self, sources, quiet_ms=0, limit_ms=10_000):
-        """The lines that each program printed.
+    def _begin(self, sources, options):
+        self._page.evaluate("a => { window.batch = runPrograms(...a); }", [sources, options])
 
-        A program has ended when it has no timer, frame or task left and has been silent for
-        ``quiet_ms``, which only a program that fetches needs.
-        """
-        options = {"quietMs": quiet_ms, "limitMs": limit_ms}
-        self._page.evaluate("a => { window.batch = runPrograms(...a); }", [list(sources), options])
-        while not (progress := self._resume())["done"]:
-            time.sleep(max(0, progress["value"] / 1000 - time.time()))
-            self._page.mouse.click(32, 32)
-        return progress["value"]
-
-    def outputs(self, sources, repeats, **options):
-        """For each program, the distinct outputs of ``repeats`` runs, in the order first seen."""
-        rounds = [self.run(sources, **options) for _ in range(repeats)]
-        return [
-            [list(output) for output in dict.fromkeys(map(tuple, runs))]
-            for runs in zip(*rounds, strict=True)
-        ]
+    def _click(self, x, y):
+        self._page.mouse.click(x, y)
 
     def _resume(self):
         request = {"expression": "batch.next()", "awaitPromise": True, "returnByValue": True}
