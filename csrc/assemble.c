@@ -1,5 +1,6 @@
 /* Makes a loop from its parts, and takes it apart again. No other file knows them all. */
 #include "core/ports.h"
+#include "engines.h"
 #include "host/browser/browser.h"
 #include "host/node/node.h"
 #include "io/io.h"
@@ -27,13 +28,15 @@ int lg_loop_new(lg_loop **made, const lg_options *options) {
   if (!options) options = &defaults;
   const lg_host *host = lg_host_of(options->host);
   *made = NULL;
-  if (!host) return -EINVAL;
+  if (!host || (options->rules && !lg_rules_fit(options->rules, options->host))) return -EINVAL;
   lg_loop *loop = calloc(1, sizeof *loop + host->state_size);
   if (!loop) return -ENOMEM;
 
   loop->binding = options->binding ? *options->binding : lg_plain_binding;
   loop->data = options->data;
   loop->host = host;
+  loop->rules = options->rules ? *options->rules : *lg_default_rules(options->host);
+  lg_renew_budget(loop);
   loop->outside = &outside;
   loop->thread = lg_thread_id();
   loop->fork_count = lg_forks;
@@ -52,6 +55,10 @@ int lg_loop_new(lg_loop **made, const lg_options *options) {
   *made = loop;
   return 0;
 }
+
+const lg_rules *lg_loop_rules(const lg_loop *loop) { return &loop->rules; }
+
+bool lg_loop_warns(const lg_loop *loop) { return loop->warns; }
 
 void lg_loop_abandon(lg_loop *loop) {
   loop->closed = true;

@@ -115,6 +115,8 @@ typedef struct lg_host lg_host;
 /* NULL if there is no such host. */
 const lg_host *lg_host_of(lg_host_kind kind);
 
+typedef struct lg_rules lg_rules;
+
 /* All zeros is Node on the real clock, with nothing recorded. */
 typedef struct lg_options {
   lg_host_kind host;
@@ -122,7 +124,8 @@ typedef struct lg_options {
   bool record;
   uint32_t max_events; /* recording stops here; 0 means as many as fit */
   const lg_binding *binding;
-  void *data; /* for lg_loop_data */
+  void *data;            /* for lg_loop_data */
+  const lg_rules *rules; /* copied; NULL for the host's own. See loopglass/rules.h */
 } lg_options;
 
 int lg_loop_new(lg_loop **loop, const lg_options *options);
@@ -321,6 +324,7 @@ bool lg_loop_failed(const lg_loop *loop);
 #include "loopglass/language.h"
 #include "loopglass/ports.h"
 #include "loopglass/recording.h"
+#include "loopglass/rules.h"
 #include "loopglass/workers.h"
 
 #pragma GCC visibility pop

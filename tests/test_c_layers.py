@@ -18,7 +18,9 @@ MAY_INCLUDE = {
     "io": CORE,
     "workers": {*CORE, "io"},  # a real worker talks over a stream
     "ffi.c": CORE,
-    "assemble.c": {*CORE, "host/node", "host/browser", "io", "workers"},
+    "engines.h": set(),
+    "engines.c": {"engines.h"},
+    "assemble.c": {*CORE, "engines.h", "host/node", "host/browser", "io", "workers"},
 }
 NAMES_A_HOST = re.compile(r"\b(LG_HOST_(?!H\b)[A-Z]+|lg_(?:node|browser)_\w+|host->kind)\b")
 
@@ -32,7 +34,7 @@ def faults(path, text):
     for header in re.findall(r'^#\s*include "(.+)"', text, re.M):
         if not header.startswith("loopglass") and part_of(header) not in {part, *MAY_INCLUDE[part]}:
             yield f"{path} includes {header}"
-    if not part.startswith("host/") and part not in ("assemble.c", "ffi.c"):
+    if not part.startswith("host/") and part not in ("assemble.c", "engines.c", "ffi.c"):
         yield from (f"{path} names {name}" for name in NAMES_A_HOST.findall(text))
 
 

@@ -2,7 +2,7 @@
  *
  * It owns its queues and its timers, and the rest of the library knows it only as this table.
  * To add a host, fill one in and name it in assemble.c. A variant of a host shares its table, and
- * keeps the rules that differ in its state. */
+ * differs only in the loop's lg_rules. */
 #ifndef LG_HOST_H
 #define LG_HOST_H
 
@@ -35,6 +35,8 @@ struct lg_host {
   int (*start_timer)(lg_loop *loop, lg_timer *timer);
   /* A timer is being cleared and has left its list. `was_live`: it was pending or running. */
   void (*timer_cleared)(lg_loop *loop, lg_timer *timer, bool was_live);
+  /* lg_timer_set_ref has taken a timer's ref away. May be NULL. */
+  int (*timer_unrefed)(lg_loop *loop, lg_timer *timer);
   /* Queues a completion or a message from another thread, with lg_job_ready. */
   void (*deliver)(lg_loop *loop, lg_job *job);
   void (*deliver_close)(lg_loop *loop, lg_job *job); /* the same, for a close callback */

@@ -37,6 +37,8 @@ struct lg_loop {
   const lg_host *host;
   const lg_outside *outside;
   struct lg_io *io;
+  lg_rules rules;
+  uint64_t budget_left; /* how many more microtasks may run in a row */
 
   uintptr_t thread;
   unsigned fork_count;
@@ -73,6 +75,7 @@ struct lg_loop {
   int pending_stop;     /* makes lg_loop_run return after this callback; 0 for none */
   int stop;             /* what the host gave to lg_stop_run */
   bool failed;          /* there was an error that no listener heard, and `error` is it */
+  bool warns;           /* see lg_loop_warns */
   bool was_interrupted; /* the last run gave LG_STOP_INTERRUPTED */
   void *error;
 
@@ -82,6 +85,10 @@ struct lg_loop {
 
 static inline bool lg_has(const lg_loop *loop, lg_list_name list) {
   return !lg_list_empty(&loop->lists[list]);
+}
+
+static inline void lg_renew_budget(lg_loop *loop) {
+  loop->budget_left = loop->rules.microtask_budget ? loop->rules.microtask_budget : UINT64_MAX;
 }
 
 static inline bool lg_is_forked(const lg_loop *loop) { return loop->fork_count != lg_forks; }

@@ -33,11 +33,29 @@ int lg_promise_finally(lg_promise *promise, lg_callback callback, lg_promise **d
   return derive(promise, lg_job_new(promise->loop, LG_ROLE_FINALLY, &callback), derived);
 }
 
+/* Until 2019, `await` resolved a new promise with its operand and waited for that. */
+static int await_wrapped(lg_promise *promise, lg_job *job) {
+  lg_promise *wrapper = lg_promise_new(promise->loop);
+  if (!wrapper) {
+    lg_job_free(promise->loop, job);
+    return -ENOMEM;
+  }
+  int status = lg_promise_subscribe(wrapper, job);
+  if (!status) {
+    lg_promise_retain(promise);
+    status = lg_promise_resolve(wrapper, 0, (lg_result){LG_PROMISE, promise});
+  }
+  lg_promise_release(wrapper);
+  return status;
+}
+
 int lg_promise_await(lg_promise *promise, lg_callback callback) {
   int status = lg_check(promise->loop);
   if (status) return lg_refuse(promise->loop, &callback, status);
   lg_job *job = lg_job_new(promise->loop, LG_ROLE_AWAIT, &callback);
-  return job ? lg_promise_subscribe(promise, job) : -ENOMEM;
+  if (!job) return -ENOMEM;
+  if (promise->loop->rules.await_ticks > 1) return await_wrapped(promise, job);
+  return lg_promise_subscribe(promise, job);
 }
 
 static int pass_on_later(lg_loop *loop, const lg_job *adoption) {

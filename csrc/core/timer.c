@@ -43,6 +43,7 @@ static int start(lg_loop *loop, lg_timer *timer, lg_role role, double delay_ms,
   int status = lg_timer_prepare(loop, timer, role, callback);
   if (status) return status;
   timer->delay_ms = loop->host->coerce_delay(delay_ms);
+  if (timer->delay_ms < loop->rules.least_delay_ms) timer->delay_ms = loop->rules.least_delay_ms;
   if (loop->clock.slack_until_ns) lg_clock_use_slack(loop, timer->delay_ms * LG_NS_PER_MS);
   status = loop->host->start_timer(loop, timer);
   if (status) lg_timer_dispose(loop, timer);
@@ -99,7 +100,8 @@ int lg_timer_set_ref(lg_loop *loop, lg_timer *timer, bool ref) {
   timer->flags = (uint8_t)(ref ? timer->flags & ~LG_JOB_UNREF : timer->flags | LG_JOB_UNREF);
   if (pending) lg_timer_count_hold(loop, timer, true);
   loop->touched |= pending && ref;
-  return 0;
+  bool tells_host = !ref && !loop->closed && loop->host->timer_unrefed;
+  return tells_host ? loop->host->timer_unrefed(loop, timer) : 0;
 }
 
 int lg_timer_visit(const lg_timer *timer, lg_visitor visit, void *state) {

@@ -81,6 +81,11 @@ typedef enum lg_reason {
   LG_REASON_FRAME_AFTER_INPUT, /* the frame that answers an input goes before waiting tasks */
   LG_REASON_FRAME_OVERDUE,     /* so does a frame when there was none for 100 ms */
   LG_REASON_IDLE,              /* no task is waiting */
+  LG_REASON_OVER_BUDGET,       /* microtasks still wait, but their budget is spent */
+  LG_REASON_NO_DRAIN,          /* microtasks wait until the batch of callbacks is over */
+  LG_REASON_TIMER_BATCH,       /* one task runs all the timers that were due when it began */
+  LG_REASON_TASK_SOURCE,       /* the rules rank its source above the others */
+  LG_REASON_CHOSEN,            /* a policy, or the caller of lg_loop_step_to, chose it */
 } lg_reason;
 
 lg_phase lg_loop_phase(const lg_loop *loop);

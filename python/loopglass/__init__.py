@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from . import js as js
     from .api.cluster import cluster
     from .api.trace import Trace
+    from .binding.rules import Rules
     from .binding.settlement import Settlement
     from .events.abort import AbortController, AbortSignal
     from .events.emitter import EventEmitter
@@ -51,7 +52,7 @@ __all__ = [
     "AbortController", "AbortError", "AbortSignal", "AggregateError", "ClientError",
     "CoroutineOrderError", "DataCloneError", "Entry", "EventEmitter", "Exploration", "FetchError",
     "HostError", "Loop", "LoopError", "Nondeterministic", "Outcome", "ProgramError", "Promise",
-    "Queues", "Rejection", "Runaway", "Settlement", "Stats", "Step", "Sweep", "Timer", "Trace",
+    "Queues", "Rejection", "Rules", "Runaway", "Settlement", "Stats", "Step", "Sweep", "Timer", "Trace",
     "TraceFileError", "Verdict", "Worker", "check_prediction", "cluster", "explore", "run",
     "simulate", "sweep",
 ]  # fmt: skip
@@ -60,6 +61,7 @@ __all__ = [
 _LAZY = {
     ".api.cluster": ["cluster"],
     ".api.trace": ["Trace"],
+    ".binding.rules": ["Rules"],
     ".binding.settlement": ["Settlement"],
     ".events.abort": ["AbortController", "AbortSignal"],
     ".events.emitter": ["EventEmitter"],

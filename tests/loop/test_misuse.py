@@ -92,7 +92,7 @@ def test_handles_outlive_their_loop(loop):
 
 
 def test_bad_options_name_the_choices():
-    with pytest.raises(ValueError, match="'node', 'browser'"):
+    with pytest.raises(ValueError, match="'node', 'node10', 'browser'"):
         lg.Loop(host="deno")
     with pytest.raises(ValueError, match="until"):
         lg.simulate(print, until=-1)

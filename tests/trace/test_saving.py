@@ -162,8 +162,8 @@ def test_a_file_that_was_cut_short_is_called_that(path, saved_text):
 
 def test_a_newer_file_asks_for_an_upgrade(path, saved_text):
     document = json.loads(saved_text) | {"written_by": "loopglass 9.0"}
-    path.write_text(json.dumps(document | {"version": 2, "loops": None}))
-    with pytest.raises(lg.TraceFileError, match=r"version 2 .* loopglass 9\.0.*upgrade"):
+    path.write_text(json.dumps(document | {"version": 3, "loops": None}))
+    with pytest.raises(lg.TraceFileError, match=r"version 3 .* loopglass 9\.0.*upgrade"):
         lg.Trace.load(path)
     path.write_text(json.dumps(document | {"unknown": "is ignored"}))
     assert lg.Trace.load(path).steps

@@ -3,6 +3,7 @@
  * turn.c      the loop, and the choice of what runs next
  * tasks.c     the task queues and what goes into them
  * timers.c    everything that waits for a time: timers, delayed tasks, the user's input
+ * batches.c   timers that run several to a task, as in Firefox
  * frames.c    frames and idle periods
  * errors.c    uncaught errors and unhandled rejections
  * snapshot.c  the order in which pending jobs will run
@@ -30,10 +31,15 @@ typedef enum browser_level {
 
 /* Its other lists. Those that show as one queue stand in the order in which they run. */
 enum {
-  LIST_ANIMATING = LEVEL_COUNT, /* the animation callbacks that this frame will run */
+  /* The part of LEVEL_VISIBLE that the rule source_ranks puts first: a list for each rank. */
+  LIST_RANKED = LEVEL_COUNT,
+  LIST_BATCH = LIST_RANKED + LG_TASK_SOURCES, /* the timers that this task will run */
+  LIST_DUE,                                   /* those that wait for the next batch */
+  LIST_ANIMATING,                             /* the animation callbacks that this frame will run */
   LIST_ANIMATIONS,
   LIST_IDLING, /* the idle callbacks that this idle period will run */
   LIST_IDLE,
+  LIST_REPEATING, /* under interval_drift: `to_repeat`, after its callback. No snapshot shows it */
   LIST_COUNT,
 };
 
@@ -43,8 +49,9 @@ enum {
   HAS_LEEWAY = 1,
   LEVEL_SHIFT = 1,
   GROUP_BITS = 15,
-  HAS_LIST = 16,    /* it is in a browser_timer_list, or is the interval that keeps one */
-  NESTING_SHIFT = 5 /* how many timers led to this one */
+  HAS_LIST = 16,     /* it is in a browser_timer_list, or is the interval that keeps one */
+  NESTING_SHIFT = 5, /* how many timers led to this one */
+  IS_POSTED = 32,    /* not for timers: it is a task of the scheduler API */
 };
 #define LEEWAY_NS (8 * LG_NS_PER_MS)
 
@@ -105,6 +112,7 @@ typedef struct browser_state {
   lg_promise *last_to_report; /* of the rejections that the running task reports, or NULL */
   lg_job *reported;           /* the rejection whose listeners are running */
   lg_reason listening_to;     /* why a listener in LEVEL_SAME_TASK runs */
+  int64_t round_start_ns;     /* of the running interval */
   lg_timer *to_repeat;        /* the running interval, until it has been armed again */
 
   lg_heap timers, inputs; /* of browser_timer_list */
@@ -113,6 +121,14 @@ typedef struct browser_state {
   /* By the hash of a key: the last list to get that key, if further jobs may join it. */
   browser_timer_list *recent_lists[RECENT_LIST_COUNT];
   uint64_t newest_interval_id; /* of its list */
+
+  bool wants_batch, in_batch; /* a starter is queued; the running timer belongs to a batch */
+  uint32_t starter_number;    /* the task_number of that starter */
+  uint32_t batch_size;        /* so far */
+  int64_t batch_began_ns;
+  bool ranks_sources;   /* some source has a rank */
+  bool over_budget;     /* the last checkpoint spent its budget, and left some for later */
+  bool will_checkpoint; /* a hidden task is queued for that reason */
 
   int64_t input_ns;        /* when the latest input arrived */
   uint32_t task_count;     /* tasks that have become ready; it may wrap around */
@@ -136,6 +152,29 @@ static inline lg_link *browser_list(const lg_loop *loop, int list) {
 
 static inline bool browser_has(const lg_loop *loop, int list) {
   return !lg_list_empty(browser_list(loop, list));
+}
+
+/* Where the source's tasks wait. */
+static inline lg_link *browser_source_list(const lg_loop *loop, lg_task_source source) {
+  int rank = loop->rules.source_ranks[source];
+  return browser_list(loop, rank ? LIST_RANKED + LG_TASK_SOURCES - rank : LEVEL_VISIBLE);
+}
+
+/* An lg_task_source, or LG_TASK_SOURCES for a task that has none of them. */
+static inline int browser_source_of(const lg_job *job) {
+  if (lg_job_is_timer(job)) return LG_SOURCE_TIMER;
+  if (job->role == LG_ROLE_MESSAGE) return LG_SOURCE_MESSAGE;
+  return job->flags & LG_JOB_IO ? LG_SOURCE_NETWORK : LG_TASK_SOURCES;
+}
+
+/* The list whose first task is the level's next. It is empty if the level is. */
+static inline lg_link *browser_front_list(const lg_loop *loop, browser_level level) {
+  if (level == LEVEL_VISIBLE && browser_of(loop)->ranks_sources) {
+    for (int list = LIST_RANKED; list < LIST_RANKED + LG_TASK_SOURCES; list++) {
+      if (browser_has(loop, list)) return browser_list(loop, list);
+    }
+  }
+  return browser_list(loop, level);
 }
 
 /* The lists of timers and then those of inputs, in no order. NULL after the last. */
@@ -174,11 +213,14 @@ void lg_browser_report_next(lg_loop *loop);
 void lg_browser_catch_up(lg_loop *loop);
 /* Queues a new job, or moves a waiting one, without lg_browser_catch_up. */
 void lg_browser_push(lg_loop *loop, lg_job *job, browser_level level);
+/* Counts a job as ready, and gives the list that it is to join. */
+lg_link *lg_browser_enter(lg_loop *loop, lg_job *job);
 /* A task that is no step. NULL, with the run told to stop, when out of memory. */
 lg_job *lg_browser_push_hidden(lg_loop *loop, lg_fn fn);
 void lg_browser_deliver(lg_loop *loop, lg_job *job);
 int lg_browser_settle_task(lg_promise *promise, lg_result result);
 void lg_browser_port_changed(lg_port *port, bool got_message);
+int lg_browser_close_port(lg_port *port);
 void lg_browser_take_message(lg_port *port);
 void lg_browser_message_handled(lg_port *port);
 
@@ -187,10 +229,14 @@ uint32_t lg_browser_coerce_delay(double delay_ms);
 int lg_browser_start_timer(lg_loop *loop, lg_timer *timer);
 void lg_browser_timer_cleared(lg_loop *loop, lg_timer *timer, bool was_live);
 void lg_browser_take_timer(lg_loop *loop, lg_timer *timer);
+/* The running interval's callback has returned. */
+void lg_browser_end_round(lg_loop *loop);
 void lg_browser_repeat(lg_loop *loop);
 /* For jobs that are not timers, with their host_state set. Takes the job, even on failure. */
 int lg_browser_delay(lg_loop *loop, lg_job *job, int64_t delay_ns);
 void lg_browser_cancel_delayed(lg_loop *loop, lg_job *job);
+/* Queues the timers that have fallen due, with no choice in it. */
+void lg_browser_admit_timers(lg_loop *loop);
 /* Queues what has fallen due. */
 void lg_browser_admit(lg_loop *loop);
 int64_t lg_browser_timer_wake_ns(const lg_loop *loop);
@@ -199,6 +245,13 @@ int64_t lg_browser_sleep_until_ns(lg_loop *loop, int64_t otherwise_ns);
 int64_t lg_browser_input_wake_ns(const lg_loop *loop);
 int64_t lg_browser_first_timer_ns(lg_loop *loop);
 int64_t lg_browser_next_due_ns(lg_loop *loop, int64_t after_ns);
+
+/* batches.c */
+/* Queues a starter unless one is wanted already, and gives its task_number. */
+uint32_t lg_browser_want_batch(lg_loop *loop);
+/* A timer that was due has just been taken out of its list. */
+void lg_browser_batch_lost(lg_loop *loop, const lg_timer *timer);
+lg_job *lg_browser_next_of_batch(lg_loop *loop);
 
 /* frames.c */
 void lg_browser_init_page(lg_loop *loop);

@@ -2,19 +2,36 @@
 #include "host/browser/browser.h"
 #include "record/entries.h"
 
+/* Above its level, a ready task's group has its place within that level, where the rules make that
+ * differ from the order of arrival: its source's rank, and then its task_number. */
+enum { PLACE_SHIFT = 4, NUMBER_BITS = 26 };
+
+static uint32_t place_of(const lg_loop *loop, const lg_job *job) {
+  bool is_ready = !(job->host_state & HAS_LIST);
+  uint32_t place = loop->rules.timer_batch_ms ? (is_ready ? job->task_number : UINT32_MAX) : 0;
+  place &= (UINT32_C(1) << NUMBER_BITS) - 1;
+  if (!browser_of(loop)->ranks_sources) return place;
+  int source = browser_source_of(job);
+  uint32_t rank = source < LG_TASK_SOURCES ? loop->rules.source_ranks[source] : 0;
+  return place | (LG_TASK_SOURCES - rank) << NUMBER_BITS;
+}
+
 uint32_t lg_browser_group_of(lg_loop *loop, const lg_job *job) {
-  (void)loop;
-  if (job->queue == LG_QUEUE_TASK) return job->host_state & GROUP_BITS;
+  if (job->queue == LG_QUEUE_TASK) {
+    uint32_t place = browser_level_of(job) == LEVEL_VISIBLE ? place_of(loop, job) : 0;
+    return (job->host_state & GROUP_BITS) | place << PLACE_SHIFT;
+  }
   /* The listeners of an error go before the remaining listeners of a rejection. */
   return job->queue == LG_QUEUE_EVENT && job->promise;
 }
 
-uint32_t lg_task_level(uint32_t group) { return group >> LEVEL_SHIFT; }
+uint32_t lg_task_level(uint32_t group) { return (group & GROUP_BITS) >> LEVEL_SHIFT; }
 
 /* `list` orders the tasks that are due together. */
 static void rank(lg_entry *task, uint64_t list) {
   bool has_leeway = (task->rank.group & HAS_LEEWAY) && task->due_ns < LG_MAX_TIME_NS;
-  task->rank.group >>= LEVEL_SHIFT;
+  uint32_t place = task->rank.group >> PLACE_SHIFT;
+  task->rank.group = lg_task_level(task->rank.group) << (32 - PLACE_SHIFT) | place;
   task->rank.time = task->due_ns + (has_leeway ? LEEWAY_NS : 0);
   task->rank.list = list;
 }
@@ -23,6 +40,7 @@ int lg_browser_snapshot(lg_loop *loop, lg_entries *entries, int64_t now_ns) {
   (void)now_ns;
   const lg_link *jobs = NULL;
   for (size_t i = 0; (jobs = loop->host->list_at(loop, i)); i++) {
+    if (i == LIST_REPEATING) continue;
     const browser_timer_list *list =
         i < LIST_COUNT ? NULL : browser_timer_list_at(loop, i - LIST_COUNT);
     size_t first = entries->count;

@@ -5,16 +5,28 @@
 
 void lg_browser_catch_up(lg_loop *loop) {
   const browser_state *browser = browser_of(loop);
-  if (browser->to_repeat) lg_browser_repeat(loop);
+  if (browser->to_repeat && !loop->rules.interval_drift) lg_browser_repeat(loop);
+  if (loop->rules.timer_batch_ms && browser->timers.count) lg_browser_admit_timers(loop);
   if (lg_has(loop, LG_LIST_HANDLED_LATE)) lg_browser_queue_handled(loop);
   if (browser->frames.stage == FRAME_WANTED) lg_browser_watch_display(loop);
 }
 
+lg_link *lg_browser_enter(lg_loop *loop, lg_job *job) {
+  browser_state *browser = browser_of(loop);
+  if (loop->rules.timer_batch_ms && lg_job_is_timer(job)) {
+    job->task_number = lg_browser_want_batch(loop);
+    return browser_list(loop, LIST_DUE);
+  }
+  browser->arrivals++;
+  job->task_number = browser->task_count++;
+  int source = browser->ranks_sources ? browser_source_of(job) : LG_TASK_SOURCES;
+  return source < LG_TASK_SOURCES ? browser_source_list(loop, (lg_task_source)source)
+                                  : browser_list(loop, browser_level_of(job));
+}
+
 void lg_browser_push(lg_loop *loop, lg_job *job, browser_level level) {
   job->host_state = browser_level_bits(level);
-  browser_of(loop)->arrivals++;
-  job->task_number = browser_of(loop)->task_count++;
-  lg_job_ready(loop, job, browser_list(loop, level), LG_QUEUE_TASK);
+  lg_job_ready(loop, job, lg_browser_enter(loop, job), LG_QUEUE_TASK);
 }
 
 lg_job *lg_browser_push_hidden(lg_loop *loop, lg_fn fn) {
@@ -64,6 +76,7 @@ int lg_post_task(lg_loop *loop, lg_priority priority, double delay_ms, lg_callba
     lg_browser_catch_up(loop);
     lg_browser_push(loop, job, level_of(priority));
   }
+  job->host_state |= IS_POSTED;
   if (promise) lg_promise_retain(*promise = job->promise);
   if (handle) *handle = job;
   return 0;
@@ -176,7 +189,8 @@ int lg_tasks_set_priority(lg_loop *loop, lg_job *const *handles, size_t count,
     lg_job *job = handles[i];
     bool is_yield = browser_level_of(job) % 2 == LEVEL_VISIBLE_YIELD % 2;
     browser_level level = level_of(priority) - is_yield;
-    job->host_state = browser_level_bits(level) | (job->host_state & (HAS_LEEWAY | HAS_LIST));
+    job->host_state =
+        browser_level_bits(level) | (job->host_state & (HAS_LEEWAY | HAS_LIST | IS_POSTED));
     if (job->host_state & HAS_LIST) continue; /* it still waits for its time */
     lg_job_ready(loop, job, browser_list(loop, level), LG_QUEUE_TASK);
   }
@@ -208,7 +222,7 @@ int lg_task_cancel(lg_loop *loop, lg_job *handle) {
 }
 
 /* A message for an idle port becomes a task at once. Those after it become tasks only when one
- * of the port's messages has been handled: then all that are waiting do. */
+ * of the port's messages has been handled: then all that are waiting do, or in Firefox the next. */
 
 static void queue_message(lg_port *port) {
   lg_browser_deliver(port->loop, port->inbox[port->first + port->queued++]);
@@ -230,6 +244,13 @@ void lg_browser_port_changed(lg_port *port, bool got_message) {
   if (port->started && !port->queued && lg_port_has_mail(port)) queue_message(port);
 }
 
+int lg_browser_close_port(lg_port *port) {
+  if (port->loop->rules.close_drops_messages) return lg_port_shut(port);
+  if (port->other) port->other->other = NULL;
+  port->other = NULL;
+  return 0;
+}
+
 void lg_browser_take_message(lg_port *port) {
   port->loop->serving_port = port;
   lg_port_pop(port);
@@ -239,5 +260,8 @@ void lg_browser_take_message(lg_port *port) {
 void lg_browser_message_handled(lg_port *port) {
   port->loop->serving_port = NULL;
   if (!port->started) stop_port(port);
-  while (port->started && port->first + port->queued < port->end) queue_message(port);
+  size_t most = port->loop->rules.message_bursts ? SIZE_MAX : 1;
+  while (port->started && port->queued < most && port->first + port->queued < port->end) {
+    queue_message(port);
+  }
 }

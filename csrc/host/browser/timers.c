@@ -7,8 +7,6 @@
 #include "host/browser/browser.h"
 
 enum {
-  MAX_UNCLAMPED_NESTING = 6,
-  CLAMP_MS = 4,
   FIRST_DELAY_WITH_LEEWAY_MS = 32,
   /* Real due times are rounded up to this, so that a burst of timers needs few lists. */
   REAL_GRAIN_NS = 100000,
@@ -26,6 +24,11 @@ uint32_t lg_browser_coerce_delay(double delay_ms) {
 
 static int64_t key_of(const lg_job *job, int64_t due_ns) {
   return due_ns + (job->host_state & HAS_LEEWAY ? LEEWAY_NS : 0);
+}
+
+static int64_t on_resolution(const lg_loop *loop, int64_t due_ns) {
+  int64_t grain_ns = loop->rules.timer_resolution_ms * LG_NS_PER_MS;
+  return grain_ns ? due_ns + (grain_ns - due_ns % grain_ns) % grain_ns : due_ns;
 }
 
 static browser_timer_list **recent_list(const lg_loop *loop, int64_t key) {
@@ -52,13 +55,18 @@ static void remove_list(lg_loop *loop, lg_heap *heap, browser_timer_list *list) 
   lg_slab_give(&browser_of(loop)->list_memory, list);
 }
 
+static bool keeps_list(const lg_loop *loop, const lg_job *job) {
+  return job->role == LG_ROLE_INTERVAL && !loop->rules.interval_drift;
+}
+
 /* An interval keeps a list to itself for life. Its due time stays a whole number of periods from
  * the first, and its id keeps the interval's place among timers that are due together. */
 static browser_timer_list *list_for(lg_loop *loop, const lg_job *job, int64_t delay_ns) {
   int64_t due_ns = lg_clock_read(loop) + delay_ns;
   if (!loop->clock.is_virtual) due_ns += REAL_GRAIN_NS - due_ns % REAL_GRAIN_NS;
+  due_ns = on_resolution(loop, due_ns);
   int64_t key = key_of(job, due_ns);
-  bool shares = job->role != LG_ROLE_INTERVAL;
+  bool shares = !keeps_list(loop, job);
   browser_timer_list *list = *recent_list(loop, key);
   bool fits = list && list->due_ns == due_ns && list->node.key == key;
   /* In a list that is older than an interval, the job would overtake that interval in a tie. */
@@ -83,22 +91,25 @@ static void leave_list(lg_loop *loop, lg_timer *timer) {
 static unsigned nesting_of(const lg_timer *timer) { return timer->host_state >> NESTING_SHIFT; }
 
 /* Sets the timer's host_state, one level of nesting below `nesting`, and applies the clamp. */
-static void nest(lg_timer *timer, unsigned nesting) {
-  if (nesting <= MAX_UNCLAMPED_NESTING) nesting++;
-  if (nesting > MAX_UNCLAMPED_NESTING && timer->delay_ms < CLAMP_MS) timer->delay_ms = CLAMP_MS;
+static void nest(const lg_rules *rules, lg_timer *timer, unsigned nesting) {
+  if (nesting <= rules->clamp_after) nesting++;
+  if (nesting > rules->clamp_after && timer->delay_ms < rules->clamp_ms) {
+    timer->delay_ms = rules->clamp_ms;
+  }
   timer->host_state &= HAS_LIST;
   timer->host_state |= (uint8_t)(browser_level_bits(LEVEL_VISIBLE) | nesting << NESTING_SHIFT);
-  if (timer->delay_ms >= FIRST_DELAY_WITH_LEEWAY_MS) timer->host_state |= HAS_LEEWAY;
+  if (rules->timer_leeway && timer->delay_ms >= FIRST_DELAY_WITH_LEEWAY_MS)
+    timer->host_state |= HAS_LEEWAY;
 }
 
-static int place(lg_loop *loop, lg_timer *timer) {
-  if (!timer->delay_ms) {
-    browser_of(loop)->arrivals++;
-    timer->task_number = browser_of(loop)->task_count++;
-    lg_timer_place(loop, timer, browser_list(loop, LEVEL_VISIBLE), LG_QUEUE_TASK, LG_READY);
+/* `spent_ns` of its delay have passed already. */
+static int place(lg_loop *loop, lg_timer *timer, int64_t spent_ns) {
+  int64_t delay_ns = timer->delay_ms * LG_NS_PER_MS - spent_ns;
+  if (delay_ns <= 0) {
+    lg_timer_place(loop, timer, lg_browser_enter(loop, timer), LG_QUEUE_TASK, LG_READY);
     return 0;
   }
-  timer->list = list_for(loop, timer, timer->delay_ms * LG_NS_PER_MS);
+  timer->list = list_for(loop, timer, delay_ns);
   if (!timer->list) return -ENOMEM;
   timer->host_state |= HAS_LIST;
   lg_timer_place(loop, timer, &timer->list->timers, LG_QUEUE_TASK, timer->list->due_ns);
@@ -107,13 +118,14 @@ static int place(lg_loop *loop, lg_timer *timer) {
 
 int lg_browser_start_timer(lg_loop *loop, lg_timer *timer) {
   leave_list(loop, timer);
-  nest(timer, browser_of(loop)->nesting);
+  nest(&loop->rules, timer, browser_of(loop)->nesting);
   if (!timer->delay_ms) lg_browser_catch_up(loop);
-  return place(loop, timer);
+  return place(loop, timer, 0);
 }
 
 void lg_browser_timer_cleared(lg_loop *loop, lg_timer *timer, bool was_live) {
-  (void)was_live;
+  bool was_due = was_live && timer != loop->current && !(timer->host_state & HAS_LIST);
+  if (loop->rules.timer_batch_ms && was_due) lg_browser_batch_lost(loop, timer);
   leave_list(loop, timer);
 }
 
@@ -123,16 +135,42 @@ void lg_browser_take_timer(lg_loop *loop, lg_timer *timer) {
   browser->nesting = (uint8_t)nesting_of(timer);
   if (timer->role != LG_ROLE_INTERVAL) return;
   browser->to_repeat = timer;
-  if (timer->host_state & HAS_LIST) {
+  if (loop->rules.interval_drift) {
+    browser->round_start_ns = lg_clock_now(&loop->clock);
+  } else if (timer->host_state & HAS_LIST) {
     /* Rounds that were missed are skipped. */
     int64_t late_ns = lg_clock_now(&loop->clock) - timer->list->due_ns;
     timer->list->due_ns += late_ns - late_ns % (timer->delay_ms * LG_NS_PER_MS);
-  } else if (browser->nesting >= MAX_UNCLAMPED_NESTING) {
+  } else if (loop->rules.clamp_ms && browser->nesting >= loop->rules.clamp_after) {
     /* Its next round is clamped, so its periods count from now. */
     timer->list = add_list(loop, &browser_of(loop)->timers, lg_clock_now(&loop->clock), LG_NEVER);
     if (timer->list) timer->host_state |= HAS_LIST;
     browser->newest_interval_id = browser_of(loop)->next_list_id;
   }
+}
+
+/* Firefox sets an interval's next round only after its microtasks. Until then a list keeps it. */
+void lg_browser_end_round(lg_loop *loop) {
+  lg_timer *timer = browser_of(loop)->to_repeat;
+  if (!loop->rules.interval_drift) {
+    lg_browser_repeat(loop);
+  } else if (!lg_timer_is_pending(timer)) {
+    timer->id = LG_NO_ID;
+    lg_retain(loop, timer->owner);
+    lg_timer_count_hold(loop, timer, true);
+    lg_list_push(browser_list(loop, LIST_REPEATING), &timer->link);
+  }
+}
+
+static void repeat_with_drift(lg_loop *loop, const browser_state *browser, lg_timer *timer) {
+  uint32_t running = loop->recorder.running;
+  lg_browser_catch_up(loop);
+  void *owner = lg_timer_withdraw(loop, timer);
+  loop->recorder.running = browser->task_step;
+  int status = place(loop, timer, lg_clock_now(&loop->clock) - browser->round_start_ns);
+  loop->recorder.running = running;
+  if (status) loop->pending_stop = status;
+  lg_release(loop, owner);
 }
 
 /* Chromium sets an interval's next round before it calls the callback. We wait until the callback
@@ -141,14 +179,18 @@ void lg_browser_repeat(lg_loop *loop) {
   browser_state *browser = browser_of(loop);
   lg_timer *timer = browser->to_repeat;
   browser->to_repeat = NULL;
-  nest(timer, nesting_of(timer));
+  nest(&loop->rules, timer, nesting_of(timer));
+  if (loop->rules.interval_drift) {
+    repeat_with_drift(loop, browser, timer);
+    return;
+  }
   if (!(timer->host_state & HAS_LIST)) {
-    int status = place(loop, timer);
+    int status = place(loop, timer, 0);
     if (status) loop->pending_stop = status;
     return;
   }
   browser_timer_list *list = timer->list;
-  list->due_ns += timer->delay_ms * LG_NS_PER_MS;
+  list->due_ns = on_resolution(loop, list->due_ns + timer->delay_ms * LG_NS_PER_MS);
   list->node.key = key_of(timer, list->due_ns);
   *recent_list(loop, list->node.key) = NULL;
   lg_heap_update(&browser_of(loop)->timers, &list->node);
@@ -170,6 +212,7 @@ static int wait_in(lg_loop *loop, lg_job *job, browser_timer_list *list) {
 }
 
 int lg_browser_delay(lg_loop *loop, lg_job *job, int64_t delay_ns) {
+  if (!loop->rules.timer_leeway) job->host_state &= (uint8_t)~HAS_LEEWAY;
   return wait_in(loop, job, list_for(loop, job, delay_ns));
 }
 
@@ -230,20 +273,25 @@ int64_t lg_browser_input_wake_ns(const lg_loop *loop) { return wake_ns(&browser_
 
 static void admit_first(lg_loop *loop, lg_heap *heap) {
   browser_timer_list *list = (browser_timer_list *)lg_heap_first(heap);
-  bool keeps_list = false;
+  bool is_kept = false;
   for (lg_job *job; (job = lg_job_first(&list->timers));) {
-    keeps_list = job->role == LG_ROLE_INTERVAL;
-    job->host_state &= (uint8_t)~(keeps_list ? HAS_LEEWAY : HAS_LEEWAY | HAS_LIST);
+    is_kept = keeps_list(loop, job);
+    job->host_state &= (uint8_t)~(is_kept ? HAS_LEEWAY : HAS_LEEWAY | HAS_LIST);
     loop->holds -= !lg_job_is_timer(job);
-    browser_of(loop)->arrivals++;
-    lg_job_ready(loop, job, browser_list(loop, browser_level_of(job)), LG_QUEUE_TASK);
-    job->task_number = browser_of(loop)->task_count++;
+    lg_job_ready(loop, job, lg_browser_enter(loop, job), LG_QUEUE_TASK);
   }
-  if (keeps_list) {
+  if (is_kept) {
     list->node.key = LG_NEVER;
     lg_heap_update(heap, &list->node);
   } else {
     remove_list(loop, heap, list);
+  }
+}
+
+void lg_browser_admit_timers(lg_loop *loop) {
+  lg_heap *timers = &browser_of(loop)->timers;
+  for (int64_t now_ns = lg_clock_now(&loop->clock); wake_ns(timers) <= now_ns;) {
+    admit_first(loop, timers);
   }
 }
 

@@ -26,7 +26,8 @@ static lg_job *turn(lg_loop *loop, browser_state *browser) {
       LG_RUN(lg_browser_draw_frame(loop));
       end_task(loop, browser);
     } else if (level < LEVEL_COUNT && (level == LEVEL_INPUT || !browser->frames.answers_input)) {
-      LG_RUN(take_task(loop, browser, level)); /* a click, a timer, a message, ... */
+      LG_RUN(take_task(loop, browser, level));    /* a click, a timer, a message, ... */
+      LG_RUN_ALL(lg_browser_next_of_batch(loop)); /* in Firefox, one task runs all due timers */
     } else if (lg_browser_may_idle(loop)) {
       LG_RUN(lg_browser_take_idle(loop)); /* requestIdleCallback */
     } else {
@@ -40,7 +41,7 @@ static lg_job *turn(lg_loop *loop, browser_state *browser) {
 
 /* The first level from this one on that has a task, or LEVEL_COUNT. */
 static browser_level first_level(lg_loop *loop, browser_level level) {
-  while (level < LEVEL_COUNT && !browser_has(loop, level)) level++;
+  while (level < LEVEL_COUNT && lg_list_empty(browser_front_list(loop, level))) level++;
   return level;
 }
 
@@ -90,7 +91,8 @@ static browser_level most_urgent_level(lg_loop *loop, const browser_state *brows
 /* A frame waits in line like a task, unless it is urgent. Input goes before it either way. */
 static bool begin_frame_if_next(lg_loop *loop, const browser_state *browser, browser_level level) {
   if (browser->frames.stage != FRAME_QUEUED || level == LEVEL_INPUT) return false;
-  bool is_first = lg_job_first(browser_list(loop, level)) == browser->frames.place;
+  bool is_first =
+      level < LEVEL_COUNT && lg_job_first(browser_front_list(loop, level)) == browser->frames.place;
   if (!is_first && !lg_browser_frame_is_urgent(loop)) return false;
   lg_browser_begin_frame(loop, !is_first);
   return true;
@@ -98,6 +100,8 @@ static bool begin_frame_if_next(lg_loop *loop, const browser_state *browser, bro
 
 static lg_reason reason_for(lg_loop *loop, browser_level level) {
   if (level == LEVEL_INPUT) return LG_REASON_INPUT;
+  if (browser_of(loop)->over_budget) return LG_REASON_OVER_BUDGET;
+  if (browser_front_list(loop, level) != browser_list(loop, level)) return LG_REASON_TASK_SOURCE;
   browser_level next = first_level(loop, level + 1);
   if (next == LEVEL_COUNT) return LG_REASON_TASK_OLDEST;
   bool is_yield = level % 2 == LEVEL_VISIBLE_YIELD % 2;
@@ -105,7 +109,7 @@ static lg_reason reason_for(lg_loop *loop, browser_level level) {
 }
 
 static lg_job *take_task(lg_loop *loop, browser_state *browser, browser_level level) {
-  lg_job *job = lg_job_first(browser_list(loop, level));
+  lg_job *job = lg_job_first(browser_front_list(loop, level));
   loop->phase = LG_PHASE_TASK;
   loop->inherited = browser->task_bits = browser_level_bits(level);
   if (loop->recorder.on) {
@@ -150,6 +154,7 @@ static void review_spare_choices(lg_loop *loop, const browser_state *browser) {
 }
 
 static void end_task(lg_loop *loop, browser_state *browser) {
+  if (browser->to_repeat) lg_browser_repeat(loop);
   if (lg_has(loop, LG_LIST_HANDLED_LATE)) lg_browser_catch_up(loop);
   if (loop->serving_port) lg_browser_message_handled(loop->serving_port);
   if (browser->in_input && browser->frames.stage) browser->frames.answers_input = true;
@@ -161,15 +166,42 @@ static void end_task(lg_loop *loop, browser_state *browser) {
   if (loop->chooser.spare_count) review_spare_choices(loop, browser);
 }
 
-static lg_job *checkpoint(lg_loop *loop) {
+static lg_result note_checkpoint(lg_loop *loop, const lg_callback *self, lg_result input) {
+  (void)self, (void)input;
+  browser_of(loop)->will_checkpoint = false;
+  return LG_OK(NULL);
+}
+
+/* The rest wait for the next checkpoint, which an empty task makes sure of. */
+static lg_job *put_off(lg_loop *loop, browser_state *browser) {
+  lg_renew_budget(loop);
+  browser->over_budget = true;
+  if (browser->will_checkpoint) return NULL;
+  lg_browser_catch_up(loop);
+  if (browser->timers.count) lg_browser_admit_timers(loop);
+  browser->will_checkpoint = lg_browser_push_hidden(loop, note_checkpoint);
+  return NULL;
+}
+
+static bool has_more_in_batch(const lg_loop *loop) {
+  return browser_has(loop, LEVEL_SAME_TASK) || browser_has(loop, LIST_BATCH) ||
+         browser_has(loop, LIST_ANIMATING);
+}
+
+static lg_job *checkpoint(lg_loop *loop, browser_state *browser) {
+  if (loop->rules.drain == LG_DRAIN_BATCH && has_more_in_batch(loop)) return NULL;
+  if (!loop->budget_left && lg_has(loop, LG_LIST_MICROTASKS)) return put_off(loop, browser);
   lg_job *job = lg_job_pop(&loop->lists[LG_LIST_MICROTASKS]);
   if (job) {
+    loop->budget_left--;
     loop->reason = LG_REASON_MICROTASKS_FIRST;
     loop->inherited = job->host_state & GROUP_BITS;
-  } else if (lg_has(loop, LG_LIST_REJECTED)) {
-    lg_browser_queue_reports(loop);
+    return job;
   }
-  return job;
+  lg_renew_budget(loop);
+  browser->over_budget = false;
+  if (lg_has(loop, LG_LIST_REJECTED)) lg_browser_queue_reports(loop);
+  return NULL;
 }
 
 /* One task may have several callbacks, such as the listeners of a click. */
@@ -179,6 +211,9 @@ static lg_job *continue_task(lg_loop *loop, browser_state *browser) {
   lg_job *job = lg_job_pop(browser_list(loop, LEVEL_SAME_TASK));
   if (!job) return NULL;
   loop->reason = job->role == LG_ROLE_LISTENER ? browser->listening_to : LG_REASON_SAME_TASK;
+  if (loop->rules.drain == LG_DRAIN_BATCH && lg_has(loop, LG_LIST_MICROTASKS)) {
+    loop->reason = LG_REASON_NO_DRAIN;
+  }
   loop->inherited = browser->task_bits;
   /* What a hidden job schedules descends from the listener before it. */
   if (job->flags & LG_JOB_HIDDEN) loop->recorder.running = browser->task_step;
@@ -191,7 +226,7 @@ static lg_job *next(lg_loop *loop) {
     browser->in_error = true;
     return lg_next_listener(loop);
   }
-  lg_job *job = browser->checkpoint_due ? checkpoint(loop) : NULL;
+  lg_job *job = browser->checkpoint_due ? checkpoint(loop, browser) : NULL;
   if (!job) job = continue_task(loop, browser);
   if (!job && browser->frames.stage != FRAME_RUNNING) end_task(loop, browser);
   if (!job) job = turn(loop, browser);
@@ -204,7 +239,7 @@ static lg_job *next(lg_loop *loop) {
 static void finish(lg_loop *loop, lg_job *job, lg_result outcome) {
   browser_state *browser = browser_of(loop);
   if (job->queue != LG_QUEUE_MICROTASK) {
-    if (browser->to_repeat) lg_browser_repeat(loop);
+    if (browser->to_repeat) lg_browser_end_round(loop);
     if (job->flags & LG_JOB_HIDDEN) {
       loop->recorder.running = LG_NO_ID;
     } else if (!browser->in_error) {
@@ -220,6 +255,9 @@ static void resume(lg_loop *loop, bool touched) { browser_of(loop)->checkpoint_d
 
 static void init(lg_loop *loop) {
   for (int i = 0; i < LIST_COUNT; i++) lg_list_init(browser_list(loop, i));
+  for (int i = 0; i < LG_TASK_SOURCES; i++) {
+    browser_of(loop)->ranks_sources |= loop->rules.source_ranks[i] > 0;
+  }
   lg_browser_init_page(loop);
 }
 
@@ -274,7 +312,7 @@ const lg_host lg_browser_host = {
     .deliver = lg_browser_deliver,
     .deliver_close = lg_browser_deliver,
     .port_changed = lg_browser_port_changed,
-    .close_port = lg_port_shut,
+    .close_port = lg_browser_close_port,
     .settle_task = lg_browser_settle_task,
     .has_work = has_work,
     .first_timer_ns = lg_browser_first_timer_ns,

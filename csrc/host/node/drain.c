@@ -1,6 +1,7 @@
 /* What Node does between two callbacks. It runs all the ticks, then all the microtasks, and again
  * until both queues are empty. Then it reports the rejections that are still unhandled. */
 #include "core/events.h"
+#include "core/promise.h"
 #include "core/timer.h"
 #include "host/node/node.h"
 
@@ -30,14 +31,23 @@ static void uncaught(lg_loop *loop, node_state *node, void *error) {
 /* In Node the exception leaves all the JavaScript that was running, the drain included. Node then
  * calls the timers or the immediates again. */
 static void unwind(lg_loop *loop, node_state *node, const lg_job *job) {
-  lg_jobs_cancel(loop, &loop->lists[LG_LIST_REPORTING]);
+  if (node_drains_each(loop)) lg_jobs_cancel(loop, &loop->lists[LG_LIST_REPORTING]);
+  lg_renew_budget(loop);
   node->drain = DRAIN_OFF;
   node->skipped_drain = true;
   if (node->outside_drain) return;
   node->emit_threw = true;
   node->pass_bookmark = 0;
-  /* With no immediate left to go on with, the check phase starts over. */
-  if (job->queue == LG_QUEUE_IMMEDIATE && !node_has(node, NODE_CHECKING)) node->phase_bookmark = 0;
+  if (job->queue != LG_QUEUE_IMMEDIATE) return;
+  /* With no immediate left to go on with, the check phase starts over. In Node 10 it did so only
+   * if an earlier one had thrown too, and otherwise ended with no drain. */
+  if (node_has(node, NODE_CHECKING)) {
+    node->check_threw = true;
+  } else if (node_drains_each(loop) || node->check_threw) {
+    node->phase_bookmark = 0;
+  } else {
+    node->owes_drain = false;
+  }
 }
 
 static void threw(lg_loop *loop, node_state *node, const lg_job *job, void *error) {
@@ -48,14 +58,22 @@ static void threw(lg_loop *loop, node_state *node, const lg_job *job, void *erro
     die(loop, node, error, false);
     return;
   }
-  /* V8 catches a microtask's exception itself, and Node the script's. */
-  if (job->queue != LG_QUEUE_MICROTASK && job->queue != LG_QUEUE_SCRIPT) unwind(loop, node, job);
+  /* V8 catches a microtask's exception itself, and Node the script's, which Node 10 did not. */
+  bool is_caught =
+      job->queue == LG_QUEUE_MICROTASK || (job->queue == LG_QUEUE_SCRIPT && node_drains_each(loop));
+  if (!is_caught) unwind(loop, node, job);
   uncaught(loop, node, error);
+}
+
+static lg_result note_drain(lg_loop *loop, const lg_callback *self, lg_result input) {
+  (void)self, (void)input;
+  node_of(loop)->will_drain = false;
+  return LG_OK(NULL);
 }
 
 /* Node's handler queues an empty immediate, so that whatever was skipped gets its drain. */
 static void queue_empty_immediate(lg_loop *loop, node_state *node) {
-  lg_job *job = lg_job_hidden(loop, NULL);
+  lg_job *job = lg_job_hidden(loop, note_drain);
   if (!job) return;
   lg_job_place(loop, job, &node->lists[NODE_IMMEDIATES], LG_QUEUE_IMMEDIATE, LG_READY);
   lg_timer_count_hold(loop, job, true);
@@ -79,30 +97,60 @@ void lg_node_handle_errors(lg_loop *loop, node_state *node, const lg_job *job, l
 static bool report(lg_loop *loop, node_state *node, lg_list_name list, lg_loop_event event) {
   lg_promise *promise = lg_pop_tracked(loop, list);
   if (!promise) return false;
-  node->reported = true;
-  if (!lg_emit(loop, event, (lg_result){LG_PROMISE, promise}) && event == LG_UNHANDLED_REJECTION) {
-    uncaught(loop, node, lg_retain(loop, promise->value));
+  bool is_unhandled = event == LG_UNHANDLED_REJECTION;
+  /* Node 10 looked at each promise again, and began no new round for a late handler. */
+  bool is_stale = !node_drains_each(loop) && is_unhandled && (promise->flags & LG_PROMISE_HANDLED);
+  node->reported |= !is_stale && (is_unhandled || node_drains_each(loop));
+  if (!is_stale && !lg_emit(loop, event, (lg_result){LG_PROMISE, promise}) && is_unhandled) {
+    if (loop->rules.fatal_rejections) {
+      uncaught(loop, node, lg_retain(loop, promise->value));
+    } else {
+      loop->warns = true;
+      loop->binding.report(loop, promise->value);
+      loop->warns = false;
+    }
   }
   lg_promise_release(promise);
   return true;
 }
 
+/* The rest wait for the next drain, which an empty immediate makes sure of. */
+static void put_off(lg_loop *loop, node_state *node) {
+  lg_renew_budget(loop);
+  node->drain = DRAIN_OFF;
+  node->over_budget = true;
+  if (!node->will_drain) queue_empty_immediate(loop, node);
+  node->will_drain = true;
+}
+
+static lg_job *spend(lg_loop *loop, lg_link *list) {
+  lg_job *job = lg_job_pop(list);
+  loop->budget_left -= job != NULL;
+  return job;
+}
+
 /* Gives the drain's next job, or moves it on by one stage. */
 static lg_job *continue_drain(lg_loop *loop, node_state *node) {
   lg_job *job = NULL;
+  if (!loop->budget_left && node_must_drain(loop, node)) {
+    put_off(loop, node);
+    return NULL;
+  }
   if (node->drain == DRAIN_TICKS) {
     loop->reason = LG_REASON_TICKS_FIRST;
-    if ((job = lg_job_pop(&node->lists[NODE_TICKS]))) return job;
+    if ((job = spend(loop, &node->lists[NODE_TICKS]))) return job;
     node->drain = DRAIN_MICROTASKS;
   }
   if (node->drain == DRAIN_MICROTASKS) {
     bool ticks_wait = node_has(node, NODE_TICKS);
     loop->reason = ticks_wait ? LG_REASON_MICROTASKS_CONTINUE : LG_REASON_MICROTASKS_FIRST;
-    if ((job = lg_job_pop(&loop->lists[LG_LIST_MICROTASKS]))) return job;
-    bool has_reports = lg_has(loop, LG_LIST_REJECTED) || lg_has(loop, LG_LIST_HANDLED_LATE);
+    if ((job = spend(loop, &loop->lists[LG_LIST_MICROTASKS]))) return job;
+    bool has_reports = lg_has(loop, LG_LIST_REJECTED) || lg_has(loop, LG_LIST_HANDLED_LATE) ||
+                       lg_has(loop, LG_LIST_REPORTING);
     node->drain = has_reports ? DRAIN_HANDLED : DRAIN_OFF;
     if (ticks_wait) node->drain = DRAIN_TICKS;
-    node->reported = node->skipped_drain = false;
+    if (!ticks_wait) lg_renew_budget(loop);
+    node->reported = node->skipped_drain = node->over_budget = false;
   } else if (node->drain == DRAIN_HANDLED) {
     if (report(loop, node, LG_LIST_HANDLED_LATE, LG_REJECTION_HANDLED)) return NULL;
     lg_start_reporting(loop);

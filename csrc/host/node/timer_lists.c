@@ -22,7 +22,8 @@ static bool reserve_bucket(node_timer_lists *lists) {
   lists->buckets = (node_timer_list **)buckets;
   lists->bucket_count = count;
   for (size_t i = 0; i < lists->heap.count; i++) {
-    add_to_bucket(lists, (node_timer_list *)lists->heap.nodes[i]);
+    node_timer_list *list = (node_timer_list *)lists->heap.nodes[i];
+    if (!list->is_private) add_to_bucket(lists, list);
   }
   return true;
 }
@@ -42,19 +43,27 @@ node_timer_list *lg_node_find_list(const node_timer_lists *lists, uint32_t delay
   return list;
 }
 
-node_timer_list *lg_node_add_list(lg_loop *loop, uint32_t delay_ms, int64_t expiry_ms) {
+node_timer_list *lg_node_add_private_list(lg_loop *loop, uint32_t delay_ms, int64_t expiry_ms) {
   node_timer_lists *lists = &node_of(loop)->timers;
   if (!reserve_bucket(lists)) return NULL;
   node_timer_list *list = lg_slab_take(&lists->memory, sizeof *list);
   if (!list) return NULL;
   lg_list_init(&list->timers);
   list->delay_ms = delay_ms;
+  list->is_private = true;
   set_expiry(loop, list, expiry_ms);
   if (lg_heap_insert(&lists->heap, &list->node)) {
     lg_slab_give(&lists->memory, list);
     return NULL;
   }
-  add_to_bucket(lists, list);
+  return list;
+}
+
+node_timer_list *lg_node_add_list(lg_loop *loop, uint32_t delay_ms, int64_t expiry_ms) {
+  node_timer_list *list = lg_node_add_private_list(loop, delay_ms, expiry_ms);
+  if (!list) return NULL;
+  list->is_private = false;
+  add_to_bucket(&node_of(loop)->timers, list);
   return list;
 }
 
@@ -66,9 +75,11 @@ void lg_node_postpone_list(lg_loop *loop, node_timer_list *list, int64_t expiry_
 void lg_node_remove_list(node_state *node, node_timer_list *list) {
   LG_ASSERT(lg_list_empty(&list->timers));
   if (node->list == list) node->list = NULL;
-  node_timer_list **place = bucket_of(&node->timers, list->delay_ms);
-  while (*place != list) place = &(*place)->next_in_bucket;
-  *place = list->next_in_bucket;
+  if (!list->is_private) {
+    node_timer_list **place = bucket_of(&node->timers, list->delay_ms);
+    while (*place != list) place = &(*place)->next_in_bucket;
+    *place = list->next_in_bucket;
+  }
   lg_heap_remove(&node->timers.heap, &list->node);
   lg_slab_give(&node->timers.memory, list);
 }

@@ -17,18 +17,20 @@ static lg_job *emit(lg_loop *loop, node_state *node, lg_loop_event event);
 
 /* After every callback, the ticks and then the microtasks run: see drain.c. */
 static lg_job *turn(lg_loop *loop, node_state *node) {
+  const bool timers_first = loop->rules.timers_first; /* as it was up to Node 18 */
   LG_RESUME(node->turn_bookmark);
   LG_RUN_ALL(run_script(loop, node));
   do {
     if (is_alive(loop, node)) {
-      LG_RUN_ALL(lg_node_run_timers(loop, node)); /* once before the first turn */
+      if (!timers_first) LG_RUN_ALL(lg_node_run_timers(loop, node)); /* once, to begin with */
       do {
+        if (timers_first) LG_RUN_ALL(lg_node_run_timers(loop, node));
         LG_RUN_ALL(wait_for_io(loop, node));          /* poll: sleeps if there is nothing to do */
         LG_RUN_ALL(run_io_callbacks(loop, node));     /* poll: files and sockets */
         LG_RUN_ALL(lg_node_run_messages(loop, node)); /* poll: ports and workers */
         LG_RUN_ALL(run_immediates(loop, node));       /* check: setImmediate */
         LG_RUN_ALL(run_close_callbacks(loop, node));  /* close: socket.on("close") */
-        LG_RUN_ALL(lg_node_run_timers(loop, node));   /* timers: setTimeout, setInterval */
+        if (!timers_first) LG_RUN_ALL(lg_node_run_timers(loop, node)); /* setTimeout, setInterval */
       } while (is_alive(loop, node));
     }
     LG_RUN_ALL(emit(loop, node, LG_BEFORE_EXIT)); /* its listeners may schedule more */
@@ -42,7 +44,7 @@ static lg_job *turn(lg_loop *loop, node_state *node) {
 
 static bool is_alive(lg_loop *loop, const node_state *node) {
   return lg_is_held(loop) || node_has(node, NODE_IO) || node_has(node, NODE_CLOSES) ||
-         lg_has(loop, LG_LIST_SCRIPT);
+         lg_has(loop, LG_LIST_SCRIPT) || node->handle_closing;
 }
 
 /* With no script, the drain is still due: the caller's own code has played that part. */
@@ -64,7 +66,7 @@ static lg_job *wait_for_io(lg_loop *loop, node_state *node) {
   if (lg_has(loop, LG_LIST_SCRIPT)) return take_script(loop, node);
   loop->phase = LG_PHASE_POLL;
   bool has_work = loop->immediate_holds || node_has(node, NODE_IO) || node_has(node, NODE_CLOSES) ||
-                  node->port_signalled;
+                  node->port_signalled || node->handle_closing;
   return lg_wait(loop, has_work || !is_alive(loop, node) ? 0 : lg_node_wake_ns(loop));
 }
 
@@ -74,21 +76,31 @@ static lg_job *run_io_callbacks(lg_loop *loop, node_state *node) {
   return job ? node_callback(loop, node, job, LG_REASON_IO_READY) : NULL;
 }
 
+static lg_job *take_immediate(lg_loop *loop, node_state *node) {
+  lg_timer *immediate = lg_job_first(&node->lists[NODE_CHECKING]);
+  lg_timer_unlink(loop, immediate);
+  node_callback(loop, node, immediate, LG_REASON_IMMEDIATE);
+  if (!node_drains_each(loop)) node->drain = DRAIN_OFF;
+  return immediate;
+}
+
 /* Only those that were queued when the phase began, so an immediate can't starve the loop. */
 static lg_job *run_immediates(lg_loop *loop, node_state *node) {
   LG_RESUME(node->phase_bookmark);
   loop->phase = LG_PHASE_CHECK;
   lg_list_splice(&node->lists[NODE_CHECKING], &node->lists[NODE_IMMEDIATES]);
+  node->owes_drain = node_has(node, NODE_CHECKING);
   while (node_has(node, NODE_CHECKING)) {
-    lg_timer *immediate = lg_job_first(&node->lists[NODE_CHECKING]);
-    lg_timer_unlink(loop, immediate);
-    LG_RUN(node_callback(loop, node, immediate, LG_REASON_IMMEDIATE));
+    LG_RUN(take_immediate(loop, node));
   }
+  node->check_threw = false;
+  if (!node_drains_each(loop) && node->owes_drain) LG_RUN(lg_node_drain(loop, node));
   LG_END;
 }
 
 /* Likewise, but newest first. */
 static lg_job *run_close_callbacks(lg_loop *loop, node_state *node) {
+  node->handle_closing = false;
   if (!node->phase_bookmark && !node_has(node, NODE_CLOSES)) return NULL;
   LG_RESUME(node->phase_bookmark);
   loop->phase = LG_PHASE_CLOSE;
@@ -158,7 +170,11 @@ static lg_job *next(lg_loop *loop) {
 static void finish(lg_loop *loop, lg_job *job, lg_result outcome) {
   node_state *node = node_of(loop);
   if (job->role == LG_ROLE_INTERVAL && !(job->flags & LG_JOB_CLEARED)) {
-    lg_node_repeat_interval(loop, job);
+    lg_node_repeat_interval(loop, job, outcome.kind == LG_THROW);
+  } else if (job->role == LG_ROLE_TIMEOUT && (job->host_state & HAS_HANDLE) && job->owner &&
+             !(job->flags & LG_JOB_CLEARED)) {
+    lg_timer_cancel(loop, job); /* a handle serves only once */
+    job = loop->current;
   }
   if (outcome.kind == LG_THROW || node->handling || node->dying) {
     lg_node_handle_errors(loop, node, job, outcome);
@@ -185,6 +201,7 @@ static void init(lg_loop *loop) {
   for (int i = 0; i < NODE_LIST_COUNT; i++) lg_list_init(&node->lists[i]);
   lg_list_init(&node->ports_to_visit);
   node->pass_ms = NODE_NO_PASS;
+  node->next_expiry_ms = LG_NEVER;
 }
 
 static void destroy(lg_loop *loop) {
@@ -219,6 +236,7 @@ const lg_host lg_node_host = {
     .coerce_delay = lg_node_coerce_delay,
     .start_timer = lg_node_start_timer,
     .timer_cleared = lg_node_timer_cleared,
+    .timer_unrefed = lg_node_timer_unrefed,
     .deliver = deliver,
     .deliver_close = lg_node_queue_close,
     .port_changed = lg_node_port_changed,

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Literal
 
-    from ..binding.hosts import HostName
+    from ..binding.hosts import Host
     from ..io import Backend, Files, Latencies
     from .trace import Trace
 
@@ -29,7 +29,7 @@ _NOT_FOR_USERS = """call_keeping_error callback core endpoints excuses_clients
 class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
     """An event loop. It plays the part of JavaScript's global object; times are milliseconds.
 
-    host: "node" or "browser", whose order to follow.
+    host: whose order to follow: "node", "node10", "browser", "firefox", or Rules.
     clock: "real", or "virtual", which jumps whenever the loop would sleep.
     trace: record every step, for `loop.trace`. Recording stops after `max_events`.
     stack: with trace, also record calls and lines: 100,000 such events, or this many.
@@ -55,7 +55,7 @@ class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
 
     def __init__(
         self,
-        host: HostName = "node",
+        host: Host = "node",
         clock: Literal["real", "virtual"] = "real",
         trace: bool = False,
         backend: Backend = "auto",

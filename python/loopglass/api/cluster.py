@@ -22,7 +22,7 @@ from . import Loop
 
 if TYPE_CHECKING:
     from ..binding import Promise
-    from ..binding.hosts import HostName
+    from ..binding.hosts import Host
     from ..workers.worker import Worker
 
 MAX_WORKERS = 1024
@@ -128,7 +128,7 @@ def cluster(
     main: Callable[[Loop], Any],
     workers: int = 3,
     *,
-    host: HostName = "node",
+    host: Host = "node",
     until: float | None = None,
     grace: float = 30_000,
     client: Client | None = None,

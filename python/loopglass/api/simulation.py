@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from ..binding.hosts import HostName
+    from ..binding.hosts import Host
     from .trace import Trace
 
 
 def run(
     main: Callable[[Loop], Any],
     *,
-    host: HostName = "node",
+    host: Host = "node",
     until: float | None = None,
     **options: Any,
 ) -> Any:
@@ -39,7 +39,7 @@ def run(
 def simulate(
     main: Callable[[Loop], Any],
     *,
-    host: HostName = "node",
+    host: Host = "node",
     until: float | None = None,
     max_steps: int = DEFAULT_MAX_STEPS,
     schedule: str | None = None,
@@ -91,7 +91,7 @@ def simulate(
         return Steady().call(steer)  # as in the search that found it
 
 
-def simulated_loop(host: HostName = "node", **options: Any) -> Loop:
+def simulated_loop(host: Host = "node", **options: Any) -> Loop:
     """The loop of `simulate`, and of each run of `explore`."""
     loop = Loop(host, "virtual", True, **{"inline": False, **options})
     assert loop.recording

@@ -8,13 +8,22 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal, TypeAlias
 
-    HostName: TypeAlias = Literal["node", "browser"]
+    from .rules import Rules
+
+    Host: TypeAlias = Literal["node", "node10", "browser", "firefox"] | Rules
+
+_SHARED_RULES = ("drain", "microtask_budget", "await_ticks", "least_delay", "timer_resolution")
 
 
 class Traits:
     """What Python needs to know of a host. The order of its jobs is the core's business."""
 
+    name: str
+    given: str | Rules  # what `host=` needs to make another loop like this
     number: int  # its lg_host
+    engine: str  # the real one that it follows, as a sentence names it
+    rule_names: tuple[str, ...] = ()  # what Rules may change
+    is_variant = False  # its rules may differ from those that its lg_host has by default
     title: str  # as in "exists only in ..."
     queues: tuple[str, ...]  # in the order in which a snapshot shows them
     phases: tuple[str, ...]
@@ -30,10 +39,20 @@ class Traits:
     setup_ms = 0.0  # from the end of the script to the first turn of the loop
     setup_cost = lib.LG_COST_SETUP  # the kind of cost that this is
 
+    def __init__(self, name: str) -> None:
+        self.name = self.given = name
+
+    @property
+    def rules(self) -> Rules:
+        from .rules import Rules
+
+        return self.given if isinstance(self.given, Rules) else Rules(self.name)
+
 
 class _Node(Traits):
     number = lib.LG_HOST_NODE
-    title = "Node"
+    title = engine = "Node"
+    rule_names = (*_SHARED_RULES, "timers_first", "timer_handles", "fatal_rejections")
     queues = ("next_tick", "microtask", "timer", "io", "immediate", "close", "waiting")
     phases = ("script", "timers", "pending", "poll", "check", "close", "exit")
     own_calls = (
@@ -46,7 +65,11 @@ class _Node(Traits):
 
 class _Browser(Traits):
     number = lib.LG_HOST_BROWSER
-    title = "a browser"
+    title, engine = "a browser", "Chromium"
+    rule_names = (
+        *(*_SHARED_RULES, "clamp", "clamp_after", "task_order", "timer_batch", "timer_leeway"),
+        *("interval_drift", "message_bursts", "close_drops_messages"),
+    )
     queues = ("microtask", "task", "animation_frame", "idle", "waiting")
     phases = ("script", "task", "render", "idle")
     own_calls = (
@@ -59,7 +82,27 @@ class _Browser(Traits):
     setup_ms, setup_cost = 5.0, lib.LG_COST_PAGE_LOAD
 
 
-HOSTS: dict[str, Traits] = {"node": _Node(), "browser": _Browser()}
+class _Node10(_Node):
+    engine, is_variant = "Node 10", True
+
+
+class _Firefox(_Browser):
+    engine, is_variant = "Firefox", True
+
+
+HOSTS: dict[str, Traits] = {
+    host.name: host
+    for host in (_Node("node"), _Node10("node10"), _Browser("browser"), _Firefox("firefox"))
+}
+
+
+def traits_of(host: object) -> Traits:
+    """For whatever was given as `host=`."""
+    if isinstance(host, str) and host in HOSTS:
+        return HOSTS[host]
+    if isinstance(traits := getattr(host, "traits", None), Traits) and traits.given is host:
+        return traits
+    raise ValueError(f"host must be one of {', '.join(map(repr, HOSTS))}, or Rules, not {host!r}")
 
 
 def where_to_find(call: str | None) -> str:

@@ -10,7 +10,7 @@ from ..api.simulation import drive, simulate, simulated_loop
 from ..api.trace import Trace
 from ..binding import checks, lib
 from ..binding.hooks import not_callable
-from ..binding.hosts import HOSTS
+from ..binding.hosts import traits_of
 from ..errors import Nondeterministic, ProgramError, Runaway
 from ..running import DEFAULT_MAX_STEPS, Program
 from ..running.costs import TurningPoints, assumptions, turning_points
@@ -188,7 +188,7 @@ class Subject:
         return run._replace(complaint=complaint)
 
     def assumptions(self, run: Run) -> str:
-        traits = HOSTS[self.options.get("host", "node")]
+        traits = traits_of(self.options.get("host", "node"))
         return assumptions(traits, self.jitter, self.options.get("costs", True), run.timed)
 
     def replay(self, run: Run, stack: bool = True) -> tuple[Trace, BaseException | None]:

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from ..binding import lib
 from ..errors import Exit
 from . import _source
 from ._engine import Overhead
@@ -42,7 +43,8 @@ class Helpers(System):
     def _settings(self) -> str:
         return json.dumps(
             {
-                "host": self._loop.host,
+                "hasPage": self._loop.traits.has_page,
+                "wrapsAwaited": lib.lg_loop_rules(self._loop.core).await_ticks > 1,
                 "filename": self._main.filename,
                 **self.loader.settings(),
                 "timeOrigin": self._program.time_origin(self._loop),

@@ -9,7 +9,7 @@ from _thread import _local
 from .._native import follow_time
 from ..binding import LoopBase, call_trimmed, check, checks, enum_names, ffi, lib, take
 from ..binding.hooks import exception_of, name_of, not_callable
-from ..binding.hosts import HOSTS, Traits
+from ..binding.hosts import Traits, traits_of
 from ..errors import LoopError
 from .output import Output, Recording
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from typing import Any, ParamSpec, Protocol, TypeVar
 
     from ..binding import Label, Promise
+    from ..binding.rules import Rules
     from .virtual_time import VirtualTime
 
     _P = ParamSpec("_P")
@@ -117,18 +118,19 @@ class BaseLoop(LoopBase):
     _random: Random | None = None
     _virtual_time: VirtualTime | None = None
 
-    def __init__(self, host: str, clock: str, trace: bool, max_events: int | None) -> None:
-        checks.one_of("host", host, HOSTS)
+    def __init__(self, host: str | Rules, clock: str, trace: bool, max_events: int | None) -> None:
+        self.traits = traits = traits_of(host)
         checks.one_of("clock", clock, _DEFAULT_MAX_EVENTS)
         most = _DEFAULT_MAX_EVENTS[clock]
         if max_events is not None:
             most = checks.count("max_events", max_events, lib.LG_NO_ID)
-        self.traits = traits = HOSTS[host]
         options = _new(_OPTIONS, (traits.number, clock == "virtual", bool(trace), most))
+        if traits.is_variant:
+            options.rules = _kept = traits.rules.in_c()
         if status := lib.lgpy_open(id(self), options, core := _new(_CORE)):
             check(status)
         self.core = core[0]
-        self.host = host
+        self.host = traits.name
         self.clock = clock
         self.held = set()
         # A simulated worker is made in its parent's step, and tells the same time of day.
@@ -265,6 +267,11 @@ class BaseLoop(LoopBase):
         return bool(lib.lg_loop_check(self.core) == lib.LG_ECLOSED)
 
     @property
+    def rules(self) -> Rules:
+        """Those of its host."""
+        return self.traits.rules
+
+    @property
     def phase(self) -> str:
         """The phase of the running callback, or of the last one."""
         phase: int = lib.lg_loop_phase(self.core)
@@ -307,15 +314,16 @@ class BaseLoop(LoopBase):
 
     def report_unheard(self, reason: object) -> None:
         """Takes note of an error that no listener heard. The core calls it."""
+        is_warning = lib.lg_loop_warns(self.core)
         if recording := self.recording:
             lib.lg_record_mark(self.core, lib.LG_MARK_ERROR, len(recording.errors), 0)
             recording.errors.append(exception_of(reason))
-        if self.on_unheard:
+        if self.on_unheard and not is_warning:
             self.on_unheard(reason)
-        elif not recording and lib.lg_loop_failed(self.core):
+        elif not recording and (is_warning or lib.lg_loop_failed(self.core)):
             from traceback import print_exception
 
-            # The run raises only its first error, and there is no trace to hold this one.
+            # The run won't raise this one, and there is no trace to hold it.
             print_exception(exception_of(reason))
 
     def _configure_costs(self, costs: bool) -> None:

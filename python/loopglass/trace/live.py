@@ -69,7 +69,7 @@ def _trace(loop: TraceLoop, kind: type[_Trace], events: bytes | memoryview) -> _
     trace = kind(
         Events(events),
         Sites(loop.sites),
-        host=loop.host,
+        host=loop.traits.given,
         clock=loop.clock,
         output=recording.output.lines,
         errors=recording.errors[:],

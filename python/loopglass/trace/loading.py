@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from .. import __version__
 from ..binding import check, enum_names, ffi, lib
 from ..binding.hosts import HOSTS
+from ..binding.rules import Rules
 from ..errors import TraceFileError
 from .events import COLUMNS, LAYOUT, PHASES, QUEUES, REASONS, ROLES, Events, column
 from .failures import RecordedError
@@ -78,6 +79,15 @@ def _one_of(loop: dict[str, Any], name: str, allowed: tuple[str, ...]) -> str:
     return str(loop[name])
 
 
+def _rules(loop: dict[str, Any]) -> Rules:
+    """A file of version 1 has none, and ran under its host's own."""
+    host = _one_of(loop, "host", tuple(HOSTS))
+    try:
+        return Rules(host, **_a(dict, loop.get("rules", {}), '"rules"'))
+    except (TypeError, ValueError) as error:
+        raise _Damage(f'in "rules", {printable(str(error), 200)}') from None
+
+
 def _site(row: list[Any]) -> Site:
     if len(row) != 4:
         raise _Damage("a site should have four items")
@@ -113,7 +123,7 @@ def _loop(loop: dict[str, Any], kind: type[_Trace]) -> _Trace:
         Events(b"".join(_list_of(bytearray, loop, "events"))),
         Sites.of([_site(row) for row in _list_of(list, loop, "sites")]),
         name=_a(str, loop.get("name"), '"name"'),
-        host=_one_of(loop, "host", tuple(HOSTS)),
+        host=_rules(loop),
         clock=_one_of(loop, "clock", ("virtual", "real")),
         ended_ns=_a(int, loop.get("ended_ns"), '"ended_ns"'),
         stopped=_text_or_none(loop.get("stopped"), '"stopped"'),

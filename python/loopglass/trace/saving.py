@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from .trace import BaseTrace
 
 FORMAT = "loopglass-trace"
-VERSION = 1
+VERSION = 2
 # Events go in blocks, so that neither saving nor loading holds a Python object for every number.
 _BLOCK_BYTES = 65_536 * LAYOUT.size
 _json = json.JSONEncoder(separators=(",", ":")).encode
@@ -33,6 +33,7 @@ def _described(trace: BaseTrace) -> dict[str, Any]:
     return {
         "name": trace.name,
         "host": trace.host,
+        "rules": trace.rules.values,
         "clock": trace.clock,
         "ended_ns": trace.ended_ns,
         "schedule": trace.schedule,

@@ -43,6 +43,16 @@ _REASONS = {
     "frame_after_input": "After the user's input, the frame goes before waiting tasks",
     "frame_overdue": "There has been no frame for 100 ms, so this one goes before waiting tasks",
     "idle": "No task is waiting, so the page is idle",
+    "over_budget": "Microtasks have spent their microtask_budget, so the rest wait for this one",
+    "no_drain": (
+        "Under drain='batch', as in Node 10, microtasks wait until the callbacks that run together "
+        "are all done"
+    ),
+    "timer_batch": (
+        "Under timer_batch, as in Firefox, one task runs all the timers that were due when it began"
+    ),
+    "task_source": "The rule task_order puts tasks from its source before the others",
+    "chosen": "It was chosen from the ready entries, ahead of the one that the host would have run",
 }
 # Steps that the user didn't write need saying what they are.
 _ROLES = {

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..binding import ffi, lib
-from ..binding.hosts import HOSTS
+from ..binding.hosts import traits_of
 from ..loop import ExitStatus
 from ..loop.output import OUTPUT_MARK
 from .entries import Queues, Replay, entry_from
@@ -18,6 +18,7 @@ from .steps import Call, Step, Steps, calls_in
 from .table import table
 
 if TYPE_CHECKING:
+    from ..binding.rules import Rules
     from .messages import Message
 
 
@@ -40,7 +41,7 @@ class BaseTrace:
         events: Events,
         sites: Sites,
         *,
-        host: str,
+        host: str | Rules,
         clock: str,
         output: list[str],
         errors: list[BaseException],
@@ -61,13 +62,18 @@ class BaseTrace:
         self.sources = sources
         self.files = files
         self.workers: Sequence[BaseTrace] = []
-        self.host = host
-        self.traits = HOSTS[host]
+        self.traits = traits_of(host)
+        self.host = self.traits.name
         self.clock = clock
         self.output = output
         self.errors = errors
         self.dropped_steps = dropped_steps
         self.steps = Steps(self.traits.number, events, sites, clock == "virtual")
+
+    @property
+    def rules(self) -> Rules:
+        """Those under which it ran."""
+        return self.traits.rules
 
     @cached_property
     def order(self) -> list[str]:

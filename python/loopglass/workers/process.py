@@ -65,7 +65,7 @@ class Process:
             keywords = {
                 key: loop.keywords[key] for key in loop.keywords.keys() & _INHERITED_KEYWORDS
             }
-            orders = pickle.dumps((sys.argv, home_modules, loop.host, keywords, program), 5)
+            orders = pickle.dumps((sys.argv, home_modules, loop.traits.given, keywords, program), 5)
             self._watcher = Thread(target=self._watch, args=(orders,), daemon=True)
             self._watcher.start()
             peer = ffi.new("lg_peer **")

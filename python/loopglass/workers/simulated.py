@@ -81,7 +81,7 @@ class Simulation:
         self._code = FAILED
         self._failure: Exception | None = None
         # The core gives it the parent's files, as they are by now.
-        given = {"host": parent.host, "clock": "virtual", "trace": bool(parent.recording)}
+        given = {"host": parent.traits.given, "clock": "virtual", "trace": bool(parent.recording)}
         make_loop: Callable[..., WorkerLoop] = type(parent)
         loop = self._loop = make_loop(**parent.keywords | given | {"files": None})
         peers, switch = ffi.new("lg_peer *[2]"), ffi.addressof(lib, "lgpy_switch")

@@ -23,7 +23,7 @@ const { ROLES, ambient, enqueue, inheritance, keepShapes } = require("./jobs");
 const { enterAt, leave, placeAt, placeOfFunction } = require("./places");
 const { Promise, coerce, pending, resolvePromise, settle, subscribe } = require("./promise");
 
-const { records } = settings;
+const { records, wrapsAwaited } = settings;
 const AWAIT = ROLES.await;
 const ASYNC_ORIGIN = /\/\*@lgAsync(Generator)? [-\d ]+\*\/}$/;
 
@@ -79,7 +79,9 @@ function resume(coroutine, step, input) {
   }
   let promise;
   try {
-    promise = coerce(Promise, value);
+    // Until 2019, `await` wrapped even a promise in a new one, which takes two more ticks.
+    if (wrapsAwaited) resolvePromise((promise = pending()), value, coroutine.place || undefined);
+    else promise = coerce(Promise, value);
   } catch (error) {
     return resume(coroutine, generatorThrow, error);
   }

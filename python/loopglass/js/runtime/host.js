@@ -72,7 +72,7 @@ module.exports = {
   define,
   defineLazily,
   gapsRead,
-  isNode: settings.host === "node",
+  isNode: !settings.hasPage,
   placeOf,
   settings,
   unsupported,
