@@ -249,12 +249,15 @@ struct lg_promise {
   uint8_t state;
   /* private */
   uint8_t flags;
-  uint32_t turn;
+  uint32_t turn; /* see lg_promise_turn; it has nothing to do with a turn of the loop */
   union {
     size_t references;
     lg_promise *next_to_free;
   };
-  lg_job *reactions;
+  union {
+    lg_job *reactions; /* while it is pending */
+    lg_job *rejection; /* once rejected with no handler: its place among those to report */
+  };
   struct lg_gather *gather;
 };
 

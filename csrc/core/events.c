@@ -93,16 +93,15 @@ static lg_job *track(lg_promise *promise, lg_list_name list) {
   return job;
 }
 
-/* A settled promise has no reactions, so that member points at its place in LG_LIST_REJECTED. */
 int lg_track_rejection(lg_promise *promise) {
-  promise->reactions = track(promise, LG_LIST_REJECTED);
-  return promise->reactions ? 0 : -ENOMEM;
+  promise->rejection = track(promise, LG_LIST_REJECTED);
+  return promise->rejection ? 0 : -ENOMEM;
 }
 
 int lg_track_handled(lg_promise *promise) {
-  lg_job *place = promise->reactions;
+  lg_job *place = promise->rejection;
   if (place) {
-    promise->reactions = NULL;
+    promise->rejection = NULL;
     lg_job_cancel(promise->loop, place);
   } else if ((promise->flags & LG_PROMISE_REPORTED) && !track(promise, LG_LIST_HANDLED_LATE)) {
     return -ENOMEM;
@@ -112,7 +111,7 @@ int lg_track_handled(lg_promise *promise) {
 
 void lg_start_reporting(lg_loop *loop) {
   lg_link *rejected = &loop->lists[LG_LIST_REJECTED];
-  LG_LIST_EACH(link, rejected)((lg_job *)link)->promise->reactions = NULL;
+  LG_LIST_EACH(link, rejected)((lg_job *)link)->promise->rejection = NULL;
   lg_list_splice(&loop->lists[LG_LIST_REPORTING], rejected);
 }
 
@@ -120,7 +119,7 @@ lg_promise *lg_pop_tracked(lg_loop *loop, lg_list_name list) {
   lg_job *job = lg_job_pop(&loop->lists[list]);
   if (!job) return NULL;
   lg_promise *promise = job->promise;
-  promise->reactions = NULL;
+  promise->rejection = NULL;
   promise->flags |= LG_PROMISE_REPORTED;
   job->promise = NULL;
   lg_job_free(loop, job);

@@ -15,9 +15,10 @@ static lg_job *run_immediates(lg_loop *loop, node_state *node);
 static lg_job *run_close_callbacks(lg_loop *loop, node_state *node);
 static lg_job *emit(lg_loop *loop, node_state *node, lg_loop_event event);
 
-/* After every callback, the ticks and then the microtasks run: see drain.c. */
+/* A program's whole life. Each round of the innermost loop is one turn. After every callback comes
+ * a "drain", in which the ticks and then the microtasks run: next(), below, sees to that. */
 static lg_job *turn(lg_loop *loop, node_state *node) {
-  const bool timers_first = loop->rules.timers_first; /* as it was up to Node 18 */
+  const bool timers_first = loop->rules.timers_first; /* false, except up to Node 18 */
   LG_RESUME(node->turn_bookmark);
   LG_RUN_ALL(run_script(loop, node));
   do {
@@ -42,15 +43,17 @@ static lg_job *turn(lg_loop *loop, node_state *node) {
 
 /* ---- The phases. Those of timers and messages have files of their own. ---- */
 
+/* Whether a timer, an immediate, I/O or a script is still to come. */
 static bool is_alive(lg_loop *loop, const node_state *node) {
   return lg_is_held(loop) || node_has(node, NODE_IO) || node_has(node, NODE_CLOSES) ||
          lg_has(loop, LG_LIST_SCRIPT) || node->handle_closing;
 }
 
-/* With no script, the drain is still due: the caller's own code has played that part. */
+/* There may be no script, if the caller scheduled its work before it ran the loop. A drain follows
+ * all the same. */
 static lg_job *take_script(lg_loop *loop, node_state *node) {
   lg_job *script = lg_job_pop(&loop->lists[LG_LIST_SCRIPT]);
-  node->started = !lg_has(loop, LG_LIST_SCRIPT) || node->started;
+  if (!lg_has(loop, LG_LIST_SCRIPT)) node->started = true;
   loop->phase = LG_PHASE_SCRIPT;
   loop->reason = LG_REASON_SCRIPT;
   node->drain = DRAIN_TICKS;
@@ -67,10 +70,12 @@ static lg_job *wait_for_io(lg_loop *loop, node_state *node) {
   loop->phase = LG_PHASE_POLL;
   bool has_work = loop->immediate_holds || node_has(node, NODE_IO) || node_has(node, NODE_CLOSES) ||
                   node->port_signalled || node->handle_closing;
+  /* 0 means: look for I/O, but don't sleep. Otherwise the first timer ends the sleep. */
   return lg_wait(loop, has_work || !is_alive(loop, node) ? 0 : lg_node_wake_ns(loop));
 }
 
 static lg_job *run_io_callbacks(lg_loop *loop, node_state *node) {
+  /* A simulation that follows a plan may let more I/O complete after each callback. */
   if (loop->chooser.planned) loop->outside->poll_more(loop);
   lg_job *job = lg_job_pop(&node->lists[NODE_IO]);
   return job ? node_callback(loop, node, job, LG_REASON_IO_READY) : NULL;
@@ -98,7 +103,7 @@ static lg_job *run_immediates(lg_loop *loop, node_state *node) {
   LG_END;
 }
 
-/* Likewise, but newest first. */
+/* Only those that were queued when the phase began, and the newest first, as in libuv. */
 static lg_job *run_close_callbacks(lg_loop *loop, node_state *node) {
   node->handle_closing = false;
   if (!node->phase_bookmark && !node_has(node, NODE_CLOSES)) return NULL;
@@ -159,6 +164,7 @@ void lg_node_queue_close(lg_loop *loop, lg_job *job) {
 
 /* ---- The table that the core calls: core/host.h explains each member ---- */
 
+/* The scheduler calls this for each job. The turn goes on only once any drain is over. */
 static lg_job *next(lg_loop *loop) {
   node_state *node = node_of(loop);
   lg_job *job = lg_node_between_callbacks(loop, node);
@@ -181,7 +187,8 @@ static void finish(lg_loop *loop, lg_job *job, lg_result outcome) {
   }
 }
 
-/* Code outside the loop is like a script: a drain follows it, and it revives a dead loop. */
+/* If code outside any callback has scheduled something, it counts as a script: a drain follows it,
+ * and a loop that had ended starts again. */
 static void resume(lg_loop *loop, bool touched) {
   node_state *node = node_of(loop);
   touched |= node->died;

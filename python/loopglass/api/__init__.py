@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .. import running
 from ..browser import BrowserLoop
 from ..events import EventsLoop
 from ..loop import BaseLoop
@@ -82,9 +83,10 @@ class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
 
             self.watcher = watcher_for(self, stack, inline)
         if clock == "virtual" and timeout is not None:
-            from ..running.timeouts import limit_steps
-
-            limit_steps(self, timeout)
+            # An import statement takes 4% of a short run, even once the module is loaded.
+            if not hasattr(running, "timeouts"):
+                from ..running import timeouts  # noqa: F401
+            running.timeouts.limit_steps(self, timeout)
         elif timeout is not None and timeout is not _DEFAULT_TIMEOUT:
             raise ValueError("timeout= is for a simulation: on the real clock no step is stopped")
         if backend != "auto" or pool_size != 4 or files is not None or latency is not None:
