@@ -51,6 +51,12 @@ int lg_peer_join(lg_loop *worker);
 int lg_peer_cancel(lg_peer *peer);
 /* Lets the plan delay the peer's next LG_NOTE_ASIDE. Says whether it will arrive late. */
 bool lg_peer_delay_aside(lg_peer *peer);
+/* From now on the errors that it sends keep their order with its asides, as a Node worker's do. So
+ * they overtake any message that the plan has delayed. */
+void lg_peer_send_errors_aside(lg_peer *peer);
+/* Asks the plan which goes first, the peer's exit or a note that arrived before it. Says whether
+ * the answer is the unusual one. */
+bool lg_peer_swaps_exit(lg_peer *peer);
 
 /* ---- On both ---- */
 

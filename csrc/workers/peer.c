@@ -4,8 +4,8 @@
 #include "core/ports.h"
 #include "workers/timeline.h"
 
-/* A notice is a start, an error or an exit that waits for the messages before it. It can't go
- * through the port, where it would wait for ever behind messages that nobody listens to. */
+/* A notice is a note of another kind that waits for the messages before it. It can't go through
+ * the port, where it would wait for ever behind messages that nobody listens to. */
 typedef struct notice {
   lg_link link; /* in loop->notices */
   lg_peer *peer;
@@ -86,6 +86,7 @@ int lg_peer_receive(lg_peer *peer, lg_note_kind kind, void *input, const lg_even
   job->input = input;
   if (kind == LG_NOTE_ASIDE) {
     job->flags = LG_JOB_HIDDEN;
+    if (peer->has_late_asides) return add_notice(peer, job, false);
     loop->host->deliver(loop, job);
     return 0;
   }

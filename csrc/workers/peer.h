@@ -21,6 +21,7 @@ struct lg_peer {
   lg_port *inlet, *port; /* a channel inside the loop, so that its host orders the messages */
   uint64_t arrived;      /* how many messages ever have */
   bool held, ended;
+  bool has_late_asides; /* they wait for the messages that arrived before them */
 };
 
 /* Adds a peer to a loop. The transport's part of it is zeros. NULL when out of memory. */

@@ -33,6 +33,7 @@ typedef struct simulated_peer {
   struct note *exit; /* made in advance, because sending it must not fail */
   int64_t last_ns;   /* when the latest note that it sent arrives, asides apart */
   int64_t aside_ns;  /* when the latest aside that a plan has delayed does */
+  bool sends_errors_aside;
 } simulated_peer;
 
 typedef struct note {
@@ -159,7 +160,8 @@ static int64_t after_delay_ns(lg_loop *loop) {
 /* Asides keep their order, and so do the other notes. An exit comes after both. */
 static int64_t arrival_ns(simulated_peer *from, lg_note_kind kind) {
   lg_loop *loop = from->peer.loop;
-  if (kind == LG_NOTE_ASIDE) return later(loop->clock.now_ns, from->aside_ns);
+  bool is_aside = kind == LG_NOTE_ASIDE || (kind == LG_NOTE_ERROR && from->sends_errors_aside);
+  if (is_aside) return later(loop->clock.now_ns, from->aside_ns);
   int64_t soonest_ns = kind == LG_NOTE_MESSAGE ? after_delay_ns(loop) : loop->clock.now_ns;
   if (kind == LG_NOTE_EXIT) soonest_ns = later(soonest_ns, from->aside_ns);
   return from->last_ns = later(from->last_ns, soonest_ns);
@@ -169,9 +171,18 @@ bool lg_peer_delay_aside(lg_peer *peer) {
   simulated_peer *self = (simulated_peer *)peer;
   if (!peer->loop->member || !self->other) return false;
   int64_t late_ns = after_delay_ns(peer->loop);
-  if (late_ns > peer->loop->clock.now_ns) self->aside_ns = later(self->aside_ns, late_ns);
+  if (late_ns > peer->loop->clock.now_ns) {
+    self->aside_ns = later(self->aside_ns, late_ns);
+    self->other->peer.has_late_asides = true;
+  }
   return self->aside_ns > 0; /* After one that is late, the rest must take the same way. */
 }
+
+void lg_peer_send_errors_aside(lg_peer *peer) {
+  if (peer->loop->member) ((simulated_peer *)peer)->sends_errors_aside = true;
+}
+
+bool lg_peer_swaps_exit(lg_peer *peer) { return lg_choose(peer->loop, LG_CHOICE_LOOP, 2); }
 
 static void post(simulated_peer *from, lg_note_kind kind, note *sent) {
   sent->to = &from->other->peer;

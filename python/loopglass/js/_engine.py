@@ -17,6 +17,7 @@ from .._native import stack_room
 from ..binding import lib
 from ..running.timeouts import poll
 from ._interrupts import start_polling
+from ._pristine import NAMES, with_original_methods
 from ._rewrite import rewrite
 from ._rewriting import Detail
 from ._source import Source
@@ -27,16 +28,11 @@ if TYPE_CHECKING:
 # C stack that a program leaves free. The runtime's own entries may take half of it, so that they
 # still work in the program's deepest frame.
 RESERVE_BYTES = 384 * 1024
-# In the runtime's files these names keep their meaning, whatever the program does with them.
-_PRISTINE = (
-    "{ Array, ArrayBuffer, BigInt, Error, JSON, Map, Math, Number, Object, Proxy, RangeError, "
-    "Reflect, RegExp, Set, String, Symbol, SyntaxError, TypeError, Uint8Array, WeakMap, WeakRef }"
-)
 # `eval` as a variable stays the engine's own when the global property is replaced.
 _PRELUDE = (
     "let $lgFuel = 0, $lgMarking = false, eval = globalThis.eval; "
     "const $lg = { samples: [async () => {}, async function* () {}] }; "
-    f"$lg.pristine = {_PRISTINE};"
+    f"$lg.pristine = {NAMES};"
 )
 _BOOT = "(body) => { const file = {}; body(null, file); return file.exports; }"
 _ESSENTIALS = """boot bridge builtins clock globals host intrinsics jobs language modules places
@@ -69,8 +65,8 @@ def _has_async_code(text: str) -> bool:
 @cache
 def _runtime_bytecode(name: str) -> bytes:
     text = (_RUNTIME / f"{name}.js").read_text(encoding="utf-8")
-    body = f"function(require,module){{'use strict';{text}\n}}"
-    code = f"(({_PRISTINE})=>{body})($lg.pristine)"
+    body = f"function(require,module,$lgKeys){{'use strict';{with_original_methods(name, text)}\n}}"
+    code = f"(({NAMES})=>{body})($lg.pristine)"
     if _has_async_code(text):
         code = rewrite(Source(code, name, "eval"), -1, Detail.NONE)
     return _bytecode(code, f"loopglass:{name}")

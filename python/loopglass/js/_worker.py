@@ -88,6 +88,7 @@ def node_worker(loop: WorkerLoop, get_engine: Callable[[], Engine]) -> Iterator[
         lib.lg_loop_set_costs(loop.core, lib.LG_COSTS_USUAL)
     _take(loop, lib.LG_COST_SETUP, _START_MS)
     parent.send_note(lib.LG_NOTE_START)
+    parent.send_errors_aside()
     _take(loop, lib.LG_COST_SETUP, _LOAD_MS)
     parent.relay, loop.on_unheard = output.write, errors.append
     try:

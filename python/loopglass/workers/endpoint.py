@@ -128,6 +128,11 @@ class Parent(Endpoint):
         """For the package: whether the schedule makes the next output arrive late."""
         return self._peer is not None and lib.lg_peer_delay_aside(self._peer)
 
+    def send_errors_aside(self) -> None:
+        """For the package: errors then keep their order with output, and not with messages."""
+        if self._peer is not None:
+            lib.lg_peer_send_errors_aside(self._peer)
+
     def send_output(self, descriptor: int, text: str) -> None:
         """For the package: has the parent write this to its stdout (1) or stderr (2)."""
         note = bytes([descriptor]) + text.encode(errors="backslashreplace")

@@ -46,6 +46,7 @@ class Worker(Endpoint):
         self.name = name or name_of(fn)
         self.exit_code: int | None = None
         self._ending: tuple[Promise[int], Resolver, Resolver] | None = None
+        self._held: list[bytes] | None = None
         self._runner: Process | Simulation
         if loop.clock == "real":
             from . import process
@@ -95,13 +96,27 @@ class Worker(Endpoint):
         if self._peer is not None:
             self.handle(lib.LG_NOTE_START, lambda _: fn(), label_of(fn))
 
-    def ended_earlier(self) -> bool:
-        """For the package: whether it ended while this loop was busy."""
-        return self._runner.ended_earlier()
+    def exit_overtakes(self, usually: bool) -> bool:
+        """For the package: whether this loop notices its end before the event that has just come.
+
+        If so, its output waits for `show_held`.
+        """
+        has_ended = self._peer is not None and self._runner.ended_earlier()
+        if has_ended and usually != lib.lg_peer_swaps_exit(self._peer):
+            self._held = []
+        return self._held is not None
+
+    def show_held(self) -> None:
+        """For the package: see `exit_overtakes`."""
+        held, self._held = self._held or [], None
+        for note in filter(None, held):
+            self._show(note)
 
     def _show(self, note: bytes) -> None:
         """The first byte is the descriptor that the worker wrote to. An empty note is answered."""
-        if note:
+        if self._held is not None:
+            self._held.append(note)
+        elif note:
             self._runner.show(note[0], note[1:].decode(errors="replace"))
         else:
             self.send_note(lib.LG_NOTE_ASIDE)

@@ -6,27 +6,52 @@ for (const name of Object.keys(globalThis).filter((key) => key.startsWith("pytho
   delete globalThis[name];
 }
 
+const { defineProperty, deleteProperty, ownKeys } = Reflect;
+const objects = Object.prototype;
 const arrays = Array.prototype;
-const methodKeys = Reflect.ownKeys(arrays).filter((key) => typeof arrays[key] === "function");
-const methods = methodKeys.map((key) => arrays[key]);
+const ORIGINAL = Symbol("original");
 
-// Calls `action(argument)` with the array methods that the engine came with, whichever of them the
-// program has replaced. Writing one's own `map` is a common exercise, and must not break printing.
-function undisturbed(action, argument, from = 0) {
-  for (let index = from; index < methods.length; index++) {
-    if (arrays[methodKeys[index]] === methods[index]) continue;
-    const replacement = arrays[methodKeys[index]];
-    arrays[methodKeys[index]] = methods[index];
-    try {
-      return undisturbed(action, argument, index + 1);
-    } finally {
-      arrays[methodKeys[index]] = replacement;
-    }
+// In the runtime's files `list.map(` is compiled as `list[keys.map](`: see _pristine.py. That key
+// is "map" until the program replaces the method. From then on it is one under which, for a single
+// look, every object has the original in place of the replacement.
+const keys = { __proto__: null };
+
+function keyToOriginal(owner, name, original) {
+  function get() {
+    deleteProperty(objects, ORIGINAL);
+    const found = this[name];
+    return found === owner[name] ? original : found;
   }
-  return action(argument);
+  const once = { __proto__: null, get, configurable: true };
+  return defineProperty(objects, ORIGINAL, once) ? ORIGINAL : name;
 }
 
-const loaded = { "./boot": { exports: { native, undisturbed } } };
+function keepMethods(owner, names = ownKeys(owner)) {
+  for (let index = 0; index < names.length; index++) {
+    const name = names[index];
+    const original = owner[name];
+    const get = () => (owner[name] === original ? name : keyToOriginal(owner, name, original));
+    defineProperty(keys, name, { __proto__: null, get });
+  }
+}
+keepMethods(arrays);
+keepMethods(Function.prototype, ["apply", "bind", "call"]);
+
+// Spreading and `for…of` name no method. This calls `action(argument)` with the original for those.
+const { iterator } = Symbol;
+const iterate = arrays[iterator];
+function undisturbed(action, argument) {
+  const replacement = arrays[iterator];
+  if (replacement === iterate) return action(argument);
+  arrays[iterator] = iterate;
+  try {
+    return action(argument);
+  } finally {
+    arrays[iterator] = replacement;
+  }
+}
+
+const loaded = { "./boot": { exports: { keepMethods, native, undisturbed } } };
 
 function load(name) {
   if (!loaded[name]) {
@@ -34,7 +59,7 @@ function load(name) {
     const body = native.load(name.slice(2));
     loaded[name] = file;
     try {
-      undisturbed(() => body(load, file));
+      undisturbed(() => body(load, file, keys));
     } catch (error) {
       delete loaded[name]; // the stack overflowed, which a later try may not
       throw error;

@@ -198,7 +198,7 @@ function viewOf(buffer, offset, size) {
 // `readUInt16LE`, `writeDoubleBE` and the rest, each from its DataView method.
 const NUMBERS = "Int8 Uint8 Int16 Uint16 Int32 Uint32 BigInt64 BigUint64 Float32 Float64";
 for (const type of NUMBERS.split(" ")) {
-  const bits = Number(/\d+/.exec(type));
+  const bits = Number(/\d+/.exec(type)?.[0]);
   const span = type.startsWith("Big") ? 2n ** BigInt(bits) : 2 ** bits;
   const least = /Uint/.test(type) ? span - span : -span / (type.startsWith("Big") ? 2n : 2);
   const stem = { Float32: "Float", Float64: "Double" }[type];

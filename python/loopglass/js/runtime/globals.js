@@ -1,6 +1,6 @@
 // The global object. Most of it loads on first use.
 
-const { native } = require("./boot");
+const { keepMethods, native } = require("./boot");
 const { Date, performance } = require("./clock");
 const { define, defineLazily, isNode, settings } = require("./host");
 const { installLanguage } = require("./language");
@@ -90,6 +90,9 @@ const loopglass = {
 
 function start() {
   installLanguage();
+  $lg.pristine.Promise = Promise;
+  keepMethods(Promise, ["all", "race", "reject", "resolve", "withResolvers"]);
+  keepMethods(Promise.prototype, ["catch", "finally", "then"]);
   const { setTimeout, setInterval, clearTimeout, clearInterval } = timers;
   defineAll({ setTimeout, setInterval, clearTimeout, clearInterval });
   defineAll({ Date, Promise, loopglass, performance, queueMicrotask });
@@ -103,7 +106,9 @@ function start() {
   } else {
     installBrowser();
   }
-  require("./modules").runMain();
+  const { runMain } = require("./modules");
+  if (isNode && settings.isWorker) require("./workers").runAsMessage(runMain);
+  else runMain();
 }
 
 const isBrowserName = (name) =>

@@ -6,6 +6,7 @@ const { EventEmitter, WATCHED } = require("./emitter");
 const { Event, EventTarget, defineHandlers } = require("./events");
 const { passThrough } = require("./fronts");
 const { isNode, settings, unsupported, withNamedGaps } = require("./host");
+const { nextTick } = require("./jobs");
 const { unwire } = require("./values");
 
 const LACKING_OPTIONS = ["argv", "env", "execArgv", "resourceLimits", "stderr", "stdin", "stdout"];
@@ -52,13 +53,35 @@ function errorOf(heard) {
   return error;
 }
 
+// Node does all of these things in a port's listener, and what that throws comes from a tick.
+function throwingLater(action) {
+  try {
+    action();
+  } catch (error) {
+    nextTick(function uncaught() {
+      throw error;
+    });
+  }
+}
+
+// Node sends a worker its script as a message. So the script runs in the poll phase, and its
+// immediates come before its timers and its first message.
+function runAsMessage(runScript) {
+  const { port1, port2 } = new (require("./ports").MessageChannel)();
+  port1.once(
+    "message",
+    named("worker's script", () => throwingLater(runScript)),
+  );
+  port2.postMessage(null);
+}
+
 // Node's Worker hears every event, whether or not the program does. So a message that nobody
 // listens to is dropped.
 class NodeWorker extends EventEmitter {
   #handlers = new Map();
   #isOnline = false;
-  // If the worker ends while this loop is too busy to hear of its start, Node emits all of its
-  // events in the step of the exit, messages first. They wait here.
+  // If the worker ends while this loop is too busy to hear its events, Node emits all that are
+  // left in the step of the exit, messages first. They wait here.
   #missed = null;
 
   constructor(script, options = {}) {
@@ -84,18 +107,21 @@ class NodeWorker extends EventEmitter {
 
   #hear(event, heard) {
     if (event === "exit") return this.#exit(heard);
-    if (event === "online") {
-      this.#isOnline = true;
-      if (call(this, "ended_earlier")) this.#missed = { messages: [], others: [] };
+    this.#isOnline ||= event === "online";
+    const mayBeMissed = !this.#missed && (settings.isSimulated || event === "online");
+    if (mayBeMissed && call(this, "exit_overtakes", event === "online")) {
+      this.#missed = { message: [], online: [], error: [] };
     }
     const args = event === "online" ? [] : [event === "message" ? unpack(heard) : errorOf(heard)];
-    if (!this.#missed) return this.emit(event, ...args);
-    this.#missed[event === "message" ? "messages" : "others"].push([event, ...args]);
+    if (this.#missed) return this.#missed[event].push(args);
+    return throwingLater(() => this.emit(event, ...args));
   }
 
   #exit(code) {
-    const { messages = [], others = [] } = this.#missed ?? {};
-    for (const missed of [...messages, ...others]) this.emit(...missed);
+    for (const [event, missed] of Object.entries(this.#missed ?? {})) {
+      if (event === "error") call(this, "show_held");
+      for (const args of missed) throwingLater(() => this.emit(event, ...args));
+    }
     this.threadId = -1;
     for (const [event, handler] of this.#handlers) call(this, "off", event, handler);
     this.emit("exit", this.#isOnline ? code : 0);
@@ -121,7 +147,8 @@ class ParentPort extends EventEmitter {
   // Python hears of a listener only while there is one, because that keeps the worker alive.
   [WATCHED](event, listener) {
     if (event !== "message" || this.#isClosed) return;
-    if (listener) this.#handler = named(listener, (text) => void this.emit(event, unpack(text)));
+    const hear = (text) => throwingLater(() => this.emit(event, unpack(text)));
+    if (listener) this.#handler = named(listener, hear);
     call(this, listener ? "on" : "off", event, this.#handler);
   }
 
@@ -197,5 +224,6 @@ module.exports = {
   packError,
   page,
   postMessage: (value, transfer) => page.postMessage(value, transfer),
+  runAsMessage,
   workerThreads,
 };
