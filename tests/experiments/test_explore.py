@@ -80,7 +80,7 @@ def test_latencies_bound_the_orders(latency, expected):
         read_all("ab", loop)
         loop.set_timeout(print, 20, "t")
 
-    assert orders(lg.explore(main, files=FILES, latency=latency)) == expected
+    assert orders(lg.explore(main, files=FILES, latency=latency, costs=False)) == expected
 
 
 @pytest.mark.parametrize("host", ["node", "browser"])

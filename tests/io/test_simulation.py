@@ -138,7 +138,7 @@ def test_a_read_against_a_timer(host, latency, expected):
         loop.set_timeout(print, 20, "T")
         printing_reads("a")(loop)
 
-    assert orders(main, host=host, latency=latency)[0] == expected
+    assert orders(main, host=host, latency=latency, costs=False)[0] == expected
 
 
 def test_a_read_against_an_immediate_that_another_read_sets():
