@@ -71,3 +71,25 @@ def test_a_plot_shows_zero():
 def test_a_plot_of_failed_runs_names_the_error():
     with pytest.raises(ValueError, match=r"every run failed.*ZeroDivisionError"):
         lg.sweep(lambda n: n / 0, n=[1, 2]).plot()
+
+
+def test_each_repeat_has_its_own_seed_and_all_settings_share_it():
+    def main(loop, scale):
+        loop.block(1000 * loop.random.random() * scale)
+
+    rows = lg.sweep(main, scale=[1, 2], repeats=4, costs=False, jitter=0)
+    durations = [row["duration"] for row in rows]
+    assert len(set(durations[:4])) == 4
+    assert durations[4:] == pytest.approx([2 * ms for ms in durations[:4]], abs=0.01)
+    assert [row["result"] for row in lg.sweep(lambda seed: seed, repeats=3)] == [0, 1, 2]
+
+
+@pytest.mark.parametrize(("repeats", "t"), [(2, 12.706), (3, 4.303), (10, 2.262), (31, 2.042)])
+def test_the_table_gives_students_interval(repeats, t):
+    """The values of t are those of the printed tables."""
+    rows = lg.sweep(lambda n, repeat: n + repeat, n=[0, 100], repeats=repeats)
+    mean, margin = (repeats - 1) / 2, t * ((repeats + 1) / 12) ** 0.5
+    assert rows.summary()[1] == pytest.approx(
+        {"n": 100, "runs": repeats, "result": 100 + mean, "result_margin": margin}, rel=1e-3
+    )
+    assert f"{mean:.4g} ± {margin:.2g}" in str(rows)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from numbers import Real
-from statistics import median
 from typing import TYPE_CHECKING, Any
+
+from .intervals import mean_and_margin
 
 if TYPE_CHECKING:
     from .sweeps import Row, Sweep
@@ -31,10 +32,13 @@ def _draw(ax: Any, rows: list[Row], x: str, y: str, others: list[str]) -> None:
             lines[label][row[x] if is_numeric else _plain(row[x])].append(float(row[y]))
     for label, points in lines.items():
         places = sorted(points) if is_numeric else list(points)
-        values = [points[place] for place in places]
-        (line,) = ax.plot(places, list(map(median, values)), marker="o", label=_plain(label))
-        least, most = list(map(min, values)), list(map(max, values))
-        ax.fill_between(places, least, most, color=line.get_color(), alpha=0.2, linewidth=0)
+        intervals = [mean_and_margin(points[place]) for place in places]
+        means = [mean for mean, _ in intervals]
+        (line,) = ax.plot(places, means, marker="o", label=_plain(label))
+        lows = [mean - (margin or 0) for mean, margin in intervals]
+        highs = [mean + (margin or 0) for mean, margin in intervals]
+        ax.vlines(places, lows, highs, color=line.get_color())
+        ax.fill_between(places, lows, highs, color=line.get_color(), alpha=0.2, linewidth=0)
     if is_numeric:
         ticks = sorted({row[x] for row in rows})
         if ticks[0] > 0 and ticks[-1] >= _LOG_SCALE_RATIO * ticks[0]:

@@ -8,8 +8,10 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from html import escape
 from importlib import import_module
 from itertools import islice, product
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from ..api import Loop
@@ -20,6 +22,7 @@ from ..binding.hooks import not_callable
 from ..stats import Stats, html_table
 from ..trace.table import aligned, printable
 from .batches import checked_executor, submit
+from .intervals import mean_and_margin
 from .progress import Progress
 from .runs import error_text
 
@@ -49,6 +52,11 @@ def _cell(value: object) -> str:
     )
 
 
+def _figure(row: Row, name: str) -> str:
+    margin = row.get(f"{name}_margin") if "repeat" not in row else None
+    return f"{row[name]:.4g} ± {margin:.2g}" if margin else _cell(row.get(name))
+
+
 class Sweep(list[Row]):
     """A list with one row, a dict, for each run: its settings, `repeat`, its figures and `error`.
 
@@ -69,6 +77,27 @@ class Sweep(list[Row]):
         """The same, as a plain list."""
         return list(self)
 
+    def summary(self) -> list[Row]:
+        """A dict for each combination of settings, with the number of `runs` that didn't fail.
+
+        Each numeric figure has its mean over those runs. "NAME_margin" is how far the 95%
+        confidence interval reaches on either side, or None for a single run.
+        """
+        combinations: list[list[Row]] = []
+        for row in self:
+            if not combinations or row["repeat"] <= combinations[-1][-1]["repeat"]:
+                combinations.append([])
+            combinations[-1].append(row)
+        summaries = []
+        for rows in combinations:
+            summary = {name: rows[0][name] for name in self.settings}
+            summary["runs"] = sum(row["error"] is None for row in rows)
+            for name in self.figures:
+                if values := [float(row[name]) for row in rows if isinstance(row[name], Real)]:
+                    summary[name], summary[f"{name}_margin"] = mean_and_margin(values)
+            summaries.append(summary)
+        return summaries
+
     def to_dataframe(self) -> Any:
         """The rows as a pandas DataFrame."""
         return _needs("pandas", "to_dataframe()").DataFrame(self.rows, columns=self.columns)
@@ -79,8 +108,8 @@ class Sweep(list[Row]):
         """Draws figures against a setting with matplotlib, and returns the Axes, or a list of them.
 
         x: by default the first setting that varies. The others get a line for each value.
-        y: one column or several; by default every numeric figure. Repeats show as their median
-        inside a band from the least to the most.
+        y: one column or several; by default every numeric figure. Repeats show as their mean,
+        with its 95% confidence interval.
         """
         from .plots import plot
 
@@ -89,21 +118,29 @@ class Sweep(list[Row]):
     def _shown(self) -> tuple[list[str], list[list[str]], list[str]]:
         failed = sum(row["error"] is not None for row in self)
         columns = self.columns if failed else self.columns[:-1]
-        rows = [[_cell(row[name]) for name in columns] for row in self[:_ROWS_SHOWN]]
+        rows = self.rows
+        is_summary = any(row["repeat"] for row in self) and all(
+            isinstance(row[name], Real | None) for row in self for name in self.figures
+        )
+        if is_summary:
+            columns, rows = [*self.settings, "runs", *self.figures], self.summary()
+        first_error = next((row["error"] for row in self if row["error"] is not None), "")
         notes = {
-            f"… and {len(self) - _ROWS_SHOWN:,} more rows": len(self) > _ROWS_SHOWN,
-            f"{failed:,} of {len(self):,} runs failed.": failed,
+            f"… and {len(rows) - _ROWS_SHOWN:,} more rows": len(rows) > _ROWS_SHOWN,
+            "Means ± their 95% confidence intervals. Each run is in .rows.": is_summary,
+            f"{failed:,} of {len(self):,} runs failed, first with {_cell(first_error)}": failed,
             "Interrupted: these are the runs that had finished.": self.interrupted,
         }
-        return list(map(_cell, columns)), rows, [note for note, holds in notes.items() if holds]
+        cells = [[_figure(row, name) for name in columns] for row in rows[:_ROWS_SHOWN]]
+        return list(map(_cell, columns)), cells, [note for note, holds in notes.items() if holds]
 
     def __repr__(self) -> str:
         columns, rows, notes = self._shown()
-        return "\n".join(aligned([columns, *rows], len(self.columns) - 1) + notes)
+        return "\n".join(aligned([columns, *rows], len(columns) - (columns[-1] == "error")) + notes)
 
     def _repr_html_(self) -> str:
         columns, rows, notes = self._shown()
-        return html_table(columns, rows) + "".join(f"<p>{note}</p>" for note in notes)
+        return html_table(columns, rows) + "".join(f"<p>{escape(note)}</p>" for note in notes)
 
 
 def _figures(result: object) -> Row:
@@ -121,16 +158,29 @@ def _figures(result: object) -> Row:
 class _Experiment:
     """Calls the user's function for one row. It can go to another process."""
 
-    def __init__(self, function: Callable[..., object], settings: Iterable[str]) -> None:
-        self._function = function
+    def __init__(
+        self, function: Callable[..., object], settings: Iterable[str], repeats: int
+    ) -> None:
+        self._function, self._repeats = function, repeats
         signature = inspect.signature(function)
         self._names = list(signature.parameters)
         self._is_program = self._names[:1] == ["loop"] and "loop" not in settings
-        passed = self._split(dict.fromkeys([*settings, "repeat"]))[0]
+        passed = self._split(self._seeded(dict.fromkeys([*settings, "repeat"], 0)))[0]
         try:
             signature.bind(*[None] * self._is_program, **passed)
         except TypeError as error:
             raise TypeError(f"the experiment doesn't fit the sweep's settings: {error}") from None
+
+    def _seeded(self, row: Row) -> Row:
+        """A repeat has the same seed under all settings, so that they meet the same luck."""
+        is_wanted = "seed" in self._names or (self._is_program and self._repeats > 1)
+        if not is_wanted or "schedule" in row:
+            return row
+        if "seed" not in row:
+            return row | {"seed": row["repeat"]}
+        if self._is_program and isinstance(row["seed"], int):
+            return row | {"seed": row["seed"] * self._repeats + row["repeat"]}
+        return row
 
     def _split(self, row: Row) -> tuple[Row, Row]:
         """The keywords for the function, and those for simulate()."""
@@ -139,7 +189,7 @@ class _Experiment:
         return (own, rest) if self._is_program else (own | rest, {})
 
     def _call(self, row: Row) -> object:
-        own, options = self._split(row)
+        own, options = self._split(self._seeded(row))
         if self._is_program:
             # A setting such as pool_size may be meant for both.
             known = {*inspect.signature(simulate).parameters, *inspect.signature(Loop).parameters}
@@ -212,6 +262,9 @@ def sweep(
     is `loop` it is a program: each run is simulated, and settings such as `pool_size` and `host`
     go to `simulate`. A parameter called `repeat` gets the repeat's number.
 
+    Each repeat has its own seed, for `simulate` and for a parameter called `seed`. The table and
+    the plot give the mean of the repeats with its 95% confidence interval.
+
     A run that fails is a row with its `error`. Ctrl-C returns the rows that have finished.
     executor: any concurrent.futures executor.
     progress: whether to show a progress bar; by default, when someone is kept waiting.
@@ -219,7 +272,7 @@ def sweep(
     if not callable(experiment):
         raise not_callable("sweep", experiment)
     grid = _grid(settings, checks.count("repeats", repeats, _MOST_ROWS))
-    run = _Experiment(experiment, settings)
+    run = _Experiment(experiment, settings, repeats)
     done: dict[int, Row] = {}
     with Progress("sweeping", progress) as bar, suppress(KeyboardInterrupt):
         if checked := checked_executor(executor):
