@@ -19,15 +19,16 @@ LAYERS = (
     "workers",
     "api",
     "js experiments",
+    "grading",
     "cli pytest_plugin",
     "__init__ __main__",
 )
 HEIGHT = {part: height for height, row in enumerate(LAYERS) for part in row.split()}
 # For an annotation alone: ProgramError carries the public Trace.
 ALLOWED_IMPORTS = {("errors", "api")}
-# Public in spite of the underscore: a named tuple's, and IPython's.
+# Public in spite of the underscore: a named tuple's, IPython's and os._exit.
 # Also a server's lg_stream, which is hidden from users but which a cluster needs.
-SHARED_NAMES = {"_replace", "_make", "_asdict", "_fields", "_repr_html_", "_slot"}
+SHARED_NAMES = {"_replace", "_make", "_asdict", "_fields", "_repr_html_", "_slot", "_exit"}
 HOSTS = {"node", "browser"}
 
 

@@ -17,7 +17,7 @@ from .showing import show_error, show_saved
 
 _INTERRUPTED = 130
 # Each is a module of this folder, with a `main(arguments)` of its own.
-_SUBCOMMANDS = ("lessons",)
+_SUBCOMMANDS = ("grade", "lessons")
 
 
 def _build_flags(cflags: bool, libs: bool) -> str:

@@ -17,6 +17,7 @@ from ..binding import checks, lib
 from ..loop.output import OUTPUT_MARK
 from ..trace.live import trace_of
 from ..trace.why import named_by_line
+from .readings import Ambiguous, tidied
 from .runs import Attempt, Run, Subject
 from .search import DEFAULT_MAX_RUNS, MOST_RUNS, branches, draws_random, other_series
 
@@ -206,15 +207,27 @@ def check_prediction(
 
         assert lg.check_prediction(main, ["script", "promise", "timeout"])
 
-    The prediction is a list of lines, or one string with a line each. The `Verdict` is true or
-    false, and explains the first wrong line with its rule. Keywords are those of `explore`.
+    The prediction is a list of lines, or one string with a line each. A string may also have its
+    lines in quotes, or all on one line with commas or spaces. The `Verdict` is true or false, and
+    explains the first wrong line with its rule. Keywords are those of `explore`.
     """
     predicted = _predicted_lines(prediction)
     subject = Subject("check_prediction", main, jitter, options)
     max_runs = checks.count("max_runs", max_runs, MOST_RUNS)
     run, length, doubt = subject.steady.call(_closest, subject, predicted, max_runs)
-    trace, _ = subject.replay(run)
     assumed = subject.assumptions(run)
+    if isinstance(prediction, str) and not length == len(predicted) == len(run.output):
+        try:
+            reading = tidied(predicted, run.output)
+        except Ambiguous:
+            message = (
+                "That can be read in several ways: put each printed line on a line of its own."
+            )
+            return Verdict(message, 1, None, False, assumed)
+        if reading != predicted:
+            predicted = reading
+            run, length, doubt = subject.steady.call(_closest, subject, predicted, max_runs)
+    trace, _ = subject.replay(run)
     if length == len(predicted) == len(run.output):
         by_chance = " This program has a race, and that is one way it can go." * bool(
             run.departures

@@ -1,0 +1,1 @@
+"""Marks a class's answers to one question, for `loopglass grade`."""
