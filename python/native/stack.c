@@ -12,8 +12,16 @@
 #include <pthread.h>
 #endif
 
+#ifdef __EMSCRIPTEN__
+/* Calls use the browser's own stack too, which can't be measured, and whose overflow ends Pyodide.
+ * In Chromium and Firefox it lasts for about 500 KiB of this one, where frames are smaller. */
+static const size_t MAX_BYTES = (size_t)464 << 10;
+static const Py_ssize_t RESERVE_DIVISOR = 4;
+#else
 /* Of a larger or unlimited stack, only this much is used. */
 static const size_t MAX_BYTES = (size_t)8 << 20;
+static const Py_ssize_t RESERVE_DIVISOR = 1;
+#endif
 
 static uintptr_t find_floor(uintptr_t here) {
 #if defined(__APPLE__)
@@ -48,6 +56,6 @@ PyObject *lgpy_stack_room(PyObject *module, PyObject *reserve) {
   if (!floor_address) floor_address = find_floor(here);
   Py_ssize_t reserve_bytes = PyLong_AsSsize_t(reserve);
   if (reserve_bytes < 0 && PyErr_Occurred()) return NULL;
-  Py_ssize_t room = (Py_ssize_t)(here - floor_address) - reserve_bytes;
+  Py_ssize_t room = (Py_ssize_t)(here - floor_address) - (reserve_bytes / RESERVE_DIVISOR);
   return PyLong_FromSsize_t(Py_MAX(room, 1)); /* to the engine, 0 means no limit */
 }
