@@ -93,7 +93,7 @@ class Messages:
 
     @cached_property
     def _entries(self) -> dict[str, object]:
-        names = "arrive", "build", "invoke"
+        names = "arrive", "build", "invoke", "notify"
         return {name: self._realm.engine.entry("bridge", name) for name in names}
 
     def _enter(self, name: str, *arguments: object) -> Any:
@@ -123,10 +123,19 @@ class Messages:
             value = getattr(self._objects[handle], name)
             return self._token(value if arguments is None else value(*arguments, **keywords))
         except Exception as error:
-            return "j" + _to_json(["throw", self._encode(error)])
+            return self.throwing(error)
         finally:
             if len(sys.modules) > modules:
                 self._overhead.discount_since(since_ns)
+
+    def throwing(self, error: Exception) -> str:
+        """The token that throws the error when it is received."""
+        return "j" + _to_json(["throw", self._encode(error)])
+
+    def notify(self, function: object, event: str, value: object) -> None:
+        """Calls function(event, value), for its effect."""
+        if self._enter("notify", function, event, self._token(value)):
+            raise self._realm.thrown(is_rejection=False)
 
     def invoke(self, function: object, arguments: tuple[object, ...]) -> object:
         token = self._token(arguments[0] if len(arguments) == 1 else arguments or None)
@@ -143,6 +152,8 @@ class Messages:
         kind, text = token[0], token[1:]
         if kind == "j":
             return self._decode(json.loads(text))
+        if kind == "b":
+            return a2b_base64(text)
         return text if kind == "s" else self._objects[int(text)]
 
     def _token(self, value: Any) -> object:
@@ -151,6 +162,10 @@ class Messages:
             return value
         if kind is str and value.isascii():
             return "s" + value
+        if kind is int and abs(value) <= 0x7FFFFFFF:
+            return value
+        if kind is bytes:
+            return "b" + b2a_base64(value, newline=False).decode()
         if kind is Promise:
             return self._realm.jobs.promise_for(value)
         if kind in _LINEAGES:

@@ -17,6 +17,7 @@ from . import _cycles
 from ._engine import RESERVE_BYTES, Engine, Held, JavaScriptError
 from ._jobs import Jobs
 from ._messages import Messages
+from ._sockets import Sockets
 
 if TYPE_CHECKING:
     from ..api import Loop
@@ -88,6 +89,7 @@ class Realm:
         self._is_virtual = loop.clock == "virtual"
         natives = {name: getattr(self, method) for name, method in _NATIVES.items()}
         natives.update(self.messages.natives(), release=self.handles.release, block=loop.block)
+        natives |= Sockets(self).natives()
         self.jobs = jobs = Jobs(self)
         natives |= jobs.natives() | helpers.natives() | helpers.loader.natives()
         quick_natives = jobs.quick_natives() | helpers.loader.quick_natives()

@@ -1,7 +1,8 @@
 // Calls on the Python package's objects. _messages.py is the other half.
 //
 // Each argument or result is a token: a number, boolean, null or promise as it is, or else a string
-// that starts with its kind: "s" and text, "o" and an object's handle, or "j" and JSON.
+// that starts with its kind: "s" and text, "b" and bytes in base64, "o" and an object's handle, or
+// "j" and JSON.
 // In the JSON, anything but a primitive is a list that starts with its kind.
 
 const { native, undisturbed } = require("./boot");
@@ -34,6 +35,7 @@ class Numbered extends Existing {
 const makers = new Map(); // of fronts, by the name of the Python class
 const arrived = { __proto__: null }; // values that Python sent ahead of the JSON that mentions them
 let arrivals = 0;
+let buffers; // their prototype
 
 class Tagged {
   constructor(encode) {
@@ -97,7 +99,9 @@ function errorFrom(name, message, properties) {
 const DECODERS = {
   bytes(base64) {
     const bytes = Uint8Array.fromBase64(base64);
-    return isNode ? Object.setPrototypeOf(bytes, require("./buffer").Buffer.prototype) : bytes;
+    if (!isNode) return bytes;
+    buffers ??= require("./buffer").Buffer.prototype;
+    return Object.setPrototypeOf(bytes, buffers);
   },
   error: errorFrom,
   number: Number,
@@ -129,6 +133,8 @@ function tokenOf(value) {
     return value;
   } else if (Front.handleOf(value) >= 0) {
     return `o${Front.handleOf(value)}`;
+  } else if (value instanceof Uint8Array) {
+    return `b${value.toBase64()}`;
   }
   return `j${JSON.stringify(undisturbed(encode, value))}`;
 }
@@ -137,6 +143,7 @@ function receive(token) {
   if (typeof token !== "string") return token ?? undefined;
   const text = token.slice(1);
   if (token[0] === "s") return text;
+  if (token[0] === "b") return DECODERS.bytes(text);
   if (token[0] === "o") return objectFor(text);
   return undisturbed(decode, JSON.parse(text));
 }
@@ -174,6 +181,14 @@ function invoke(callback, count, token) {
   }
 }
 
+function notify(listener, event, token) {
+  try {
+    listener(event, receive(token));
+  } catch (error) {
+    return thrown(error);
+  }
+}
+
 const [loop, helpers, loader] = receive(native.roots());
 
 module.exports = {
@@ -182,6 +197,7 @@ module.exports = {
   build,
   call,
   get,
+  handleOf: Front.handleOf,
   helpers,
   invoke,
   keywords,
@@ -189,6 +205,8 @@ module.exports = {
   loop,
   makers,
   named,
+  notify,
   reason,
+  receive,
   set,
 };

@@ -1,7 +1,8 @@
 // Node's `net`. The package's sockets and servers carry the bytes; their lives are Node's.
 
 const { checkSignal, checkType, coded, refuseOptions, wrongValue } = require("./arguments");
-const { call, get, helpers, keywords, loop, named } = require("./bridge");
+const { native } = require("./boot");
+const { call, get, handleOf, keywords, loop, named, receive } = require("./bridge");
 const { EventEmitter, WATCHED, stepName } = require("./emitter");
 const { settings, unsupported, withNamedGaps } = require("./host");
 const { inContext } = require("./jobs");
@@ -9,6 +10,7 @@ const { LIFE, Stream, destroyOnAbort, forward, stopForwarding, tickFor } = requi
 const { Input, makeReadable } = require("./stream-input");
 const { Output, makeWritable, writeArguments } = require("./stream-output");
 const { nextTick, timers } = require("./timers");
+const { nameOf } = require("./values");
 
 const ATTACH = Symbol("attach");
 const OPEN = Symbol("open");
@@ -17,7 +19,7 @@ const LISTENER = Symbol("listener");
 const LOOPBACK = "127.0.0.1"; // unlike in Node, a server's default host too
 // The package's socket is never to end its side by itself.
 const HALF_OPEN = keywords({ allow_half_open: true });
-const EVENTS = ["connect", "data", "end", "drain", "error", "close"]; // of the package's socket
+const EVENTS = ["connect", "data", "end", "drain", "error", "close"]; // as in _sockets.py
 const KEEP_ALIVE = "keepAlive keepAliveInitialDelay blockList";
 
 // From `(port, host, callback)` or `(options, callback)`.
@@ -70,7 +72,6 @@ class Socket extends Stream {
   #whenSent = null;
   #released = null;
   #idleTimer = null;
-  #hear = null; // calls #heard in the context in which the socket was opened
 
   constructor(options = {}) {
     super({ emitClose: false });
@@ -107,9 +108,9 @@ class Socket extends Stream {
   [ATTACH](handle, released = null) {
     this.#handle = handle;
     this.#released = released;
-    this.#hear = inContext((event, heard) => void this.#heard(event, heard));
-    if (settings.records) for (const event of EVENTS) this[WATCHED](event);
-    else call(helpers, "forward_all", handle, EVENTS.join(" "), this.#hear);
+    const hear = inContext((event, heard) => this.#heard(event, heard));
+    const names = settings.records ? EVENTS.map((event) => this.#nameOfSteps(event)) : [];
+    native.watchSocket(handleOf(handle), hear, ...names);
     if (!this.#isHeld) this.unref();
     if (this.connecting) return;
     this.#noteAddresses();
@@ -121,8 +122,12 @@ class Socket extends Stream {
   [WATCHED](event) {
     if (!settings.records || !this.#handle || this.#isHandleClosed || !EVENTS.includes(event))
       return;
-    const name = stepName(this, event, `socket ${event}`);
-    forward(this.#handle, event, name, (heard) => this.#hear(event, heard));
+    native.nameSteps(handleOf(this.#handle), event, this.#nameOfSteps(event));
+  }
+
+  #nameOfSteps(event) {
+    const model = stepName(this, event, `socket ${event}`);
+    return typeof model === "string" ? model : nameOf(model);
   }
 
   #heard(event, heard) {
@@ -193,7 +198,7 @@ class Socket extends Stream {
       return done(coded(Error, "ERR_SOCKET_CLOSED", "Socket is closed"));
     this.bytesWritten += bytes.length;
     this.#idleTimer?.refresh();
-    if (call(helpers, "send", this.#handle, bytes)) return done(null);
+    if (receive(native.sendBytes(handleOf(this.#handle), bytes.toBase64()))) return done(null);
     this.#whenSent = done;
     return undefined;
   }

@@ -77,9 +77,9 @@ class Output {
 
   sendWaiting() {
     const { life } = this;
-    if (this.isSending || this.corks || !life.isOpen || life.error || life.isDestroyed) return;
     const { parts, callbacks } = this;
     if (!parts.length) return;
+    if (this.isSending || this.corks || !life.isOpen || life.error || life.isDestroyed) return;
     this.parts = [];
     this.callbacks = [];
     const bytes = parts.length > 1 ? require("./buffer").Buffer.concat(parts) : parts[0];
@@ -95,6 +95,12 @@ class Output {
     this.size -= size;
     if (error) this.life.error ??= error;
     else this.sendWaiting();
+    const isHeard = error || callbacks.length || this.owesDrain || this.life.isDestroyed;
+    if (!isHeard) {
+      this.unanswered--;
+      if (this.isEnding) this.finishIfDone(true);
+      return;
+    }
     const answer = () => {
       if (this.owesDrain && !this.size && !this.isEnding && !this.life.isDestroyed && !error) {
         this.owesDrain = false;
@@ -106,8 +112,7 @@ class Output {
       if (error) this.life.fail(error);
       else this.finishIfDone(true);
     };
-    const isHeard = error || callbacks.length || this.owesDrain || this.life.isDestroyed;
-    if (isAtOnce && isHeard) nextTick(named(callbacks[0] ?? "written", answer));
+    if (isAtOnce) nextTick(named(callbacks[0] ?? "written", answer));
     else answer();
   }
 
