@@ -44,7 +44,8 @@ function parse(file) {
   while (file[end - 1] === "/") end--;
   const slash = end ? file.lastIndexOf("/", end - 1) : -1;
   const base = file.slice(slash + 1, end);
-  const dot = base === ".." ? 0 : base.lastIndexOf(".");
+  // Node sees no extension in "..", except directly under the root.
+  const dot = base === ".." && slash ? 0 : base.lastIndexOf(".");
   const [name, ext] = dot > 0 ? [base.slice(0, dot), base.slice(dot)] : [base, ""];
   return { root, dir: slash > 0 ? file.slice(0, slash) : root, base, ext, name };
 }
@@ -71,7 +72,7 @@ const path = withNamedGaps("path", {
   basename,
   delimiter: ":",
   dirname,
-  extname: (file) => parse(file).ext,
+  extname: (file) => parse(`./${text(file)}`).ext,
   format,
   isAbsolute,
   join: (...pieces) => normalize(pieces.filter((piece) => text(piece)).join("/")),
