@@ -15,12 +15,13 @@ MAY_INCLUDE = {
     "record": CORE,
     "host/node": CORE,
     "host/browser": CORE,
+    "host/asyncio": CORE,
     "io": CORE,
     "workers": {*CORE, "io"},  # a real worker talks over a stream
     "ffi.c": CORE,
     "engines.h": set(),
     "engines.c": {"engines.h"},
-    "assemble.c": {*CORE, "engines.h", "host/node", "host/browser", "io", "workers"},
+    "assemble.c": {*CORE, "engines.h", "host/node", "host/browser", "host/asyncio", "io", "workers"},
 }
 NAMES_A_HOST = re.compile(r"\b(LG_HOST_(?!H\b)[A-Z]+|lg_(?:node|browser)_\w+|host->kind)\b")
 

@@ -18,7 +18,7 @@ LAYERS = (
     "web running stats view",
     "workers",
     "api",
-    "js experiments",
+    "js experiments asyncio",
     "grading",
     "cli pytest_plugin",
     "__init__ __main__",

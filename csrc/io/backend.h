@@ -23,6 +23,7 @@ typedef enum lg_op_kind {
   LG_OP_OPEN,    /* sets `fd`, `medium` and `stat` */
   LG_OP_STAT,
   LG_OP_CLOSE, /* of a file, which may block or fail; clears `fd` */
+  LG_OP_READABLE, /* only waits until `fd`, which stays its owner's, is readable */
 } lg_op_kind;
 
 /* While it is active, an operation, its descriptor and its bytes must stay where they are. */

@@ -42,7 +42,8 @@ void lg_request_free(lg_loop *loop, lg_request *request) {
   lg_callback callback = request->job.job.callback;
   if (request->job.job.link.next) lg_job_withdraw(loop, &request->job.job);
   lg_list_remove(&request->link);
-  if (request->op && request->op->fd >= 0) lg_io_close_fd(loop, request->op->fd);
+  bool owns_fd = request->op && request->op->fd >= 0 && request->op->kind != LG_OP_READABLE;
+  if (owns_fd) lg_io_close_fd(loop, request->op->fd);
   /* Memory that the kernel may still write to is better lost than used again. */
   if (!request->op || !request->op->active) {
     free(request->buffer);

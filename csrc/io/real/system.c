@@ -21,6 +21,8 @@ static int attempt_once(lg_loop *loop, lg_op *op) {
       return lg_file_write(fd, op->medium, op->bytes, op->size);
     case LG_OP_ACCEPT:
       return lg_socket_accept(fd);
+    case LG_OP_READABLE:
+      return 0;
     case LG_OP_CONNECT:
       return lg_socket_connect_result(fd);
     case LG_OP_OPEN:

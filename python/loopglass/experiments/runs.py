@@ -175,6 +175,8 @@ class Subject:
             if endless and not attempt.departures and attempt.seed is None:
                 raise
             error = error_text(_cause(stop))
+        if not error and loop.recording and loop.recording.errors:  # asyncio only logs them
+            error = error_text(loop.recording.errors[0])
         if loop.exit_status.code and not error:
             error = error_text(SystemExit(loop.exit_status.code))
         assert loop.recording
@@ -203,6 +205,8 @@ class Subject:
             trace, error = stop.trace, _cause(stop)  # type: ignore[union-attr]
         except ValueError:
             raise nondeterministic(run.departures, "it took different steps") from None
+        if error is None and trace.errors:
+            error = trace.errors[0]
         if trace.exit_status.code and error is None:
             error = SystemExit(trace.exit_status.code)
         before = [*map(repr, run.output), run.error or "nothing more"]

@@ -312,6 +312,10 @@ class BaseLoop(LoopBase):
         """Returns an lg_stop. With `waits`, it reaches the deadline even if nothing is left."""
         return self._drive(lib.lgpy_run, deadline_ns, max_steps, waits)
 
+    def run_around(self, program: Callable[..., int]) -> None:
+        """Calls program(core) as if it were a run, for a program that calls lg_loop_run itself."""
+        self._drive(program)
+
     def report_unheard(self, reason: object) -> None:
         """Takes note of an error that no listener heard. The core calls it."""
         is_warning = lib.lg_loop_warns(self.core)

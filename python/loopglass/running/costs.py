@@ -35,7 +35,7 @@ def turning_points(loop: TraceLoop) -> TurningPoints:
 def assumptions(traits: Traits, jitter: int, costs: bool, timed: bool) -> str:
     """What "every schedule" ranges over, to follow "assuming"."""
     slips = f"up to {jitter} ms of jitter"
-    if not costs:
+    if not (costs and traits.setup_ms):
         return f"{slips} and that code and printing take no time"
 
     def span(kind: int, usual_ms: float) -> str:

@@ -42,6 +42,16 @@ _REASONS = {
     "frame": "A frame runs the animation callbacks that were requested before it began",
     "frame_after_input": "After the user's input, the frame goes before waiting tasks",
     "frame_overdue": "There has been no frame for 100 ms, so this one goes before waiting tasks",
+    "ready_oldest": "It is the oldest in the ready queue, and was there when this turn began",
+    "ready_io": (
+        "Its I/O had finished when this turn began, so it joined the ready queue behind what was "
+        "there"
+    ),
+    "ready_timer": (
+        "Its timer was due when this turn began, so it joined the ready queue behind what was "
+        "there, and behind finished I/O"
+    ),
+    "outside_loop": "This code is outside the loop, which runs only while asyncio.run() does",
     "idle": "No task is waiting, so the page is idle",
     "over_budget": "Microtasks have spent their microtask_budget, so the rest wait for this one",
     "no_drain": (
