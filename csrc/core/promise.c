@@ -109,10 +109,13 @@ int lg_promise_settle(lg_promise *promise, lg_result outcome) {
   bool unhandled = promise->state == LG_REJECTED && !(promise->flags & LG_PROMISE_HANDLED);
   int status = unhandled ? lg_track_rejection(promise) : 0;
   if (promise->gather) lg_gather_dispose(promise);
+  if (promise->flags & LG_PROMISE_WATCHED) promise->loop->recorder.promise_watcher(promise, NULL);
   return status;
 }
 
 int lg_promise_subscribe(lg_promise *promise, lg_job *reaction) {
+  if (promise->flags & LG_PROMISE_WATCHED)
+    promise->loop->recorder.promise_watcher(promise, reaction);
   int status = promise->loop->closed ? LG_ECLOSED : 0;
   if (!status && promise->state == LG_REJECTED && !(promise->flags & LG_PROMISE_HANDLED)) {
     status = lg_track_handled(promise);

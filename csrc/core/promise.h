@@ -4,7 +4,7 @@
 
 #include "core/job.h"
 
-enum { LG_PROMISE_HANDLED = 1, LG_PROMISE_REPORTED = 2 };
+enum { LG_PROMISE_HANDLED = 1, LG_PROMISE_REPORTED = 2, LG_PROMISE_WATCHED = 4 };
 
 /* Takes an LG_VALUE or an LG_THROW. Does nothing to a promise that is settled. */
 int lg_promise_settle(lg_promise *promise, lg_result outcome);

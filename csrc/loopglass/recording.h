@@ -9,7 +9,21 @@ typedef enum lg_mark {
   LG_MARK_CALL,   /* site: the function that is called or resumed */
   LG_MARK_LINE,   /* detail: the line that the innermost function begins */
   LG_MARK_RETURN, /* the innermost function returns, throws or is suspended */
+  LG_MARK_TEXT,   /* detail: how many characters join a printed line that has no end yet */
+  LG_MARK_DONE,   /* the program ends, because nothing keeps the loop alive */
+  /* In the rest, group is a promise's number, counted from 1. */
+  LG_MARK_PROMISE,   /* site: what made it. The number 0 means that no more is recorded of any */
+  LG_MARK_FULFILLED, /* site: one whose name is the value as text */
+  LG_MARK_REJECTED,  /* site: likewise for the reason */
+  LG_MARK_HANDLER,   /* site; reason: its lg_role; detail: the promise that it is to settle, or 0 */
 } lg_mark;
+
+void lg_record_promise(lg_loop *loop, lg_mark code, uint32_t number, uint32_t site, lg_role role,
+                       uint32_t follower);
+/* Hears of each reaction before it is added, and with NULL that the promise has been settled. */
+typedef void (*lg_promise_watcher)(lg_promise *promise, const lg_job *reaction);
+/* All the watched promises of a loop share one watcher. */
+void lg_promise_watch(lg_promise *promise, lg_promise_watcher watcher);
 
 /* A step that really took this long did work that a virtual clock didn't see. */
 #define LG_SLOW_NS (50 * LG_NS_PER_MS)

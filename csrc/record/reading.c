@@ -20,6 +20,11 @@ bool lg_promise_is_handled(const lg_promise *promise) {
   return promise->flags & LG_PROMISE_HANDLED;
 }
 
+void lg_promise_watch(lg_promise *promise, lg_promise_watcher watcher) {
+  promise->flags |= LG_PROMISE_WATCHED;
+  promise->loop->recorder.promise_watcher = watcher;
+}
+
 typedef struct reader {
   const lg_event *events;
   const lg_bounds *bounds;
@@ -34,7 +39,12 @@ static bool is_sound_mark(const lg_event *mark, const lg_bounds *bounds) {
     case LG_MARK_ERROR:
       return mark->site < bounds->errors;
     case LG_MARK_CALL:
+    case LG_MARK_PROMISE:
+    case LG_MARK_FULFILLED:
+    case LG_MARK_REJECTED:
       return mark->site < bounds->sites;
+    case LG_MARK_HANDLER:
+      return mark->site < bounds->sites && mark->reason < bounds->roles;
     case LG_MARK_LINE:
       return mark->detail >= -1 && mark->detail <= INT32_MAX;
     default:

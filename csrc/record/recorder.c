@@ -64,7 +64,29 @@ void lg_record_end(lg_loop *loop, lg_result_kind outcome) {
   recorder->events[index].detail = ended_ns - recorder->began_ns;
 }
 
+/* A line is often written in pieces. Those with nothing between them need only one mark. */
+static int64_t take_back_text(lg_recorder *recorder) {
+  if (!recorder->on || !recorder->count) return 0;
+  const lg_event *last = &recorder->events[recorder->count - 1];
+  if (last->kind != LG_EVENT_MARK || last->code != LG_MARK_TEXT) return 0;
+  recorder->count--;
+  return last->detail;
+}
+
+void lg_record_promise(lg_loop *loop, lg_mark code, uint32_t number, uint32_t site, lg_role role,
+                       uint32_t follower) {
+  lg_record(loop, (lg_event){.kind = LG_EVENT_MARK,
+                             .id = loop->recorder.running,
+                             .code = (uint8_t)code,
+                             .group = number,
+                             .site = site,
+                             .reason = (uint8_t)role,
+                             .detail = follower});
+}
+
 void lg_record_mark(lg_loop *loop, uint8_t code, uint32_t site, int64_t detail) {
+  if (code == LG_MARK_TEXT) detail += take_back_text(&loop->recorder);
+  if (code == LG_MARK_OUTPUT) take_back_text(&loop->recorder);
   lg_record(loop, (lg_event){.kind = LG_EVENT_MARK,
                              .id = loop->recorder.running,
                              .code = code,

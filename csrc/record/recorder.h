@@ -15,6 +15,7 @@ typedef struct lg_recorder {
   bool full;
   const char **labels; /* the sites of a C program */
   size_t label_count, label_capacity;
+  lg_promise_watcher promise_watcher;
 } lg_recorder;
 
 /* Stamps the event with the time and returns its index. Does nothing while recording is off. */

@@ -12,7 +12,8 @@ _U = TypeVar("_U")
 _T_co = TypeVar("_T_co", covariant=True)
 
 Label: TypeAlias = str | tuple[str, str, int] | None
-RawSite: TypeAlias = tuple[Label, str | None, CodeType | None, int]
+RawName: TypeAlias = str | CodeType | None  # a lambda is known by its code
+RawSite: TypeAlias = tuple[RawName | tuple[RawName, str, int], RawName, CodeType | None, int]
 _Callback: TypeAlias = Callable[..., object]
 
 class Resolver(Protocol):

@@ -163,7 +163,7 @@ PyObject *lgpy_spawn(lgpy_loop *loop, PyObject *coroutine, PyObject *label) {
   if (status) return lgpy_raise_status(status, NULL);
   loop->spawned = true;
   PyObject *snapshot = lgpy_context_snapshot(loop);
-  lgpy_promise *promise = snapshot ? lgpy_promise_new(loop) : NULL;
+  lgpy_promise *promise = snapshot ? lgpy_promise_by(loop, coroutine) : NULL;
   lg_callback task = {NULL, coroutine, promise, snapshot, label};
   if (promise && !advance_in_snapshot(loop, &task)) Py_CLEAR(promise);
   Py_XDECREF(snapshot);

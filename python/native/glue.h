@@ -30,6 +30,8 @@ void *lgpy_bytes(size_t size, char **room);
 void lgpy_abort(uintptr_t loop, uintptr_t exception);
 /* Calls a function that may switch stacks. If it raises, this aborts the loop and gives false. */
 bool lgpy_call_apart(uintptr_t loop, uintptr_t function);
+/* Whether the log of the loop's watcher hears of the core's promises. */
+void lgpy_mark_promises(lg_loop *core, bool is_on);
 /* An lg_switch. */
 bool lgpy_switch(lg_loop *caller, lg_loop *worker);
 

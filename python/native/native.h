@@ -41,6 +41,7 @@ typedef struct lgpy_loop {
   lgpy_site_table sites;
   lgpy_readings readings;
   bool is_virtual;
+  bool marks_promises;
   lgpy_watcher *watcher; /* while the loop runs and its code is followed */
   bool suspending;       /* the running coroutine is pausing at an `await` */
   bool spawned;          /* some coroutine has been started */
@@ -177,6 +178,10 @@ typedef bool (*lgpy_advance)(lgpy_loop *loop, const lg_callback *task, PyObject 
 bool lgpy_watch_task(lgpy_loop *loop, const lg_callback *task, PyObject *context,
                      lgpy_advance advance);
 
+/* ---- promise_marks.c; only for a loop with marks_promises ---- */
+
+void lgpy_mark_made(lgpy_promise *promise, PyObject *maker);
+
 /* ---- time_functions.c ---- */
 
 PyObject *lgpy_follow_time(PyObject *module, PyObject *args);
@@ -199,7 +204,11 @@ bool lgpy_is_open(const lgpy_loop *loop);
 bool lgpy_read_delay(const char *name, PyObject *delay, double *delay_ms);
 lgpy_timer *lgpy_timer_new(lgpy_loop *loop);
 lgpy_handle *lgpy_handle_new(lgpy_loop *loop);
-lgpy_promise *lgpy_promise_new(lgpy_loop *loop);
+/* `maker` is a name or a coroutine, after which a recording calls the promise; or NULL. */
+lgpy_promise *lgpy_promise_by(lgpy_loop *loop, PyObject *maker);
+static inline lgpy_promise *lgpy_promise_new(lgpy_loop *loop) {
+  return lgpy_promise_by(loop, NULL);
+}
 /* Resolves the promise for a Python caller, and takes over the result's reference. */
 bool lgpy_resolve(lgpy_promise *promise, uint32_t turn, lg_result result);
 PyObject *lgpy_file_call(PyObject *module, PyObject *const *args, Py_ssize_t count);

@@ -1,13 +1,14 @@
 /* Promise: an lg_promise inside a Python object, with then, catch and finally_. */
 #include "native.h"
 
-lgpy_promise *lgpy_promise_new(lgpy_loop *loop) {
+lgpy_promise *lgpy_promise_by(lgpy_loop *loop, PyObject *maker) {
   lgpy_promise *promise = PyObject_GC_New(lgpy_promise, &lgpy_promise_type);
   if (!promise) return NULL;
   Py_INCREF(loop);
   lg_promise_init(&promise->core, loop->core, promise);
   promise->weak_references = NULL;
   PyObject_GC_Track(promise);
+  if (loop->marks_promises) lgpy_mark_made(promise, maker);
   return promise;
 }
 

@@ -102,7 +102,7 @@ static PyObject *sleep_(lgpy_loop *self, PyObject *const *args, Py_ssize_t count
   if (!lgpy_is_open(self) || !lgpy_read_keywords(&call, &label, "value", &value)) return NULL;
   if (!lgpy_read_delay(call.name, count ? args[0] : NULL, &delay_ms)) return NULL;
   lgpy_timer *timer = lgpy_timer_new(self);
-  PyObject *promise = timer ? (PyObject *)lgpy_promise_new(self) : NULL;
+  PyObject *promise = timer ? (PyObject *)lgpy_promise_by(self, lgpy_text.sleep) : NULL;
   int status = 0;
   if (promise) {
     lg_callback callback = {wake, Py_NewRef(promise), Py_XNewRef(value), NULL,

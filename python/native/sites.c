@@ -11,10 +11,18 @@ typedef struct lgpy_site {
   uint32_t number; /* its index in the list plus one; 0 in an empty slot */
 } lgpy_site;
 
+/* A lambda gives its code, from which trace/sites.py can tell it from the others on its line. */
+static PyObject *function_name(const PyFunctionObject *function) {
+  PyObject *name = function->func_name;
+  bool is_lambda = PyUnicode_GET_LENGTH(name) && PyUnicode_READ_CHAR(name, 0) == '<' &&
+                   name == ((PyCodeObject *)function->func_code)->co_name;
+  return Py_NewRef(is_lambda ? function->func_code : name);
+}
+
 static PyObject *name_of(PyObject *function) {
   if (!function) return Py_NewRef(Py_None);
   if (PyMethod_Check(function)) function = PyMethod_GET_FUNCTION(function);
-  if (PyFunction_Check(function)) return Py_NewRef(((PyFunctionObject *)function)->func_name);
+  if (PyFunction_Check(function)) return function_name((PyFunctionObject *)function);
   if (PyCoro_CheckExact(function)) return PyObject_GetAttr(function, lgpy_text.name);
   if (PyCFunction_Check(function)) {
     return PyUnicode_InternFromString(((PyCFunctionObject *)function)->m_ml->ml_name);

@@ -120,7 +120,10 @@ def drive(program: Program, until: float | None, max_steps: int = 0) -> None:
         from .trace import Trace
 
         assert program.loop.recording
-        program.loop.recording.stopped = f"It was stopped by {error_text(cause)}"
+        recording = program.loop.recording
+        # A page goes on after an error, which is raised only once the run is over.
+        if not (program.loop.traits.never_exits and cause in recording.errors):
+            recording.stopped = f"It was stopped by {error_text(cause)}"
         trace = final_trace_of(program.loop, Trace)
         is_own = isinstance(cause, Runaway | CoroutineOrderError) and cause not in trace.errors
         if is_own or not isinstance(cause, Exception):

@@ -14,9 +14,9 @@ from quickjs import JSException
 from .. import _native
 from ..binding import enum_names, ffi, lib
 from ..trace.sites import package_of
-from . import _source
+from . import _promise_marks, _source
 from ._resolve import Resolution, ResolutionError
-from ._rewrite import original_text, rewrite
+from ._rewrite import nameless_label, original_text, rewrite
 from ._rewriting import Detail
 from ._source import Source
 
@@ -57,9 +57,14 @@ class Loader:
         }
 
     def natives(self) -> dict[str, Callable[..., object]]:
-        return {
+        watcher, recording = self._loop.watcher, self._loop.recording
+        marks = {}
+        if watcher and recording and self._detail >= Detail.MARKS:
+            marks = _promise_marks.natives(watcher.promises, recording.sources)
+        return marks | {
             "callee": self._callee,
             "isFollowed": self._is_followed,
+            "namelessLabel": self._nameless_label,
             "runScript": self._run_script,
             "site": self._site,
         }
@@ -73,6 +78,13 @@ class Loader:
     def _is_followed(self, filename: str) -> bool:
         """As with Python's libraries, the calls and lines inside a package are not recorded."""
         return filename == self._main.filename or not package_of(filename)
+
+    def _nameless_label(self, index: int, start: int, end: int) -> str | None:
+        source = self._sources[index]
+        if not self._is_followed(source.filename):
+            return None
+        with self._overhead.discounted():
+            return nameless_label(source, start, end)
 
     def _site(self, name: str, where: str) -> int:
         line, _, file = (where or "0 ").partition(" ")

@@ -60,6 +60,19 @@ def original_text(source: Source, start: int, end: int) -> str:
     return parse(source.text.encode())[0][start:end].decode()
 
 
+@lru_cache(maxsize=16)
+def _unedited(source: Source) -> Rewriting:
+    return Rewriting(source, 0, Detail.NONE)
+
+
+@lru_cache(maxsize=4096)
+def nameless_label(source: Source, start: int, end: int) -> str | None:
+    """The label of the function that such a comment points at."""
+    rewriting = _unedited(source)
+    node = rewriting.root.descendant_for_byte_range(start, end)
+    return rewriting.nameless_label(node) if node and node.type in _FUNCTIONS else None
+
+
 def _count(rewriting: Rewriting, turns: int | str) -> str:
     return f"($lgFuel-={turns})<0&&$lg.poll();" if rewriting.detail else ""
 
@@ -223,7 +236,7 @@ def _function(rewriting: Rewriting, node: Node, parent: Node, scope: Scope) -> S
     if flavour:
         _async.function(rewriting, node, scope)
     elif rewriting.detail == Detail.MARKS and not is_generator and not _redeclares(body):
-        name = json.dumps(rewriting.name_of(node) or "(anonymous)")
+        name = json.dumps(rewriting.name_of(node) or rewriting.nameless_label(node))
         prologue += f"$lgMarking&&$lg.enter({rewriting.where(node)},{name});try{{"
         epilogue = "}finally{$lgMarking&&$lg.leave()}" + epilogue
     if body.type == "statement_block":

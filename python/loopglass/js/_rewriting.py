@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ._edits import Edits, end_of, field
+from ..trace.gists import clipped
+from ._edits import Edits, end_of, field, parts
 from ._esm import Declarations
 from ._source import Source
 from ._syntax import parse
@@ -96,6 +97,13 @@ class Rewriting:
             return "default" if is_default else ""
         text = self.edits.original(name)
         return text[1:-1] if name.type == "string" else text
+
+    def nameless_label(self, function: Node) -> str:
+        """For a site. The gist is what the function is assigned to, or else its first statement."""
+        body = field(function, "body")
+        first = next(iter(parts(body)), body) if body.type == "statement_block" else body
+        gist = clipped(self.name_of(function) or self.edits.original(first).rstrip(";"))
+        return f"(anonymous)\n{gist}"
 
 
 # From (rewriting, node, its parent, scope). It may give the scope of the node's children.

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 OUTPUT_MARK: int = lib.LG_MARK_OUTPUT
+_TEXT_MARK = lib.LG_MARK_TEXT
 _tracing_depth, _record_mark = lib.lgpy_tracing_depth, lib.lg_record_mark  # used for every print
 _charge = lib.lg_charge
 
@@ -84,6 +85,8 @@ class Output:
                 self.write("\n")
             self.write(rest)
         elif text:
+            if self._core:
+                _record_mark(self._core, _TEXT_MARK, 0, len(text))
             self._unfinished.append(text)
 
     def _charge_line(self) -> None:

@@ -53,7 +53,9 @@ class Program:
         try:
             # One step more, to tell a program of exactly max_steps from a longer one.
             stop = self.loop.run_until(deadline_ns, max_steps and max_steps + 1)
-        except Exit:
+        except Exit as ending:
+            if recording := self.loop.recording:
+                recording.stopped = f"The program called process.exit({ending.code})."
             return
         except Exception as error:
             if self._check:
@@ -63,6 +65,8 @@ class Program:
             self._check.conclude(None)
         if stop == lib.LG_STOP_DEADLINE and (recording := self.loop.recording):
             recording.stopped = f"It was stopped at until={until:g} ms, with more still to run."
+        if stop == lib.LG_STOP_DONE:
+            lib.lg_record_mark(self.loop.core, lib.LG_MARK_DONE, 0, 0)
         if stop == lib.LG_STOP_STEPS:
             from .diagnosis import endless
 

@@ -45,7 +45,7 @@ class _Loop:
     def _function_of(self, number: int) -> str:
         site = self._trace.sites[number]
         where = _text(str(site.location or ""))
-        return f'"cat":"call","name":{_text(site.name or "")},"args":{{"defined at":{where}}}'
+        return f'"cat":"call","name":{_text(site.label("call"))},"args":{{"defined at":{where}}}'
 
     def _reason_of(self, queue: int, phase: int, reason: int, role: int, by_chance: bool) -> str:
         why = sentence(REASONS[reason], ROLES[role], by_chance)

@@ -9,8 +9,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..binding.hooks import PACKAGE_PATH
+from .gists import lambda_name, split_name
+
 if TYPE_CHECKING:
-    from .._native import RawSite
+    from .._native import RawName, RawSite
 
 # These steps run none of the user's code, so a handler's name would mislead.
 _ROLE_LABELS = {"pass": "pass through", "adopt": "adopt promise", "restore": "after finally"}
@@ -46,21 +49,34 @@ class Location(NamedTuple):
 
 
 class Site(NamedTuple):
+    """A nameless function's name may be followed by a line break and a gist of its code."""
+
     name: str | None = None
     rejection_name: str | None = None
     location: Location | None = None
 
     def label(self, role: str) -> str:
+        return self.label_and_gist(role)[0]
+
+    def label_and_gist(self, role: str) -> tuple[str, str]:
         if role in _ROLE_LABELS:
-            return _ROLE_LABELS[role]
+            return _ROLE_LABELS[role], ""
         name = self.rejection_name if role == "rejected" and self.rejection_name else self.name
-        return role if name is None else name
+        return (role, "") if name is None else split_name(name)
+
+
+def _text_of(name: RawName) -> str | None:
+    if name is None or isinstance(name, str):
+        return name
+    return name.co_name if name.co_filename.startswith(PACKAGE_PATH) else lambda_name(name)
 
 
 def site_from(raw: RawSite) -> Site:
-    name, rejection_name, code, instruction = raw
-    if isinstance(name, tuple):
-        return Site(name[0], rejection_name, Location(*name[1:]) if name[1] else None)
+    first, second, code, instruction = raw
+    rejection_name = _text_of(second)
+    if isinstance(first, tuple):
+        return Site(_text_of(first[0]), rejection_name, Location(*first[1:]) if first[1] else None)
+    name = _text_of(first)
     if code is None:
         return Site(name, rejection_name)
     lines = (line for start, end, line in code.co_lines() if start <= instruction < end)

@@ -198,7 +198,7 @@ def calls_in(events: Events, step: range, sites: Sites) -> list[Call]:
         now = event.time_ns / NS_PER_MS
         if event.code == lib.LG_MARK_CALL:
             site = sites[event.site]
-            calls.append(Call(site.name or "", site.location, len(stack), now, ended_at, []))
+            calls.append(Call(site.label("call"), site.location, len(stack), now, ended_at, []))
             stack.append(len(calls) - 1)
         elif event.code == lib.LG_MARK_LINE and stack:
             calls[stack[-1]].lines.append(event.detail)

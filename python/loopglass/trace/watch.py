@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..binding import checks, ffi, lib
 from ..binding.hooks import PACKAGE_PATH
 from .bytecode import has_silent_loop, shape_of
+from .promises import PromiseLog
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from .coroutine_check import CoroutineCheck
 
 DEFAULT_STACK_EVENTS = 100_000
+_STACK_EVENTS_A_PROMISE_EVENT = 20  # which costs about that many times as much
 
 
 @cache
@@ -74,6 +76,10 @@ class Watcher:
         self.state.owner = _pointer(self)
         self.state.functions = _pointer(self._addresses)
         self.state.marks_left = max_marks or -1
+        promise_marks = -(-max_marks // _STACK_EVENTS_A_PROMISE_EVENT)
+        self.promises = PromiseLog(loop.core, loop.sites, promise_marks)
+        if max_marks:
+            lib.lgpy_mark_promises(loop.core, True)
         self.check: CoroutineCheck | None = None
         if checks_coroutines:
             from . import coroutine_check
@@ -87,6 +93,7 @@ class Watcher:
         self._program_file = "" if file.startswith(PACKAGE_PATH) else file
         if getattr(main, "traces_itself", False):
             self._follows_python = False
+            lib.lgpy_mark_promises(self.core, False)
             self.check = None
             self.state.check = ffi.NULL
 
@@ -118,8 +125,9 @@ class Watcher:
             )
         return notes
 
-    def _new_site(self, name: str, file: str, line: int) -> int:
-        self.sites.append(((name, file, line), None, None, 0))
+    def _new_site(self, code: CodeType) -> int:
+        name = code if code.co_name == "<lambda>" else code.co_name
+        self.sites.append(((name, code.co_filename, code.co_firstlineno), None, None, 0))
         return len(self.sites)
 
     def learn(self, code: CodeType) -> None:
@@ -128,7 +136,7 @@ class Watcher:
         if (file == self._program_file or not is_library(file)) and not _is_generated(code):
             entry, first_line, line_count = shape_of(code)
             lines = ffi.new("lgpy_line[]", line_count)
-            number = self._new_site(code.co_name, file, code.co_firstlineno)
+            number = self._new_site(code)
             fields = number, len(self.functions), entry, first_line, line_count, lines
             state = ffi.new("lgpy_function *", fields)
             state.counts_instructions = bool(self.state.lines_to_look) and has_silent_loop(code)

@@ -5,7 +5,7 @@ const { AggregateError, TypeError, apply, defineProperty, setPrototypeOf } =
   require("./intrinsics");
 const { ROLES } = require("./jobs");
 const { currentPlace } = require("./places");
-const { capabilityOf, invokeThen } = require("./promise");
+const { Promise, capabilityOf, invokeThen, marks } = require("./promise");
 
 const ArrayPrototype = Array.prototype;
 const ITERATOR = Symbol.iterator;
@@ -42,6 +42,7 @@ function subscribeToEach(name, Maker, iterable, made) {
   if (typeof toPromise !== "function") throw new TypeError("Promise resolve is not a function");
   const place = settings.records && currentPlace();
   const subject = `Promise.${name}`;
+  if (marks && Maker === Promise) marks.made(made.promise, subject, place);
   // With no prototype until it is handed out, the list meets none of the program's setters.
   const results = setPrototypeOf([], null);
   const finished = () => setPrototypeOf(results, ArrayPrototype);
@@ -60,6 +61,7 @@ function subscribeToEach(name, Maker, iterable, made) {
     };
     const handlers = HANDLERS[name](record, made);
     missing++;
+    if (marks) marks.follow(made.promise);
     invokeThen(ROLES.gather, subject, place, promise, handlers[0], handlers[1]);
   }
   if (--missing || name === "race") return;

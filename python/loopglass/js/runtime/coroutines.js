@@ -21,7 +21,8 @@ const {
 } = require("./intrinsics");
 const { ROLES, ambient, enqueue, inheritance, keepShapes } = require("./jobs");
 const { enterAt, leave, placeAt, placeOfFunction } = require("./places");
-const { Promise, coerce, pending, resolvePromise, settle, subscribe } = require("./promise");
+const { Promise, coerce, marks, pending, resolvePromise, settle, subscribe } = require("./promise");
+const { nameOf } = require("./values");
 
 const { records, wrapsAwaited } = settings;
 const AWAIT = ROLES.await;
@@ -31,7 +32,7 @@ const ASYNC_ORIGIN = /\/\*@lgAsync(Generator)? [-\d ]+\*\/}$/;
 // `owner` is the promise of an async function's call, or whatever `finish` needs instead.
 function coroutineOf(body, generator, finish, owner) {
   // The rest is added at its first `await`, which many calls never reach.
-  const subject = body.name || "(anonymous)";
+  const subject = body.name || ($lgMarking ? nameOf(body) : "(anonymous)");
   return { finish, owner, generator, subject, place: $lgMarking && placeOfFunction(body) };
 }
 
@@ -80,8 +81,8 @@ function resume(coroutine, step, input) {
   let promise;
   try {
     // Until 2019, `await` wrapped even a promise in a new one, which takes two more ticks.
-    if (wrapsAwaited) resolvePromise((promise = pending()), value, coroutine.place || undefined);
-    else promise = coerce(Promise, value);
+    promise = wrapsAwaited ? pending() : coerce(Promise, value);
+    if (wrapsAwaited) resolvePromise(promise, value, coroutine.place || undefined);
   } catch (error) {
     return resume(coroutine, generatorThrow, error);
   }
@@ -95,6 +96,7 @@ function settleCall(failed, value) {
 
 function runAsync(body, self, args = []) {
   const promise = pending();
+  if (marks) marks.made(promise, body.name || "async");
   let generator;
   try {
     generator = apply(body, self, args);

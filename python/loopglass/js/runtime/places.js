@@ -84,7 +84,8 @@ function placeOfCall(callback) {
 
 // The subject is a function or a name. A place nearly always has the one that it had last time.
 function siteAt(place, subject) {
-  const key = typeof subject === "function" ? subject.name : subject;
+  const key =
+    typeof subject === "function" ? subject.name || ($lgMarking && nameOf(subject)) : subject;
   if (key === place.subject) return place.site;
   const name = typeof subject === "function" ? nameOf(subject) : (subject ?? "then");
   place.sites[name] ??= native.site(name, place.where);

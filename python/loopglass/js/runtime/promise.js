@@ -81,6 +81,13 @@ class Promise {
   }
 }
 
+// A run that records nothing pays nothing for the two that matter most.
+const marks = settings.marks && require("./promise-marks");
+if (marks) {
+  settle = marks.settling(settle);
+  subscribe = marks.subscribing(subscribe, isPromise);
+}
+
 const pending = () => new Promise(INTERNAL);
 const shown = (value) => (isObject(value) ? "#<Object>" : String(value));
 
@@ -113,6 +120,7 @@ function start(promise, executor) {
   if (typeof executor !== "function") {
     throw new TypeError(`Promise resolver ${shown(executor)} is not a function`);
   }
+  if (marks) marks.made(promise);
   const functions = resolvingFunctions(promise);
   try {
     executor(functions[0], functions[1]);
@@ -168,6 +176,7 @@ function resolvePromise(promise, value, place) {
 
 function followThenable() {
   const functions = resolvingFunctions(this.promise);
+  if (marks) marks.follow(this.promise);
   try {
     if (this.method !== plainThen) apply(this.method, this.thenable, functions);
     else thenAs(PASS, undefined, this.place, this.thenable, functions[0], functions[1]);
@@ -391,7 +400,9 @@ defineMembers(Promise, {
     return promise;
   },
   withResolvers() {
-    return capabilityOf(this);
+    const made = capabilityOf(this);
+    if (marks && this === Promise) marks.made(made.promise);
+    return made;
   },
   get [SPECIES]() {
     return this;
@@ -407,6 +418,7 @@ module.exports = {
   coerce,
   invokeThen,
   isPromise,
+  marks,
   pending,
   rejected,
   resolvePromise,

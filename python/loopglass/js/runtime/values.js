@@ -1,6 +1,8 @@
 // How the program's values cross to Python, and how Python's objects are kept alive from here.
 
 const { native } = require("./boot");
+const { AsyncFunctionPrototype, functionText, getPrototypeOf, matchOf, uncurry } =
+  require("./intrinsics");
 
 // The engine's binding would change a string, null or bigint, so these travel in a box.
 // That leaves null to mean undefined, and strings free to carry instructions for Python.
@@ -83,10 +85,28 @@ function sweepIfDue() {
 
 const frontOf = (handle) => fronts[handle]?.deref();
 
+const ORIGIN = /\/\*@lg\w* (\d+) (\d+) (\d+)\*\/}$/;
+const slice = uncurry(String.prototype.slice);
+const namelessLabels = { __proto__: null };
+
+// It tells a function from the others on its line, by way of the comment that ends its text.
+function namelessLabel(callback) {
+  const isAsync = getPrototypeOf(callback) === AsyncFunctionPrototype;
+  const written = (isAsync && require("./coroutines").bodyOf(callback)) || callback;
+  const ending = slice(functionText(written), -50);
+  if (namelessLabels[ending] === undefined) {
+    const origin = matchOf(ORIGIN, ending);
+    const label = origin && native.namelessLabel(origin[1] | 0, origin[2] | 0, origin[3] | 0);
+    namelessLabels[ending] = label || "(anonymous)";
+  }
+  return namelessLabels[ending];
+}
+
 // The name under which a callback's step is shown.
 function nameOf(callback) {
   const name = callback.name;
-  return typeof name === "string" && name ? name.toWellFormed() : "(anonymous)";
+  if (typeof name === "string" && name) return name.toWellFormed();
+  return $lgMarking && typeof callback === "function" ? namelessLabel(callback) : "(anonymous)";
 }
 
 // Runs a callback whose result nobody wants.
