@@ -88,6 +88,7 @@ class Generator:
 
     prelude = (HELPERS,)
     max_depth = 4
+    combinators = COMBINATORS
 
     def __init__(self, seed, size=None, only=None, without=(), throws=True):
         self.random = random.Random(seed)
@@ -239,7 +240,7 @@ class Generator:
         return code("new Promise($0)", "loop.Promise($0)", self.executor())
 
     def combined(self):
-        js, py = self.random.choice(COMBINATORS)
+        js, py = self.random.choice(self.combinators)
         # An empty `any` rejects.
         fewest = 0 if self.throw_rate or js != "any" else 1
         with self.inside(depth=self.depth + 1):

@@ -1,6 +1,8 @@
 // Runs 0.js, 1.js and so on, each as the main script of a process of its own.
+// It must also run on Node 10.
 // Needs virtual_clock.c preloaded; real_node.py starts it.
-const fs = require("node:fs");
+// biome-ignore lint/style/useNodejsImportProtocol: Node 10 lacks the prefix.
+const fs = require("fs");
 
 const { count, virtualClock, fork } = JSON.parse(process.argv[2]);
 const order = (name) => fs.existsSync(`/loopglass-oracle/${name}`);
@@ -11,6 +13,9 @@ console.log = (line) => void fs.writeSync(1, `${line}\n`);
 process.on("uncaughtExceptionMonitor", (error) => {
   if (error instanceof TypeError && error.message.includes("_idleNext")) process.reallyExit(70);
 });
+// Node 10 has no such global.
+// biome-ignore lint/style/useNodejsImportProtocol: as above.
+if (!global.performance) global.performance = require("perf_hooks").performance;
 // Loaded on first use: do that once, not in every copy.
 performance.now();
 
@@ -18,7 +23,7 @@ for (let number = 0; number < count; number++) {
   if (fork && !order("fork")) continue;
   const program = new Function("require", fs.readFileSync(`${number}.js`, "utf8"));
   if (virtualClock) {
-    globalThis.advanceClock = (ms) => order(`block/${ms}`);
+    global.advanceClock = (ms) => order(`block/${ms}`);
     order("start");
   }
   program(require);

@@ -1,4 +1,4 @@
-"""Runs JavaScript on real Node 26."""
+"""Runs JavaScript on real Node: 26, unless another is given."""
 
 import functools
 import json
@@ -36,6 +36,13 @@ def find_node():
     return node if version.startswith(f"v{NODE_MAJOR}.") else None
 
 
+def find_node10():
+    """From $LOOPGLASS_NODE10 or the place where CI installs it. None if there is none."""
+    installed = Path.home() / ".cache/loopglass/node10/bin/node"
+    node = Path(os.environ.get("LOOPGLASS_NODE10") or installed)
+    return node if sys.platform == "linux" and node.exists() else None
+
+
 @functools.cache
 def _library_folder():
     folder = tempfile.TemporaryDirectory(prefix="loopglass-oracle-")
@@ -47,9 +54,9 @@ def _library_folder():
     return folder
 
 
-def _start_node(sources, virtual_clock, fork):
+def _start_node(sources, virtual_clock, fork, node=None):
     """Standard output, and the status of the process that was started."""
-    node = find_node()
+    node = node or find_node()
     if node is None:
         raise RuntimeError(f"this needs Linux, and $LOOPGLASS_NODE set to a Node {NODE_MAJOR}")
     library = Path(_library_folder().name) / "virtual_clock.so"
@@ -70,19 +77,19 @@ def _start_node(sources, virtual_clock, fork):
         return output.read(), finished.returncode
 
 
-def run_on_node(sources, virtual_clock=True):
+def run_on_node(sources, virtual_clock=True, node=None):
     """A Result for each source, run in a forked copy of one Node process."""
     sources = list(sources)
     batches = range(0, len(sources), PROGRAMS_PER_NODE)
     return [
         result
         for first in batches
-        for result in _run_forked(sources[first : first + PROGRAMS_PER_NODE], virtual_clock)
+        for result in _run_forked(sources[first : first + PROGRAMS_PER_NODE], virtual_clock, node)
     ]
 
 
-def _run_forked(sources, virtual_clock):
-    printed, status = _start_node(sources, virtual_clock, fork=True)
+def _run_forked(sources, virtual_clock, node):
+    printed, status = _start_node(sources, virtual_clock, fork=True, node=node)
     results, lines = [], []
     for line in printed.split("\n"):
         if line.startswith("\f"):

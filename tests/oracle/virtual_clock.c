@@ -91,6 +91,11 @@ int epoll_pwait(int epoll, struct epoll_event *events, int capacity, int timeout
   return ready;
 }
 
+// Older releases of libuv sleep in this one.
+int epoll_wait(int epoll, struct epoll_event *events, int capacity, int timeout_ms) {
+  return epoll_pwait(epoll, events, capacity, timeout_ms, NULL);
+}
+
 static void start_clock(void) {
   struct timespec real;
   clock_gettime(CLOCK_MONOTONIC, &real);
