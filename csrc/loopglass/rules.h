@@ -41,6 +41,8 @@ struct lg_rules {
   bool interval_drift;       /* an interval counts from its last round, and not from its first */
   bool message_bursts;       /* after one message, all the port's others become tasks at once */
   bool close_drops_messages; /* a closed port loses the messages that it had received */
+  /* A MutationObserver that gets a record while it waits to be called is called once more. */
+  bool observer_repeats;
   /* For each lg_task_source: its tasks go before those of any lower rank. From 0, which is that of
    * all other tasks, up to LG_TASK_SOURCES. */
   uint8_t source_ranks[3];

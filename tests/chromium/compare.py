@@ -18,8 +18,9 @@ from tests.oracle.program import Program
 
 from .engine import Chromium
 from .firefox import Firefox
-from .programs import BrowserGenerator, TimedGenerator
+from .programs import BrowserGenerator, FirefoxGenerator, TimedGenerator
 
+GENERATORS = {"browser": BrowserGenerator, "firefox": FirefoxGenerator}
 RECORDINGS = {
     "browser": Path(__file__).with_name("recorded.jsonl"),
     "firefox": Path(__file__).with_name("recorded-firefox.jsonl"),
@@ -63,7 +64,7 @@ def agreed(engine, first_seed, wanted):
     seeds = count(first_seed)
     while wanted:
         batch = {
-            seed: BrowserGenerator(seed).program() for seed in islice(seeds, min(BATCH, wanted))
+            seed: GENERATORS[engine.host](seed).program() for seed in islice(seeds, min(BATCH, wanted))
         }
         for seed, output in zip(batch, agreed_outputs(engine, batch.values()), strict=True):
             if output is not None and is_confirmed(engine, batch[seed], output):
@@ -95,7 +96,7 @@ def recorded(host="browser"):
     """(seed, program, the engine's output) for each recorded program. Needs no browser."""
     for row in RECORDINGS[host].read_text().splitlines():
         seed, source_checksum, output = json.loads(row)
-        program = BrowserGenerator(seed).program()
+        program = GENERATORS[host](seed).program()
         if checksum(program) != source_checksum:
             raise RuntimeError(
                 f"seed {seed} no longer gives the program that was recorded: "

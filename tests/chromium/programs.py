@@ -1,5 +1,7 @@
 """Random programs for the browser host: tasks, messages, clicks, observers and errors."""
 
+from dataclasses import replace
+
 from tests.oracle.generator import Generator, statement
 from tests.oracle.program import Code, code
 
@@ -229,6 +231,21 @@ class BrowserGenerator(PortStatements, Generator):
             self.node(),
             self.node(),
         )
+
+
+class FirefoxGenerator(BrowserGenerator):
+    """The same programs, but they keep what `then` and `catch` return.
+
+    Where a statement drops that promise, Firefox doesn't make it, and so never follows a promise
+    or thenable that the handler returns. The language allows no such thing, and we don't copy it.
+    """
+
+    prelude = (*BrowserGenerator.prelude, Code("let kept;", "pass"))
+
+    def any_statement(self):
+        made = super().any_statement()
+        is_chain = made.js.startswith(("$0;", "$0.then(", "$0.catch("))
+        return replace(made, js=f"kept = {made.js}") if is_chain else made
 
 
 class TimedGenerator(BrowserGenerator):

@@ -54,15 +54,18 @@ int lg_browser_snapshot(lg_loop *loop, lg_entries *entries, int64_t now_ns) {
 }
 
 /* A delayed task's note is the event that gave it its place in ties, plus one. An interval keeps
- * its place, or gets one at the start of its last round with no delay. */
+ * its place, or gets one at the start of its last round with no delay. One that drifts gets
+ * a new one at the start of each round. */
 int lg_browser_annotate(const lg_event *events, uint32_t count, lg_event_index *index) {
-  for (uint32_t i = 0, running = 0; i < count; i++) {
+  for (uint32_t i = 0, running = 0, begun = 0; i < count; i++) {
     const lg_event *event = &events[i];
+    if (event->kind == LG_EVENT_BEGIN && event->queue == LG_QUEUE_TASK) begun = i + 1;
     if (event->kind == LG_EVENT_BEGIN)
       running = index[event->id].note ? index[event->id].note : i + 1;
     if (event->kind == LG_EVENT_SCHEDULED && event->queue == LG_QUEUE_TASK &&
         event->detail != LG_READY) {
       index[i].note = event->reason ? running : i + 1;
+      if (event->reason == 2) index[i].note = begun;
     }
   }
   return 0;

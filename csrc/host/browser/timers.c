@@ -102,14 +102,14 @@ static void nest(const lg_rules *rules, lg_timer *timer, unsigned nesting) {
     timer->host_state |= HAS_LEEWAY;
 }
 
-/* `spent_ns` of its delay have passed already. */
-static int place(lg_loop *loop, lg_timer *timer, int64_t spent_ns) {
-  int64_t delay_ns = timer->delay_ms * LG_NS_PER_MS - spent_ns;
-  if (delay_ns <= 0) {
-    lg_timer_place(loop, timer, lg_browser_enter(loop, timer), LG_QUEUE_TASK, LG_READY);
-    return 0;
-  }
-  timer->list = list_for(loop, timer, delay_ns);
+static int place_as_due(lg_loop *loop, lg_timer *timer) {
+  lg_timer_place(loop, timer, lg_browser_enter(loop, timer), LG_QUEUE_TASK, LG_READY);
+  return 0;
+}
+
+static int place(lg_loop *loop, lg_timer *timer) {
+  if (!timer->delay_ms) return place_as_due(loop, timer);
+  timer->list = list_for(loop, timer, timer->delay_ms * LG_NS_PER_MS);
   if (!timer->list) return -ENOMEM;
   timer->host_state |= HAS_LIST;
   lg_timer_place(loop, timer, &timer->list->timers, LG_QUEUE_TASK, timer->list->due_ns);
@@ -120,7 +120,7 @@ int lg_browser_start_timer(lg_loop *loop, lg_timer *timer) {
   leave_list(loop, timer);
   nest(&loop->rules, timer, browser_of(loop)->nesting);
   if (!timer->delay_ms) lg_browser_catch_up(loop);
-  return place(loop, timer, 0);
+  return place(loop, timer);
 }
 
 void lg_browser_timer_cleared(lg_loop *loop, lg_timer *timer, bool was_live) {
@@ -137,6 +137,7 @@ void lg_browser_take_timer(lg_loop *loop, lg_timer *timer) {
   browser->to_repeat = timer;
   if (loop->rules.interval_drift) {
     browser->round_start_ns = lg_clock_now(&loop->clock);
+    browser->newest_interval_id = ++browser->next_list_id;
   } else if (timer->host_state & HAS_LIST) {
     /* Rounds that were missed are skipped. */
     int64_t late_ns = lg_clock_now(&loop->clock) - timer->list->due_ns;
@@ -162,12 +163,27 @@ void lg_browser_end_round(lg_loop *loop) {
   }
 }
 
+/* In a tie it goes before the timers that its last round set, since that began earlier. */
+static int place_next_round(lg_loop *loop, lg_timer *timer, int64_t due_ns) {
+  browser_state *browser = browser_of(loop);
+  timer->list = add_list(loop, &browser->timers, due_ns, key_of(timer, due_ns));
+  if (!timer->list) return -ENOMEM;
+  timer->list->node.id = browser->newest_interval_id;
+  lg_heap_update(&browser->timers, &timer->list->node);
+  timer->host_state |= HAS_LIST;
+  lg_timer_place(loop, timer, &timer->list->timers, LG_QUEUE_TASK, due_ns);
+  if (loop->recorder.on) loop->recorder.events[timer->id].reason = 2;
+  return 0;
+}
+
 static void repeat_with_drift(lg_loop *loop, const browser_state *browser, lg_timer *timer) {
   uint32_t running = loop->recorder.running;
   lg_browser_catch_up(loop);
   void *owner = lg_timer_withdraw(loop, timer);
   loop->recorder.running = browser->task_step;
-  int status = place(loop, timer, lg_clock_now(&loop->clock) - browser->round_start_ns);
+  int64_t due_ns = on_resolution(loop, browser->round_start_ns + timer->delay_ms * LG_NS_PER_MS);
+  int status = due_ns > lg_clock_now(&loop->clock) ? place_next_round(loop, timer, due_ns)
+                                                   : place_as_due(loop, timer);
   loop->recorder.running = running;
   if (status) loop->pending_stop = status;
   lg_release(loop, owner);
@@ -185,7 +201,7 @@ void lg_browser_repeat(lg_loop *loop) {
     return;
   }
   if (!(timer->host_state & HAS_LIST)) {
-    int status = place(loop, timer, 0);
+    int status = place(loop, timer);
     if (status) loop->pending_stop = status;
     return;
   }

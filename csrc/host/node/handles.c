@@ -83,7 +83,10 @@ int lg_node_timer_unrefed(lg_loop *loop, lg_timer *timer) {
   }
   if (node->due == timer) node->due = NULL;
   void *owner = lg_timer_withdraw(loop, timer);
+  /* It takes over the handle of a list that it leaves empty, even while that list is being run. */
+  bool is_running = node->list;
   drop_empty_list(node, timer);
+  node->ran_private |= is_running && !node->list;
   timer->host_state |= HAS_HANDLE;
   int status = place(loop, timer, timer->start_ns, 0);
   if (status) lg_timer_cancel(loop, timer);

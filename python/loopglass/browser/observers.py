@@ -7,6 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from ..binding import Label
+from ..binding import lib
 from ..binding.hooks import name_of, not_callable
 from ..events.target import Handler
 from ..loop.listeners import call_reporting
@@ -109,6 +110,7 @@ class Observers:
         self._loop = loop
         self._numbers = count()
         self._active: dict[int, MutationObserver] = {}
+        self._uncalled: dict[int, MutationObserver] = {}  # of the delivery under way
         self.registered = 0
 
     def new(self, fn: Handler, label: Label) -> MutationObserver:
@@ -160,14 +162,17 @@ class Observers:
             node = node._parent
 
     def _activate(self, observer: MutationObserver) -> None:
+        is_waiting = observer._number in self._uncalled
+        if is_waiting and not lib.lg_loop_rules(self._loop.core).observer_repeats:
+            return
         if not self._active:
             self._loop.queue_microtask(self._deliver, label=observer._label)
         self._active[observer._number] = observer
 
     def _deliver(self) -> None:
-        active, self._active = self._active, {}
-        for number in sorted(active):
-            observer = active[number]
+        self._uncalled, self._active = self._active, {}
+        for number in sorted(self._uncalled):
+            observer = self._uncalled.pop(number)
             observer._forget_departed()
             if records := observer.take_records():
                 call_reporting(self._loop, observer._fn, records)
