@@ -42,6 +42,7 @@ typedef enum lg_error {
   LG_EHOST = -5005,    /* only the other host has this */
   LG_EFOREIGN = -5006, /* the promise belongs to another loop */
   LG_ENONAME = -5007,  /* the host name gives no address */
+  LG_EPOLICY = -5008,  /* no ready job was chosen */
 } lg_error;
 
 const char *lg_strerror(int code);
@@ -215,6 +216,8 @@ typedef struct lg_job {
   uint32_t task_number; /* on a page: its place among all the tasks that have become ready */
   uint8_t role, queue, flags;
   uint8_t host_state; /* for the host; at first the loop's `inherited` */
+  uint32_t ticket;    /* see lg_entry; 0 until an entry has been made of it */
+  int64_t ready_ns;   /* see lg_entry */
 } lg_job;
 
 /* The handle of a timeout, an interval or an immediate. The caller provides the memory. */
@@ -325,6 +328,7 @@ bool lg_loop_failed(const lg_loop *loop);
 #include "loopglass/ffi.h"
 #include "loopglass/io.h"
 #include "loopglass/language.h"
+#include "loopglass/policy.h"
 #include "loopglass/ports.h"
 #include "loopglass/recording.h"
 #include "loopglass/rules.h"

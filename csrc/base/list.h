@@ -25,6 +25,9 @@ static inline void lg_list_remove(lg_link *link) {
   link->next = NULL;
 }
 
+/* Undoes lg_list_remove, if the list has not changed since. */
+static inline void lg_list_restore(lg_link *link) { lg_list_push(link->previous->next, link); }
+
 /* From its list to the end of another. */
 static inline void lg_list_move(lg_link *list, lg_link *link) {
   lg_list_remove(link);

@@ -28,6 +28,16 @@ struct lg_host {
   /* After each job. Takes the error if `outcome` is LG_THROW, and has no value otherwise. */
   void (*finish)(lg_loop *loop, lg_job *job, lg_result outcome);
 
+  /* ---- Policies: see core/policy.c. All three are NULL on a host that takes none. ---- */
+
+  /* Adds the jobs that could run now, its microtasks included. */
+  int (*add_ready)(lg_loop *loop, lg_entries *entries);
+  /* Undoes what `next` did for this job, other than taking it out of its list. False, with nothing
+   * undone, if the job has to run now. */
+  bool (*give_back)(lg_loop *loop, lg_job *job);
+  /* Takes one of the ready jobs out of its list. `is_in_turn`: it was just given back. */
+  void (*take)(lg_loop *loop, lg_job *job, bool is_in_turn);
+
   /* ---- What it is given to queue ---- */
 
   uint32_t (*coerce_delay)(double delay_ms);

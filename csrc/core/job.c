@@ -72,12 +72,22 @@ int lg_job_visit(const lg_job *job, lg_visitor visit, void *state) {
   return stop || !lg_job_promise(job) ? stop : visit_value(job->promise->owner, visit, state);
 }
 
+void lg_job_note_placed(lg_loop *loop, lg_job *job) {
+  bool is_recorded = loop->recorder.on;
+  if (is_recorded) lg_record_scheduled(loop, job, job->ready_ns);
+  if (job->ready_ns != LG_READY) return;
+  job->ready_ns = is_recorded ? loop->clock.now_ns : lg_clock_now(&loop->clock);
+}
+
 void lg_job_ready(lg_loop *loop, lg_job *job, lg_link *list, lg_queue queue) {
   if (!job->link.next) {
     lg_job_place(loop, job, list, queue, LG_READY);
     return;
   }
   lg_list_move(list, &job->link);
+  if (job->queue == LG_QUEUE_WAITING) {
+    job->ready_ns = loop->recorder.on | loop->is_steered ? lg_clock_now(&loop->clock) : LG_READY;
+  }
   job->queue = (uint8_t)queue;
   loop->touched = true;
   if (job->id == LG_NO_ID) return;

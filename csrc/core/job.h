@@ -93,6 +93,9 @@ lg_job *lg_job_hidden(lg_loop *loop, lg_fn fn);
 void lg_job_free(lg_loop *loop, lg_job *job);
 int lg_job_visit(const lg_job *job, lg_visitor visit, void *state);
 
+/* Records the job, and notes the time if it is ready. */
+void lg_job_note_placed(lg_loop *loop, lg_job *job);
+
 /* Adds the job to a list, where it shows in `queue` once due_ns has come. */
 static inline void lg_job_place(lg_loop *loop, lg_job *job, lg_link *list, lg_queue queue,
                                 int64_t due_ns) {
@@ -100,7 +103,14 @@ static inline void lg_job_place(lg_loop *loop, lg_job *job, lg_link *list, lg_qu
   job->queue = (uint8_t)queue;
   lg_list_push(list, &job->link);
   loop->touched = true;
-  if (loop->recorder.on) lg_record_scheduled(loop, job, due_ns);
+  job->ticket = 0;
+  job->ready_ns = due_ns;
+  if (loop->recorder.on | loop->is_steered) lg_job_note_placed(loop, job);
+}
+
+static inline uint32_t lg_job_ticket(lg_loop *loop, lg_job *job) {
+  while (!job->ticket) job->ticket = ++loop->steering.last_ticket;
+  return job->ticket;
 }
 
 static inline void lg_job_enqueue(lg_loop *loop, lg_job *job, lg_list_name list, lg_queue queue) {

@@ -34,6 +34,8 @@ const char *lg_strerror(int code) {
       return "this belongs to the other host";
     case LG_EFOREIGN:
       return "the promise belongs to another loop";
+    case LG_EPOLICY:
+      return "the policy chose no job that is ready";
     case LG_ENONAME:
       return "the host name gives no address";
     default:

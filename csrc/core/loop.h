@@ -24,9 +24,20 @@ typedef enum lg_list_name {
   LG_LIST_REJECTED,     /* promises rejected with no handler, not yet reported */
   LG_LIST_REPORTING,    /* those of them that are being reported */
   LG_LIST_HANDLED_LATE, /* promises that got a handler after their report */
-  LG_LIST_LISTENERS,    /* one list for each lg_loop_event */
+  LG_LIST_POLICIES,     /* one list, of at most one job, for each lg_policy_kind */
+  LG_LIST_LISTENERS = LG_LIST_POLICIES + 2, /* one list for each lg_loop_event */
   LG_LIST_COUNT = LG_LIST_LISTENERS + LG_LOOP_EVENT_COUNT,
 } lg_list_name;
+
+/* See core/policy.c. */
+typedef struct lg_steering {
+  bool replays[2];   /* for each lg_policy_kind: the plan holds its choices */
+  bool has_departed; /* the last job was not the one that the host handed out */
+  uint32_t wanted;   /* the ticket given to lg_loop_step_to */
+  uint32_t last_ticket;
+  const lg_entries *ready; /* while a policy is being asked */
+  size_t chosen;
+} lg_steering;
 
 struct lg_loop {
   lg_binding binding;
@@ -57,6 +68,8 @@ struct lg_loop {
   lg_clock clock;
   lg_chooser chooser;
   lg_recorder recorder;
+  bool is_steered; /* something other than the host may choose the next job */
+  lg_steering steering;
 
   /* The host sets these as it hands out a job. */
   lg_phase phase;

@@ -1,6 +1,7 @@
 /* Asks the host for the next job and runs it, again and again. Every step begins here. */
 #include "core/scheduler.h"
 
+#include "core/policy.h"
 #include "core/promise.h"
 #include "record/entries.h"
 
@@ -64,7 +65,7 @@ static int run_jobs(lg_loop *loop, lg_entries *ran) {
   int overdue_steps = 0;
   for (int stop = 0;;) {
     if (loop->binding.interrupted(loop)) return LG_STOP_INTERRUPTED;
-    lg_job *job = loop->host->next(loop);
+    lg_job *job = loop->is_steered ? lg_policy_next(loop) : loop->host->next(loop);
     if (lg_is_stop(loop, job)) return loop->stop;
     LG_ASSERT(!job->link.next && !loop->current);
     if (ran) lg_entries_add(loop, ran, job);

@@ -13,6 +13,7 @@ typedef struct lg_pool_item {
    * thread with a NULL loop, whether or not the item has run. */
   void (*done)(lg_loop *loop, struct lg_pool_item *item);
   int64_t started_ns; /* when the user's work began, by the loop's clock */
+  lg_job *job;        /* for the user's work: what shows it to a policy */
 } lg_pool_item;
 
 /* What lg_pool_stop does about items that are running. */

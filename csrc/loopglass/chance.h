@@ -57,6 +57,9 @@ typedef enum lg_choice_kind {
   /* Ordinal 0: which series of random numbers. Ordinal n: the nth number is 0 (1), or the
    * greatest possible (2). */
   LG_CHOICE_RANDOM,
+  /* Which of the ready entries a policy took. A search is offered no other. */
+  LG_CHOICE_POLICY,
+  LG_CHOICE_POOL,
 } lg_choice_kind;
 
 #define LG_MAX_JITTER_MS 1000

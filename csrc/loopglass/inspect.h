@@ -106,8 +106,14 @@ typedef struct lg_entry {
   uint32_t id;          /* its LG_EVENT_SCHEDULED, or LG_NO_ID if that was not recorded */
   int64_t due_ns;       /* -1 if it never had to wait; LG_NEVER if nobody knows yet */
   lg_callback callback; /* empty in a replay */
+  /* The next three are for a live loop. */
+  uint32_t ticket;  /* stands for the job, for as long as it is pending */
+  int64_t ready_ns; /* since when it could run. -1 unless the loop records or has a policy */
+  int64_t work_ns;  /* for a pool's policy: the least duration that was stated, or -1 */
+  int priority;     /* of a page's task: 2 input, 1 user-blocking, 0 user-visible, -1 background */
   /* private */
   lg_rank rank;
+  lg_job *job;
 } lg_entry;
 
 typedef struct lg_entries {

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "core/loop.h"
+#include "core/host.h"
 
 /* SplitMix64: the same seed must give the same schedule on every platform. */
 static uint64_t next_bits(uint64_t *state) {
@@ -92,6 +92,14 @@ uint32_t lg_choose_slip(lg_loop *loop, lg_choice_kind kind, int64_t least_ms) {
   return note(loop, kind, most_ms + 1, taken);
 }
 
+void lg_note_policy(lg_loop *loop, lg_choice_kind kind, uint32_t taken) {
+  if (loop->chooser.planned) note(loop, kind, 1, taken);
+}
+
+uint32_t lg_replay_policy(lg_loop *loop, lg_choice_kind kind, uint32_t options) {
+  return options < 2 ? 0 : note(loop, kind, 1, replayed(&loop->chooser, kind, options));
+}
+
 uint32_t lg_choose_cost(lg_loop *loop, lg_cost_kind kind) {
   lg_chooser *chooser = &loop->chooser;
   if (!chooser->planned || chooser->has_chosen_cost[kind]) return chooser->cost_percents[kind];
@@ -154,6 +162,12 @@ int lg_loop_plan(lg_loop *loop, const lg_plan *plan) {
     if (!replay) return -ENOMEM;
     memcpy(replay, plan->replay, plan->replay_count * sizeof *replay);
   }
+  bool *replays = loop->steering.replays;
+  for (size_t i = 0; i < plan->replay_count; i++) {
+    replays[LG_POLICY_LOOP] |= replay[i].kind == LG_CHOICE_POLICY && loop->host->take;
+    replays[LG_POLICY_POOL] |= replay[i].kind == LG_CHOICE_POOL;
+  }
+  loop->is_steered |= replays[LG_POLICY_LOOP];
   lg_chooser_destroy(&loop->chooser);
   loop->chooser = (lg_chooser){.planned = true,
                                .seeded = plan->seeded,

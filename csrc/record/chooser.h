@@ -5,7 +5,7 @@
 #include "loopglass.h"
 #include "record/quiet.h"
 
-enum { LG_MAX_CHOICE_KINDS = 12 };
+enum { LG_MAX_CHOICE_KINDS = 14 };
 
 typedef struct lg_chooser {
   bool planned, seeded;
@@ -33,6 +33,9 @@ uint32_t lg_choose_slip(lg_loop *loop, lg_choice_kind kind, int64_t least_ms);
 /* The percentage of its usual time that a kind of cost takes, or 0 for the default. It is chosen
  * once, for a loop and its workers. */
 uint32_t lg_choose_cost(lg_loop *loop, lg_cost_kind kind);
+/* Keeps a policy's choice, so that a plan can replay it. */
+void lg_note_policy(lg_loop *loop, lg_choice_kind kind, uint32_t taken);
+uint32_t lg_replay_policy(lg_loop *loop, lg_choice_kind kind, uint32_t options);
 /* Withdraws the last option of each spare choice, so that a search doesn't try it. */
 void lg_chooser_drop_spare(lg_chooser *chooser);
 void lg_chooser_destroy(lg_chooser *chooser);

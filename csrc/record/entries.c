@@ -12,7 +12,7 @@ int lg_entries_reserve(lg_entries *entries) {
   return 0;
 }
 
-void lg_entries_add(lg_loop *loop, lg_entries *entries, const lg_job *job) {
+void lg_entries_add(lg_loop *loop, lg_entries *entries, lg_job *job) {
   if (job->flags & LG_JOB_HIDDEN) return;
   int64_t due_ns = loop->host->due_ns_of ? loop->host->due_ns_of(job) : LG_READY;
   if (job->queue == LG_QUEUE_WAITING) due_ns = LG_NEVER;
@@ -23,7 +23,11 @@ void lg_entries_add(lg_loop *loop, lg_entries *entries, const lg_job *job) {
                                                 .id = job->id,
                                                 .due_ns = due_ns,
                                                 .callback = lg_callback_copy(loop, &job->callback),
-                                                .rank = rank};
+                                                .ticket = lg_job_ticket(loop, job),
+                                                .ready_ns = job->ready_ns,
+                                                .work_ns = -1,
+                                                .rank = rank,
+                                                .job = job};
 }
 
 int lg_entries_add_list(lg_loop *loop, lg_entries *entries, const lg_link *list) {

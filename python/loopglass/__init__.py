@@ -24,6 +24,7 @@ from .errors import (
     HostError,
     LoopError,
     Nondeterministic,
+    PolicyError,
     ProgramError,
     Rejection,
     Runaway,
@@ -51,7 +52,7 @@ __version__ = "0.1.0"
 __all__ = [
     "AbortController", "AbortError", "AbortSignal", "AggregateError", "ClientError",
     "CoroutineOrderError", "DataCloneError", "Entry", "EventEmitter", "Exploration", "FetchError",
-    "HostError", "Loop", "LoopError", "Nondeterministic", "Outcome", "ProgramError", "Promise",
+    "HostError", "Loop", "LoopError", "Nondeterministic", "Outcome", "PolicyError", "ProgramError", "Promise",
     "Queues", "Rejection", "Rules", "Runaway", "Settlement", "Stats", "Step", "Sweep", "Timer", "Trace",
     "TraceFileError", "Verdict", "Worker", "check_prediction", "cluster", "explore", "run",
     "simulate", "sweep",

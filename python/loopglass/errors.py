@@ -17,6 +17,10 @@ class HostError(LoopError, AttributeError):
     """The name belongs to the other host, as `next_tick` does to Node and `document` to a page."""
 
 
+class PolicyError(LoopError):
+    """A policy raised, or chose nothing that is ready. No job was lost: the loop can go on."""
+
+
 class Rejection(Exception):
     """Carries a rejection's `reason` that is no exception.
 

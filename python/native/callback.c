@@ -8,6 +8,37 @@ static bool is_label(PyObject *label) {
          PyUnicode_Check(PyTuple_GET_ITEM(label, 0));
 }
 
+/* These calls also take priority= and deadline=, which lgpy_bind reads. */
+static bool is_rank(const lgpy_call *call, PyObject *keyword) {
+  static const char *const calls[] = {"queue_microtask", "next_tick",    "call_threadsafe",
+                                      "set_timeout",     "set_interval", "set_immediate"};
+  if (PyUnicode_CompareWithASCIIString(keyword, "priority") &&
+      PyUnicode_CompareWithASCIIString(keyword, "deadline")) {
+    return false;
+  }
+  for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+    if (!strcmp(call->name, calls[i])) return true;
+  }
+  return false;
+}
+
+/* Makes *label a new reference, to one that carries the call's priority and deadline if need be. */
+static bool rank_label(const lgpy_call *call, PyObject **label) {
+  PyObject *ranks[] = {Py_None, Py_None};
+  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(call->keywords); i++) {
+    PyObject *name = PyTuple_GET_ITEM(call->keywords, i);
+    if (name == lgpy_text.label || !is_rank(call, name)) continue;
+    ranks[!PyUnicode_CompareWithASCIIString(name, "deadline")] = call->args[call->count + i];
+  }
+  if (ranks[0] == Py_None && ranks[1] == Py_None) {
+    Py_XINCREF(*label);
+    return true;
+  }
+  *label = lgpy_hook("ranked", "(sOOOO)", call->name, call->args[0], lgpy_object(*label), ranks[0],
+                     ranks[1]);
+  return *label;
+}
+
 bool lgpy_read_keywords(const lgpy_call *call, PyObject **label, const char *other_name,
                         PyObject **other) {
   *label = NULL;
@@ -18,7 +49,7 @@ bool lgpy_read_keywords(const lgpy_call *call, PyObject **label, const char *oth
       *label = value == Py_None ? NULL : value;
     } else if (other_name && !*other && !PyUnicode_CompareWithASCIIString(name, other_name)) {
       *other = value;
-    } else {
+    } else if (!is_rank(call, name)) {
       PyErr_Format(PyExc_TypeError, "%s() got an unexpected or repeated keyword argument %R",
                    call->name, name);
       return false;
@@ -109,18 +140,27 @@ bool lgpy_bind(lgpy_loop *loop, const lgpy_call *call, Py_ssize_t first_extra, P
                lg_callback *callback) {
   if (!lgpy_is_open(loop)) return false;
   if (!lgpy_check_callable(call->name, call->count ? call->args[0] : NULL)) return false;
+  if (!call->keywords) {
+    Py_XINCREF(label);
+  } else if (!rank_label(call, &label)) {
+    return false;
+  }
   PyObject *context = lgpy_context_snapshot(loop);
-  if (!context) return false;
+  if (!context) {
+    Py_XDECREF(label);
+    return false;
+  }
   Py_ssize_t extra = call->count - first_extra;
   PyObject *args = NULL;
   if (extra == 1) {
     args = Py_NewRef(call->args[first_extra]);
   } else if (extra > 1 && !(args = tuple_of(call->args + first_extra, extra, NULL))) {
     Py_DECREF(context);
+    Py_XDECREF(label);
     return false;
   }
   *callback = (lg_callback){extra > 1 ? call_with_tuple : call_with_one_or_none,
-                            Py_NewRef(call->args[0]), args, context, Py_XNewRef(label)};
+                            Py_NewRef(call->args[0]), args, context, label};
   return true;
 }
 

@@ -64,7 +64,8 @@ def agreed(engine, first_seed, wanted):
     seeds = count(first_seed)
     while wanted:
         batch = {
-            seed: GENERATORS[engine.host](seed).program() for seed in islice(seeds, min(BATCH, wanted))
+            seed: GENERATORS[engine.host](seed).program()
+            for seed in islice(seeds, min(BATCH, wanted))
         }
         for seed, output in zip(batch, agreed_outputs(engine, batch.values()), strict=True):
             if output is not None and is_confirmed(engine, batch[seed], output):

@@ -5,6 +5,7 @@
  * timers.c       the timers phase, over the lists of timer_lists.c
  * handles.c      how Node 10 kept its timers, under the rule timer_handles
  * ports.c        messages between ports
+ * choice.c       what a policy may choose from
  * chance.c       where a real clock could have given another order
  * snapshot.c     the order in which pending jobs will run
  *
@@ -225,6 +226,11 @@ bool lg_node_has_work(lg_loop *loop);
 int64_t lg_node_first_timer_ns(lg_loop *loop);
 int64_t lg_node_next_due_ns(lg_loop *loop, int64_t after_ns);
 bool lg_node_could_swap(const lg_event *events, const lg_step *task, const lg_step *rival);
+
+/* choice.c */
+int lg_node_add_ready(lg_loop *loop, lg_entries *entries);
+bool lg_node_give_back(lg_loop *loop, lg_job *job);
+void lg_node_take(lg_loop *loop, lg_job *job, bool is_in_turn);
 
 /* snapshot.c */
 uint32_t lg_node_group_of(lg_loop *loop, const lg_job *job);

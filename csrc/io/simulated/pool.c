@@ -1,25 +1,13 @@
 /* The pool in virtual time. When a simulated thread is free, the next work really runs on the
  * loop's thread. The simulated one then stays busy for as long as the work says that it takes. */
 #include "io/simulated/simulation.h"
-
-typedef struct work {
-  lg_link link;
-  lg_pool_item *item;
-  int64_t start_ns; /* the earliest that it may start */
-  bool has_duration;
-  lg_latency duration;
-} work;
+#include "io/work_queue.h"
 
 int lg_simulated_pool_submit(lg_loop *loop, lg_pool_item *item, const lg_latency *duration) {
-  work *self = malloc(sizeof *self);
-  if (!self) return -ENOMEM;
-  *self = (work){.item = item, .start_ns = loop->clock.now_ns, .has_duration = duration};
-  if (duration) self->duration = *duration;
-  lg_list_push(&lg_simulation_of(loop)->queued_work, &self->link);
-  return 0;
+  return lg_work_queue_add(loop, &lg_simulation_of(loop)->queued_work, item, duration);
 }
 
-static void start_next(lg_loop *loop, int64_t free_since_ns);
+static bool start_next(lg_loop *loop, int64_t free_since_ns);
 
 /* A thread goes on to its next work even while the loop is blocked. */
 static void work_arrives(lg_loop *loop, lg_arrival *arrival) {
@@ -33,10 +21,10 @@ static void work_arrives(lg_loop *loop, lg_arrival *arrival) {
 
 static void run_item(void *item) { ((lg_pool_item *)item)->run(item); }
 
-static void start_next(lg_loop *loop, int64_t free_since_ns) {
+static bool start_next(lg_loop *loop, int64_t free_since_ns) {
   lg_simulation *simulation = lg_simulation_of(loop);
-  work *self = (work *)lg_list_pop(&simulation->queued_work);
-  if (!self) return;
+  lg_waiting_work *self = lg_work_queue_take(loop, &simulation->queued_work, free_since_ns);
+  if (!self) return false;
   int64_t blocked_ns = lg_clock_run_aside(loop, run_item, self->item);
   int64_t start_ns = later(self->start_ns, free_since_ns);
   self->item->started_ns = start_ns;
@@ -48,18 +36,17 @@ static void start_next(lg_loop *loop, int64_t free_since_ns) {
     self->item->done(loop, self->item);
   }
   free(self);
+  return true;
 }
 
 void lg_simulated_pool_start(lg_loop *loop) {
   lg_simulation *simulation = lg_simulation_of(loop);
   while (!lg_list_empty(&simulation->queued_work) &&
          simulation->busy_threads < loop->io->options.pool_size) {
-    start_next(loop, 0);
+    if (!start_next(loop, 0)) return;
   }
 }
 
 void lg_simulated_pool_close(lg_loop *loop) {
-  lg_link *queued = &lg_simulation_of(loop)->queued_work;
-  for (work *self; (self = (work *)lg_list_pop(queued)); free(self))
-    self->item->done(NULL, self->item);
+  lg_work_queue_close(&lg_simulation_of(loop)->queued_work);
 }

@@ -126,6 +126,12 @@ def name_of(function: object) -> str:
     return sys.intern(str(function.__name__))  # type: ignore[attr-defined]
 
 
+def ranked(call: str, function: object, label: object, priority: object, deadline: object) -> str:
+    from .ranks import ranked_label
+
+    return ranked_label(call, label or name_of(function), priority, deadline)
+
+
 def settlements(pairs: list[object]) -> list[Settlement]:
     from .settlement import Settlement
 

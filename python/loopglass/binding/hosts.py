@@ -68,7 +68,7 @@ class _Browser(Traits):
     title, engine = "a browser", "Chromium"
     rule_names = (
         *(*_SHARED_RULES, "clamp", "clamp_after", "task_order", "timer_batch", "timer_leeway"),
-        *("interval_drift", "message_bursts", "close_drops_messages"),
+        *("interval_drift", "message_bursts", "close_drops_messages", "observer_repeats"),
     )
     queues = ("microtask", "task", "animation_frame", "idle", "waiting")
     phases = ("script", "task", "render", "idle")
@@ -94,6 +94,10 @@ HOSTS: dict[str, Traits] = {
     host.name: host
     for host in (_Node("node"), _Node10("node10"), _Browser("browser"), _Firefox("firefox"))
 }
+
+
+# The real engines of JavaScript, which `compare` and `check_prediction` try.
+ENGINES: tuple[Host, ...] = ("node", "node10", "browser", "firefox")
 
 
 def traits_of(host: object) -> Traits:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from math import inf
 from typing import Any, NamedTuple
 
 from ..binding import check, ffi, lib
 from ..binding.hosts import Traits
+from ..binding.ranks import RankedLabel
 from .events import NS_PER_MS, QUEUES, ROLES, Events
 from .sites import Location, Site
 from .table import printable
@@ -15,14 +17,7 @@ from .table import printable
 _LABELS_SHOWN = 8
 
 
-class Entry(NamedTuple):
-    """A callback in a queue.
-
-    role: what it does, such as "call", "timeout", "fulfilled" (a `then` handler) or "await".
-    due_at: when a timer is due, in milliseconds; otherwise None.
-    location: the line that queued it, on a loop that records.
-    """
-
+class _Fields(NamedTuple):
     label: str
     queue: str
     role: str
@@ -30,11 +25,41 @@ class Entry(NamedTuple):
     location: Location | None
 
 
+class Entry(_Fields):
+    """A callback in a queue.
+
+    role: what it does, such as "call", "timeout", "fulfilled" (a `then` handler) or "await".
+    due_at: when a timer is due, in milliseconds; otherwise None.
+    location: the line that queued it, on a loop that records.
+
+    The rest are for a policy, and play no part when entries are compared.
+    priority, deadline: what the scheduling call gave it; otherwise 0 and infinity.
+    waited: for how many milliseconds it has been ready, on a loop that records or has a policy.
+    duration: for the pool's work, the least that it is stated to take; otherwise None.
+    """
+
+    priority: float = 0
+    deadline = inf
+    waited: float | None = None
+    duration: float | None = None
+    ticket = core = 0  # these two say which job of which loop it is
+
+    def __repr__(self) -> str:
+        names = ("priority", "deadline", "duration")
+        more = "".join(f", {name}={vars(self)[name]!r}" for name in names if name in vars(self))
+        return f"{super().__repr__()[:-1]}{more})"
+
+
 def entry_from(item: Any, site: Site) -> Entry:
     """From an lg_entry."""
     role = ROLES[item.role]
     due_at = item.due_ns / NS_PER_MS if 0 <= item.due_ns < lib.LG_NEVER else None
-    return Entry(site.label(role), QUEUES[item.queue], role, due_at, site.location)
+    entry = Entry(site.label(role), QUEUES[item.queue], role, due_at, site.location)
+    if item.priority:
+        entry.priority = item.priority
+    if isinstance(site.name, RankedLabel):
+        vars(entry).update(vars(site.name))
+    return entry
 
 
 class Replay:
