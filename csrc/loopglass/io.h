@@ -163,6 +163,10 @@ int lg_simulate_file(lg_loop *loop, const char *path, const char *bytes, size_t 
 /* name is a path or "host:port", or NULL for all others. What has no latency completes in the
  * next poll phase, in the order asked, or wherever the plan puts it. */
 int lg_simulate_latency(lg_loop *loop, const char *name, lg_latency latency);
+/* As lg_simulate_latency, but draw gives the milliseconds of each operation as it starts. Meanwhile
+ * the loop refuses all calls with LG_ETHREAD. A time that the clock can't hold counts as 0. */
+typedef double (*lg_draw_latency)(lg_loop *loop, void *data);
+int lg_simulate_drawn_latency(lg_loop *loop, const char *name, lg_draw_latency draw, void *data);
 /* An operation of the caller's own: the callback runs as I/O, with no input. latency and id may
  * be NULL. Operations with the same channel, unless that is 0, complete in order. */
 int lg_simulate_io(lg_loop *loop, const lg_latency *latency, uint64_t channel, lg_callback callback,

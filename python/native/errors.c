@@ -19,7 +19,7 @@ PyObject *lgpy_unless_failed(void *object, int status, const char *function) {
 
 void lgpy_raise_reason(PyObject *reason) { lgpy_raise(lgpy_hook("exception_of", "(O)", reason)); }
 
-static PyObject *take_exception(void) {
+PyObject *lgpy_take_exception(void) {
   PyObject *type = NULL;
   PyObject *exception = NULL;
   PyObject *traceback = NULL;
@@ -32,7 +32,7 @@ static PyObject *take_exception(void) {
 }
 
 void lgpy_interrupt(lgpy_loop *loop) {
-  PyObject *exception = take_exception();
+  PyObject *exception = lgpy_take_exception();
   Py_XSETREF(loop->interrupt, exception);
 }
 
@@ -44,7 +44,7 @@ PyObject *lgpy_raise_interrupt(lgpy_loop *loop) {
 
 lg_result lgpy_catch(lgpy_loop *loop) {
   if (PyErr_ExceptionMatches(PyExc_Exception)) {
-    PyObject *reason = lgpy_hook("reason_of", "(N)", take_exception());
+    PyObject *reason = lgpy_hook("reason_of", "(N)", lgpy_take_exception());
     if (reason) return LG_FAIL(reason);
   }
   lgpy_interrupt(loop);

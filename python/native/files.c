@@ -1,4 +1,4 @@
-/* Whole-file calls, and work on the pool. */
+/* Whole-file calls. */
 #include "native.h"
 
 /* lg_callback.data is the user's callback or a promise; args is the path, or (path, encoding). */
@@ -75,17 +75,4 @@ PyObject *lgpy_file_call(PyObject *module, PyObject *const *args, Py_ssize_t cou
   Py_XDECREF(path);
   Py_XDECREF(encoded);
   return lgpy_unless_failed(returned, status, NULL);
-}
-
-static void call_work(void *work, bool cancelled) {
-  PyGILState_STATE state = PyGILState_Ensure();
-  PyObject *result = cancelled ? Py_NewRef(Py_None) : PyObject_CallNoArgs(work);
-  if (!result) PyErr_WriteUnraisable(work);
-  Py_XDECREF(result);
-  Py_DECREF((PyObject *)work);
-  PyGILState_Release(state);
-}
-
-int lgpy_queue_work(lg_loop *core, uintptr_t work, const lg_latency *duration, lg_callback done) {
-  return lg_queue_work(core, call_work, lgpy_retain(work), duration, done);
 }

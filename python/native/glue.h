@@ -17,8 +17,6 @@ void *lgpy_names(lg_loop *core, const lg_callback *callback);
 /* For a StreamHandle: a callback for its events, and where it keeps its stream. */
 lg_callback lgpy_stream_callback(uintptr_t handle, uintptr_t label);
 lg_stream **lgpy_stream_slot(uintptr_t handle);
-/* Calls work(), which must not raise, on the pool. */
-int lgpy_queue_work(lg_loop *core, uintptr_t work, const lg_latency *duration, lg_callback done);
 void *lgpy_retain(uintptr_t object);
 /* Whether it is a small value made only of numbers, strings and the built-in containers. */
 bool lgpy_is_plain_data(uintptr_t value);

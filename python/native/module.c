@@ -79,6 +79,7 @@ static bool install(PyObject *module) {
   lgpy_text.package_path = hooks ? PyObject_GetAttrString(hooks, "PACKAGE_PATH") : NULL;
   return lgpy_text.package_path && !PyModule_AddFunctions(module, functions) &&
          !PyModule_AddFunctions(module, lgpy_job_functions) &&
+         !PyModule_AddFunctions(module, lgpy_work_functions) && !PyType_Ready(&lgpy_work_type) &&
          !PyModule_AddFunctions(module, lgpy_quickjs_functions) &&
          intern(&lgpy_text.name, "__name__") && intern(&lgpy_text.then, "then") &&
          intern(&lgpy_text.label, "label") && intern(&lgpy_text.resolve, "resolve") &&

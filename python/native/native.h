@@ -104,6 +104,8 @@ PyObject *lgpy_raise_status(int status, const char *function);
 PyObject *lgpy_unless_failed(void *object, int status, const char *function);
 /* Raises a rejection's reason. */
 void lgpy_raise_reason(PyObject *reason);
+/* The raised exception, which is then no longer raised. */
+PyObject *lgpy_take_exception(void);
 /* Keeps the raised exception for run() to raise. */
 void lgpy_interrupt(lgpy_loop *loop);
 /* The raised exception as an LG_THROW, or as an LG_ABORT if it is one like KeyboardInterrupt. */
@@ -191,6 +193,11 @@ bool lgpy_note_reading(lgpy_loop *loop);
 /* ---- quickjs.c ---- */
 
 extern PyMethodDef lgpy_quickjs_functions[];
+
+/* ---- work.c ---- */
+
+extern PyTypeObject lgpy_work_type;
+extern PyMethodDef lgpy_work_functions[];
 
 /* ---- stack.c ---- */
 

@@ -14,6 +14,17 @@ lg_window lg_window_from(int64_t start_ns, const lg_latency *latency) {
                      start_ns + lg_ns_from_ms(latency->high_ms)};
 }
 
+lg_window lg_window_for(lg_loop *loop, const lg_stated_latency *latency) {
+  int64_t now_ns = loop->clock.now_ns;
+  if (!latency || !latency->draw) return lg_window_from(now_ns, latency ? &latency->range : NULL);
+  /* An operation is half begun, so for now the loop belongs to no thread and nobody can use it. */
+  loop->thread = 0;
+  double ms = latency->draw(loop, latency->data);
+  loop->thread = lg_thread_id();
+  lg_latency drawn = {ms, ms};
+  return lg_window_from(now_ns, lg_latency_is_valid(&drawn) ? &drawn : &(lg_latency){0});
+}
+
 lg_arrival *lg_arrival_new(lg_loop *loop, lg_window window, lg_arrival **channel,
                            void (*arrive)(lg_loop *, lg_arrival *), void *subject) {
   lg_simulation *simulation = lg_simulation_of(loop);

@@ -79,10 +79,9 @@ static int submit(lg_loop *loop, lg_op *op) {
     lg_simulated_socket_submit(loop, op);
     return 0;
   }
-  const lg_latency *latency =
+  const lg_stated_latency *latency =
       op->fd < 0 ? lg_simulated_latency(loop, op->path) : lg_descriptor_at(loop, op->fd)->latency;
-  op->arrival =
-      lg_arrival_new(loop, lg_window_from(loop->clock.now_ns, latency), NULL, op_arrives, op);
+  op->arrival = lg_arrival_new(loop, lg_window_for(loop, latency), NULL, op_arrives, op);
   return op->arrival ? 0 : -ENOMEM;
 }
 

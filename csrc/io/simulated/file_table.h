@@ -3,7 +3,7 @@
 #ifndef LG_FILE_TABLE_H
 #define LG_FILE_TABLE_H
 
-#include "platform/system.h"
+#include "io/simulated/simulation.h"
 
 enum { LG_MAX_PATH_BYTES = 4096 };
 
@@ -11,7 +11,7 @@ typedef struct lg_simulated_file {
   lg_written_file contents; /* its path is NULL until the program writes to it */
   size_t capacity;          /* of contents.bytes */
   int64_t modified_ns;
-  lg_latency latency;
+  lg_stated_latency latency;
   bool has_latency, exists, holds_files;
   char key[]; /* the absolute path, so that "a" and "./a" are one file */
 } lg_simulated_file;
@@ -21,7 +21,7 @@ typedef struct lg_simulated_files {
   size_t slot_count, file_count;
   const lg_written_file *first_written;
   lg_written_file *last_written;
-  lg_latency latency; /* for the names that have none of their own */
+  lg_stated_latency latency; /* for the names that have none of their own */
   bool has_latency;
   size_t sharers;                    /* how many loops use it besides the first */
   char directory[LG_MAX_PATH_BYTES]; /* the working directory when it was first needed */

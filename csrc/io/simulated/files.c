@@ -37,9 +37,9 @@ int lg_simulate_file(lg_loop *loop, const char *path, const char *bytes, size_t 
   return status ? status : lg_file_table_create(loop->io->files, file);
 }
 
-int lg_simulate_latency(lg_loop *loop, const char *name, lg_latency latency) {
+static int state_latency(lg_loop *loop, const char *name, lg_stated_latency latency) {
   if (name && strlen(name) >= LG_MAX_PATH_BYTES) return -ENAMETOOLONG;
-  int status = lg_latency_is_valid(&latency) ? lg_simulation_start(loop) : -EINVAL;
+  int status = lg_latency_is_valid(&latency.range) ? lg_simulation_start(loop) : -EINVAL;
   if (status) return status;
   table *files = table_of(loop);
   entry *file = name ? lg_file_table_add(table_of(loop), name) : NULL;
@@ -49,7 +49,16 @@ int lg_simulate_latency(lg_loop *loop, const char *name, lg_latency latency) {
   return 0;
 }
 
-const lg_latency *lg_simulated_latency(lg_loop *loop, const char *name) {
+int lg_simulate_latency(lg_loop *loop, const char *name, lg_latency latency) {
+  return state_latency(loop, name, (lg_stated_latency){.range = latency});
+}
+
+int lg_simulate_drawn_latency(lg_loop *loop, const char *name, lg_draw_latency draw, void *data) {
+  return draw ? state_latency(loop, name, (lg_stated_latency){.draw = draw, .data = data})
+              : -EINVAL;
+}
+
+const lg_stated_latency *lg_simulated_latency(lg_loop *loop, const char *name) {
   table *files = loop->io->files;
   const entry *file = lg_file_table_find(files, name);
   if (file && file->has_latency) return &file->latency;

@@ -14,6 +14,13 @@ typedef struct lg_window {
   int64_t earliest_ns, latest_ns;
 } lg_window;
 
+/* What the simulation was told about how long some I/O takes. */
+typedef struct lg_stated_latency {
+  lg_latency range; /* unless there is a function to draw it */
+  lg_draw_latency draw;
+  void *data;
+} lg_stated_latency;
+
 typedef struct lg_arrival {
   lg_heap_node node; /* keyed by its earliest time, then by the order asked */
   lg_link link;      /* in lg_simulation.possible, once it has left the heap */
@@ -33,7 +40,7 @@ typedef struct lg_descriptor {
   int disk_fd;
   lg_medium disk_medium;
   size_t position; /* of the next read from `file` */
-  const lg_latency *latency;
+  const lg_stated_latency *latency;
   bool is_open;
   int next_unused; /* if it is not open: another such descriptor, or -1 */
 } lg_descriptor;
@@ -66,6 +73,8 @@ static inline bool lg_latency_is_valid(const lg_latency *latency) {
 
 /* arrivals.c */
 lg_window lg_window_from(int64_t start_ns, const lg_latency *latency);
+/* For I/O that starts now. The latency may be NULL. */
+lg_window lg_window_for(lg_loop *loop, const lg_stated_latency *latency);
 /* The channel may be NULL. The result is NULL when out of memory. */
 lg_arrival *lg_arrival_new(lg_loop *loop, lg_window window, lg_arrival **channel,
                            void (*arrive)(lg_loop *, lg_arrival *), void *subject);
@@ -86,7 +95,7 @@ static inline lg_descriptor *lg_descriptor_at(const lg_loop *loop, int fd) {
 }
 
 /* files.c */
-const lg_latency *lg_simulated_latency(lg_loop *loop, const char *name);
+const lg_stated_latency *lg_simulated_latency(lg_loop *loop, const char *name);
 int lg_simulated_file_attempt(lg_loop *loop, lg_op *op);
 /* Gives `other` the loop's files and latencies, in place of its own. */
 int lg_simulated_files_share(lg_loop *loop, lg_loop *other);

@@ -14,7 +14,7 @@ typedef struct lg_simulated_socket {
   lg_link link; /* in lg_simulation.listeners, if it listens */
   struct lg_simulated_socket *peer;
   lg_address address, peer_address;
-  const lg_latency *latency;
+  const lg_stated_latency *latency;
   lg_op *reader, *writer;
   lg_arrival *incoming; /* the channel of the segments that are on their way here */
   lg_link received;
@@ -36,7 +36,8 @@ static endpoint *endpoint_at(const lg_loop *loop, int fd) {
   return lg_descriptor_at(loop, fd)->socket;
 }
 
-static int new_endpoint(lg_loop *loop, const lg_address *address, const lg_latency *latency) {
+static int new_endpoint(lg_loop *loop, const lg_address *address,
+                        const lg_stated_latency *latency) {
   endpoint *self = calloc(1, sizeof *self);
   if (!self) return -ENOMEM;
   self->address = *address;
@@ -152,7 +153,7 @@ static segment *new_segment(endpoint *to, int result, const char *bytes) {
 static void transmit(lg_loop *loop, endpoint *to, int result, const char *bytes) {
   if (!to || to->broken || loop->io->closing) return;
   segment *sent = new_segment(to, result, bytes);
-  lg_window window = lg_window_from(loop->clock.now_ns, to->latency);
+  lg_window window = lg_window_for(loop, to->latency);
   if (sent && lg_arrival_new(loop, window, &to->incoming, segment_arrives, sent)) return;
   free(sent);
   to->broken = true;

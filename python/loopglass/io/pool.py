@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import time
-from _thread import get_ident
-from _weakref import ref
-from contextvars import copy_context
-from types import CoroutineType
 
-from ..binding import Label, check, ffi, lib
-from ..binding.hooks import name_of, reason_of
+from .._native import is_pool_thread, submit_work
+from ..binding import Label, call_trimmed
+from ..binding.hooks import name_of
 from .options import latency_of
 
 TYPE_CHECKING = False
@@ -18,19 +15,17 @@ if TYPE_CHECKING:
 
     from . import IoLoop, Latency
 
-_working_threads: set[int] = set()
-
 
 def block(ms: float) -> bool:
-    if get_ident() not in _working_threads:
+    if not is_pool_thread():
         return False
     time.sleep(ms / 1000)
     return True
 
 
-def _weakly(work: Callable[[], None]) -> Callable[[], object]:
-    reference = ref(work)
-    return lambda: (alive := reference()) and alive()
+def checked_duration(loop: IoLoop, duration: object) -> tuple[float, float]:
+    drawn = call_trimmed(duration, loop.random) if callable(duration) else duration
+    return latency_of("duration", drawn)
 
 
 def start_work(
@@ -43,37 +38,5 @@ def start_work(
     reject: Callable[[object], object],
 ) -> None:
     """Calls `resolve` or `reject` in the step in which the work's outcome arrives."""
-    stated = ffi.NULL if duration is None else [latency_of("duration", duration)]
-    context = copy_context()
-    has_run = False
-    result: object = None
-    failure: BaseException | None = None
-
-    def work() -> None:
-        nonlocal has_run, result, failure
-        has_run = True
-        _working_threads.add(thread := get_ident())
-        try:
-            result = context.run(fn, *args)
-            if isinstance(result, CoroutineType):
-                result.close()
-                raise TypeError("the pool runs plain functions: spawn an `async def` on the loop")
-        except BaseException as error:
-            failure = error
-        _working_threads.discard(thread)
-
-    def done(_work: object) -> None:
-        if not has_run:  # a finalizer revived the loop, after the weak reference had gone
-            work()
-        if failure is None:
-            resolve(result)
-        elif isinstance(failure, Exception):
-            reject(reason_of(failure))
-        else:
-            raise failure
-
-    callback = loop.callback(done, (work,), label or name_of(fn))
-    # The garbage collector can't see the pool's reference. A simulated job never ends unless the
-    # loop runs, so there a strong reference would keep an abandoned loop alive for ever.
-    held = _weakly(work) if loop.clock == "virtual" else work
-    check(lib.lgpy_queue_work(loop.core, id(held), stated, callback))
+    stated = None if duration is None else checked_duration(loop, duration)
+    submit_work(loop, fn, args, stated, label or name_of(fn), (resolve, reject))

@@ -25,6 +25,10 @@ class Summary(NamedTuple):
     max: float = 0.0
     total: float = 0.0
 
+    @property
+    def mean(self) -> float:
+        return self.total / self.count if self.count else 0.0
+
     @classmethod
     def of(cls, durations_ns: Iterable[int]) -> Summary:
         ordered = sorted(durations_ns)
@@ -93,7 +97,10 @@ class Stats:
             "longest_starvation": self.starvation.duration if self.starvation else 0.0,
         }
         if not self._is_page:
-            return row | {"max_pool_waiting": self.pool_waiting.max}
+            return row | {
+                "mean_pool_waiting": self.pool_waiting.mean,
+                "max_pool_waiting": self.pool_waiting.max,
+            }
         return row | {
             "frames_drawn": self.frames_drawn,
             "frames_dropped": self.frames_dropped,
