@@ -243,9 +243,12 @@ static int on_return(lgpy_watcher *watcher, lgpy_function *function, PyFrameObje
 static void on_screen(lgpy_watcher *watcher, const lgpy_function *screen, bool is_call) {
   watcher->screens += is_call ? 1 : -1;
   if (!screen->is_import || watcher->screens != (int)is_call) return;
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  int64_t now_ns = (now.tv_sec * 1000 * LG_NS_PER_MS) + now.tv_nsec;
+#if PY_VERSION_HEX >= 0x030D0000
+  PyTime_t now_ns = 0;
+  PyTime_PerfCounterRaw(&now_ns);
+#else
+  _PyTime_t now_ns = _PyTime_GetPerfCounter();
+#endif
   if (!is_call) lg_discount_ns(watcher->core, now_ns - watcher->screened_ns);
   watcher->screened_ns = now_ns;
 }
