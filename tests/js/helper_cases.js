@@ -103,6 +103,10 @@ const aNeedle = () => pick([aByte, () => aText(1), () => Buffer.from(some(2, aBy
 const NUMBERS = "UInt8 Int8 UInt16LE Int16BE UInt32BE Int32LE FloatLE DoubleBE".split(" ");
 const SPECIFIERS = ["%s", "%d", "%i", "%f", "%j", "%O", "%c", "%%", "%", " x "];
 const rooted = () => `/${aPath()}`;
+const aName = () => pick(["a", "A", "bc", ".", "..", "x.y"]) + pick(["\\", "\\", "/", "\\\\"]);
+const relativeOnWindows = () => some(3, aName).join("") + pick(["", "n", "n.js"]);
+const rootedOnWindows = () => pick(["C:\\", "c:/", "D:\\", "\\\\pc\\c\\"]) + relativeOnWindows();
+const onWindows = () => pick([rootedOnWindows, relativeOnWindows, () => `\\${aName()}`])();
 
 // Each gives an object, the name of its method, and the arguments.
 const CALLS = [
@@ -120,6 +124,10 @@ const CALLS = [
     "format",
     { [pick(["dir", "root"])]: aPath(), [pick(["base", "name"])]: aPath(), ext: aPath() },
   ],
+  () => [path.win32, pick(["normalize", "dirname", "parse", "isAbsolute"]), onWindows()],
+  () => [path.win32, "join", onWindows(), ...some(2, relativeOnWindows)],
+  () => [path.win32, "resolve", rootedOnWindows(), ...some(2, onWindows)],
+  () => [path.win32, "relative", rootedOnWindows(), rootedOnWindows()],
   () => [Buffer, "from", aText(), anEncoding()],
   () => [Buffer, "byteLength", aText(), pick([undefined, "utf16le", "latin1"])],
   () => [Buffer, "alloc", below(8), aNeedle(), anEncoding()],

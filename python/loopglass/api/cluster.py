@@ -18,6 +18,7 @@ from ..binding import checks
 from ..binding.hooks import exception_of, not_callable
 from ..workers.ports import LentListeners
 from ..workers.serving import serve
+from ..workers.worker import require_processes
 from . import Loop
 
 if TYPE_CHECKING:
@@ -146,6 +147,7 @@ def cluster(
     client(loop, port) runs in this process, once every worker is listening on that port. When it
     has finished they are stopped in the same way, and `cluster` returns what it gave, awaited.
     """
+    require_processes("cluster()")
     if not callable(main):
         raise not_callable("cluster", main)
     if client is not None and not callable(client):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import json
 import os
 import socket
@@ -16,6 +15,8 @@ _MAX_PID_BYTES = 32
 @contextmanager
 def settled_ports(folder: str) -> Iterator[dict[str, int]]:
     """The port of each call of listen() so far. One process at a time may add to it."""
+    import fcntl  # Windows has none, and must get as far as cluster()'s refusal.
+
     with open(os.path.join(folder, "ports"), "a+") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         file.seek(0)

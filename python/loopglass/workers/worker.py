@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import sys
+
 from ..binding import Promise, Resolver, check, lib
 from ..binding.hooks import name_of, not_callable
+from ..errors import LoopError
 from ..loop.listeners import label_of
 from . import WorkerLoop
 from .endpoint import Endpoint
@@ -14,6 +17,16 @@ if TYPE_CHECKING:
 
     from .process import Process
     from .simulated import Simulation
+
+_WITHOUT_PROCESSES = {"win32": "Windows", "emscripten": "Pyodide"}
+
+
+def require_processes(feature: str) -> None:
+    if system := _WITHOUT_PROCESSES.get(sys.platform):
+        raise LoopError(
+            f"{feature} needs worker processes, which loopglass has on Linux and macOS but not on "
+            f"{system}. Workers in a simulation run everywhere"
+        )
 
 
 class Worker(Endpoint):
@@ -49,6 +62,7 @@ class Worker(Endpoint):
         self._held: list[bytes] | None = None
         self._runner: Process | Simulation
         if loop.clock == "real":
+            require_processes("Worker() on the real clock")
             from . import process
 
             self._runner = process.Process(loop, fn, args)
