@@ -93,3 +93,21 @@ def test_pythons_own_is_held_steady_and_left_as_it_was():
         assert lg.simulate(main, schedule=outcome.schedule).output == outcome.output
         assert lg.check_prediction(main, outcome.output)
     assert random.getstate() == state
+
+
+def test_pythons_random_is_steady_on_a_thread_pool():
+    from concurrent.futures import ThreadPoolExecutor
+    from threading import Event
+
+    def main(loop):
+        for name in "abc":
+            loop.queue_work(lambda: None, label=name)
+        first = random.random()
+        Event().wait(0.002)  # Another thread's run may begin meanwhile.
+        print(first, random.random())
+
+    with ThreadPoolExecutor(4) as pool:
+        result = lg.explore(main, executor=pool, only="last-line", max_runs=20)
+    expected = random.Random(0)
+    assert result.runs > 4
+    assert [one.output for one in result.outcomes] == [[f"{expected.random()} {expected.random()}"]]

@@ -121,3 +121,16 @@ def test_a_packages_own_steps_are_named_and_can_be_folded(tmp_path):
     assert "main.js:1" in script
     assert folded.endswith("… 2 steps @slow/later")
     assert last.startswith("3 ")
+
+
+def test_one_variable_that_is_exported_by_two_routes_is_not_ambiguous(tmp_path):
+    files = {
+        "origin": "export const shared = 1",
+        "direct": "export { shared } from './origin.mjs'",
+        "indirect": "export { mine as shared }; import { shared as mine } from './origin.mjs'",
+        "both": "export * from './direct.mjs'; export * from './indirect.mjs'",
+        "main": "import { shared } from './both.mjs'; console.log(shared)",
+    }
+    for name, text in files.items():
+        (tmp_path / f"{name}.mjs").write_text(text)
+    assert lg.simulate(js.load(tmp_path / "main.mjs")).output == ["1"]

@@ -115,3 +115,25 @@ def test_explore_starts_every_run_at_one_time_of_day():
     result = lg.explore(lambda loop: print(time.time_ns()))
     time.sleep(0.005)
     assert [outcome.trace.output for outcome in result.outcomes] == [result.outcomes[0].output]
+
+
+@pytest.mark.filterwarnings("ignore:.*utcnow:DeprecationWarning")
+def test_datetime_follows_the_virtual_clock():
+    from datetime import datetime, timedelta, timezone
+
+    class Mine(datetime):
+        pass
+
+    zone = timezone(timedelta(hours=3))
+    clocks = [datetime.now, datetime.utcnow, lambda: Mine.now(tz=zone)]
+
+    def main(loop):
+        before = [clock() for clock in clocks]
+        loop.block(1500.25)
+        print(*(clock() - earlier for clock, earlier in zip(clocks, before, strict=True)))
+        assert (type(before[2]), before[2].tzinfo, before[1].tzinfo) == (Mine, zone, None)
+        assert before[1] == before[2].replace(tzinfo=None) - timedelta(hours=3)
+        assert datetime.now().timestamp() == pytest.approx(time.time(), abs=1e-5)
+
+    assert lg.simulate(main).output == [" ".join(["0:00:01.500250"] * 3)]
+    assert time.time() <= datetime.now().timestamp() + 1e-5 <= time.time() + 1e-4

@@ -38,6 +38,17 @@ CASES = [
         "",
         "online|t|error E|t|exit 1|t",
     ),
+    (
+        "port.once('message', () => port.postMessage('M'));"
+        "setImmediate(() => port.postMessage('I'))",
+        "worker.postMessage(0)",
+        "online|t|message I|t|message M|t|exit 0|t",
+    ),
+    (
+        "process.nextTick(() => port.postMessage('tick')); throw 5",
+        "",
+        "online|t|message tick|t|error 5|t|exit 1|t",
+    ),
     ("let x = ;", "", "online|t|error SyntaxError|t|exit 1|t"),
     (
         "log('a'); log('b'); process.exit(3)",
@@ -55,6 +66,14 @@ CASES = [
 @pytest.mark.parametrize(("inner", "outer", "order"), CASES)
 def test_events_come_in_nodes_order(inner, outer, order):
     assert lg.simulate(program(inner, outer)).output == order.split("|")
+
+
+def test_explore_finds_the_orders_of_a_busy_machine():
+    result = lg.explore(program("port.postMessage(1); throw 5"))
+    assert {"|".join(outcome.output) for outcome in result.outcomes} >= {
+        "online|t|error 5|t|message 1|t|exit 1|t",
+        "online|t|message 1|error 5|exit 1|t|t|t",
+    }
 
 
 def test_output_travels_like_messages(capsys):

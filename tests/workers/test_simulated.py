@@ -1,5 +1,6 @@
 """Workers on the virtual clock: their time, their trace, and the search of their orders."""
 
+import gc
 import signal
 import subprocess
 import sys
@@ -358,6 +359,7 @@ def test_each_loop_keeps_its_own_lines_across_a_pause():
         loop.block(1)
         inside()
 
+    gc.collect()  # The finalizers of other tests' garbage would be recorded as calls.
     trace = lg.simulate(main)
     assert [call.name for call in trace.calls_of(0)] == ["main", "inside"]
     assert [call.name for call in trace.workers[0].calls_of(0)] == ["work", "inside"]

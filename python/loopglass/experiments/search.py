@@ -14,11 +14,13 @@ import random
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
 from itertools import count, islice
 from typing import TYPE_CHECKING
 
 from ..binding import lib
 from ..running.schedule import CHOICE
+from ..running.steady import in_turn, turns
 from .batches import in_order
 from .runs import Attempt, Run
 
@@ -93,7 +95,10 @@ class Search:
     ) -> None:
         self._run = run
         self._max_runs = max_runs
-        self._executor = executor
+        # A search inside a run that has the turn would wait for ever for other threads.
+        self._executor = None if turns.is_mine else executor
+        if self._executor and not getattr(getattr(run, "main", None), "traces_itself", False):
+            self._run = partial(in_turn, run)
         self._slips = 0
         self.outcomes: dict[tuple[tuple[str, ...], str | None], Run] = {}
         self.failure: Run | None = None

@@ -17,7 +17,8 @@ class Declarations:
         self.around = "", ""  # code for before its table, and for after its body
         self._edits = edits
         self._requests: list[str] = []
-        self._imports: list[str] = []
+        self._imports: dict[str, str] = {}  # each variable's request and name there
+        self._listed: list[tuple[str, str]] = []  # the pairs in `export {a as b}`
         self._exports: list[str] = []
         self._forwards: list[str] = []
 
@@ -30,7 +31,7 @@ class Declarations:
         elif source:
             self._add_forward(statement)
         elif clause := token(statement, "export_clause"):
-            self._exports += [f"[{new},()=>{old}]" for old, new in _renames(clause, bare=True)]
+            self._listed += _renames(clause, bare=True)
         else:
             self._add_declaration(statement)
             return
@@ -38,10 +39,18 @@ class Declarations:
 
     def wrap(self, code: str) -> str:
         """The module as a generator: its first step yields the table, the rest is its body."""
+        imports = [f"[{origin},{name}]" for name, origin in self._imports.items()]
+        exports, forwards = [*self._exports], [*self._forwards]
+        for old, new in self._listed:
+            # An import that is exported again is still the other module's variable.
+            if origin := self._imports.get(f'"{old}"'):
+                forwards.append(f"[{origin},{new}]")
+            else:
+                exports.append(f"[{new},()=>{old}]")
         table = (
             f"awaits:{json.dumps(self.awaits)},requests:[{','.join(self._requests)}],"
-            f"imports:[{','.join(self._imports)}],exports:[{','.join(self._exports)}],"
-            f"forwards:[{','.join(self._forwards)}]"
+            f"imports:[{','.join(imports)}],exports:[{','.join(exports)}],"
+            f"forwards:[{','.join(forwards)}]"
         )
         # Imports are live bindings: getters on an object that `with` puts in scope.
         scope = "with($lgModule.scope)" if self._imports else ""
@@ -60,7 +69,7 @@ class Declarations:
                 names = [("null", _quoted(parts(part)[0]))]
             else:
                 names = [('"default"', _quoted(part))]
-            self._imports += [f"[{request},{old},{new}]" for old, new in names]
+            self._imports |= {new: f"{request},{old}" for old, new in names}
 
     def _add_forward(self, statement: Node) -> None:
         if clause := token(statement, "export_clause"):

@@ -1,7 +1,7 @@
 """Python's own ways to wait and to tell the time, on a virtual clock.
 
 While a virtual loop runs, `time.sleep` on its thread blocks that clock, and `time.time`,
-`monotonic` and `perf_counter` read it. Nothing here depends on the host.
+`monotonic`, `perf_counter` and `datetime.now` read it. Nothing here depends on the host.
 """
 
 from __future__ import annotations
@@ -24,14 +24,14 @@ if TYPE_CHECKING:
 
 _NS_PER_MS, _NS_PER_SECOND = 10**6, 10**9
 # python/native/time_functions.c numbers the functions: three clocks in seconds, the same three
-# in nanoseconds, and then sleep.
-_CLOCKS, _SLEEP = 3, 6
+# in nanoseconds, and then sleep, datetime.now and datetime.utcnow.
+_CLOCKS, _SLEEP, _NOW, _UTCNOW = 3, 6, 7, 8
 # A float holds multiples of this exactly, so differences of readings round alike in every run.
 _ORIGIN_GRAIN_NS = _NS_PER_SECOND // 512
 _OWN = "loopglass"
 # These wait for real threads, processes and sockets, or time the program from outside.
-_WAITERS = """_pytest asyncio concurrent debugpy ipykernel jupyter_client multiprocessing queue
-    selectors socket socketserver ssl subprocess threading tornado zmq"""
+_WAITERS = """_pytest asyncio concurrent debugpy hypothesis ipykernel jupyter_client
+    multiprocessing queue selectors socket socketserver ssl subprocess threading tornado zmq"""
 _IN_REAL_TIME = frozenset(_WAITERS.split())
 # Outside a `while` loop, it takes this many readings of an unmoving clock to count as waiting.
 _READINGS_ANYWHERE = 1_000_000
@@ -86,6 +86,14 @@ def _is_waiting(frame: FrameType | None) -> bool:
     return False
 
 
+def _datetime_at(time_ns: int, like: Any, is_utc: bool) -> object:
+    from datetime import timezone
+
+    seconds, rest_ns = divmod(time_ns, _NS_PER_SECOND)
+    whole = like.fromtimestamp(seconds, timezone.utc if is_utc else like.tzinfo)
+    return whole.replace(microsecond=rest_ns // 1000, tzinfo=like.tzinfo)
+
+
 class VirtualTime:
     """One loop's answers to the `time` module."""
 
@@ -97,8 +105,8 @@ class VirtualTime:
         self._waiting_at: tuple[CodeType, int] | None = None
         self._waited_ns = 0
 
-    def __call__(self, function: int, seconds: Any) -> object:
-        """NotImplemented leaves the call to the real function."""
+    def __call__(self, function: int, given: Any) -> object:
+        """`given` is sleep's seconds, or the real datetime. NotImplemented leaves the call be."""
         caller = _package_of(sys._getframe().f_back)
         # The loop calls sleep() only as a callback of the program's, but reads clocks for itself.
         if (
@@ -108,12 +116,15 @@ class VirtualTime:
         ):
             return NotImplemented
         if function == _SLEEP:
-            self._sleep(seconds)
+            self._sleep(given)
             return None
         if not self._origins:
             self._origins += current_origins()
         self._loop.now  # noqa: B018 (it counts as a reading)
-        reading_ns: int = self._origins[function % _CLOCKS] + lib.lg_tell_time_ns(self._loop.core)
+        origin_ns = self._origins[0 if function >= _NOW else function % _CLOCKS]
+        reading_ns: int = origin_ns + lib.lg_tell_time_ns(self._loop.core)
+        if function >= _NOW:
+            return _datetime_at(reading_ns, given, is_utc=function == _UTCNOW)
         return reading_ns / _NS_PER_SECOND if function < _CLOCKS else reading_ns
 
     def _sleep(self, seconds: Any) -> None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import random
-from _thread import RLock
+from _thread import RLock, get_ident
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -22,6 +23,38 @@ def _release(holder: object) -> None:
         if _users_state and not _holders:
             random.setstate(_users_state[0])
             _users_state.clear()
+
+
+class _Turns:
+    """Threads share the `random` module, so their runs of Python programs take turns."""
+
+    def __init__(self) -> None:
+        self._reset()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._reset)
+
+    def _reset(self) -> None:
+        self._lock, self._thread = RLock(), 0
+
+    @property
+    def is_mine(self) -> bool:
+        return self._thread == get_ident()
+
+    def take(self, function: Callable[..., _T], *args: object) -> _T:
+        with self._lock:
+            outer, self._thread = self._thread, get_ident()
+            try:
+                return function(*args)
+            finally:
+                self._thread = outer
+
+
+turns = _Turns()
+
+
+def in_turn(function: Callable[..., _T], *args: object) -> _T:
+    """A plain function, so that it can be sent to another process."""
+    return turns.take(function, *args)
 
 
 class Steady:

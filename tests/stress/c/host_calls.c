@@ -23,8 +23,11 @@ void post_task(void) {
       status = lg_continue_task(world.loop, callback, how & 8);
       break;
     default:
-      status = lg_post_task(world.loop, (lg_priority)(how % 4), how & 8 ? pick_ms() : 0, callback,
-                            how & 16 ? &promise : NULL, handle);
+      ((value *)callback.data)->has_priority = true;
+      status = (how & 56) == 32
+                   ? lg_post_continuation(world.loop, (lg_priority)(how % 4), callback, handle)
+                   : lg_post_task(world.loop, (lg_priority)(how % 4), how & 8 ? pick_ms() : 0,
+                                  callback, how & 16 ? &promise : NULL, handle);
   }
   scheduled(callback, status, &world.tasks[how / 64]);
   keep_promise(promise);
@@ -38,10 +41,24 @@ void cancel_task(void) {
                           : lg_simulate_cancel(world.loop, ticket->operation)));
 }
 
+static void set_priority(lg_priority priority) {
+  lg_job *handles[sizeof world.tasks / sizeof(value *)];
+  size_t count = 0;
+  for (size_t i = 0; i < sizeof handles / sizeof(lg_job *); i++) {
+    const value *ticket = world.tasks[i];
+    if (ticket && ticket->may_run && ticket->has_priority && ticket->handle) {
+      handles[count++] = ticket->handle;
+    }
+  }
+  checked(lg_tasks_set_priority(world.loop, handles, count, priority));
+}
+
 void use_page(void) {
   uint8_t how = next_byte();
   lg_promise *promise = NULL;
-  if (how % 4 == 0) {
+  if (how % 4 == 0 && how >= 128) {
+    set_priority((lg_priority)(how / 4 % 4));
+  } else if (how % 4 == 0) {
     checked(lg_yield(world.loop, (lg_callback){.data = new_value(PLAIN)}, &promise));
     keep_promise(promise);
   } else if (how % 4 == 1) {

@@ -19,7 +19,7 @@ typedef struct value {
   value_kind kind;
   int references, found;
   bool finalizes; /* makes a call when it is released */
-  bool may_run, must_run, repeats, is_reaction, is_optional;
+  bool may_run, must_run, repeats, is_reaction, is_optional, has_priority;
   union {
     lg_promise promise;
     lg_timer timer;

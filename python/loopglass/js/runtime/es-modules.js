@@ -37,6 +37,7 @@ class Foreign {
   #kind;
   #namespace;
   #getters = { __proto__: null };
+  getNamespace = () => this.namespace();
 
   constructor(load, kind) {
     this.#load = load;
@@ -94,7 +95,7 @@ class EsModule {
   awaitedSources = 0;
   #finished = null;
   #namespace;
-  #getNamespace = () => this.namespace();
+  getNamespace = () => this.namespace();
 
   constructor(factory, meta) {
     this.meta = meta;
@@ -143,7 +144,7 @@ class EsModule {
   #getterFrom(request, name, seen) {
     const source = this.sources[request];
     if (name !== null) return source.getterOf(name, seen);
-    return source instanceof EsModule ? source.#getNamespace : () => source.namespace();
+    return source.getNamespace;
   }
 
   #stars() {
