@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from ..binding import Label, Promise, check, ffi, lib
-from ..binding.hooks import not_callable
+from .._native import simulate_at, submit_work
+from ..binding import Label, Promise, check, checks, ffi, lib
+from ..binding.hooks import name_of
 from ..loop import BaseLoop
 
 TYPE_CHECKING = False
@@ -20,10 +21,12 @@ if TYPE_CHECKING:
     Backend: TypeAlias = Literal["auto", "io_uring", "epoll", "poll", "simulated"]
     Path: TypeAlias = str | bytes | PathLike[str] | PathLike[bytes]
     Latency: TypeAlias = float | tuple[float, float]
-    Latencies: TypeAlias = Latency | Mapping[Any, Latency]
+    Drawn: TypeAlias = Callable[..., float]
+    Latencies: TypeAlias = Latency | Drawn | Mapping[Any, Latency | Drawn]
     Files: TypeAlias = Mapping[Any, str | bytes]
 
 BACKENDS = ("auto", "io_uring", "epoll", "poll", "simulated")
+_LAST_MS = float(lib.LG_MAX_TIME_MS)
 
 
 class IoLoop(BaseLoop):
@@ -75,21 +78,40 @@ class IoLoop(BaseLoop):
         fn: Callable[..., _T],
         /,
         *args: object,
-        duration: Latency | None = None,
+        duration: Latency | Drawn | None = None,
         label: Label = None,
     ) -> Promise[_T]:
         """Calls fn(*args) on the thread pool, and returns a promise of the result.
 
         In a simulation the job holds one of `pool_size` threads for as long as it passes to
-        loop.block(), plus `duration`: milliseconds, or (low, high).
+        loop.block(), plus `duration`: milliseconds, (low, high), or a function that gives
+        them from `loop.random`.
         """
-        from .pool import start_work
+        stated: Any = duration
+        if not (stated is None or (type(stated) is float and 0 <= stated <= _LAST_MS)):
+            from .pool import checked_duration
 
-        if not callable(fn):
-            raise not_callable("queue_work", fn)
-        promise, resolve, reject = self.Promise.with_resolvers()
-        start_work(self, fn, args, duration, label, resolve, reject)
+            stated = checked_duration(self, stated)
+        promise: Promise[_T] = submit_work(self, fn, args, stated, label or name_of(fn), None)
         return promise
+
+    def at(
+        self, ms: float, fn: Callable[..., object], /, *args: object, label: Label = None
+    ) -> None:
+        """Calls fn(*args) when `now` is ms, or as soon after as the loop is free.
+
+        It is an event from outside, such as a request's arrival, so no timer's rounding applies.
+        On the real clock it may come up to a millisecond late.
+        """
+        if not (type(ms) is float and 0 <= ms <= _LAST_MS):
+            checks.duration_ns("at()", ms)
+            ms = float(ms)
+        if self.clock == "virtual":
+            simulate_at(self, ms, label, fn, *args)
+        elif (wait_ms := ms - self.now) < lib.LG_MAX_DELAY_MS:
+            self.set_timeout(fn, max(wait_ms // 1 + 1, 0), *args, label=label)
+        else:
+            raise ValueError(f"at() can't wait over {lib.LG_MAX_DELAY_MS:,} ms on the real clock")
 
     def _configure_io(
         self, backend: str, pool_size: int, files: Files | None, latency: Latencies | None
@@ -103,7 +125,7 @@ class IoLoop(BaseLoop):
         if files is not None:
             options.add_files(self.core, files)
         if latency is not None:
-            self.latency = options.add_latencies(self.core, latency)
+            self.latency = options.add_latencies(self, latency)
         self.keywords = {**self.keywords, "backend": backend}  # it may have come by position
 
     def close(self) -> None:
@@ -178,5 +200,8 @@ class IoLoop(BaseLoop):
 
     def latency_for(self, name: str) -> Latency | None:
         """What `latency=` says about a path or URL."""
-        stated = self.latency
-        return stated if isinstance(stated, int | float | tuple | None) else stated.get(name)
+        stated: Any = self.latency
+        if isinstance(stated, dict):
+            stated = stated.get(name)
+        latency: Latency | None = (stated(self),) * 2 if callable(stated) else stated
+        return latency

@@ -5,15 +5,20 @@ from __future__ import annotations
 import errno
 import os
 
-from ..binding import check, checks, ffi, lib
+from .._native import state_drawn_latency
+from ..binding import call_trimmed, check, checks, ffi, lib
 from ..binding.checks import as_bytes, c_path
 from . import BACKENDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable
+    from random import Random
+    from typing import Any, TypeAlias
 
-    from . import Files, IoLoop, Latencies
+    from . import Files, IoLoop
+
+    Stated: TypeAlias = "tuple[float, float] | DrawnLatency"
 
 _RING_HINTS = {
     errno.EPERM: "as Docker, a seccomp filter or the io_uring_disabled sysctl does",
@@ -65,11 +70,39 @@ def latency_of(name: str, given: Any) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def add_latencies(core: Any, latency: Any) -> Latencies:
+class DrawnLatency:
+    """A user's function that gives each operation its latency.
+
+    The loop can't be used while it runs, so it gets a generator that the loop's schedule seeds.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._random: Random | None = None
+
+    def __call__(self, loop: IoLoop) -> float:
+        if self._random is None:
+            from random import Random
+
+            self._random = Random(lib.lg_random(loop.core))
+        drawn = call_trimmed(self._function, self._random)
+        checks.duration_ns("the result of a latency function", drawn)
+        return float(drawn)
+
+
+def _add_latency(loop: IoLoop, name: Any, given: Any) -> Stated:
+    path = None if name is None else c_path(name)
+    if callable(given):
+        drawn = DrawnLatency(given)
+        state_drawn_latency(loop, path, drawn)
+        return drawn
+    window = latency_of("latency" if name is None else f"the latency of {name!r}", given)
+    check(lib.lg_simulate_latency(loop.core, ffi.NULL if path is None else path, window))
+    return window
+
+
+def add_latencies(loop: IoLoop, latency: Any) -> Stated | dict[Any, Stated]:
+    """The loop has to keep the result, since the core only borrows its functions."""
     if not hasattr(latency, "items"):
-        check(lib.lg_simulate_latency(core, ffi.NULL, latency_of("latency", latency)))
-        return latency_of("latency", latency)
-    stated = {name: latency_of(f"the latency of {name!r}", ms) for name, ms in latency.items()}
-    for name, window in stated.items():
-        check(lib.lg_simulate_latency(core, c_path(name), window))
-    return stated
+        return _add_latency(loop, None, latency)
+    return {name: _add_latency(loop, name, ms) for name, ms in latency.items()}
