@@ -81,7 +81,7 @@ def marking_seconds(column: str, answers: list[str]) -> float:
 def run(report: Report) -> None:
     assert abs(on_loopglass(5000) - on_simpy(5000)) < 1e-4
     report.table("An M/M/4 queue at 80% load, in ns of CPU for each job")
-    for jobs, rounds in (1000, 5), (1_000_000, 1):
+    for jobs, rounds in (20_000, 3), (1_000_000, 1):
         times = cpu_ns_per_operation({"loopglass": on_loopglass, "SimPy": on_simpy}, jobs, rounds)
         report.row(f"{jobs:,} jobs", times, against="SimPy")
     report.table("Marking 200 different answers to a JavaScript quiz, in seconds")
