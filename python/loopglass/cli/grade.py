@@ -134,7 +134,7 @@ def main(arguments: list[str]) -> int:
         if options.out:  # Without the byte-order mark, Excel misreads accents.
             write_text(options.out, ["\ufeff", table_of(marks)])
         else:
-            print(table_of(marks), end="")
+            sys.stdout.buffer.write(table_of(marks).encode())
     except (NotAProgram, Unreadable, OSError) as error:
         parser.exit(2, f"loopglass: {error}\n")
     except (ProgramError, Nondeterministic, SyntaxError, ValueError) as error:
