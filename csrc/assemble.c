@@ -1,6 +1,7 @@
 /* Makes a loop from its parts, and takes it apart again. No other file knows them all. */
 #include "core/ports.h"
 #include "engines.h"
+#include "host/asyncio/asyncio.h"
 #include "host/browser/browser.h"
 #include "host/node/node.h"
 #include "io/io.h"
@@ -18,6 +19,7 @@ static const lg_outside outside = {
 };
 
 const lg_host *lg_host_of(lg_host_kind kind) {
+  if (kind == LG_HOST_ASYNCIO) return &lg_asyncio_host;
   if (kind == LG_HOST_BROWSER) return &lg_browser_host;
   return kind == LG_HOST_NODE ? &lg_node_host : NULL;
 }

@@ -109,7 +109,7 @@ typedef struct lg_binding {
 
 /* ---- The loop ---- */
 
-typedef enum lg_host_kind { LG_HOST_NODE, LG_HOST_BROWSER } lg_host_kind;
+typedef enum lg_host_kind { LG_HOST_NODE, LG_HOST_BROWSER, LG_HOST_ASYNCIO } lg_host_kind;
 
 /* The rules by which a loop orders its jobs. What reads a recording needs them too. */
 typedef struct lg_host lg_host;
@@ -324,6 +324,7 @@ bool lg_loop_failed(const lg_loop *loop);
 #include "loopglass/chance.h"
 #include "loopglass/inspect.h"
 /* These use the two above. */
+#include "loopglass/asyncio.h"
 #include "loopglass/browser.h"
 #include "loopglass/ffi.h"
 #include "loopglass/io.h"

@@ -17,6 +17,7 @@ typedef enum lg_queue {
   LG_QUEUE_ANIMATION_FRAME,
   LG_QUEUE_IDLE,
   LG_QUEUE_WAITING,
+  LG_QUEUE_READY, /* asyncio's only queue */
 } lg_queue;
 
 typedef enum lg_phase {
@@ -30,6 +31,7 @@ typedef enum lg_phase {
   LG_PHASE_TASK,
   LG_PHASE_RENDER,
   LG_PHASE_IDLE,
+  LG_PHASE_READY,
 } lg_phase;
 
 /* What a job does. */
@@ -86,6 +88,10 @@ typedef enum lg_reason {
   LG_REASON_TIMER_BATCH,       /* one task runs all the timers that were due when it began */
   LG_REASON_TASK_SOURCE,       /* the rules rank its source above the others */
   LG_REASON_CHOSEN,            /* a policy, or the caller of lg_loop_step_to, chose it */
+  LG_REASON_READY_OLDEST,      /* it is at the front of asyncio's ready queue */
+  LG_REASON_READY_IO,          /* likewise, having joined it as finished I/O */
+  LG_REASON_READY_TIMER,       /* likewise, having joined it as a due timer */
+  LG_REASON_OUTSIDE_LOOP,      /* code that runs before or after an asyncio loop */
 } lg_reason;
 
 lg_phase lg_loop_phase(const lg_loop *loop);

@@ -16,6 +16,7 @@ typedef enum lg_mark {
   LG_MARK_FULFILLED, /* site: one whose name is the value as text */
   LG_MARK_REJECTED,  /* site: likewise for the reason */
   LG_MARK_HANDLER,   /* site; reason: its lg_role; detail: the promise that it is to settle, or 0 */
+  LG_MARK_TASK,      /* site: an asyncio task's name and line, and what it awaits; see asyncio.h */
 } lg_mark;
 
 void lg_record_promise(lg_loop *loop, lg_mark code, uint32_t number, uint32_t site, lg_role role,

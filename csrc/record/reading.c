@@ -45,6 +45,8 @@ static bool is_sound_mark(const lg_event *mark, const lg_bounds *bounds) {
       return mark->site < bounds->sites;
     case LG_MARK_HANDLER:
       return mark->site < bounds->sites && mark->reason < bounds->roles;
+    case LG_MARK_TASK:
+      return mark->site < bounds->sites && mark->detail >= 0;
     case LG_MARK_LINE:
       return mark->detail >= -1 && mark->detail <= INT32_MAX;
     default:

@@ -13,7 +13,7 @@ static bool places(const lg_event *event) {
 static int follow_jobs(const lg_event *events, uint32_t count, lg_event_index *index) {
   for (uint32_t i = 0; i < count; i++) {
     const lg_event *event = &events[i];
-    if (event->queue > LG_QUEUE_WAITING) return -EINVAL;
+    if (event->queue > LG_QUEUE_READY) return -EINVAL;
     index[i] = (lg_event_index){.until = places(event) ? count : 0};
     if (event->kind == LG_EVENT_SCHEDULED) index[i].outlasted_by = i + 1;
     if (event->kind < LG_EVENT_READY || event->kind > LG_EVENT_BEGIN) continue;

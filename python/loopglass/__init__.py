@@ -33,6 +33,7 @@ from .errors import (
 
 TYPE_CHECKING = False  # importing `typing` alone would double the time to import loopglass
 if TYPE_CHECKING:
+    from . import asyncio as asyncio
     from . import js as js
     from .api.cluster import cluster
     from .api.trace import Trace
@@ -80,8 +81,8 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
-        if name == "js":
-            return import_module(".js", __name__)
+        if name in ("js", "asyncio"):
+            return import_module(f".{name}", __name__)
         for module, names in _LAZY.items():
             if name in names:
                 return globals().setdefault(name, getattr(import_module(module, __name__), name))

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +19,7 @@ from _pytest.runner import runtestprotocol
 
 from .api import Loop
 from .binding import checks, lib
+from .binding.hosts import traits_of
 from .errors import Nondeterministic
 from .experiments.progress import Progress
 from .experiments.runs import Attempt, Run, choices_made, nondeterministic
@@ -55,6 +57,7 @@ class _Steering:
 
 _STEERING = pytest.StashKey[_Steering]()
 _LOOP = pytest.StashKey[Loop]()
+_ASYNCIO_PROGRAM = pytest.StashKey[Any]()
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -69,7 +72,10 @@ def _options(item: pytest.Item) -> dict[str, Any]:
 
 @pytest.fixture
 def loop(request: pytest.FixtureRequest) -> Iterator[Loop]:
-    """A recording loop on the virtual clock. An `async def` test is run on it."""
+    """A recording loop on the virtual clock. An `async def` test is run on it.
+
+    With host="asyncio" it is asyncio's loop.
+    """
     options = _options(request.node)
     own = {name: value for name, value in options.items() if name not in _RUN_OPTIONS}
     with Loop(clock="virtual", trace=True, **own) as made:
@@ -80,8 +86,47 @@ def loop(request: pytest.FixtureRequest) -> Iterator[Loop]:
         elif options.get("schedule") is not None:
             steer(made, parse(options["schedule"]), 0)
         request.node.stash[_LOOP] = made
-        yield made
+        if made.traits.program_class:
+            program: Any = Program(lambda: None, made)
+            request.node.stash[_ASYNCIO_PROGRAM] = program
+            with closing(program.event_loop()) as event_loop:
+                yield event_loop
+        else:
+            yield made
         del request.node.stash[_LOOP]
+
+
+def _is_for_asyncio(item: pytest.Item) -> bool:
+    return bool(traits_of(_options(item).get("host", "node")).program_class)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> Generator[None, object, object]:
+    """An asyncio test gets the loop without naming it, and is taken back from pytest-asyncio."""
+    for at, item in enumerate(items):
+        if not (isinstance(item, pytest.Function) and item.get_closest_marker("loopglass")):
+            continue
+        with suppress(ValueError):  # The fixture reports an unknown host.
+            if _is_for_asyncio(item):
+                items[at] = _as_plain_test(item)
+    return (yield)
+
+
+def _as_plain_test(item: pytest.Function) -> pytest.Function:
+    if type(item) is not pytest.Function:
+        markers = item.own_markers
+        item = pytest.Function.from_parent(
+            item.parent,
+            name=item.name,
+            callspec=getattr(item, "callspec", None),
+            fixtureinfo=item._fixtureinfo,
+            keywords=item.keywords,
+            originalname=item.originalname,
+        )
+        item.own_markers = [marker for marker in markers if marker.name != "asyncio"]
+    if "loop" not in item.fixturenames:
+        item.fixturenames = [*item.fixturenames, "loop"]
+    return item
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -96,13 +141,17 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
             message = f"the test takes random numbers, of which {search.runs:,} runs tried some"
         pyfuncitem.warn(pytest.PytestWarning(f"every_schedule is not complete: {message}"))
     test, made = pyfuncitem.obj, pyfuncitem.stash.get(_LOOP, None)
-    if made is None or not inspect.iscoroutinefunction(test):
+    asyncio_program = pyfuncitem.stash.get(_ASYNCIO_PROGRAM, None)
+    if made is None or not (asyncio_program or inspect.iscoroutinefunction(test)):
         return None
     wanted = inspect.signature(test).parameters
     arguments = {name: value for name, value in pyfuncitem.funcargs.items() if name in wanted}
     options = _options(pyfuncitem)
     max_steps = checks.count("max_steps", options.get("max_steps", DEFAULT_MAX_STEPS), lib.LG_NO_ID)
-    program = Program(lambda _: test(**arguments), made)
+    if program := asyncio_program:
+        program.adopt(test, arguments)
+    else:
+        program = Program(lambda _: test(**arguments), made)
     program.run(options.get("until"), max_steps)
     program.result()
     if program.is_pending:

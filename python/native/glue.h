@@ -7,6 +7,8 @@
 
 /* Adds the types to loopglass._native. */
 int lgpy_install(void);
+/* Adds those of asyncio, which loopglass.asyncio asks for when it is imported. */
+bool lgpy_install_asyncio(void);
 int lgpy_open(uintptr_t loop, lg_options *options, lg_loop **core);
 /* lg_loop_run, without the time that CFFI takes to fill in a struct. */
 int lgpy_run(lg_loop *core, int64_t deadline_ns, uint64_t max_steps, bool until_deadline);
@@ -17,6 +19,9 @@ void *lgpy_names(lg_loop *core, const lg_callback *callback);
 /* For a StreamHandle: a callback for its events, and where it keeps its stream. */
 lg_callback lgpy_stream_callback(uintptr_t handle, uintptr_t label);
 lg_stream **lgpy_stream_slot(uintptr_t handle);
+/* For an AsyncioStream: a callback for its events, and where it keeps its stream. */
+lg_callback lgpy_asyncio_stream_callback(uintptr_t stream, uintptr_t label);
+lg_stream **lgpy_asyncio_stream_slot(uintptr_t stream);
 void *lgpy_retain(uintptr_t object);
 /* Whether it is a small value made only of numbers, strings and the built-in containers. */
 bool lgpy_is_plain_data(uintptr_t value);

@@ -154,6 +154,9 @@ lg_result lgpy_resolution(lgpy_loop *loop, PyObject *value);
 /* ---- sites.c ---- */
 
 uint32_t lgpy_describe(lg_loop *core, const lg_callback *callback);
+/* The number of the site that has these names and this place; 0 with an exception raised. */
+uint32_t lgpy_site_number(lgpy_loop *loop, PyObject *name, PyObject *second_name, PyObject *code,
+                          int instruction);
 void lgpy_sites_clear(lgpy_site_table *sites);
 
 /* ---- jobs.c ---- */

@@ -1,6 +1,6 @@
 /* A site is a callback's name together with the line that queued it. While a loop records, this
  * numbers each distinct site, so that an event needs to store only the number. */
-#include "native.h"
+#include "asyncio.h"
 
 enum { FIRST_CAPACITY = 32 };
 
@@ -123,7 +123,17 @@ static uint32_t number_of(lgpy_site_table *sites, lgpy_site site) {
   return site.number;
 }
 
+uint32_t lgpy_site_number(lgpy_loop *loop, PyObject *name, PyObject *second_name, PyObject *code,
+                          int instruction) {
+  return number_of(&loop->sites, (lgpy_site){name, second_name, code, instruction, 0});
+}
+
 uint32_t lgpy_describe(lg_loop *core, const lg_callback *callback) {
+  if (callback->fn == aio_run_handle || callback->fn == aio_run_plain_handle) {
+    uint32_t number = aio_describe(callback->data);
+    if (PyErr_Occurred()) lgpy_interrupt(lgpy_loop_of(core));
+    return number;
+  }
   if (callback->fn == lgpy_run_job) return lgpy_job_site(callback);
   lgpy_loop *loop = lgpy_loop_of(core);
   lgpy_site site = {0};

@@ -29,6 +29,7 @@ class Trace(BaseTrace):
     """
 
     workers: list[Trace]
+    result: object = None  # of the coroutine, under loopglass.asyncio.run(trace=True)
 
     @cached_property
     def stats(self) -> Stats:

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 PACKAGE_PATH = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 _NO_ASYNCIO = (
-    "asyncio's objects can't be awaited on a loopglass loop: "
-    "use loop.sleep(), loop.spawn() and loop.Promise"
+    "asyncio's objects can't be awaited on this host: use host=\"asyncio\", "
+    "or else use loop.sleep(), loop.spawn() and loop.Promise"
 )
 _ADVICE = {
     lib.LG_ETHREAD: ": from other threads, use loop.call_threadsafe()",

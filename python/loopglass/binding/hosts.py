@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from .rules import Rules
 
-    Host: TypeAlias = Literal["node", "node10", "browser", "firefox"] | Rules
+    Host: TypeAlias = Literal["node", "node10", "browser", "firefox", "asyncio"] | Rules
 
 _SHARED_RULES = ("drain", "microtask_budget", "await_ticks", "least_delay", "timer_resolution")
 
@@ -33,6 +33,7 @@ class Traits:
     never_exits = False  # it goes on after an uncaught error, and waits for every timer
     ports_keep_alive = False  # a port with a listener does, and delivers messages in batches
     fetches_in_tasks = False  # a response's head and body each take a task, even from a data URL
+    program_class = ""  # "module:Class", if running.Program is not how its programs run
     # What its engine usually takes, in milliseconds. docs/ordering.md has the measurements.
     first_print_ms = 0.0  # beyond what every line takes
     print_ms = 0.0
@@ -90,9 +91,20 @@ class _Firefox(_Browser):
     engine, is_variant = "Firefox", True
 
 
+class _Asyncio(Traits):
+    number = lib.LG_HOST_ASYNCIO
+    title = engine = "asyncio"
+    queues = ("ready", "timer", "waiting")
+    phases = ("script", "poll", "timers", "ready")
+    program_class = "loopglass.asyncio.program:AsyncioProgram"
+
+
 HOSTS: dict[str, Traits] = {
     host.name: host
-    for host in (_Node("node"), _Node10("node10"), _Browser("browser"), _Firefox("firefox"))
+    for host in (
+        *(_Node("node"), _Node10("node10"), _Browser("browser"), _Firefox("firefox")),
+        _Asyncio("asyncio"),
+    )
 }
 
 

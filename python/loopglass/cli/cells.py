@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from types import CodeType
 from typing import TYPE_CHECKING, Any
 
+from ..binding.hosts import traits_of
 from ..errors import HostError
 
 if TYPE_CHECKING:
@@ -72,11 +73,15 @@ def _run_script(code: CodeType, notebook: dict[str, Any], wanted: set[str], loop
 
 
 def python_program(
-    source: str, notebook_names: dict[str, Any], file: str = ""
+    source: str, notebook_names: dict[str, Any], file: str = "", host: object = None
 ) -> Callable[[Loop], Any]:
     """A `main` that runs the source, which can read the notebook's names but not rebind them."""
     file = file or f"<loopglass cell {next(_cell_numbers)}>"
     linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
+    if host is not None and traits_of(host).program_class:
+        from ..asyncio.script import from_cell
+
+        return from_cell(source, file, notebook_names)
     tree = ast.parse(source, file)
     _make_async_functions_eager(tree)
     code = compile(tree, file, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)

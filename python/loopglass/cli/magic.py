@@ -86,7 +86,7 @@ def register(shell: Any) -> None:
                 options["host"] = host_for(main, has_routes="routes" in options)
         else:
             try:
-                main = python_program(source, shell.user_ns)
+                main = python_program(source, shell.user_ns, host=options.get("host"))
             except SyntaxError as error:
                 _refuse_javascript(error, cell)
                 raise

@@ -17,6 +17,11 @@ KINDS = ("py", "js", "mjs", "cjs", "ts", "mts", "cts")
 STANDARD_INPUT = "-"
 # A Python program has to define a function, and no line of JavaScript starts like this.
 _PYTHON = re.compile(rb"^(async +)?def +\w+ *\(", re.MULTILINE)
+_RUNS_ASYNCIO = re.compile(
+    rb"^[^#\n]*\b(asyncio\.(run|Runner)|run_until_complete|run_forever|run_app|anyio\.run)\("
+    rb"|^from asyncio import .*\brun\b",
+    re.MULTILINE,
+)
 
 
 class NotAProgram(Exception):
@@ -69,6 +74,10 @@ def _load_python(path: str, source: bytes, arguments: list[str]) -> Main:
 
         lines = source.decode("utf-8-sig", "replace").splitlines(keepends=True)
         linecache.cache[name] = (len(source), None, lines, name)
+    if _RUNS_ASYNCIO.search(source):
+        from ..asyncio.script import from_file
+
+        return from_file(name, source, arguments)  # type: ignore[return-value]
     module = sys.modules["__program__"] = ModuleType("__program__")
     module.__file__ = name
     exec(compile(source, name, "exec", dont_inherit=True), vars(module))
@@ -96,6 +105,8 @@ def load_program(path: str, kind: str | None, arguments: list[str]) -> Main:
 
 def host_for(main: Main, has_routes: bool) -> str:
     """The host for a program that was given none. A choice other than Node is announced."""
+    if own := getattr(main, "host", None):
+        return str(own)
     find_reason = getattr(main, "reason_for_a_page", None)
     if not (reason := find_reason and find_reason(has_routes)):
         return "node"

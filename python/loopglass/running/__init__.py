@@ -22,6 +22,14 @@ DEFAULT_MAX_STEPS = 1_000_000
 class Program:
     """One run of `main`, as the first task of a loop."""
 
+    def __new__(cls, main: object, loop: TraceLoop, *_: object) -> Any:
+        if name := loop.traits.program_class:
+            from importlib import import_module
+
+            module, _, name = name.partition(":")  # type: ignore[assignment]
+            return object.__new__(getattr(import_module(module), name))
+        return object.__new__(cls)
+
     def __init__(
         self, main: Callable[..., object], loop: TraceLoop, args: tuple[object, ...] = ()
     ) -> None:

@@ -20,6 +20,7 @@ from .table import table
 if TYPE_CHECKING:
     from ..binding.rules import Rules
     from .messages import Message
+    from .tasks import Task
 
 
 def written(text: str, path: str | os.PathLike[str] | None) -> str:
@@ -86,6 +87,19 @@ class BaseTrace:
         from .messages import messages_of
 
         return messages_of(self)
+
+    @cached_property
+    def task_changes(self) -> list[tuple[int, Task]]:
+        """Each new state of an asyncio task, with the index of its event."""
+        from .tasks import task_changes
+
+        return task_changes(self)
+
+    def tasks_after(self, index: int) -> list[Task]:
+        """The asyncio tasks made so far, each with its state and wait, just after this step."""
+        from .tasks import tasks_after
+
+        return tasks_after(self, index)
 
     def output_of(self, index: int) -> list[str]:
         """The lines that this step printed."""

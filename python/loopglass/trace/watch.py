@@ -24,11 +24,16 @@ DEFAULT_STACK_EVENTS = 100_000
 _STACK_EVENTS_A_PROMISE_EVENT = 20  # which costs about that many times as much
 
 
-@cache
-def is_library(file: str) -> bool:
+def library_paths() -> tuple[str, ...]:
+    """How the names of the files that are not the user's begin."""
     folders = [os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages()]
     prefixes = (folder + os.sep for folder in folders if folder)  # Pyodide has no user folder.
-    return file.startswith(("<frozen ", PACKAGE_PATH, *prefixes))
+    return "<frozen ", PACKAGE_PATH, *prefixes
+
+
+@cache
+def is_library(file: str) -> bool:
+    return file.startswith(library_paths())
 
 
 def _is_generated(code: CodeType) -> bool:
@@ -94,8 +99,11 @@ class Watcher:
         if getattr(main, "traces_itself", False):
             self._follows_python = False
             lib.lgpy_mark_promises(self.core, False)
-            self.check = None
-            self.state.check = ffi.NULL
+            self.stop_checking()
+
+    def stop_checking(self) -> None:
+        self.check = None
+        self.state.check = ffi.NULL
 
     def __enter__(self) -> None:
         if self.check:

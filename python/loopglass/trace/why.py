@@ -36,7 +36,10 @@ def _printer_of(trace: BaseTrace, line: str) -> Step | None:
 
 def _labelled(loops: list[BaseTrace], label: str) -> Iterator[tuple[int, Step]]:
     for number, loop in enumerate(loops):
-        yield from ((number, loop.steps[at]) for at, its in enumerate(loop.order) if its == label)
+        for at, its in enumerate(loop.order):
+            # An asyncio task such as "Task-2 (fetch)" answers to either part.
+            if its == label or (its.startswith("Task-") and label in its.rstrip(")").split(" (")):
+                yield number, loop.steps[at]
 
 
 def _is_same(taken: Step, step: Step) -> bool:
@@ -268,7 +271,12 @@ def _why_within(trace: BaseTrace, one: Step, other: Step) -> str:
     if one.index == other.index:
         return f"Both are {_name(one)}, whose code runs in the order written, with no interruption."
     first, second = sorted((one, other))
-    lines = _Pair(trace, first, second).explain()
+    if "ready" in trace.traits.queues:
+        from .why_ready import explain
+
+        lines = explain(trace, first, second, _name)
+    else:
+        lines = _Pair(trace, first, second).explain()
     return "\n".join([f"{_name(first)} ran before {_name(second)}.", *lines])
 
 
