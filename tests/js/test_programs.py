@@ -147,7 +147,7 @@ def test_errors_name_their_cause(source, text):
 
 def test_a_page_names_what_it_lacks():
     assert "belongs to the Node host" in str(failure("setImmediate(() => {})", host="browser"))
-    assert "element.innerHTML" in str(failure("document.body.innerHTML = ''", host="browser"))
+    assert "element.scrollTop" in str(failure("document.body.scrollTop = 10", host="browser"))
 
 
 def test_a_runaway_is_named():

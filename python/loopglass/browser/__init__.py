@@ -22,6 +22,11 @@ ALERT_MS = 1000
 class BrowserLoop(BaseLoop):
     _opened_page: Page | None = None
 
+    @property
+    def page_notes(self) -> list[str]:
+        """For the trace: what a browser would have done and this run did not."""
+        return list(self._opened_page.notes) if self._opened_page else []
+
     def page(self, name: str) -> Page:
         """The page, for the call of this name."""
         if self._opened_page is None:

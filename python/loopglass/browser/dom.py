@@ -1,11 +1,10 @@
-"""A tree of elements, just big enough for events and mutation observers."""
+"""The tree of a page: its nodes, and the changes that observers hear of."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, TypeVar
 
 from .._native import call_unwatched
-from ..binding import check, lib
 from ..events.target import Event, EventTarget, Handler
 
 if TYPE_CHECKING:
@@ -13,7 +12,6 @@ if TYPE_CHECKING:
     from .page import Page
 
 AnyNode = TypeVar("AnyNode", bound="Node")
-_change = lib.lg_page_change
 
 
 class HierarchyError(ValueError):
@@ -26,6 +24,7 @@ class Node(EventTarget):
     __slots__ = (
         "_connected",
         "_first",
+        "_is_indexed",
         "_last",
         "_next",
         "_page",
@@ -44,6 +43,7 @@ class Node(EventTarget):
     def __init__(self, page: Page) -> None:
         self._loop, self._page, self._connected = page.loop, page, False
         self._listeners = self._registrations = None
+        self._is_indexed = False  # whether the page's index must hear when it comes and goes
         self._parent = self._first = self._last = self._previous = self._next = None
 
     @property
@@ -115,11 +115,20 @@ class Node(EventTarget):
             self._check_child(reference)
             if reference is child:
                 reference = child._next
-        if child._parent is not None:
-            child.remove()
-        self._link(child, reference)
-        if self._page.observers.registered:
-            self._page.observers.children_changed(self, [child], [])
+        page = self._page
+        added = child._leave()
+        for node in added:
+            self._link(node, reference)
+        if page.observers.registered and added:
+            page.observers.children_changed(self, added, [])
+        if page.index.new_scripts:
+            page.index.start_scripts()
+
+    def _leave(self) -> list[Node]:
+        """Gets ready to be inserted, and gives the nodes that will be."""
+        if self._parent is not None:
+            self.remove()
+        return [self]
 
     def remove_child(self, child: AnyNode) -> AnyNode:
         """Take `child` out of this node, and return it."""
@@ -138,9 +147,8 @@ class Node(EventTarget):
         """Make `children` the whole content. Observers of this node get a single record."""
         for child in children:
             self._check_insertion(child)
-        added = list(dict.fromkeys(reversed(children)))[::-1]
-        for child in added:
-            child.remove()
+        distinct = list(dict.fromkeys(reversed(children)))[::-1]
+        added = [node for child in distinct for node in child._leave()]
         removed = self.child_nodes
         for child in removed:
             self._unlink(child)
@@ -148,9 +156,10 @@ class Node(EventTarget):
             self._link(child, None)
         if added or removed:
             self._page.observers.children_changed(self, added, removed)
+        self._page.index.start_scripts()
 
     def _check_insertion(self, child: object) -> None:
-        if not isinstance(child, (Element, Text)):
+        if not isinstance(child, (Element, CharacterData, Fragment)):
             raise TypeError(
                 f"a child must come from document.create_element() or create_text_node(), "
                 f"but this is {child!r}"
@@ -168,11 +177,13 @@ class Node(EventTarget):
 
     def _link(self, child: Node, following: Node | None) -> None:
         inside = child._descendants() if self._connected and child._first else ()
-        if status := _change(self._page.core, self._connected, 1 + len(inside)):
-            check(status)
-        child._connected = self._connected
-        for node in inside:
-            node._connected = True
+        page = self._page
+        page.change(self._connected, 1 + len(inside))
+        if self._connected:
+            for node in (child, *inside):
+                node._connected = True
+                if node._is_indexed:
+                    page.index.add(node)
         previous = self._last if following is None else following._previous
         child._parent, child._previous, child._next = self, previous, following
         if previous is None:
@@ -199,6 +210,8 @@ class Node(EventTarget):
         if self._connected:
             for node in (child, *child._descendants()):
                 node._connected = False
+                if node._is_indexed:
+                    self._page.index.discard(node)
 
     def _descendants(self) -> list[Node]:
         """In document order."""
@@ -215,8 +228,22 @@ class Node(EventTarget):
         return self._parent
 
 
-class Text(Node):
-    """A piece of text, from `document.create_text_node`."""
+class Fragment(Node):
+    """Nodes with no parent. Inserting it moves them all, and leaves it empty."""
+
+    __slots__ = ()
+
+    def _leave(self) -> list[Node]:
+        nodes = self.child_nodes
+        self.replace_children()
+        return nodes
+
+    def __repr__(self) -> str:
+        return "<fragment>"
+
+
+class CharacterData(Node):
+    """Text or a comment."""
 
     __slots__ = ("_data",)
 
@@ -239,7 +266,17 @@ class Text(Node):
         raise HierarchyError("a text node cannot have children")
 
     def __repr__(self) -> str:
-        return f"<text {self._data!r}>"
+        return f"<{type(self).__name__.lower()} {self._data!r}>"
+
+
+class Text(CharacterData):
+    """A piece of text, from `document.create_text_node`."""
+
+    __slots__ = ()
+
+
+class Comment(CharacterData):
+    __slots__ = ()
 
 
 class Element(Node):
@@ -249,8 +286,11 @@ class Element(Node):
 
     def __init__(self, page: Page, tag_name: str) -> None:
         Node.__init__(self, page)
-        self._tag_name, self._clicking = checked_name(tag_name), False
+        self._tag_name, self._clicking = self._name(tag_name), False
         self._attributes: dict[str, str] = {}
+
+    def _name(self, name: str) -> str:
+        return checked_name(name)
 
     @property
     def tag_name(self) -> str:
@@ -283,29 +323,34 @@ class Element(Node):
 
     def get_attribute(self, name: str) -> str | None:
         """The attribute's value, or `None`."""
-        return self._attributes.get(checked_name(name))
+        return self._attributes.get(self._name(name))
 
     def has_attribute(self, name: str) -> bool:
         """Whether the attribute is set."""
-        return checked_name(name) in self._attributes
+        return self._name(name) in self._attributes
 
     def set_attribute(self, name: str, value: object) -> None:
         """Set an attribute to `str(value)`. Observers hear of it even if it stays the same."""
         call_unwatched(self._set_attribute, name, str(value))
 
     def _set_attribute(self, name: str, text: str) -> None:
-        name = checked_name(name)
+        name = self._name(name)
         self._page.change(self._connected)
         old_value = self._attributes.get(name)
         self._attributes[name] = text
+        if name == "id":
+            self._page.index.rename(self, old_value)
         self._page.observers.changed(self, "attributes", name, old_value)
 
     def remove_attribute(self, name: str) -> None:
         """Remove an attribute, if it is set."""
-        name = checked_name(name)
+        name = self._name(name)
         if name in self._attributes:
             self._page.change(self._connected)
-            self._page.observers.changed(self, "attributes", name, self._attributes.pop(name))
+            old_value = self._attributes.pop(name)
+            if name == "id":
+                self._page.index.rename(self, old_value)
+            self._page.observers.changed(self, "attributes", name, old_value)
 
     @property
     def onclick(self) -> Handler | None:
@@ -360,8 +405,7 @@ class Document(Node):
 
     def get_element_by_id(self, id: str) -> Element | None:
         """The first element in the document with this `id`, or `None`."""
-        elements = (node for node in self._descendants() if isinstance(node, Element))
-        return next((element for element in elements if id and element.id == id), None)
+        return self._page.index.find(id)
 
     def _check_insertion(self, child: object) -> None:
         raise HierarchyError("the document holds only <html>; append to document.body instead")

@@ -5,9 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from ..binding import Label, check, checks, lib
-from ..events.target import Event, EventTarget, Listener, continue_after_checkpoint, continue_dispatch
+from ..events.target import (
+    Event,
+    EventTarget,
+    Listener,
+    continue_after_checkpoint,
+    continue_dispatch,
+)
+from ..loop.listeners import label_of
 from . import BrowserLoop
 from .dom import Document, Node
+from .index import Index
 from .observers import Observers
 from .requests import Requests
 
@@ -23,25 +31,49 @@ class Page:
         self.requests = Requests(loop)
         self.observers = Observers(loop)
         self.window: EventTarget | None = None  # only JavaScript programs have one
+        self.notes: dict[str, None] = {}
+        self.index = Index()
+        self.changes = 0  # so far. What is worked out from the tree holds until this moves.
+        self.on_visible_change: Callable[[], object] | None = None  # called once
         self.document = Document(self)
         self.user = User(self)
 
-    def change(self, visible: bool) -> None:
-        """Accounts for a change that adds no node, before it is made."""
-        if status := lib.lg_page_change(self.core, visible, 0):
+    def change(self, visible: bool, added_nodes: int = 0) -> None:
+        """Accounts for a change, before it is made."""
+        if status := lib.lg_page_change(self.core, visible, added_nodes):
             check(status)
+        self.changes += 1
+        if visible and self.on_visible_change:
+            tell, self.on_visible_change = self.on_visible_change, None
+            tell()
 
-    def fire(self, target: EventTarget, event: Event, then: Callable[[], object]) -> None:
+    def continue_task(self, fn: Callable[[], object], is_step: bool) -> None:
+        """Calls fn() after the microtasks, and before any other task."""
+        callback = self.loop.callback(fn, label=label_of(fn) if is_step else None)
+        check(lib.lg_continue_task(self.core, callback, is_step))
+
+    def before_drawing(self, fn: Callable[[], object]) -> None:
+        """Calls fn() in the present or next frame, after the animation callbacks. It is no step."""
+        check(lib.lg_before_drawing(self.core, self.loop.callback(fn)))
+
+    def fire(
+        self, target: EventTarget, event: Event, then: Callable[[], object], at: float | None = None
+    ) -> None:
         """Dispatches an event of the browser's own in this task, and calls `then` afterwards.
 
         No script is on the stack, so microtasks run after each listener.
         """
 
         def listeners() -> Iterator[Listener]:
-            yield from target._dispatch(event, trusted_at=self.loop.now)
+            yield from target._dispatch(event, trusted_at=self.loop.now if at is None else at)
             then()
 
         continue_after_checkpoint(self.loop, listeners(), event)
+
+    def take_input(self, fn: Callable[[], object], at: float, label: Label) -> None:
+        """Calls fn() as the task of an input that arrives when the clock reads `at`."""
+        checks.duration_ns("at", at)
+        check(lib.lg_user_input(self.core, float(at), self.loop.callback(fn, label=label)))
 
     def alert(self, text: str, ms: float) -> None:
         checks.duration_ns("alert()'s ms", ms)
@@ -71,11 +103,9 @@ class User:
             raise TypeError(f"the user needs an element of this loop's document, not {element!r}")
         if not isinstance(event, Event):
             raise TypeError(f"the user needs an event from loop.Event(), not {event!r}")
-        at = loop.now if at is None else at
-        checks.duration_ns("at", at)
+        time = loop.now if at is None else at
 
         def arrive() -> None:
-            continue_dispatch(loop, element._dispatch(event, trusted_at=at), event)
+            continue_dispatch(loop, element._dispatch(event, trusted_at=time), event)
 
-        callback = loop.callback(arrive, label=label or f"{event.type} on {element!r}")
-        check(lib.lg_user_input(loop.core, float(at), callback))
+        self._page.take_input(arrive, time, label or f"{event.type} on {element!r}")

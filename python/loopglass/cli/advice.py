@@ -8,6 +8,7 @@ import re
 _FLAGS = {
     r"(choose \w+ with) host=['\"](\w+)['\"]": r"\1 --host \2",
     r"pass inline=True": "pass --inline",
+    r"(100 ms, pass) click=": r"\1 --click ",
     r"pass until=": "pass --until",
     r"raise max_steps=": "raise --max-steps",
     r"raise timeout=(?=\d)": "raise --timeout ",

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import Runaway
 from ..running.diagnosis import users_frames
+from ..trace.table import printable
 from .advice import with_flags
 from .program_files import NotAProgram
 
@@ -28,7 +29,6 @@ def show(trace: Trace, options: argparse.Namespace) -> None:
 def show_saved(options: argparse.Namespace) -> None:
     """A saved trace may be anybody's, so its output can't steer the terminal."""
     from ..api.trace import Trace
-    from ..trace.table import printable
 
     try:
         trace = Trace.load(options.file)
@@ -54,6 +54,8 @@ def _show_steps(trace: Trace, options: argparse.Namespace) -> None:
     if not options.quiet:
         print("\n" * bool(trace.output) + with_flags(trace.table(fold=options.fold)))
     sys.stdout.flush()
+    for note in trace.notes if options.quiet else ():
+        print(f"loopglass: {with_flags(printable(note, sys.maxsize))}", file=sys.stderr)
     _write(trace, options)
 
 

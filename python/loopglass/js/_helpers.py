@@ -1,4 +1,4 @@
-"""What the runtime asks of Python besides the loop: source files, workers and the page."""
+"""What the runtime asks of Python besides the loop: source files and workers."""
 
 from __future__ import annotations
 
@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 
 
 class Helpers(System):
-    """`helpers` in the runtime's files."""
+    """`helpers` in the runtime's files. _page.py adds a page's."""
+
+    loader_class = Loader
 
     def __init__(self, program: Program, loop: Loop) -> None:
         self._program = program
@@ -31,7 +33,7 @@ class Helpers(System):
         self.overhead = Overhead(loop)
         since_ns = self.overhead.now_ns()
         self._main = program.source_for(loop.traits.has_page)
-        self.loader = Loader(self._main, loop, self)
+        self.loader = self.loader_class(self._main, loop, self)
         self.realm = Realm(loop, self)
         self.overhead.discount_since(since_ns)
 
@@ -77,6 +79,10 @@ class Helpers(System):
         raise (SystemExit if is_worker else Exit)(self._loop.exit_status.code)
 
     def spawn(self, script: str, is_code: bool, module: bool | None, data: str) -> object:
+        worker = self._worker_for(script, is_code, module, data)
+        return self._loop.Worker(worker, name=os.path.basename(worker.filename))
+
+    def _worker_for(self, script: str, is_code: bool, module: bool | None, data: str) -> Program:
         """A program that was given as a string can start itself by its file name."""
         from ._program import Program
 
@@ -86,12 +92,10 @@ class Helpers(System):
         elif os.path.abspath(script) == os.path.abspath(main.filename):
             text, filename, module = main.typed or main.text, main.filename, main.kind == "module"
         else:
-            folder = os.path.dirname(main.filename) if self._loop.traits.has_page else ""
-            filename = os.path.realpath(os.path.join(folder, script))
+            filename = os.path.realpath(script)
             text = _source.read(filename)
         with self.overhead.discounted():
-            worker = Program(text, filename, module, worker_data=data)
-        return self._loop.Worker(worker, name=os.path.basename(filename))
+            return Program(text, filename, module, worker_data=data)
 
     # ---- Objects that the loop has no name for ----
 
@@ -100,9 +104,10 @@ class Helpers(System):
 
         return EventTarget(self._loop)
 
-    def window(self) -> EventTarget:
-        window = self._loop.page("window").window = self.event_target()
-        return window
+    def read_as(self, response: Any, name: str, convert: Callable[[bytes], object]) -> object:
+        from ..web.downloads import read_as
+
+        return read_as(response, name, convert)
 
     def headers(self, pairs: list[tuple[str, str]]) -> object:
         from ..web.headers import Headers

@@ -16,7 +16,7 @@ _OF_A_PAGE = frozenset(
     MutationObserver ResizeObserver TaskController Worker XMLHttpRequest addEventListener alert
     cancelAnimationFrame confirm customElements document getComputedStyle history indexedDB
     localStorage location postMessage prompt reportError requestAnimationFrame requestIdleCallback
-    scheduler self window""".split()  # noqa: SIM905
+    scheduler self sessionStorage window""".split()  # noqa: SIM905
 )
 _OF_NODE = frozenset(
     {"Buffer", "__dirname", "__filename", "global", "module", "process", "require", "setImmediate"}

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 from ..binding import lib
+from ..errors import HostError
 from ..loop import ExitStatus
 from . import _source
 from ._engine import compile_essentials
@@ -27,10 +29,13 @@ class Program:
     __name__ = "script"
     traces_itself = True
     args: tuple[str, ...] = ()  # what follows the file in `process.argv`
+    clicks: tuple[tuple[str, float], ...] = ()  # the user's: each a selector and a time
+    place_in_site: tuple[str, str] | None = None  # a page's worker's: the folder and its URL
 
     def __init__(
         self, text: str, filename: str, module: bool | None, worker_data: str | None = None
     ) -> None:
+        self.is_html = worker_data is None and filename.lower().endswith((".html", ".htm"))
         self.__code__ = Place(filename, 1)
         self.worker_data = worker_data
         self._text = text
@@ -39,7 +44,8 @@ class Program:
         self._made_at = int(time.time()) * 1000
         self._exit_status = ExitStatus()
         # Syntax errors come now, and the script's step does not pay for preparing the code.
-        rewrite(self.source_for(is_page=False), 0, Detail.MARKS)
+        if not self.is_html:
+            rewrite(self.source_for(is_page=False), 0, Detail.MARKS)
         compile_essentials()
 
     def __repr__(self) -> str:
@@ -50,10 +56,20 @@ class Program:
         # JavaScript takes the time that V8 would. Python's own speed says nothing about that.
         if lib.lg_loop_costs(loop.core) == lib.LG_COSTS_POSSIBLE:
             lib.lg_loop_set_costs(loop.core, lib.LG_COSTS_USUAL)
-        realm = Helpers(self, loop).realm
+        realm = self._helpers_for(loop).realm
         if loop.parent:
             self._engine = realm.engine
         realm.start()
+
+    def _helpers_for(self, loop: Loop) -> Helpers:
+        if loop.traits.has_page:
+            from ._page import PageHelpers
+
+            return PageHelpers(self, loop)
+        if self.is_html or self.clicks:
+            what = "an HTML page" if self.is_html else "a click"
+            raise HostError(f"{what} needs a browser: choose that with host='browser'")
+        return Helpers(self, loop)
 
     def as_worker(self, loop: Loop) -> AbstractContextManager[None]:
         """Surrounds the run of a worker's script."""
@@ -70,9 +86,14 @@ class Program:
         """Why it needs the browser host, as in "uses document". None if it doesn't."""
         from ._pick_host import reason_for_a_page
 
+        if self.is_html or self.clicks:
+            return "is a page" if self.is_html else "is given a click"
         return reason_for_a_page(self.source_for(is_page=False).text, has_routes)
 
     def source_for(self, is_page: bool) -> _source.Source:
+        if self.is_html:
+            text = re.sub(r"\r\n?", "\n", self._text.removeprefix("\ufeff"))
+            return _source.Source(text, self.filename, "script")
         plain: _source.Kind = "script" if is_page else "commonjs"
         kinds = _source.kinds_for(self.filename, plain, self._module)
         return _source.checked(self._text, self.filename, kinds)
@@ -82,20 +103,29 @@ class Program:
         return self._made_at if loop.clock == "virtual" else time.time() * 1000 - loop.now
 
 
+def _parse_click(text: str) -> tuple[str, float]:
+    selector, _, time = str(text).rpartition("@")
+    if not (selector.strip() and re.fullmatch(r"\d{1,12}(\.\d+)?", time.strip())):
+        raise ValueError(f'a click is a selector and a time in ms, as in "#button@100": {text!r}')
+    return selector.strip(), float(time)
+
+
 def program(
     source: str,
     *,
     filename: str = "program.js",
     module: bool | None = None,
     args: Iterable[str] = (),
+    click: str | Iterable[str] = (),
 ) -> Program:
     """Turns JavaScript into a `main` for `run`, `simulate` and `explore`.
 
     filename: shown in traces and errors; relative imports start from its folder. With the
-        suffix .ts, .mts or .cts, the source is TypeScript.
+        suffix .ts, .mts or .cts, the source is TypeScript, and with .html it is a page.
     module: whether it is an ES module. By default that follows from the file name, and
         otherwise from any `import`, `export` or top-level `await`.
     args: what follows the file in `process.argv`.
+    click: the user's clicks on a page, each a selector and a time, as in "#button@100".
 
     Raises SyntaxError, with the line.
     """
@@ -108,10 +138,13 @@ def program(
         raise TypeError(f"args needs a list of strings, as in args=[{args!r}]")
     made = Program(source, os.fspath(filename), module)
     made.args = tuple(map(str, args))
+    made.clicks = tuple(map(_parse_click, [click] if isinstance(click, str) else click))
     return made
 
 
-def load(path: str | os.PathLike[str], *, args: Iterable[str] = ()) -> Program:
-    """As `program`, for a file of JavaScript or TypeScript."""
+def load(
+    path: str | os.PathLike[str], *, args: Iterable[str] = (), click: str | Iterable[str] = ()
+) -> Program:
+    """As `program`, for a file of JavaScript, TypeScript or HTML."""
     filename = os.path.realpath(path)
-    return program(_source.read(filename), filename=filename, args=args)
+    return program(_source.read(filename), filename=filename, args=args, click=click)

@@ -16,14 +16,16 @@ if TYPE_CHECKING:
     from .headers import HeadersLike
     from .response import Response
     from .server import Http
+    from .site import Site
 
 _NO_ROUTES: Mapping[str, Any] = {}
 
 
 class WebLoop(IoLoop):
-    _client: Client | None = None
+    fetch_client: Client | None = None
     excuses_clients = False
     routes = _NO_ROUTES
+    served_folder: Site | None = None  # a JavaScript page's
 
     @property
     def http(self) -> Http:
@@ -59,7 +61,7 @@ class WebLoop(IoLoop):
         from .fetch import Client, Fetch
         from .target import Target
 
-        client = self._client = self._client or Client(self)
+        client = self.fetch_client = self.fetch_client or Client(self)
         promise, resolve, reject = self.Promise.with_resolvers()
         try:
             target = Target.of(url, method, headers, body, json)

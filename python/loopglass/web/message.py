@@ -197,6 +197,8 @@ class Message(EventEmitter):
                 value = self._convert(b"".join(chunks))
         except (ValueError, RecursionError) as error:
             self._fail(self._malformed(error))
+        except Exception as error:  # A JavaScript function threw it.
+            self._fail(error)
         self._settle(value)
 
     def _settle(self, value: object) -> None:

@@ -1,4 +1,4 @@
-"""Where a fetch's answer comes from: a data: URL, the simulation's `routes=`, or a server."""
+"""Where a fetch's answer comes from: a data: URL, `routes=`, a page's folder, or a server."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from .target import is_data_url
 
 if TYPE_CHECKING:
     from .fetch import Fetch
+    from .site import Site
 
 _Answer = tuple[int, Headers, bytes]
 
@@ -43,8 +44,11 @@ def send(fetch: Fetch) -> None:
         if not loop.traits.fetches_in_tasks:
             return loop.queue_microtask(respond, label=fetch.label)
         return fetch.after(None, respond)
+    site = loop.served_folder
+    url = site.resolve(url) if site else url
+    from_folder = partial(_serve_file, fetch, site, url) if site and site.has(url) else None
     if fetch.client.is_real:
-        return fetch.send()
+        return fetch.after(None, from_folder) if from_folder else fetch.send()
     spellings = zip(_names_of(fetch.target.written_url), _names_of(url), strict=True)
     names = list(dict.fromkeys(name for pair in spellings for name in pair))
     latency = next(filter(None, map(loop.latency_for, names)), None)
@@ -53,6 +57,8 @@ def send(fetch: Fetch) -> None:
     for name in names:
         if name in loop.routes:
             return fetch.after(latency, partial(_serve, fetch, loop.routes[name]))
+    if from_folder:
+        return fetch.after(latency, from_folder)
     if not urlsplit(url).scheme:
         raise ValueError(f"{url!r} is not in routes=, and doesn't start with http:// or https://")
     if latency and isinstance(loop.latency, Mapping):
@@ -112,6 +118,10 @@ def _serve(fetch: Fetch, route: Any) -> None:
         fetch.fail(error)
     else:
         _respond(fetch, answer)
+
+
+def _serve_file(fetch: Fetch, site: Site, url: str) -> None:
+    _respond(fetch, site.answer(fetch.target.method, url))
 
 
 def _respond(fetch: Fetch, answer: _Answer) -> None:

@@ -2,13 +2,26 @@
 
 const { refuseOptions, wrongType } = require("./arguments");
 const { named } = require("./bridge");
-const { unsupportedMembers } = require("./host");
+const { isNode, settings, unsupportedMembers } = require("./host");
 const { Promise } = require("./promise");
 const { TextDecoder, isBinary, toBytes } = require("./text");
 
 const registered = new Map();
 let addresses = 0;
 let bytesOf;
+
+// A promise of what `make` gives, once a page has waited in this way: see page.js.
+function inLaterTask(way, name, make) {
+  const { promise, resolve, reject } = Promise.withResolvers();
+  require("./page")[way](name)(() => {
+    try {
+      resolve(make());
+    } catch (error) {
+      reject(error);
+    }
+  });
+  return promise;
+}
 
 class Blob {
   #bytes;
@@ -50,7 +63,9 @@ class Blob {
   }
 
   #read(name, convert) {
-    return Promise.resolve(this.#bytes).then(named(name, convert));
+    if (!isNode) return inLaterTask("arrival", name, () => convert(this.#bytes));
+    const read = Promise.resolve(this.#bytes);
+    return (name === "text" ? read.then() : read).then(named(name, convert));
   }
 
   text() {
@@ -75,9 +90,20 @@ class Blob {
 }
 unsupportedMembers(Blob.prototype, "Blob.", "stream");
 
+class File extends Blob {
+  constructor(parts, name, options) {
+    super(parts, options);
+    Object.assign(this, { name: `${name}`, lastModified: options?.lastModified ?? Date.now() });
+  }
+
+  get [Symbol.toStringTag]() {
+    return "File";
+  }
+}
+
 function register(blob) {
   if (!bytesOf(blob)) throw wrongType("obj", "an instance of Blob", blob);
-  const address = `blob:${++addresses}`;
+  const address = `blob:${isNode ? "nodedata:" : `${settings.origin}/`}${++addresses}`;
   registered.set(address, blob);
   return address;
 }
@@ -87,4 +113,10 @@ function textAt(address) {
   return bytes && new TextDecoder().decode(bytes);
 }
 
-module.exports = { Blob, bytesOf, register, registered, textAt };
+// Python can't see the blobs, so it gets one's contents in place of its address.
+function fetchable(url) {
+  const blob = registered.get(url);
+  return blob ? `data:${blob.type};base64,${bytesOf(blob).toBase64()}` : url;
+}
+
+module.exports = { Blob, File, bytesOf, fetchable, inLaterTask, register, registered, textAt };

@@ -1,7 +1,7 @@
 // `performance` and `Date`, on the loop's clock, and a simulation's `Math.random`.
 
 const { native } = require("./boot");
-const { settings, withNamedGaps } = require("./host");
+const { defineLazily, settings, withNamedGaps } = require("./host");
 
 const EngineDate = globalThis.Date;
 const { timeOrigin } = settings;
@@ -17,6 +17,11 @@ EngineDate.prototype.constructor = Date;
 EngineDate.now = now;
 
 const performance = withNamedGaps("performance", { now: () => native.now(), timeOrigin });
+const TIMELINE =
+  "clearMarks clearMeasures getEntries getEntriesByName getEntriesByType mark measure";
+for (const name of TIMELINE.split(" ")) {
+  defineLazily(performance, name, () => require("./timeline")[name]);
+}
 
 if (settings.isSimulated) {
   let draw;

@@ -29,10 +29,11 @@ function describe(value, kind, encode) {
 }
 
 // A table of objects, the first of which holds the value, so depth and cycles need no recursion.
-function serialize(root) {
-  if (typeof root === "string" || (Number.isInteger(root) && !Object.is(root, -0)))
-    return JSON.stringify(root);
-  const numbers = new Map([[[root], 0]]);
+// The transferred ports follow the value there. `ports` has the number that stands for each.
+function serialize(root, ports) {
+  const isPlain = typeof root === "string" || (Number.isInteger(root) && !Object.is(root, -0));
+  if (isPlain && !ports.size) return JSON.stringify(root);
+  const numbers = new Map([[[root, ...ports.keys()], 0]]);
   const encode = (value) => {
     if (typeof value === "function" || typeof value === "symbol") throw refuse(value);
     if (typeof value === "object" && value !== null) {
@@ -47,6 +48,10 @@ function serialize(root) {
   const table = [];
   for (const value of numbers.keys()) {
     const tag = Object.prototype.toString.call(value).slice(8, -1);
+    if (ports.has(value)) {
+      table.push(["Port", ports.get(value), []]);
+      continue;
+    }
     if (UNCOPYABLE.test(tag)) throw refuse(value, tag);
     const [kind, seed, items] = describe(value, tag, encode);
     table.push([kind, seed, items.map(encode)]);
@@ -67,9 +72,10 @@ const MAKERS = {
   ArrayBuffer: (base64) => Uint8Array.fromBase64(base64).buffer,
 };
 
-function deserialize(text) {
+// The value, followed by the transferred ports. `portWith` gives the port for a number.
+function unpackWithPorts(text, portWith) {
   const table = JSON.parse(text);
-  if (!Array.isArray(table)) return table;
+  if (!Array.isArray(table)) return [table];
   const decode = (item) => {
     if (!Array.isArray(item)) return item;
     if (item[0] === "bigint") return BigInt(item[1]);
@@ -77,7 +83,9 @@ function deserialize(text) {
   };
   const objects = [];
   // A view comes after the others, one of which is its buffer.
-  for (const [index, [kind, seed]] of table.entries()) objects[index] = MAKERS[kind]?.(seed, decode);
+  for (const [index, [kind, seed]] of table.entries()) {
+    objects[index] = kind === "Port" ? portWith(seed) : MAKERS[kind]?.(seed, decode);
+  }
   for (const [index, [kind, seed]] of table.entries()) {
     objects[index] ??= new globalThis[kind](decode(seed[0]), seed[1], seed[2]);
   }
@@ -91,19 +99,29 @@ function deserialize(text) {
       else Object.defineProperty(target, key, shown);
     }
   }
-  return objects[0][0];
+  return objects[0];
 }
 
+const deserialize = (text) => unpackWithPorts(text)[0];
+
 // The text of a message. Transferred buffers are copied like the rest, and then emptied.
-function pack(value, options) {
-  const transfer = Array.from(options?.[Symbol.iterator] ? options : (options?.transfer ?? []));
+// Ports can be transferred where the caller has a way to number them.
+function pack(value, options, numberOf) {
+  const listed = Array.from(options?.[Symbol.iterator] ? options : (options?.transfer ?? []));
+  const isPort = (item) => numberOf && item?.[Symbol.toStringTag] === "MessagePort";
+  const transfer = listed.filter((item) => !isPort(item));
   if (!transfer.every((item) => item instanceof ArrayBuffer)) {
-    throw new TypeError("Transferring anything but an ArrayBuffer is not supported by loopglass");
+    throw new TypeError(
+      "Transferring anything but an ArrayBuffer is not supported by loopglass here",
+    );
   }
   if (new Set(transfer).size < transfer.length || transfer.some((buffer) => buffer.detached)) {
     throw new DOMException("An ArrayBuffer can be transferred only once.", "DataCloneError");
   }
-  const text = serialize(value);
+  const text = serialize(
+    value,
+    new Map(listed.filter(isPort).map((port) => [port, numberOf(port)])),
+  );
   for (const buffer of transfer) buffer.transfer();
   return text;
 }
@@ -113,4 +131,4 @@ function structuredClone(...args) {
   return deserialize(pack(args[0], args[1]));
 }
 
-module.exports = { pack, structuredClone, unpack: deserialize };
+module.exports = { pack, structuredClone, unpack: deserialize, unpackWithPorts };

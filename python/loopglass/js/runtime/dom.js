@@ -1,101 +1,130 @@
-// `document` and `MutationObserver`: fronts on the browser host's tree.
+// The nodes of a page: fronts on the browser host's tree. document.js has the root.
 
-const { adopt, call, get, keywords, loop, makers, named } = require("./bridge");
-const { Event, EventTarget, defineHandlers } = require("./events");
-const { inSnakeCase, passThrough } = require("./fronts");
-const { checkCallback, define, unsupported, unsupportedMembers } = require("./host");
+const { call, get, makers, set } = require("./bridge");
+const { ALL: EVENT_TYPES } = require("./event-types");
+const { EventTarget, defineHandlers } = require("./events");
+const { passThrough } = require("./fronts");
+const { define, unsupported } = require("./host");
+const { ask, lacking } = require("./page");
 
-const SIMPLE_SELECTOR = /^([a-z][\w-]*)?(?:#([\w-]+))?(?:\.([\w-]+))?$/i;
 // A program may hang properties of its own on a node, so a node keeps one front for good.
 const nodes = [];
+const childLists = new WeakMap();
+const collections = () => require("./collections");
 
-const asNode = (item) => (item instanceof Node ? item : document.createTextNode(item));
-
-function checkClassName(name) {
-  if (/^\S+$/.test(name)) return `${name}`;
-  const kind = name === "" ? "SyntaxError" : "InvalidCharacterError";
-  throw new DOMException(`A class name is one word, and '${name}' is not.`, kind);
+// Python's class of this name gets a front of the class that `find` gives.
+function makeFronts(python, find) {
+  makers.set(python, () => nodes[nodes.push(Object.create(find().prototype)) - 1]);
 }
 
-const declarationsOf = (style) =>
-  Object.entries(style)
-    .filter(([, value]) => value)
-    .map(([name, value]) => `${name.replace(/[A-Z]/g, "-$&").toLowerCase()}: ${value};`)
-    .join(" ");
+const asNode = (item) =>
+  item instanceof Node ? item : require("./document").document.createTextNode(item);
 
-// An element's `classList`. It keeps nothing, so it always agrees with the attribute.
-class DOMTokenList {
-  #element;
+// Several items go into the tree together, as a fragment.
+function asOneNode(items) {
+  if (items.length === 1) return asNode(items[0]);
+  const fragment = ask("fragment");
+  for (const item of items) fragment.appendChild(asNode(item));
+  return fragment;
+}
 
-  constructor(element) {
-    this.#element = element;
-  }
+function firstNotAmong(items, start, link) {
+  let node = start;
+  while (node && items.includes(node)) node = node[link];
+  return node;
+}
 
-  [Symbol.iterator]() {
-    return new Set(this.#element.className.match(/\S+/g)).values();
-  }
+function elementFrom(start, link) {
+  let node = start;
+  while (node && !(node instanceof Element)) node = node[link];
+  return node;
+}
 
-  get length() {
-    return [...this].length;
-  }
+// Takes a new node, with those of its elements that have inline handlers or load something.
+function activated([node, actives]) {
+  for (const [element, lines] of actives) require("./elements").activate(element, lines);
+  return node;
+}
 
-  contains(name) {
-    return [...this].includes(`${name}`);
-  }
+function childList(parent, Kind, attribute) {
+  if (!childLists.has(parent)) childLists.set(parent, {});
+  const lists = childLists.get(parent);
+  lists[attribute] ??= collections().live(Kind, ask("children", parent, attribute));
+  return lists[attribute];
+}
 
-  add(...names) {
-    this.#write([...this, ...names.map(checkClassName)]);
-  }
-
-  remove(...names) {
-    const unwanted = names.map(checkClassName);
-    this.#write([...this].filter((name) => !unwanted.includes(name)));
-  }
-
-  toggle(name, force) {
-    const isThere = this.contains(checkClassName(name));
-    const isWanted = force === undefined ? !isThere : Boolean(force);
-    if (isWanted !== isThere) this[isWanted ? "add" : "remove"](name);
-    return isWanted;
-  }
-
-  toString() {
-    return this.#element.className;
-  }
-
-  #write(names) {
-    if (!names.length && !this.#element.hasAttribute("class")) return;
-    this.#element.className = [...new Set(names)].join(" ");
+// Python knows the tree, but not which elements are checked or have the focus.
+function search(how, root, given) {
+  const selector = `${given}`;
+  const states = {};
+  if (/:scope/i.test(selector)) states.scope = [root.documentElement ?? root];
+  if (/:checked/i.test(selector)) states.checked = require("./forms").checkedIn(root.getRootNode());
+  if (/:focus/i.test(selector)) Object.assign(states, require("./user").focusStates());
+  try {
+    return ask(how, root, selector, states) ?? null;
+  } catch (error) {
+    throw error instanceof SyntaxError ? new DOMException(error.message, "SyntaxError") : error;
   }
 }
-unsupportedMembers(DOMTokenList.prototype, "classList.", "forEach item replace value");
 
 class Node extends EventTarget {
-  append(...items) {
-    for (const item of items) this.appendChild(asNode(item));
+  constructor() {
+    super();
+    throw unsupported(`Constructing a ${new.target.name} with new`);
   }
 
-  replaceChildren(...items) {
-    call(this, "replace_children", ...items.map(asNode));
+  addEventListener(type, listener, options) {
+    super.addEventListener(type, listener, options);
+    if (listener) require("./window").expect(this, `${type}`);
   }
 
-  querySelectorAll(selector) {
-    const [whole, tag, id, className] = SIMPLE_SELECTOR.exec(selector) ?? [];
-    if (!whole) throw unsupported(`The selector '${selector}'`);
-    const matches = (element) =>
-      (!tag || element.tagName === tag.toUpperCase()) &&
-      (!id || element.id === id) &&
-      (!className || element.classList.contains(className));
-    const below = (parent) => parent.children.flatMap((child) => [child, ...below(child)]);
-    return below(this).filter(matches);
+  dispatchEvent(event) {
+    if (event?.type === "click") return require("./user").dispatchClick(this, event);
+    require("./window").dispatching(event);
+    return super.dispatchEvent(event);
   }
 
-  querySelector(selector) {
-    return this.querySelectorAll(selector)[0] ?? null;
+  get childNodes() {
+    return childList(this, collections().NodeList, "child_nodes");
   }
 
   get parentElement() {
     return this.parentNode instanceof Element ? this.parentNode : null;
+  }
+
+  get ownerDocument() {
+    return this.nodeType === Node.DOCUMENT_NODE ? null : require("./document").document;
+  }
+
+  get nodeValue() {
+    return null;
+  }
+
+  get textContent() {
+    return ask("text_in", this);
+  }
+
+  set textContent(text) {
+    this.replaceChildren(...(`${text ?? ""}` ? [`${text}`] : []));
+  }
+
+  getRootNode() {
+    let root = this;
+    while (root.parentNode) root = root.parentNode;
+    return root;
+  }
+
+  hasChildNodes() {
+    return this.firstChild !== null;
+  }
+
+  cloneNode(deep) {
+    return activated(ask("copy_of", this, Boolean(deep)));
+  }
+
+  replaceChild(node, old) {
+    if (node !== old) this.insertBefore(node, old);
+    return node === old ? old : this.removeChild(old);
   }
 
   [Symbol.for("nodejs.util.inspect.custom")]() {
@@ -103,140 +132,309 @@ class Node extends EventTarget {
   }
 }
 passThrough(Node, {
-  methods: "appendChild contains insertBefore remove removeChild",
-  properties: `childNodes children firstChild isConnected lastChild nextSibling parentNode
-    previousSibling`,
+  methods: "appendChild contains insertBefore removeChild",
+  properties: "firstChild isConnected lastChild nextSibling parentNode previousSibling",
 });
-defineHandlers(Node.prototype, "change click input keydown keyup mousedown mouseup submit");
+defineHandlers(Node.prototype, EVENT_TYPES);
+lacking(Node.prototype, "node.", "baseURI compareDocumentPosition isEqualNode normalize");
+for (const owner of [Node, Node.prototype]) {
+  Object.assign(owner, { ELEMENT_NODE: 1, TEXT_NODE: 3, COMMENT_NODE: 8, DOCUMENT_NODE: 9 });
+  owner.DOCUMENT_FRAGMENT_NODE = 11;
+}
 
-class Text extends Node {}
-passThrough(Text, { settable: "data" });
+// For any node that can have children.
+const asParent = {
+  get children() {
+    return childList(this, collections().HTMLCollection, "children");
+  },
+  get childElementCount() {
+    return this.children.length;
+  },
+  get firstElementChild() {
+    return elementFrom(this.firstChild, "nextSibling");
+  },
+  get lastElementChild() {
+    return elementFrom(this.lastChild, "previousSibling");
+  },
+  append(...items) {
+    this.appendChild(asOneNode(items));
+  },
+  prepend(...items) {
+    this.insertBefore(asOneNode(items), this.firstChild);
+  },
+  replaceChildren(...items) {
+    call(this, "replace_children", ...items.map(asNode));
+  },
+  querySelector(selector) {
+    return search("first", this, selector);
+  },
+  querySelectorAll(selector) {
+    return collections().fixed(collections().NodeList, search("every", this, selector));
+  },
+  getElementsByTagName(tag) {
+    return collections().live(collections().HTMLCollection, ask("with_tags", this, `${tag}`));
+  },
+  getElementsByClassName(names) {
+    return collections().live(collections().HTMLCollection, ask("with_classes", this, `${names}`));
+  },
+};
+
+// For any node that can have a parent.
+const asChild = {
+  get nextElementSibling() {
+    return elementFrom(this.nextSibling, "nextSibling");
+  },
+  get previousElementSibling() {
+    return elementFrom(this.previousSibling, "previousSibling");
+  },
+  before(...items) {
+    const parent = this.parentNode;
+    const previous = firstNotAmong(items, this.previousSibling, "previousSibling");
+    parent?.insertBefore(asOneNode(items), previous ? previous.nextSibling : parent.firstChild);
+  },
+  after(...items) {
+    const next = firstNotAmong(items, this.nextSibling, "nextSibling");
+    this.parentNode?.insertBefore(asOneNode(items), next);
+  },
+  replaceWith(...items) {
+    this.after(...items);
+    if (!items.includes(this)) this.remove();
+  },
+  remove() {
+    call(this, "remove");
+  },
+};
+
+function mixInto(Front, ...mixins) {
+  for (const mixin of mixins) {
+    Object.defineProperties(Front.prototype, Object.getOwnPropertyDescriptors(mixin));
+  }
+}
+
+class CharacterData extends Node {
+  get length() {
+    return this.data.length;
+  }
+}
+passThrough(CharacterData, { settable: "data" });
+for (const name of ["nodeValue", "textContent"]) {
+  const data = Object.getOwnPropertyDescriptor(CharacterData.prototype, "data");
+  Object.defineProperty(CharacterData.prototype, name, data);
+}
+mixInto(CharacterData, asChild);
+
+class Text extends CharacterData {}
+mixInto(Text, { nodeName: "#text", nodeType: Node.TEXT_NODE });
+lacking(Text.prototype, "text.", "appendData splitText wholeText");
+
+class Comment extends CharacterData {}
+mixInto(Comment, { nodeName: "#comment", nodeType: Node.COMMENT_NODE });
+
+function DocumentFragment() {
+  return ask("fragment");
+}
+Object.setPrototypeOf(DocumentFragment.prototype, Node.prototype);
+mixInto(DocumentFragment, asParent, {
+  nodeName: "#document-fragment",
+  nodeType: Node.DOCUMENT_FRAGMENT_NODE,
+  getElementById(id) {
+    return [...this.getElementsByTagName("*")].find((element) => element.id === `${id}`) ?? null;
+  },
+});
+
+const PLACES = {
+  beforebegin: "before",
+  afterbegin: "prepend",
+  beforeend: "append",
+  afterend: "after",
+};
+
+function methodFor(place) {
+  const method = PLACES[`${place}`.toLowerCase()];
+  if (method) return method;
+  throw new DOMException(`'${place}' is not one of ${Object.keys(PLACES)}.`, "SyntaxError");
+}
+
+// Most HTML that a script writes is only a number or a word, which needs no parser.
+const isMarkup = (html) => /[<&\r\0]/.test(html);
+const parsed = (html, context) => activated(ask("fragment_of", html, context));
 
 class Element extends Node {
+  get nodeName() {
+    return this.tagName;
+  }
+
+  get localName() {
+    return this.tagName.toLowerCase();
+  }
+
   getAttribute(name) {
     return call(this, "get_attribute", `${name}`) ?? null;
   }
 
-  setAttribute(name, value) {
-    call(this, "set_attribute", `${name}`, `${value}`);
+  getAttributeNames() {
+    return ask("attribute_names", this);
   }
 
-  // There is no layout, but a change of style is heard by observers and asks for a frame.
-  get style() {
-    const set = (style, name, value) => {
-      if ((style[name] ?? "") === `${value ?? ""}`) return true;
-      style[name] = `${value ?? ""}`;
-      this.setAttribute("style", style.cssText ?? declarationsOf(style));
-      return true;
-    };
-    // A property that was never set is empty. Methods, such as `setProperty`, are lacking.
-    const isProperty = (name) => typeof name === "string" && !/^(then|toJSON|item)$|Property/.test(name);
-    const read = (style, name) => style[name] ?? (isProperty(name) ? "" : undefined);
-    return define(this, "style", new Proxy({}, { get: read, set }));
+  setAttribute(name, value) {
+    call(this, "set_attribute", `${name}`, `${value}`);
+    if (/^(on|src$)/i.test(name)) require("./elements").attributeChanged(this, `${name}`);
+  }
+
+  removeAttribute(name) {
+    call(this, "remove_attribute", `${name}`);
+    if (/^on/i.test(name)) require("./elements").attributeChanged(this, `${name}`);
+  }
+
+  toggleAttribute(name, force) {
+    const isThere = this.hasAttribute(name);
+    const isWanted = force === undefined ? !isThere : Boolean(force);
+    if (isWanted && !isThere) this.setAttribute(name, "");
+    if (isThere && !isWanted) this.removeAttribute(name);
+    return isWanted;
   }
 
   get classList() {
-    return define(this, "classList", new DOMTokenList(this));
+    return define(this, "classList", new (require("./attributes").DOMTokenList)(this));
   }
 
-  get hidden() {
-    return this.hasAttribute("hidden");
+  get dataset() {
+    return define(this, "dataset", require("./attributes").datasetOf(this));
   }
 
-  set hidden(isHidden) {
-    if (isHidden) this.setAttribute("hidden", "");
-    else this.removeAttribute("hidden");
+  get style() {
+    const style = require("./attributes").styleOf(this);
+    const assign = (text) => Reflect.set(style, "cssText", text);
+    Object.defineProperty(this, "style", { get: () => style, set: assign });
+    return style;
+  }
+
+  set style(text) {
+    this.style.cssText = text;
+  }
+
+  get textContent() {
+    return get(this, "text_content");
+  }
+
+  set textContent(text) {
+    set(this, "text_content", `${text ?? ""}`);
+  }
+
+  // With no layout, the text as it is shown can only be guessed from its spaces.
+  get innerText() {
+    return this.isConnected ? this.textContent.replace(/[ \t\n]+/g, " ").trim() : this.textContent;
+  }
+
+  set innerText(text) {
+    this.textContent = text;
+  }
+
+  get innerHTML() {
+    return ask("html_of", this, false);
+  }
+
+  set innerHTML(given) {
+    const html = given === null ? "" : `${given}`;
+    if (isMarkup(html)) this.replaceChildren(parsed(html, this));
+    else this.textContent = html;
+  }
+
+  get outerHTML() {
+    return ask("html_of", this, true);
+  }
+
+  set outerHTML(html) {
+    if (this.parentNode) this.replaceWith(parsed(`${html}`, this.parentNode));
+  }
+
+  insertAdjacentHTML(place, html) {
+    const method = methodFor(place);
+    this[method](parsed(`${html}`, method.endsWith("pend") ? this : (this.parentNode ?? this)));
+  }
+
+  insertAdjacentElement(place, element) {
+    this[methodFor(place)](element);
+    return element;
+  }
+
+  insertAdjacentText(place, text) {
+    this[methodFor(place)](`${text}`);
+  }
+
+  matches(selector) {
+    return search("matches", this, selector);
+  }
+
+  closest(selector) {
+    return search("closest", this, selector);
+  }
+
+  click() {
+    require("./user").clickFromScript(this);
+  }
+
+  focus() {
+    require("./user").focusFromScript(this, true);
+  }
+
+  blur() {
+    require("./user").focusFromScript(this, false);
   }
 }
-passThrough(Element, {
-  methods: "click hasAttribute removeAttribute",
-  properties: "tagName",
-  settable: "id textContent",
-});
-for (const [name, attribute] of Object.entries({ className: "class", title: "title" })) {
-  Object.defineProperty(Element.prototype, name, {
-    get() {
-      return this.getAttribute(attribute) ?? "";
-    },
-    set(value) {
-      this.setAttribute(attribute, value);
-    },
-  });
+passThrough(Element, { methods: "hasAttribute", properties: "tagName", settable: "id" });
+mixInto(Element, asParent, asChild, { nodeType: Node.ELEMENT_NODE });
+
+// Properties that stand for attributes, as text or as flags. Each has spaces between the names.
+function reflect(Front, texts, flags = "") {
+  const attributeOf = (name) =>
+    ({ className: "class", htmlFor: "for" })[name] ?? name.toLowerCase();
+  for (const name of `${texts} ${flags}`.match(/\w+/g)) {
+    const [attribute, isFlag] = [attributeOf(name), flags.split(/\s+/).includes(name)];
+    Object.defineProperty(Front.prototype, name, {
+      get() {
+        return isFlag ? this.hasAttribute(attribute) : (this.getAttribute(attribute) ?? "");
+      },
+      set(value) {
+        if (isFlag) this.toggleAttribute(attribute, Boolean(value));
+        else this.setAttribute(attribute, value);
+      },
+      configurable: true,
+    });
+  }
 }
-const descriptorOf = (Front, name) => Object.getOwnPropertyDescriptor(Front.prototype, name);
-Object.defineProperty(Element.prototype, "innerText", descriptorOf(Element, "textContent"));
-Object.defineProperty(Text.prototype, "textContent", descriptorOf(Text, "data"));
-unsupportedMembers(
+reflect(Element, "className dir lang title", "autofocus hidden inert");
+lacking(
   Element.prototype,
   "element.",
-  `after animate before clientHeight clientWidth cloneNode closest dataset focus
-  getBoundingClientRect innerHTML insertAdjacentHTML matches offsetHeight offsetWidth outerHTML
-  prepend scrollTop`,
+  `animate attachShadow attributes cellIndex cells checkVisibility clientHeight clientLeft
+  clientTop clientWidth contentDocument contentWindow getAnimations getBoundingClientRect
+  getClientRects getContext insertCell insertRow offsetHeight offsetLeft offsetParent offsetTop
+  offsetWidth requestFullscreen rowIndex scroll scrollBy scrollHeight scrollIntoView scrollLeft
+  scrollTo scrollTop scrollWidth setPointerCapture shadowRoot showModal showPopover tBodies`,
 );
 
-class Document extends Node {
-  createTextNode(text) {
-    return call(this, "create_text_node", `${text}`);
-  }
-
-  createElement(name, options) {
-    require("./arguments").refuseOptions("createElement", options, "is");
-    return call(this, "create_element", `${name}`);
-  }
-
-  getElementById(id) {
-    return call(this, "get_element_by_id", `${id}`) ?? null;
-  }
-
-  addEventListener(type, ...rest) {
-    super.addEventListener(type, ...rest);
-    require("./window").expect(type);
+for (const Front of [Comment, Element, Text]) makeFronts(Front.name, () => Front);
+makeFronts("Fragment", () => DocumentFragment);
+for (const [file, kinds] of Object.entries({
+  elements: "Anchor Image Media Script Template",
+  forms: "Button Form Input Label Option Output Progress Select TextArea",
+})) {
+  for (const kind of kinds.split(" ")) {
+    makeFronts(kind, () => require(`./${file}`)[`HTML${kind}Element`]);
   }
 }
-passThrough(Document, { properties: "body documentElement head" });
-Object.assign(Document.prototype, { hidden: false, visibilityState: "visible" });
-unsupportedMembers(
-  Document.prototype,
-  "document.",
-  "cookie createDocumentFragment getElementsByClassName getElementsByTagName readyState write",
-);
+makeFronts("Document", () => require("./document").Document);
 
-for (const Front of [Document, Element, Text]) {
-  makers.set(Front.name, () => nodes[nodes.push(Object.create(Front.prototype)) - 1]);
-}
-const document = get(loop, "document");
-
-class MutationRecord {}
-passThrough(MutationRecord, {
-  python: "MutationRecord",
-  properties: "addedNodes attributeName oldValue removedNodes target type",
-});
-
-class MutationObserver {
-  constructor(callback) {
-    const deliver = named(checkCallback(callback), (records) => void callback(records, this));
-    adopt(this, call(loop, "MutationObserver", deliver));
-  }
-
-  observe(target, options = {}) {
-    const asked = Object.entries(options).map(([name, value]) => [
-      name,
-      name === "attributeFilter" || value === undefined ? value : Boolean(value),
-    ]);
-    call(this, "observe", target, keywords(inSnakeCase(Object.fromEntries(asked))));
-  }
-}
-passThrough(MutationObserver, { methods: "disconnect takeRecords" });
-
-const MOUSE_DETAILS = { button: 0, buttons: 0, clientX: 0, clientY: 0, screenX: 0, screenY: 0 };
-Object.assign(MOUSE_DETAILS, { altKey: false, ctrlKey: false, metaKey: false, shiftKey: false });
-Object.assign(MOUSE_DETAILS, { detail: 0, relatedTarget: null, view: null });
-
-class MouseEvent extends Event {
-  constructor(type, options) {
-    super(type, options);
-    for (const [name, usual] of Object.entries(MOUSE_DETAILS)) this[name] = options?.[name] ?? usual;
-  }
-}
-
-module.exports = { Element, HTMLElement: Element, MouseEvent, MutationObserver, Node, document };
+module.exports = {
+  Comment,
+  DocumentFragment,
+  Element,
+  HTMLElement: Element,
+  Node,
+  Text,
+  asParent,
+  mixInto,
+  parsed,
+  reflect,
+};

@@ -8,13 +8,19 @@ const CONTENTS = Symbol.for("loopglass.contents");
 
 const checks = () => require("./arguments");
 let passiveEvent = null; // the one whose running listener has promised not to cancel it
+const heard = { event: undefined }; // the one whose listener is running: a page's `window.event`
 
 class Event {
   #composed;
 
   constructor(...args) {
-    if (!args.length) throw checks().coded(TypeError, "ERR_MISSING_ARGS", 'The "type" argument must be specified');
-    const { bubbles, cancelable, composed } = checks().checkType(args[1] ?? {}, "object", "options");
+    if (!args.length)
+      throw checks().coded(TypeError, "ERR_MISSING_ARGS", 'The "type" argument must be specified');
+    const { bubbles, cancelable, composed } = checks().checkType(
+      args[1] ?? {},
+      "object",
+      "options",
+    );
     const options = keywords({ bubbles: !!bubbles, cancelable: !!cancelable });
     adopt(this, call(loop, "Event", `${args[0]}`, options));
     this.#composed = !!composed;
@@ -32,6 +38,12 @@ class Event {
     if (!value) this.preventDefault();
   }
 
+  composedPath() {
+    const path = [];
+    for (let node = this.eventPhase && this.target; node; node = node.parentNode) path.push(node);
+    return path.at(-1)?.defaultView ? [...path, globalThis] : path;
+  }
+
   preventDefault() {
     if (this !== passiveEvent) call(this, "prevent_default");
   }
@@ -43,7 +55,7 @@ class Event {
 for (const owner of [Event, Event.prototype]) {
   Object.assign(owner, { NONE: 0, CAPTURING_PHASE: 1, AT_TARGET: 2, BUBBLING_PHASE: 3 });
 }
-unsupportedMembers(Event.prototype, "event.", "cancelBubble composedPath");
+unsupportedMembers(Event.prototype, "event.", "cancelBubble");
 passThrough(Event, {
   python: "Event",
   methods: "stopImmediatePropagation stopPropagation",
@@ -63,7 +75,8 @@ const passives = new WeakMap();
 
 const wrapperOf = wrappers((listener) =>
   named(listener.handleEvent ?? listener, (event) => {
-    const outer = passiveEvent;
+    const [outer, outerEvent] = [passiveEvent, heard.event];
+    heard.event = event;
     const target = event.currentTarget;
     if (passives.get(target)?.get(listener)?.has(event.type)) passiveEvent = event;
     try {
@@ -71,6 +84,7 @@ const wrapperOf = wrappers((listener) =>
       else listener.handleEvent(event);
     } finally {
       passiveEvent = outer;
+      heard.event = outerEvent;
     }
   }),
 );
@@ -141,7 +155,8 @@ function defineHandlers(owner, types, afterSetting = () => {}) {
 const signals = () => get(loop, "AbortSignal");
 const ABORTED = isNode ? "This operation was aborted" : "signal is aborted without reason";
 const TIMED_OUT = isNode ? "The operation was aborted due to timeout" : "signal timed out";
-const reasonFor = (value) => reason(value === undefined ? new DOMException(ABORTED, "AbortError") : value);
+const reasonFor = (value) =>
+  reason(value === undefined ? new DOMException(ABORTED, "AbortError") : value);
 
 class AbortSignal extends EventTarget {
   static abort = (value) => call(signals(), "abort", reasonFor(value));
@@ -182,7 +197,18 @@ class AbortController {
 }
 
 for (const Kind of [AbortController, AbortSignal, CustomEvent, Event, EventTarget]) {
-  Object.defineProperty(Kind.prototype, Symbol.toStringTag, { value: Kind.name, configurable: true });
+  Object.defineProperty(Kind.prototype, Symbol.toStringTag, {
+    value: Kind.name,
+    configurable: true,
+  });
 }
 
-module.exports = { AbortController, AbortSignal, CustomEvent, Event, EventTarget, defineHandlers };
+module.exports = {
+  AbortController,
+  AbortSignal,
+  CustomEvent,
+  Event,
+  EventTarget,
+  defineHandlers,
+  heard,
+};

@@ -9,35 +9,47 @@ const { queueMicrotask, timers } = require("./timers");
 
 // The names that each runtime file supplies.
 const EVERYWHERE = {
-  blob: "Blob",
+  blob: "Blob File",
   clone: "structuredClone",
   console: "console",
   events: "AbortController AbortSignal CustomEvent Event EventTarget",
-  fetch: "Headers fetch",
+  fetch: "Headers Request Response fetch",
+  "form-data": "FormData",
   ports: "MessageChannel MessageEvent MessagePort",
   text: "TextDecoder TextEncoder",
+  timeline: "PerformanceEntry PerformanceMark PerformanceMeasure PerformanceObserver",
   url: "URL URLSearchParams",
   workers: "Worker",
 };
 const IN_NODE = { buffer: "Buffer", process: "process" };
 const IN_BROWSER = {
+  "file-reader": "FileReader",
+  location: "location",
   scheduler: "TaskController TaskSignal scheduler",
   window: `addEventListener cancelAnimationFrame dispatchEvent removeEventListener reportError
     requestAnimationFrame`,
   xhr: "XMLHttpRequest",
 };
 const IN_PAGE = {
-  dom: "Element HTMLElement MouseEvent MutationObserver Node document",
+  collections: "HTMLCollection NodeList",
+  document: "Document document",
+  dom: "Comment DocumentFragment Element HTMLElement Node Text",
+  elements: "HTMLAnchorElement HTMLImageElement HTMLScriptElement HTMLTemplateElement Image",
+  forms: "HTMLButtonElement HTMLFormElement HTMLInputElement HTMLSelectElement HTMLTextAreaElement",
+  mutations: "MutationObserver MutationRecord",
+  resizing: "ResizeObserver",
+  storage: "localStorage sessionStorage",
+  "ui-events": `ErrorEvent FocusEvent InputEvent KeyboardEvent MouseEvent PointerEvent
+    ProgressEvent UIEvent`,
   window: "alert cancelIdleCallback postMessage requestIdleCallback",
 };
-const IN_PAGE_WORKER = { workers: "close postMessage" };
-const HANDLERS = "onclick onerror onload onmessage onrejectionhandled onunhandledrejection";
+const IN_PAGE_WORKER = { workers: "close importScripts postMessage" };
+const LAYOUT = "devicePixelRatio innerHeight innerWidth pageXOffset pageYOffset scrollX scrollY";
 // Globals of the real engines that are missing here. The report of an error says so.
-const LACKING = `BroadcastChannel FileReader FinalizationRegistry FormData Image
-  IntersectionObserver Intl PerformanceObserver ReadableStream Request ResizeObserver Response
-  TransformStream WebAssembly WebSocket WritableStream confirm crypto
-  getComputedStyle history importScripts indexedDB localStorage location navigator prompt
-  sessionStorage`;
+const LACKING = `Audio BroadcastChannel DOMParser EventSource FinalizationRegistry HTMLDivElement
+  IntersectionObserver Intl Notification Option ReadableStream SharedWorker TransformStream
+  WebAssembly WebSocket WritableStream caches confirm crypto customElements getComputedStyle
+  getSelection history indexedDB matchMedia navigator open prompt screen scrollTo`;
 
 function defineAll(values) {
   for (const [name, value] of Object.entries(values)) define(globalThis, name, value);
@@ -70,7 +82,20 @@ function installBrowser() {
   defineAll(settings.isWorker ? { self: globalThis } : { self: globalThis, window: globalThis });
   provide(IN_BROWSER);
   provide(settings.isWorker ? IN_PAGE_WORKER : IN_PAGE);
-  for (const name of HANDLERS.split(" ")) {
+  for (const name of LAYOUT.split(" ")) {
+    defineLazily(globalThis, name, () =>
+      require("./page").note(
+        `The program read window.${name}, which is not supported by loopglass.`,
+      ),
+    );
+  }
+  Object.defineProperty(globalThis, "event", {
+    get: () => require("./events").heard.event,
+    set: (value) => define(globalThis, "event", value),
+    configurable: true,
+  });
+  for (const type of require("./event-types").ALL.split(/\s+/)) {
+    const name = `on${type}`;
     Object.defineProperty(globalThis, name, {
       get: () => require("./window").handlers[name],
       set: (handler) => require("./window").setHandler(name, handler),
@@ -83,8 +108,7 @@ function installBrowser() {
 const loopglass = {
   block: (ms) => native.block(+ms),
   click(element, at) {
-    const { call, get, loop } = require("./bridge");
-    call(get(loop, "user"), "click", element, at);
+    require("./user").click(element, at);
   },
 };
 

@@ -187,4 +187,10 @@ function runMainModule(file) {
   at(file.filename, 1, () => queueMicrotask(named("module", () => startMain(record))));
 }
 
-module.exports = { importLater, requireModule, runMainModule };
+// A page's `<script type="module">`, which runs at once. The query tells inline ones apart.
+function runPageModule(file, query) {
+  const record = records[file.filename + query] ?? define(file, query);
+  if (record.status === "unlinked") startMain(record);
+}
+
+module.exports = { importLater, requireModule, runMainModule, runPageModule };

@@ -2,6 +2,7 @@
 
 const { call, loader } = require("./bridge");
 const { builtIn } = require("./builtins");
+const { settings } = require("./host");
 const { apply } = require("./intrinsics");
 const { framed } = require("./places");
 
@@ -78,6 +79,8 @@ function requireFrom(importer, specifier, parent) {
 }
 
 function runMain() {
+  for (const click of settings.clicks ?? []) require("./user").click(...click);
+  if (settings.isHtml) return require("./loading").runPage();
   const file = call(loader, "load_main");
   if (file.kind === "script") require("./scripts").runScript(file);
   else if (file.kind === "module") require("./imports").runMainModule(file);

@@ -22,7 +22,7 @@ $lg.attempt = function $lgAttempt(initializer) {
   }
 };
 
-// Takes what `loader.load_main` gave.
+// Takes what the loader gave.
 function runScript({ filename }) {
   framed("script", filename, () => {
     if (native.runScript(filename)) return;

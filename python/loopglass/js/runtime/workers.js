@@ -1,12 +1,13 @@
 // `Worker` on both hosts, and Node's `worker_threads`: fronts on `loop.Worker`.
 
-const { adopt, call, get, helpers, loop, named } = require("./bridge");
+const { adopt, call, get, helpers, loader, loop, named } = require("./bridge");
 const { pack, unpack } = require("./clone");
 const { EventEmitter, WATCHED } = require("./emitter");
 const { Event, EventTarget, defineHandlers } = require("./events");
 const { passThrough } = require("./fronts");
 const { isNode, settings, unsupported, withNamedGaps } = require("./host");
 const { nextTick } = require("./jobs");
+const { Relay, messageEvent } = require("./ports");
 const { unwire } = require("./values");
 
 const LACKING_OPTIONS = ["argv", "env", "execArgv", "resourceLimits", "stderr", "stdin", "stdout"];
@@ -172,6 +173,7 @@ passThrough(ParentPort, { methods: "hasRef ref unref" });
 class PageEndpoint extends EventTarget {
   #other;
   #heard = new Set();
+  #relay = new Relay((text) => call(this.#other, "post_message", text));
 
   constructor(other) {
     super();
@@ -180,17 +182,25 @@ class PageEndpoint extends EventTarget {
 
   addEventListener(type, listener, options) {
     super.addEventListener(type, listener, options);
-    if (this.#heard.has(type) || !listener || !/^(message|error)$/.test(type)) return;
+    if (listener && /^(message|error)$/.test(type)) this.#listen(type, listener);
+  }
+
+  #listen(type, model) {
+    if (this.#heard.has(type)) return;
     this.#heard.add(type);
     const dispatch = (heard) => {
-      const details = type === "error" ? { message: `Uncaught ${heard}` } : { data: unpack(heard) };
-      this.dispatchEvent(Object.assign(new Event(type), details));
+      if (type === "error") {
+        this.dispatchEvent(Object.assign(new Event(type), { message: `Uncaught ${heard}` }));
+      } else if (!this.#relay.passOn(heard)) {
+        this.dispatchEvent(messageEvent(this.#relay.unpack(heard)));
+      }
     };
-    call(this.#other, "on", type, named(listener, dispatch));
+    call(this.#other, "on", type, named(model, dispatch));
   }
 
   postMessage(value, transfer) {
-    call(this.#other, "post_message", pack(value, transfer));
+    call(this.#other, "post_message", this.#relay.pack(value, transfer));
+    if (this.#relay.hasPorts) this.#listen("message", "message");
   }
 
   terminate() {
@@ -218,7 +228,16 @@ const workerThreads = withNamedGaps("worker_threads", {
   workerData,
 });
 
+function importScripts(...urls) {
+  for (const url of urls) {
+    const [file, text] = ["file_for", "read_from_site"].map((way) => call(helpers, way, `${url}`));
+    if (!file) throw new DOMException(`The script at '${url}' failed to load.`, "NetworkError");
+    require("./scripts").runScript(call(loader, "load_text", text, file, "script", 0));
+  }
+}
+
 module.exports = {
+  importScripts,
   Worker,
   close: () => call(parent, "close"),
   packError,

@@ -1,13 +1,15 @@
 // `XMLHttpRequest`, on top of `fetch`.
 
+const { Blob } = require("./blob");
 const { named } = require("./bridge");
 const { AbortController, Event, EventTarget, defineHandlers } = require("./events");
 const { fetch } = require("./fetch");
-const { unsupported, unsupportedMembers } = require("./host");
+const { unsupported } = require("./host");
+const { lacking, perform } = require("./page");
 const { awaitValue } = require("./promise");
 const { TextDecoder } = require("./text");
 const { timers } = require("./timers");
-const { fire } = require("./window");
+const { ProgressEvent } = require("./ui-events");
 
 const STATES = { UNSENT: 0, OPENED: 1, HEADERS_RECEIVED: 2, LOADING: 3, DONE: 4 };
 
@@ -51,7 +53,7 @@ class XMLHttpRequest extends EventTarget {
 
   send(given) {
     this.#checkUnsent();
-    if (!/^(|text|json|arraybuffer)$/.test(this.responseType)) {
+    if (!/^(|text|json|arraybuffer|blob)$/.test(this.responseType)) {
       throw unsupported(`The responseType '${this.responseType}'`);
     }
     const { url, ...options } = this.#request;
@@ -77,15 +79,20 @@ class XMLHttpRequest extends EventTarget {
   }
 
   #forgetResponse() {
-    Object.assign(this, { response: "", responseText: "", status: 0, statusText: "" });
+    Object.assign(this, {
+      response: "",
+      responseText: "",
+      responseURL: "",
+      status: 0,
+      statusText: "",
+    });
     this.#headers = null;
     this.#loaded = 0;
   }
 
   // Fires each event as the browser does, and goes on only when its listeners have run.
   #report(events) {
-    const { done, value } = events.next();
-    if (!done) fire(this, value, () => this.#report(events));
+    perform(events.map((event) => [this, event]));
   }
 
   // `next` gives the events that follow from the promise's value.
@@ -101,6 +108,7 @@ class XMLHttpRequest extends EventTarget {
   *#receiveHead(response) {
     const controller = this.#controller;
     Object.assign(this, { status: response.status, statusText: response.statusText });
+    this.responseURL = response.url;
     this.#headers = response.headers;
     yield this.#enter(STATES.HEADERS_RECEIVED);
     if (this.#controller !== controller) return;
@@ -118,6 +126,8 @@ class XMLHttpRequest extends EventTarget {
       this.response = null;
     }
     if (this.responseType === "arraybuffer") this.response = bytes.buffer;
+    const type = this.getResponseHeader("content-type") ?? "";
+    if (this.responseType === "blob") this.response = new Blob([bytes], { type });
     if (bytes.length) yield this.#enter(STATES.LOADING);
     if (bytes.length && this.#controller === controller) yield this.#progress("progress");
     if (this.#controller === controller) yield* this.#ending("load");
@@ -144,7 +154,7 @@ class XMLHttpRequest extends EventTarget {
 
   #progress(type) {
     const total = Number(this.getResponseHeader("content-length"));
-    return Object.assign(new Event(type), { lengthComputable: total > 0, loaded: this.#loaded, total });
+    return new ProgressEvent(type, { lengthComputable: total > 0, loaded: this.#loaded, total });
   }
 }
 Object.assign(XMLHttpRequest, STATES);
@@ -153,6 +163,6 @@ defineHandlers(
   XMLHttpRequest.prototype,
   "abort error load loadend loadstart progress readystatechange timeout",
 );
-unsupportedMembers(XMLHttpRequest.prototype, "request.", "overrideMimeType responseURL responseXML upload");
+lacking(XMLHttpRequest.prototype, "request.", "overrideMimeType responseXML upload");
 
 module.exports = { XMLHttpRequest };

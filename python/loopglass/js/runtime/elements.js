@@ -1,0 +1,211 @@
+// Inline handlers, and the elements that load or hold something. forms.js has the controls.
+
+const { get, named } = require("./bridge");
+const { Element, reflect } = require("./dom");
+const { Event } = require("./events");
+const { settings } = require("./host");
+const { ask, lacking, note } = require("./page");
+const { Promise } = require("./promise");
+
+const loading = () => require("./loading");
+
+// ---- Inline handlers ----
+
+// It is compiled at its first event, and sees the members of its element, form and document.
+function inlineHandler(element, name, code, line) {
+  let compiled;
+  const compile = () => {
+    const scopes = "with ($lg.scopes[0]) with ($lg.scopes[1]) with ($lg.scopes[2])";
+    const wasMarking = $lgMarking;
+    $lg.scopes = [element.ownerDocument, element.form ?? {}, element];
+    $lgMarking = false;
+    try {
+      const text = `${scopes} (function ${name}(event) {${code}\n})`;
+      return loading().compile(text, "eval", line, `${name} attribute`).body;
+    } finally {
+      $lgMarking = wasMarking;
+    }
+  };
+  const place = { name, fileName: line ? settings.filename : undefined, lineNumber: line };
+  return named(place, function (event) {
+    compiled ??= compile();
+    return compiled.call(this, event);
+  });
+}
+
+function setInlineHandler(element, name, line = 0) {
+  if (!(name in element)) return;
+  const code = element.getAttribute(name);
+  element[name] = code === null ? null : inlineHandler(element, name, code, line);
+}
+
+// These properties of the body are the window's.
+const body = get(require("./document").document, "body");
+for (const type of "beforeunload blur error focus load message resize scroll unload".split(" ")) {
+  Object.defineProperty(body, `on${type}`, {
+    get: () => globalThis[`on${type}`],
+    set: (handler) => Reflect.set(globalThis, `on${type}`, handler),
+  });
+}
+
+function attributeChanged(element, name) {
+  if (name.toLowerCase() !== "src") setInlineHandler(element, name.toLowerCase());
+  else if (element instanceof HTMLImageElement) loadImage(element);
+  else if (element instanceof HTMLScriptElement) loading().startInserted(element);
+}
+
+// For an element that was parsed or copied. `lines` has its inline handlers.
+function activate(element, lines) {
+  for (const [name, line] of Object.entries(lines)) setInlineHandler(element, name, line);
+  if (element instanceof HTMLImageElement && element.hasAttribute("src")) loadImage(element);
+  if (/^(base|embed|iframe|object)$/.test(element.localName)) {
+    note(`<${element.localName}> is not supported by loopglass, so the page runs without it.`);
+  }
+}
+
+// A property that reads as an absolute URL.
+function reflectUrl(Front, name) {
+  Object.defineProperty(Front.prototype, name, {
+    get() {
+      const text = this.getAttribute(name);
+      return text ? (require("./url").URL.parse(text, settings.url)?.href ?? text) : "";
+    },
+    set(value) {
+      this.setAttribute(name, value);
+    },
+  });
+}
+
+// ---- Images ----
+
+const requests = new WeakMap(); // each image's latest
+
+function loadImage(image) {
+  const request = { size: null, isDone: false };
+  requests.set(image, request);
+  Object.assign(request, Promise.withResolvers());
+  loading().delayingLoad(fetchImage(image, request));
+}
+
+function* fetchImage(image, request) {
+  const url = image.getAttribute("src");
+  const bytes = yield loading().download(url);
+  request.size = bytes && ask("image_size", bytes);
+  request.isDone = true;
+  if (bytes && !request.size) note(`${url} is no image, so its element got an error event.`);
+  if (requests.get(image) === request) yield [image, new Event(request.size ? "load" : "error")];
+  request.resolve();
+}
+
+class HTMLImageElement extends Element {
+  get complete() {
+    return requests.get(this)?.isDone ?? true;
+  }
+
+  decode() {
+    const request = requests.get(this);
+    const check = () => {
+      if (request?.size && requests.get(this) === request) return;
+      throw new DOMException("The source image cannot be decoded.", "EncodingError");
+    };
+    return Promise.resolve(request?.promise).then(named("decode", check));
+  }
+}
+for (const [index, name] of ["Width", "Height"].entries()) {
+  const attribute = name.toLowerCase();
+  Object.defineProperties(HTMLImageElement.prototype, {
+    [`natural${name}`]: {
+      get() {
+        return requests.get(this)?.size?.[index] ?? 0;
+      },
+    },
+    [attribute]: {
+      get() {
+        return Number.parseInt(this.getAttribute(attribute) ?? this[`natural${name}`], 10) || 0;
+      },
+      set(value) {
+        this.setAttribute(attribute, value >>> 0);
+      },
+    },
+  });
+}
+reflect(HTMLImageElement, "alt crossOrigin decoding loading");
+reflectUrl(HTMLImageElement, "src");
+lacking(HTMLImageElement.prototype, "image.", "currentSrc sizes srcset");
+
+function Image(width, height) {
+  const image = ask("element", "img", false);
+  if (width !== undefined) image.width = width;
+  if (height !== undefined) image.height = height;
+  return image;
+}
+Image.prototype = HTMLImageElement.prototype;
+
+// ---- Others ----
+
+const inOrder = new WeakSet(); // scripts whose `async` was switched off
+
+class HTMLScriptElement extends Element {
+  get textContent() {
+    return super.textContent;
+  }
+
+  set textContent(text) {
+    super.textContent = text;
+    loading().startInserted(this);
+  }
+
+  get text() {
+    return this.textContent;
+  }
+
+  set text(text) {
+    this.textContent = text;
+  }
+}
+Object.defineProperty(HTMLScriptElement.prototype, "async", {
+  get() {
+    return this.hasAttribute("async") || !inOrder.has(this);
+  },
+  set(isOn) {
+    inOrder.add(this);
+    this.toggleAttribute("async", Boolean(isOn));
+  },
+});
+reflect(HTMLScriptElement, "crossOrigin integrity type", "defer noModule");
+reflectUrl(HTMLScriptElement, "src");
+
+class HTMLTemplateElement extends Element {
+  get content() {
+    return get(this, "content");
+  }
+
+  get innerHTML() {
+    return super.innerHTML;
+  }
+
+  set innerHTML(html) {
+    this.content.replaceChildren(ask("fragment_of", `${html}`, this)[0]);
+  }
+}
+
+class HTMLAnchorElement extends Element {}
+reflect(HTMLAnchorElement, "download name rel target");
+reflectUrl(HTMLAnchorElement, "href");
+lacking(HTMLAnchorElement.prototype, "link.", "hash host hostname origin pathname protocol search");
+
+class HTMLMediaElement extends Element {}
+reflectUrl(HTMLMediaElement, "src");
+lacking(HTMLMediaElement.prototype, "media.", "currentTime duration load pause paused play volume");
+
+module.exports = {
+  HTMLAnchorElement,
+  HTMLImageElement,
+  HTMLMediaElement,
+  HTMLScriptElement,
+  HTMLTemplateElement,
+  Image,
+  activate,
+  attributeChanged,
+  inOrder,
+};

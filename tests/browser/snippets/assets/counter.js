@@ -1,0 +1,3 @@
+console.log("counter.js runs once");
+export let count = 0;
+export const increment = () => ++count;

@@ -1,0 +1,1 @@
+console.log("deferred sees", document.querySelectorAll("p").length, "paragraphs");
