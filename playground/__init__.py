@@ -1,0 +1,1 @@
+"""Builds the site: the playground, and the course in JupyterLite. `make site` runs it."""
