@@ -14,8 +14,8 @@ except ModuleNotFoundError as error:
     if error.name not in ("quickjs", "tree_sitter", "tree_sitter_javascript"):
         raise
     raise ImportError(
-        "running JavaScript needs three more packages: "
-        "pip install quickjs-ng tree-sitter tree-sitter-javascript"
+        "running JavaScript needs more packages: "
+        "pip install quickjs-ng tree-sitter tree-sitter-javascript justhtml cssselect2 imagesize"
     ) from None
 
 __all__ = ["JavaScriptError", "Program", "load", "program"]
