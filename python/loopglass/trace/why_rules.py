@@ -1,0 +1,79 @@
+"""Each rule in words, for `why`, `compare` and `check_prediction`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..binding.rules import Rules
+
+# What holds when a rule is on or has a value, and what holds otherwise.
+_WORDS = {
+    "drain": (
+        "Microtasks wait until a whole batch of callbacks, such as the due timers, has run.",
+        "Microtasks run after every callback.",
+    ),
+    "microtask_budget": (
+        "After {:,} microtasks in a row, the loop goes on and the rest wait.",
+        "Microtasks run until there are none left.",
+    ),
+    "await_ticks": (
+        "An `await` of a promise takes three microtasks.",
+        "An `await` of a settled promise takes one microtask.",
+    ),
+    "least_delay": ("A timer waits for at least {:,} ms.", "A timer may be due at once."),
+    "timer_resolution": (
+        "Timers fall due only on multiples of {:,} ms.",
+        "Timers may fall due at any time.",
+    ),
+    "timers_first": (
+        "A turn of the loop begins with its timers.",
+        "A turn of the loop ends with its timers.",
+    ),
+    "timer_handles": (
+        "Each delay has a timer of its own in libuv, and so has each timer without a ref.",
+        "One timer in libuv serves all delays.",
+    ),
+    "fatal_rejections": (
+        "An unhandled rejection ends the program.",
+        "An unhandled rejection is only a warning.",
+    ),
+    "clamp": ("A deeply nested timer waits for at least {:,} ms.", "No timer is clamped."),
+    "clamp_after": ("Timers are clamped once {} are nested.", "Every timer is clamped."),
+    "task_order": ("Tasks go by their source, in the order {}.", "The oldest task goes first."),
+    "timer_batch": (
+        "One task runs all the timers that are due, for up to {:,} ms.",
+        "Each timer is a task of its own.",
+    ),
+    "timer_leeway": (
+        "A timer of 32 ms or more may run up to 8 ms late.",
+        "Timers run in the order in which they fall due.",
+    ),
+    "interval_drift": (
+        "An interval is set again after its callback's microtasks, counting from that round.",
+        "An interval is set again before its callback, and keeps to its first beat.",
+    ),
+    "message_bursts": (
+        "Once a port has had a message, all its others become tasks together.",
+        "A port's next message becomes a task only when the last one has been handled.",
+    ),
+    "close_drops_messages": (
+        "A closed port loses the messages that it had received.",
+        "A closed port still gets the messages that it had received.",
+    ),
+    "observer_repeats": (
+        "An observer that gets a record while it waits for its call is called in the next round too.",
+        "An observer that is waiting for its call is not queued again.",
+    ),
+    "thenables_inherit": (
+        "A task's priority reaches a yield through thenables and error listeners.",
+        "A task's priority is lost in a thenable or an error listener.",
+    ),
+}
+
+
+def rule_in_words(rules: Rules, name: str) -> str:
+    value = rules.values[name]
+    is_on = value not in ("callback", 1) if name in ("drain", "await_ticks") else bool(value)
+    shown = ", ".join(value) if isinstance(value, tuple) else value
+    return _WORDS[name][not is_on].format(shown)
