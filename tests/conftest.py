@@ -4,10 +4,13 @@ import shutil
 import pytest
 
 import loopglass as lg
-from tests.oracle.real_node import find_node
+from tests.chromium.firefox import find_firefox
+from tests.oracle.real_node import find_node, find_node10
 
 TOOLS = {
     "node": find_node,
+    "node10": find_node10,
+    "firefox": find_firefox,
     "chromium": lambda: shutil.which("chromium"),
     "wrk": lambda: shutil.which("wrk"),
     "rustc": lambda: shutil.which("rustc"),

@@ -44,3 +44,17 @@ def test_back_ends_are_measured_at_each_number_of_connections(run):
     rows = [row for row in run("backends") if row["backend"] == "epoll"]
     assert {row["connections"] for row in rows} == {1, 4, 16, 64, 256}
     assert all(row["CPU µs per round trip"] > 0 for row in rows)
+
+
+def test_a_small_budget_keeps_frames_alive(run):
+    rates = {row["budget"]: row["frames a second"] for row in run("microtask_budget")}
+    assert rates[100] > 55 > 10 > rates[10_000]
+
+
+def test_shortest_job_first_cuts_the_mean_wait(run):
+    rows = [row for row in run("pool_policies") if row["load"] == 0.85]
+    waits = {
+        policy: median(row["mean wait (ms)"] for row in rows if row["policy"] == policy)
+        for policy in ("first come", "shortest first")
+    }
+    assert waits["shortest first"] < waits["first come"] / 2

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from html import escape
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,7 +15,7 @@ from ..binding import lib
 from ..binding.hooks import not_callable
 from ..binding.hosts import ENGINES, traits_of
 from ..binding.rules import Rules
-from ..errors import CoroutineOrderError, ProgramError
+from ..errors import CoroutineOrderError, HostError, ProgramError
 from ..running.steady import Steady
 from ..trace.table import printable
 from ..trace.why import named_by_line
@@ -125,6 +126,39 @@ def _difference(
     ]
     lines += [_why_first(one, at, other), _why_first(other, at, one)]
     return Difference((one.name, other.name), at + 1, names, "\n".join(lines))
+
+
+def other_engines(
+    main: Callable[[Loop], Any], trace: Trace, predicted: list[str], options: dict[str, Any]
+) -> tuple[tuple[str, ...], str]:
+    """The other hosts that print a wrong prediction, and a remark on that for the student."""
+    # A line that this host never prints is a slip of the pen, and not worth three more runs.
+    printed = {line.rstrip() for line in trace.output}
+    if not trace.traits.rule_names or not (trace.errors or printed.issuperset(predicted)):
+        return (), ""
+    options = {name: value for name, value in options.items() if name != "host"}
+    options["stack"] = False
+
+    def fits(result: Result) -> bool:
+        is_whole = result.error is None or bool(trace.errors and result.trace.output)
+        return is_whole and [line.rstrip() for line in result.trace.output] == predicted
+
+    found = []
+    for host in ENGINES:
+        if traits_of(host).rules != trace.rules:
+            with suppress(HostError, CoroutineOrderError):  # An option or a call may be foreign.
+                found += [result for result in [result_on(main, host, options)] if fits(result)]
+    if not found:
+        return (), ""
+    engines = " and ".join(result.trace.traits.engine for result in found)
+    asked = str(trace.rules) if trace.rules.changes else trace.traits.engine
+    remark = f"\nYour answer is right for {engines}, but this question is about {asked}."
+    for theirs in (result.trace.rules for result in found):
+        if names := deciding_rules(main, trace.rules, theirs, fits, options):
+            words = " ".join(rule_in_words(theirs, name) for name in names)
+            remark += f" In {theirs.traits.engine}: {words}"
+            break
+    return tuple(result.name for result in found), remark
 
 
 class Comparison:

@@ -17,6 +17,7 @@ from ..binding import checks, lib
 from ..loop.output import OUTPUT_MARK
 from ..trace.live import trace_of
 from ..trace.why import named_by_line
+from .comparison import other_engines, printing_step
 from .readings import Ambiguous, tidied
 from .runs import Attempt, Run, Subject
 from .search import DEFAULT_MAX_RUNS, MOST_RUNS, branches, draws_random, other_series
@@ -52,6 +53,7 @@ class Verdict:
     schedule: a schedule that gives the predicted output, or None.
     certain: False if an order not tried might match: max_runs ran out, or random numbers decide.
     assumptions: the machines for which it is certain, in words.
+    right_for: if it is wrong, the other hosts that print just that.
     """
 
     def __init__(
@@ -67,6 +69,7 @@ class Verdict:
         self.schedule = schedule
         self.certain = certain
         self.assumptions = assumptions
+        self.right_for: tuple[str, ...] = ()
 
     @property
     def correct(self) -> bool:
@@ -110,13 +113,6 @@ def _printing_event(trace: Trace, line: int) -> int:
         if (mark.code, mark.site) == (OUTPUT_MARK, line):
             return at
     return int(lib.LG_NO_ID)
-
-
-def _printing_step(trace: Trace, line: int) -> int | None:
-    at = _printing_event(trace, line)
-    if at == lib.LG_NO_ID or trace.events[at].id == lib.LG_NO_ID:
-        return None
-    return trace.events[trace.events[at].id].site
 
 
 def _closest(subject: Subject, predicted: list[str], max_runs: int) -> tuple[Run, int, str]:
@@ -171,7 +167,7 @@ def _explain(trace: Trace, predicted: list[str], at: int, error: str | None) -> 
         )
     if guess not in output[at:]:
         return f"{guess!r} has been printed already, and doesn't come again."
-    first, second = _printing_step(trace, at), _printing_step(trace, output.index(guess, at))
+    first, second = printing_step(trace, at), printing_step(trace, output.index(guess, at))
     wrong = f"{guess!r} can't come yet, because {output[at]!r} goes before it."
     if first is None or second is None:
         return wrong
@@ -189,7 +185,7 @@ def _is_about_a_timer(trace: Trace, predicted: list[str], at: int) -> bool:
     output = [line.rstrip() for line in trace.output]
     if at == len(predicted) or predicted[at] not in output[at:]:
         return False
-    indices = {_printing_step(trace, line) for line in (at, output.index(predicted[at], at))}
+    indices = {printing_step(trace, line) for line in (at, output.index(predicted[at], at))}
     steps = [trace.steps[index] for index in indices if index is not None]
     are_tasks = all(step.queue not in ("script", "next_tick", "microtask") for step in steps)
     return len(steps) == 2 and are_tasks and any(step.role in _TIMER_ROLES for step in steps)
@@ -244,4 +240,7 @@ def check_prediction(
         message += f" (This is not certain: {doubt})"
     elif _is_about_a_timer(trace, predicted, length):
         message += f"\n(No schedule prints that, assuming {assumed}.)"
-    return Verdict(message, length + 1, None, not doubt, assumed)
+    verdict = Verdict(message, length + 1, None, not doubt, assumed)
+    verdict.right_for, remark = other_engines(main, trace, predicted, options)
+    verdict.message += remark
+    return verdict

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from .sentences import sentence
+
 if TYPE_CHECKING:
     from ..binding.rules import Rules
+    from .steps import Step
 
+_TIMERS = ("timeout", "interval")
 # What holds when a rule is on or has a value, and what holds otherwise.
 _WORDS = {
     "drain": (
@@ -77,3 +81,47 @@ def rule_in_words(rules: Rules, name: str) -> str:
     is_on = value not in ("callback", 1) if name in ("drain", "await_ticks") else bool(value)
     shown = ", ".join(value) if isinstance(value, tuple) else value
     return _WORDS[name][not is_on].format(shown)
+
+
+def overruling(rules: Rules, first: Step, rival: Step, is_newer: bool) -> str | None:
+    """Why `first` went before a waiting rival, if a policy or a rule overturned the usual order.
+
+    is_newer: it was scheduled after the rival.
+    """
+    is_drained = rival.queue in ("microtask", "next_tick")
+    if first.reason == "chosen" or (first.reason == "task_source" and rival.queue == "task"):
+        return sentence(first.reason, "", False)
+    if is_drained and first.queue not in ("microtask", "next_tick", "script", "event"):
+        for name, applies in (
+            ("drain", first.reason in ("no_drain", "timer_batch")),
+            ("microtask_budget", first.reason != "after_throw"),
+        ):
+            if applies and rules.values.get(name) not in (None, "callback"):
+                return _cited(rules, name)
+    if not (is_newer and first.queue == rival.queue == "task"):
+        return None
+    if rules.values.get("timer_batch") and first.role in _TIMERS and rival.role not in _TIMERS:
+        return _cited(rules, "timer_batch")
+    if rules.values.get("timer_batch") and rival.role in _TIMERS and first.reason == "task_oldest":
+        return (
+            f"{_cited(rules, 'timer_batch')} That task had not come yet, or had stopped early: "
+            "it makes way for any posted task, and goes to the back of the queue."
+        )
+    if rival.role == "message" and rules.values.get("message_bursts") is False:
+        return _cited(rules, "message_bursts")
+    return None
+
+
+def remarks(rules: Rules, second: Step, rival: Step) -> list[str]:
+    """On rules that made the second step later than it would have been."""
+    names = []
+    if second.role == "await" and rival != second and rules.values.get("await_ticks") == 3:
+        names.append("await_ticks")
+    if rival.role in _TIMERS:
+        timing = ("least_delay", "timer_resolution", "clamp", "clamp_after")
+        names += [name for name in timing if name in rules.changes]
+    return [_cited(rules, name) for name in names]
+
+
+def _cited(rules: Rules, name: str) -> str:
+    return f"{rule_in_words(rules, name)[:-1]} ({name}={rules.values[name]!r})."
