@@ -25,7 +25,8 @@ static const struct {
       .timer_leeway = true,
       .message_bursts = true,
       .close_drops_messages = true,
-      .observer_repeats = true}},
+      .observer_repeats = true,
+      .thenables_inherit = true}},
     {"firefox",
      LG_HOST_BROWSER,
      {.await_ticks = 1,
@@ -57,7 +58,8 @@ bool lg_rules_fit(const lg_rules *rules, lg_host_kind host) {
   bool has_nodes = rules->timers_first || rules->timer_handles || rules->fatal_rejections;
   bool has_pages = rules->clamp_ms || rules->clamp_after || rules->timer_batch_ms ||
                    rules->timer_leeway || rules->interval_drift || rules->message_bursts ||
-                   rules->close_drops_messages || rules->observer_repeats;
+                   rules->close_drops_messages || rules->observer_repeats ||
+                   rules->thenables_inherit;
   for (int source = 0; source < LG_TASK_SOURCES; source++) {
     if (rules->source_ranks[source] > LG_TASK_SOURCES) return false;
     has_pages |= rules->source_ranks[source] > 0;

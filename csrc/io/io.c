@@ -1,6 +1,7 @@
 /* Choosing a back end, polling it, and closing it. */
 #include "io/simulated/simulation.h"
 #include "io/stream.h"
+#include "io/work_queue.h"
 
 #define MAX_WAIT_NS (86400 * LG_NS_PER_SECOND)
 
@@ -10,6 +11,7 @@ static int make_state(lg_loop *loop) {
   lg_io *io = loop->io = calloc(1, sizeof *io);
   if (!io) return -ENOMEM;
   io->options.pool_size = LG_DEFAULT_POOL_SIZE;
+  lg_list_init(&io->waiting_work);
   lg_list_init(&io->requests);
   lg_list_init(&io->streams);
   lg_list_init(&io->changed);
@@ -104,6 +106,7 @@ int lg_io_poll(lg_loop *loop, int64_t until_ns) {
   size_t holds = loop->holds;
   if (!lg_list_empty(&io->stalled)) lg_listeners_retry(loop);
   lg_streams_submit(loop);
+  if (!lg_list_empty(&io->waiting_work) && !lg_work_queue_dispatch(loop)) until_ns = 0;
   if (!lg_list_empty(&io->stalled)) until_ns = earlier(until_ns, io->retry_ns);
   /* Submitting may have queued a job, or finished the last thing that there was to wait for. */
   if (loop->touched || (holds && !loop->holds)) until_ns = 0;
@@ -158,6 +161,7 @@ void lg_io_close(lg_loop *loop, bool waits_for_work) {
       if (op) lg_op_cancel(loop, op);
     }
   }
+  lg_work_queue_close(&io->waiting_work);
   lg_pool_stop(loop, &io->file_pool, LG_POOL_WAIT);
   io->backend->close(loop);
   while (!lg_list_empty(&io->streams)) lg_stream_free((lg_stream *)io->streams.next);

@@ -1,5 +1,7 @@
 /* lg_queue_work: a function of the user's that runs on the pool. */
+#include "core/policy.h"
 #include "io/simulated/simulation.h"
+#include "io/work_queue.h"
 
 /* This is no part of its request, because it may outlive a loop that was abandoned. */
 typedef struct work_item {
@@ -22,6 +24,7 @@ static void done(lg_loop *loop, lg_pool_item *item) {
   work_item *self = (work_item *)item;
   if (!self->ran) self->work(self->data, true);
   if (loop) {
+    loop->io->dispatched_work -= loop->io->dispatched_work > 0;
     uint32_t id = self->request->job.job.id;
     if (id != LG_NO_ID) {
       lg_record(loop, (lg_event){.kind = LG_EVENT_WORK, .id = id, .detail = item->started_ns});
@@ -37,9 +40,15 @@ static int submit(lg_loop *loop, const work_item *wanted, const lg_latency *dura
   *self = *wanted;
   self->origin_ns = loop->clock.origin_ns;
   lg_io *io = loop->io;
-  int status = loop->clock.is_virtual
-                   ? lg_simulated_pool_submit(loop, &self->item, duration)
-                   : lg_pool_submit(loop, &io->work_pool, io->options.pool_size, &self->item);
+  self->item.job = &self->request->job.job;
+  int status = 0;
+  if (loop->clock.is_virtual) {
+    status = lg_simulated_pool_submit(loop, &self->item, duration);
+  } else if (lg_has_policy(loop, LG_POLICY_POOL)) {
+    status = lg_work_queue_add(loop, &io->waiting_work, &self->item, duration);
+  } else {
+    status = lg_pool_submit(loop, &io->work_pool, io->options.pool_size, &self->item);
+  }
   if (status) free(self);
   return status;
 }

@@ -3,10 +3,22 @@
 #include "core/timer.h"
 #include "host/browser/browser.h"
 
-/* A starter that is no longer wanted stays in the queue, and may serve a later timer. */
+static lg_result start_batch(lg_loop *loop, const lg_callback *self, lg_result input);
+
+static void queue_starter(lg_loop *loop, browser_state *browser) {
+  lg_job *starter = lg_job_hidden(loop, start_batch);
+  if (!starter) return;
+  browser->arrivals++;
+  starter->task_number = browser->starter_number = browser->task_count++;
+  lg_job_ready(loop, starter, browser_source_list(loop, LG_SOURCE_TIMER), LG_QUEUE_TASK);
+}
+
+/* A starter that is no longer wanted stays in line, and may serve a later timer. Only one is a task
+ * at any time: the next becomes one as that begins. */
 static lg_result start_batch(lg_loop *loop, const lg_callback *self, lg_result input) {
   (void)self, (void)input;
   browser_state *browser = browser_of(loop);
+  if (--browser->starter_count) queue_starter(loop, browser);
   if (!browser->wants_batch) return LG_OK(NULL);
   if (browser->timers.count) lg_browser_admit_timers(loop);
   browser->wants_batch = false;
@@ -18,13 +30,8 @@ static lg_result start_batch(lg_loop *loop, const lg_callback *self, lg_result i
 
 uint32_t lg_browser_want_batch(lg_loop *loop) {
   browser_state *browser = browser_of(loop);
-  if (browser->wants_batch) return browser->starter_number;
-  lg_job *starter = lg_job_hidden(loop, start_batch);
-  if (!starter) return 0;
+  if (!browser->wants_batch && !browser->starter_count++) queue_starter(loop, browser);
   browser->wants_batch = true;
-  browser->arrivals++;
-  starter->task_number = browser->starter_number = browser->task_count++;
-  lg_job_ready(loop, starter, browser_source_list(loop, LG_SOURCE_TIMER), LG_QUEUE_TASK);
   return browser->starter_number;
 }
 

@@ -6,6 +6,7 @@
  * batches.c   timers that run several to a task, as in Firefox
  * frames.c    frames and idle periods
  * errors.c    uncaught errors and unhandled rejections
+ * choice.c    what a policy may choose from
  * snapshot.c  the order in which pending jobs will run
  *
  * A "checkpoint" empties the microtask queue. A "beat" is a moment at which the display can show a
@@ -123,6 +124,7 @@ typedef struct browser_state {
   uint64_t newest_interval_id; /* of its list */
 
   bool wants_batch, in_batch; /* a starter is queued; the running timer belongs to a batch */
+  size_t starter_count;       /* one of them is a task, and the others wait behind it */
   uint32_t starter_number;    /* the task_number of that starter */
   uint32_t batch_size;        /* so far */
   int64_t batch_began_ns;
@@ -194,6 +196,12 @@ static inline uint8_t browser_level_bits(browser_level level) {
   return (uint8_t)(level << LEVEL_SHIFT);
 }
 
+/* As lg_entry has it. */
+static inline int browser_priority(browser_level level) {
+  if (level <= LEVEL_BLOCKING) return level <= LEVEL_INPUT ? 2 : 1;
+  return level <= LEVEL_VISIBLE ? 0 : -1;
+}
+
 static inline bool browser_wants_idle_period(const lg_loop *loop) {
   return browser_has(loop, LIST_IDLING) || browser_has(loop, LIST_IDLE);
 }
@@ -229,6 +237,7 @@ uint32_t lg_browser_coerce_delay(double delay_ms);
 int lg_browser_start_timer(lg_loop *loop, lg_timer *timer);
 void lg_browser_timer_cleared(lg_loop *loop, lg_timer *timer, bool was_live);
 void lg_browser_take_timer(lg_loop *loop, lg_timer *timer);
+void lg_browser_untake_timer(lg_loop *loop, lg_timer *timer);
 /* The running interval's callback has returned. */
 void lg_browser_end_round(lg_loop *loop);
 void lg_browser_repeat(lg_loop *loop);
@@ -270,6 +279,10 @@ bool lg_browser_may_idle(lg_loop *loop);
 lg_job *lg_browser_take_idle(lg_loop *loop);
 /* When a frame or an idle period needs the loop next. */
 int64_t lg_browser_page_wake_ns(lg_loop *loop);
+
+/* choice.c */
+int lg_browser_add_ready(lg_loop *loop, lg_entries *entries);
+bool lg_browser_give_back(lg_loop *loop, lg_job *job);
 
 /* snapshot.c */
 uint32_t lg_browser_group_of(lg_loop *loop, const lg_job *job);

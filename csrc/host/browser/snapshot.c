@@ -30,6 +30,7 @@ uint32_t lg_task_level(uint32_t group) { return (group & GROUP_BITS) >> LEVEL_SH
 /* `list` orders the tasks that are due together. */
 static void rank(lg_entry *task, uint64_t list) {
   bool has_leeway = (task->rank.group & HAS_LEEWAY) && task->due_ns < LG_MAX_TIME_NS;
+  task->priority = browser_priority((browser_level)lg_task_level(task->rank.group));
   uint32_t place = task->rank.group >> PLACE_SHIFT;
   task->rank.group = lg_task_level(task->rank.group) << (32 - PLACE_SHIFT) | place;
   task->rank.time = task->due_ns + (has_leeway ? LEEWAY_NS : 0);

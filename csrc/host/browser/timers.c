@@ -150,6 +150,12 @@ void lg_browser_take_timer(lg_loop *loop, lg_timer *timer) {
   }
 }
 
+void lg_browser_untake_timer(lg_loop *loop, lg_timer *timer) {
+  browser_of(loop)->nesting = 0;
+  browser_of(loop)->to_repeat = NULL;
+  if (!timer->delay_ms) leave_list(loop, timer);
+}
+
 /* Firefox sets an interval's next round only after its microtasks. Until then a list keeps it. */
 void lg_browser_end_round(lg_loop *loop) {
   lg_timer *timer = browser_of(loop)->to_repeat;

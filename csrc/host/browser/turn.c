@@ -108,16 +108,11 @@ static lg_reason reason_for(lg_loop *loop, browser_level level) {
   return is_yield && next == level + 1 ? LG_REASON_CONTINUATION : LG_REASON_TASK_PRIORITY;
 }
 
-static lg_job *take_task(lg_loop *loop, browser_state *browser, browser_level level) {
-  lg_job *job = lg_job_first(browser_front_list(loop, level));
+static inline lg_job *begin_task(lg_loop *loop, browser_state *browser, lg_job *job,
+                                 browser_level level) {
   loop->phase = LG_PHASE_TASK;
   loop->inherited = browser->task_bits = browser_level_bits(level);
-  if (loop->recorder.on) {
-    loop->reason = reason_for(loop, level);
-    loop->by_chance |= level != LEVEL_INPUT && lg_browser_frame_is_unsettled(loop);
-  }
   browser->in_input = level == LEVEL_INPUT;
-  browser->tasks_until_poll -= browser->tasks_until_poll > 0;
   if (lg_job_is_timer(job)) {
     lg_browser_take_timer(loop, job);
   } else {
@@ -125,6 +120,15 @@ static lg_job *take_task(lg_loop *loop, browser_state *browser, browser_level le
     if (job->role == LG_ROLE_MESSAGE) lg_browser_take_message(job->port);
   }
   return job;
+}
+
+static lg_job *take_task(lg_loop *loop, browser_state *browser, browser_level level) {
+  if (loop->recorder.on) {
+    loop->reason = reason_for(loop, level);
+    loop->by_chance |= level != LEVEL_INPUT && lg_browser_frame_is_unsettled(loop);
+  }
+  browser->tasks_until_poll -= browser->tasks_until_poll > 0;
+  return begin_task(loop, browser, lg_job_first(browser_front_list(loop, level)), level);
 }
 
 static lg_job *sleep_or_end(lg_loop *loop, browser_state *browser) {
@@ -183,6 +187,11 @@ static lg_job *put_off(lg_loop *loop, browser_state *browser) {
   return NULL;
 }
 
+static uint8_t inheritance_of(const lg_loop *loop, const lg_job *microtask) {
+  bool is_cut_off = microtask->role == LG_ROLE_THENABLE && !loop->rules.thenables_inherit;
+  return is_cut_off ? browser_level_bits(LEVEL_VISIBLE) : microtask->host_state & GROUP_BITS;
+}
+
 static bool has_more_in_batch(const lg_loop *loop) {
   return browser_has(loop, LEVEL_SAME_TASK) || browser_has(loop, LIST_BATCH) ||
          browser_has(loop, LIST_ANIMATING);
@@ -195,7 +204,7 @@ static lg_job *checkpoint(lg_loop *loop, browser_state *browser) {
   if (job) {
     loop->budget_left--;
     loop->reason = LG_REASON_MICROTASKS_FIRST;
-    loop->inherited = job->host_state & GROUP_BITS;
+    loop->inherited = inheritance_of(loop, job);
     return job;
   }
   lg_renew_budget(loop);
@@ -224,6 +233,7 @@ static lg_job *next(lg_loop *loop) {
   browser_state *browser = browser_of(loop);
   if (lg_has(loop, LG_LIST_EMITTING)) { /* the listeners of an uncaught error */
     browser->in_error = true;
+    if (!loop->rules.thenables_inherit) loop->inherited = browser_level_bits(LEVEL_VISIBLE);
     return lg_next_listener(loop);
   }
   lg_job *job = browser->checkpoint_due ? checkpoint(loop, browser) : NULL;
@@ -235,6 +245,18 @@ static lg_job *next(lg_loop *loop) {
 }
 
 /* ---- The rest of the table that the core calls: core/host.h explains each member ---- */
+
+static void take(lg_loop *loop, lg_job *job, bool is_in_turn) {
+  browser_state *browser = browser_of(loop);
+  browser->checkpoint_due = true;
+  if (job->queue == LG_QUEUE_MICROTASK) {
+    lg_list_remove(&job->link);
+    loop->inherited = inheritance_of(loop, job);
+    return;
+  }
+  if (!is_in_turn) end_task(loop, browser);
+  begin_task(loop, browser, job, browser_level_of(job));
+}
 
 static void finish(lg_loop *loop, lg_job *job, lg_result outcome) {
   browser_state *browser = browser_of(loop);
@@ -306,6 +328,9 @@ const lg_host lg_browser_host = {
     .resume = resume,
     .next = next,
     .finish = finish,
+    .add_ready = lg_browser_add_ready,
+    .give_back = lg_browser_give_back,
+    .take = take,
     .coerce_delay = lg_browser_coerce_delay,
     .start_timer = lg_browser_start_timer,
     .timer_cleared = lg_browser_timer_cleared,

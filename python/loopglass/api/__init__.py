@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from ..binding.hosts import Host
     from ..io import Backend, Files, Latencies
+    from ..trace.policy import Policy
     from .trace import Trace
 
 _DEFAULT_TIMEOUT = 30.0
@@ -47,6 +48,9 @@ class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
     timeout: the real seconds that one step of a simulation may take, or None for no limit. Past
     it, the run raises Runaway with the busy line.
 
+    policy: a function that gets the list of ready entries, and returns the one to run next.
+    pool_policy: the same, for the work that waits for a thread of the pool.
+
     Browser only. refresh_rate: frames a second, 60 by default. frame_cost: the time to draw each,
     0 by default. change_cost and layout_cost: the virtual time to change the tree, and to draw a
     new node; by default what Chromium takes.
@@ -70,6 +74,8 @@ class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
         routes: Mapping[str, object] | None = None,
         costs: bool = True,
         timeout: float | None = _DEFAULT_TIMEOUT,
+        policy: Policy | None = None,
+        pool_policy: Policy | None = None,
         refresh_rate: float | None = None,
         frame_cost: float | None = None,
         change_cost: float | None = None,
@@ -91,6 +97,12 @@ class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
             raise ValueError("timeout= is for a simulation: on the real clock no step is stopped")
         if backend != "auto" or pool_size != 4 or files is not None or latency is not None:
             self._configure_io(backend, pool_size, files, latency)
+        if not (policy is pool_policy is None):
+            from ..trace.policy import set_policy
+
+            for name, given in (("policy", policy), ("pool_policy", pool_policy)):
+                if given is not None:
+                    set_policy(self, name, given)
         if routes is not None:
             self._configure_routes(routes)
         if not (refresh_rate is frame_cost is change_cost is layout_cost is None):

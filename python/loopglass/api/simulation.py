@@ -77,7 +77,8 @@ def simulate(
             options["costs"] = False
     with simulated_loop(host, stack=stack, inline=inline, **options) as loop:
         program = Program(main, loop)
-        if schedule is None and seed is None:
+        has_policy = options.get("policy") or options.get("pool_policy")
+        if schedule is None and seed is None and not has_policy:
             return record(program, until, max_steps)
         from ..running.schedule import steered
 

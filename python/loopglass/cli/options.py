@@ -10,7 +10,7 @@ from .. import __version__
 from ..binding import lib
 from ..binding.hosts import HOSTS
 from .program_files import KINDS, is_saved_trace
-from .settings import AddLatency, AddRoute
+from .settings import AddLatency, AddRoute, add_host_options
 
 # Only these apply to a saved trace, which is shown and not run.
 _FOR_SHOWING = ("file", "quiet", "fold", "html", "json", "perfetto")
@@ -46,6 +46,7 @@ def make_parser() -> argparse.ArgumentParser:
 
     add = parser.add_argument_group("running").add_argument
     add("--host", choices=HOSTS, help="whose order to follow; by default, the one that FILE needs")
+    add_host_options(add)
     add("--real", action="store_true", help="use the real clock and real I/O")
     add("--until", type=float, metavar="MS", help="stop after this many milliseconds")
     add("--max-steps", type=int, metavar="N", help="give up on a simulation after N callbacks")
@@ -111,6 +112,9 @@ def _conflict(parser: argparse.ArgumentParser, options: argparse.Namespace) -> s
     written = [path for path in (options.html, options.json, options.perfetto) if path]
     if options.explore and (options.real or options.schedule or options.fold or written):
         return "--explore can't go with --real, --schedule, --fold or an OUT, which are for one run"
+    is_for_one = options.explore or options.real or options.schedule or options.fold or written
+    if options.compare is not None and is_for_one:
+        return "--compare can't go with --explore, --real, --schedule, --fold or an OUT"
     if len({os.path.realpath(path) for path in [options.file, *written]}) <= len(written):
         return "FILE and each OUT must be different files"
     if is_saved_trace(options.file, options.kind):

@@ -14,6 +14,7 @@ from ..running import Program
 from .advice import with_flags
 from .options import given
 from .program_files import Main, NotAProgram, host_for, load_program
+from .settings import hosts_to_compare, with_rules
 from .showing import show, show_error
 
 if TYPE_CHECKING:
@@ -51,12 +52,27 @@ def _explore(main: Main, options: argparse.Namespace) -> int:
     return int(any(outcome.error is not None for outcome in result.outcomes))
 
 
+def _compare(main: Main, options: argparse.Namespace) -> int:
+    from ..experiments.comparison import compare
+
+    keywords = given(options, *SIMULATION_KEYWORDS, "stack")
+    hosts = hosts_to_compare(options.compare, keywords.pop("host"))
+    print(compare(main, hosts, **keywords), flush=True)
+    return 0
+
+
 def run_file(options: argparse.Namespace) -> int:
     """Gives the exit status."""
     main = load_program(options.file, options.kind, options.arguments)
     options.host = options.host or host_for(main, has_routes=bool(options.routes))
     options.pool_size = options.pool_size or _pool_size_in_environment()
     try:
+        options.host = with_rules(options.host, options.rules)
+    except (TypeError, ValueError) as error:
+        raise NotAProgram(f"--rule: {error}") from None
+    try:
+        if options.compare is not None:
+            return _compare(main, options)
         if options.explore:
             return _explore(main, options)
         show(_trace(main, options), options)

@@ -1,4 +1,4 @@
-"""Reads `--latency` and `--route` into the keywords of `simulate`."""
+"""Reads `--latency`, `--route`, `--rule` and `--compare` into the keywords of `simulate`."""
 
 from __future__ import annotations
 
@@ -6,9 +6,12 @@ import argparse
 import json
 import mimetypes
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from ..binding.hosts import HOSTS
 
 _MILLISECONDS = re.compile(r"(\d+(?:\.\d+)?)(?:-(\d+(?:\.\d+)?))?(?:ms)?")
 
@@ -25,6 +28,58 @@ class AddLatency(argparse.Action):
         if earlier is not None and not (name and isinstance(earlier, dict)):
             raise argparse.ArgumentError(self, "give one for all I/O, or one for each NAME")
         options.latency = {**(earlier or {}), name: latency} if name else latency
+
+
+class AddRule(argparse.Action):
+    def __call__(self, _: object, options: Any, text: Any, flag: object = None) -> None:
+        name, equals, word = text.partition("=")
+        if not equals:
+            raise argparse.ArgumentError(self, f"{text!r} is not like microtask_budget=100")
+        value = {"true": True, "false": False, "none": None}.get(word.lower(), word)
+        name = name.replace("-", "_")
+        if name == "task_order":
+            options.rules = {**(options.rules or {}), name: word.split(",") if word else []}
+        else:
+            options.rules = {
+                **(options.rules or {}),
+                name: int(word) if word.isdecimal() else value,
+            }
+
+
+def host_names(text: str) -> list[str]:
+    names = [name.strip() for name in text.split(",")]
+    if not HOSTS.keys() >= set(names):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not like node,node10 (hosts are {', '.join(HOSTS)}; FILE goes first)"
+        )
+    return names
+
+
+def add_host_options(add: Callable[..., object]) -> None:
+    """The command and the cell magic share these."""
+    add("--rule", action=AddRule, dest="rules", metavar="NAME=VALUE", help="change a host's rule")
+    add(
+        "--compare",
+        nargs="?",
+        const=[],
+        type=host_names,
+        metavar="HOST,HOST",
+        help="show several hosts side by side; by default, every engine that can run it",
+    )
+
+
+def with_rules(host: Any, rules: dict[str, Any] | None) -> Any:
+    """Raises TypeError or ValueError for a rule that the host can't have."""
+    from ..binding.rules import Rules
+
+    return Rules(host, **rules) if rules else host
+
+
+def hosts_to_compare(names: list[str], host: Any) -> list[Any] | None:
+    """`host` takes part if it has changed rules, or has only one rival. None for the default."""
+    if isinstance(host, str):
+        return list(dict.fromkeys([host, *names])) if len(names) == 1 else names or None
+    return [*(names or [host.host]), host]
 
 
 class AddRoute(argparse.Action):

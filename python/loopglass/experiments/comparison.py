@@ -39,6 +39,13 @@ class Result(NamedTuple):
     error: str | None
 
     @property
+    def lacks_a_call(self) -> bool:
+        return any(
+            isinstance(error, HostError) or " belongs to " in str(error)
+            for error in self.trace.errors
+        )
+
+    @property
     def lines(self) -> list[str]:
         """Its output, and a last line for its error."""
         return [*self.trace.output, *([f"[{self.error}]"] if self.error else [])]
@@ -71,7 +78,11 @@ def result_on(main: Callable[[Loop], Any], host: Host, options: dict[str, Any]) 
 
 
 def deciding_rules(
-    main: Callable[[Loop], Any], ours: Rules, theirs: Rules, wanted: Callable[[Result], bool], options: dict[str, Any]
+    main: Callable[[Loop], Any],
+    ours: Rules,
+    theirs: Rules,
+    wanted: Callable[[Result], bool],
+    options: dict[str, Any],
 ) -> tuple[str, ...]:
     """Those of their rules that ours need for the wanted result, found by leaving out each in turn."""
     if ours.traits.number != theirs.traits.number:
@@ -249,18 +260,24 @@ def _checked(hosts: Iterable[Host]) -> list[Host]:
 
 
 def compare(
-    main: Callable[[Loop], Any], hosts: Iterable[Host] = ENGINES, **options: Any
+    main: Callable[[Loop], Any], hosts: Iterable[Host] | None = None, **options: Any
 ) -> Comparison:
     """Simulates main(loop) under each host, and finds the first difference and its rule.
 
-    hosts: names or Rules; by default Node, Node 10, Chromium and Firefox. Other keywords go to
+    hosts: names or Rules; by default those of Node, Node 10, Chromium and Firefox that have the
+    calls that the program makes. Other keywords go to
     `simulate`. Each host runs its default schedule: `explore` shows whether it has others.
     """
     if not callable(main):
         raise not_callable("compare", main)
     if "host" in options:
         raise TypeError("compare() takes hosts=[...], and not host=")
-    results = [result_on(main, host, options) for host in _checked(hosts)]
+    results = [
+        result_on(main, host, options) for host in _checked(ENGINES if hosts is None else hosts)
+    ]
+    able = [result for result in results if not result.lacks_a_call]
+    if hosts is None and len(able) > 1:
+        results = able
     differences = []
     for at, result in enumerate(results[1:], 1):
         nearest = max(

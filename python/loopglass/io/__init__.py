@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .._native import simulate_at, submit_work
 from ..binding import Label, Promise, check, checks, ffi, lib
-from ..binding.hooks import name_of
+from ..binding.hooks import name_of, ranked
 from ..loop import BaseLoop
 
 TYPE_CHECKING = False
@@ -80,13 +80,17 @@ class IoLoop(BaseLoop):
         *args: object,
         duration: Latency | Drawn | None = None,
         label: Label = None,
+        priority: float | None = None,
+        deadline: float | None = None,
     ) -> Promise[_T]:
         """Calls fn(*args) on the thread pool, and returns a promise of the result.
 
         In a simulation the job holds one of `pool_size` threads for as long as it passes to
         loop.block(), plus `duration`: milliseconds, (low, high), or a function that gives
-        them from `loop.random`.
+        them from `loop.random`. priority, deadline: for a `pool_policy`.
         """
+        if not (priority is deadline is None):
+            label = ranked("queue_work", fn, label, priority, deadline)
         stated: Any = duration
         if not (stated is None or (type(stated) is float and 0 <= stated <= _LAST_MS)):
             from .pool import checked_duration
@@ -96,13 +100,22 @@ class IoLoop(BaseLoop):
         return promise
 
     def at(
-        self, ms: float, fn: Callable[..., object], /, *args: object, label: Label = None
+        self,
+        ms: float,
+        fn: Callable[..., object],
+        /,
+        *args: object,
+        label: Label = None,
+        priority: float | None = None,
+        deadline: float | None = None,
     ) -> None:
         """Calls fn(*args) when `now` is ms, or as soon after as the loop is free.
 
         It is an event from outside, such as a request's arrival, so no timer's rounding applies.
         On the real clock it may come up to a millisecond late.
         """
+        if not (priority is deadline is None):
+            label = ranked("at", fn, label, priority, deadline)
         if not (type(ms) is float and 0 <= ms <= _LAST_MS):
             checks.duration_ns("at()", ms)
             ms = float(ms)

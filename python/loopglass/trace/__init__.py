@@ -16,13 +16,17 @@ class TraceLoop(BaseLoop):
     # The program's simulated workers, in the order of their numbers. All its loops share the list.
     recorded_workers: list[TraceLoop] | None = None
 
-    def step(self) -> Entry | None:
-        """Runs exactly one callback and returns its entry; None once there is nothing left."""
+    def step(self, entry: Entry | None = None) -> Entry | None:
+        """Runs exactly one callback and returns its entry; None once there is nothing left.
+
+        entry: a ready one from queues(), to run in place of the one whose turn it is.
+        """
         from .live import entries_of
+        from .policy import stepper
 
         ran = ffi.new("lg_entries *")
         try:
-            self._drive(lib.lg_loop_step, ran)
+            self._drive(lib.lg_loop_step if entry is None else stepper(self, entry), ran)
             return next(iter(entries_of(self, ran)), None)
         finally:
             lib.lg_entries_free(self.core, ran)

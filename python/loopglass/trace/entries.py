@@ -50,11 +50,11 @@ class Entry(_Fields):
         return f"{super().__repr__()[:-1]}{more})"
 
 
-def entry_from(item: Any, site: Site) -> Entry:
+def entry_from(item: Any, site: Site, queue: str = "") -> Entry:
     """From an lg_entry."""
     role = ROLES[item.role]
     due_at = item.due_ns / NS_PER_MS if 0 <= item.due_ns < lib.LG_NEVER else None
-    entry = Entry(site.label(role), QUEUES[item.queue], role, due_at, site.location)
+    entry = Entry(site.label(role), queue or QUEUES[item.queue], role, due_at, site.location)
     if item.priority:
         entry.priority = item.priority
     if isinstance(site.name, RankedLabel):

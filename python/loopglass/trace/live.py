@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from ..binding import check, ffi, lib, take
 from . import TraceLoop
 from .entries import Entry, Queues, entry_from
-from .events import LAYOUT, Events
+from .events import LAYOUT, NS_PER_MS, Events
 from .sites import Site, Sites, site_from, sources_of
 from .trace import BaseTrace
 
@@ -16,8 +16,8 @@ _Trace = TypeVar("_Trace", bound=BaseTrace)
 _MAX_EVENTS_COPIED = 100_000
 
 
-def entries_of(loop: TraceLoop, entries: Any) -> list[Entry]:
-    """From an lg_entries."""
+def entries_of(loop: TraceLoop, entries: Any, queue: str = "") -> list[Entry]:
+    """From an lg_entries. `queue` replaces the name of theirs."""
     sites = Sites(loop.sites)
 
     def site_of(item: Any) -> Site:
@@ -27,8 +27,18 @@ def entries_of(loop: TraceLoop, entries: Any) -> list[Entry]:
         loop.raise_interrupt()
         return site_from((names[0], names[1], None, 0))
 
-    items = (entries.items[index] for index in range(entries.count))
-    return [entry_from(item, site_of(item)) for item in items]
+    core, now_ns = int(ffi.cast("uintptr_t", loop.core)), lib.lg_now_ns(loop.core)
+
+    def live_entry(item: Any) -> Entry:
+        entry = entry_from(item, site_of(item), queue)
+        entry.core, entry.ticket = core, item.ticket
+        if 0 <= item.ready_ns <= now_ns:
+            entry.waited = (now_ns - item.ready_ns) / NS_PER_MS
+        if item.work_ns >= 0:
+            entry.duration = item.work_ns / NS_PER_MS
+        return entry
+
+    return [live_entry(entries.items[index]) for index in range(entries.count)]
 
 
 def queues_of(loop: TraceLoop) -> Queues:

@@ -17,6 +17,9 @@ from .inside import FAILED, run_worker
 from .spinning import Spinning
 from .stacks import Stack
 
+# A policy belongs to the loop that was given it.
+_NOT_INHERITED = {"files": None, "policy": None, "pool_policy": None}
+
 
 class Terminated(BaseException):
     """Unwinds the stack of a worker that is stopped in the middle of a callback."""
@@ -83,7 +86,7 @@ class Simulation:
         # The core gives it the parent's files, as they are by now.
         given = {"host": parent.traits.given, "clock": "virtual", "trace": bool(parent.recording)}
         make_loop: Callable[..., WorkerLoop] = type(parent)
-        loop = self._loop = make_loop(**parent.keywords | given | {"files": None})
+        loop = self._loop = make_loop(**parent.keywords | given | _NOT_INHERITED)
         peers, switch = ffi.new("lg_peer *[2]"), ffi.addressof(lib, "lgpy_switch")
         number = check(lib.lg_peer_branch(parent.core, loop.core, BYTES, switch, peers, peers + 1))
         self.peer = peers[0]
