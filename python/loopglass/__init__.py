@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from .binding.settlement import Settlement
     from .events.abort import AbortController, AbortSignal
     from .events.emitter import EventEmitter
+    from .experiments.comparison import Comparison, compare
     from .experiments.exploration import Exploration, Outcome, explore
     from .experiments.prediction import Verdict, check_prediction
     from .experiments.sweeps import Sweep, sweep
@@ -51,12 +52,12 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "AbortController", "AbortError", "AbortSignal", "AggregateError", "ClientError",
+    "AbortController", "AbortError", "AbortSignal", "AggregateError", "ClientError", "Comparison",
     "CoroutineOrderError", "DataCloneError", "Entry", "EventEmitter", "Exploration", "FetchError",
-    "HostError", "Loop", "LoopError", "Nondeterministic", "Outcome", "PolicyError", "ProgramError", "Promise",
-    "Queues", "Rejection", "Rules", "Runaway", "Settlement", "Stats", "Step", "Sweep", "Timer", "Trace",
-    "TraceFileError", "Verdict", "Worker", "check_prediction", "cluster", "explore", "run",
-    "simulate", "sweep",
+    "HostError", "Loop", "LoopError", "Nondeterministic", "Outcome", "PolicyError", "ProgramError",
+    "Promise", "Queues", "Rejection", "Rules", "Runaway", "Settlement", "Stats", "Step", "Sweep",
+    "Timer", "Trace", "TraceFileError", "Verdict", "Worker", "check_prediction", "cluster",
+    "compare", "explore", "run", "simulate", "sweep",
 ]  # fmt: skip
 
 # Each module is imported at the first use of one of its names.
@@ -67,6 +68,7 @@ _LAZY = {
     ".binding.settlement": ["Settlement"],
     ".events.abort": ["AbortController", "AbortSignal"],
     ".events.emitter": ["EventEmitter"],
+    ".experiments.comparison": ["Comparison", "compare"],
     ".experiments.exploration": ["Exploration", "Outcome", "explore"],
     ".experiments.prediction": ["Verdict", "check_prediction"],
     ".experiments.sweeps": ["Sweep", "sweep"],

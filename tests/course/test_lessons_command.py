@@ -20,7 +20,7 @@ def test_it_copies_the_whole_course(tmp_path, capsys):
         copied[lesson] = copied[lesson].replace(b"](csrc/", b"](../csrc/")
     assert copied.items() <= contents(ROOT / "examples").items()
     kinds = [name.split("/")[0] if "/" in name else name.split(".")[1] for name in copied]
-    assert sorted(kinds) == ["experiments"] * 3 + ["ipynb"] * 8 + ["py"] + ["solutions"] * 8
+    assert sorted(kinds) == ["experiments"] * 5 + ["ipynb"] * 8 + ["py"] + ["solutions"] * 8
     assert f"jupyter lab '{folder}'" in capsys.readouterr().out
 
 

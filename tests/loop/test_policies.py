@@ -3,7 +3,6 @@ import random
 import pytest
 
 import loopglass as lg
-from loopglass import PolicyError
 from tests.chromium.programs import BrowserGenerator
 from tests.oracle.node_programs import NodeGenerator
 
@@ -16,7 +15,7 @@ def trace_of(host, seed, **options):
     try:
         return lg.simulate(generator(seed).program().main(), host=host, stack=False, **options)
     except lg.ProgramError as error:
-        assert not isinstance(error.__cause__, PolicyError)
+        assert not isinstance(error.__cause__, lg.PolicyError)
         return error.trace
 
 
@@ -72,7 +71,7 @@ def test_a_bad_policy_loses_no_job(clock, name, fault, message):
         loop.on("uncaught_exception", ran.append)
         for number in range(3):
             (loop.set_immediate if name == "policy" else loop.queue_work)(ran.append, number)
-        with pytest.raises(PolicyError, match=message):
+        with pytest.raises(lg.PolicyError, match=message):
             loop.run()
         assert ran == []
         loop.run()
@@ -86,7 +85,7 @@ def test_a_policy_that_clears_its_own_choice():
 
     with lg.Loop(clock="virtual", policy=policy) as loop:
         immediate = loop.set_immediate(print)
-        with pytest.raises(PolicyError):
+        with pytest.raises(lg.PolicyError):
             loop.run()
 
 
@@ -99,9 +98,9 @@ def test_stepping_to_an_entry(loop):
     for entry in reversed(queues["immediate"][1:]):
         assert loop.step(entry) == entry
     for entry in (queues["immediate"][2], queues["waiting"][0]):
-        with pytest.raises(PolicyError, match="not ready"):
+        with pytest.raises(lg.PolicyError, match="not ready"):
             loop.step(entry)
-    with lg.Loop() as other, pytest.raises(PolicyError, match="not from this loop"):
+    with lg.Loop() as other, pytest.raises(lg.PolicyError, match="not from this loop"):
         other.step(queues["immediate"][0])
     loop.run()
     assert ran == [2, 1, 0, "late"]

@@ -199,6 +199,8 @@ static bool has_more_in_batch(const lg_loop *loop) {
 
 static lg_job *checkpoint(lg_loop *loop, browser_state *browser) {
   if (loop->rules.drain == LG_DRAIN_BATCH && has_more_in_batch(loop)) return NULL;
+  /* The task that starts a batch of timers is no callback, so it earns no new budget. */
+  if (browser->over_budget && browser_has(loop, LIST_BATCH) && !browser->batch_size) return NULL;
   if (!loop->budget_left && lg_has(loop, LG_LIST_MICROTASKS)) return put_off(loop, browser);
   lg_job *job = lg_job_pop(&loop->lists[LG_LIST_MICROTASKS]);
   if (job) {

@@ -8,7 +8,7 @@ import sys
 
 from .. import _native
 from .._native import ffi, lib
-from ..errors import AggregateError, HostError, LoopError, Rejection
+from ..errors import AggregateError, HostError, LoopError, PolicyError, Rejection
 from .hosts import where_to_find
 
 TYPE_CHECKING = False
@@ -54,6 +54,8 @@ def error_for(status: int, function: str | None = None) -> Exception:
     if status == lib.LG_EHOST:
         return HostError(where_to_find(function))
     message = ffi.string(lib.lg_strerror(status)).decode()
+    if status == lib.LG_EPOLICY:
+        return PolicyError(message)
     if status in ffi.typeof("lg_error").elements:
         return LoopError(message + _ADVICE.get(status, ""))
     return _os_error(status, message)

@@ -70,6 +70,7 @@ class _Browser(Traits):
     rule_names = (
         *(*_SHARED_RULES, "clamp", "clamp_after", "task_order", "timer_batch", "timer_leeway"),
         *("interval_drift", "message_bursts", "close_drops_messages", "observer_repeats"),
+        "thenables_inherit",
     )
     queues = ("microtask", "task", "animation_frame", "idle", "waiting")
     phases = ("script", "task", "render", "idle")

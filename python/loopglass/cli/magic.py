@@ -18,10 +18,12 @@ from ..running.diagnosis import users_frames
 from .advice import with_flags
 from .cells import python_program
 from .program_files import host_for
+from .settings import add_host_options, hosts_to_compare, with_rules
 
 if TYPE_CHECKING:
     from ..api import Loop
     from ..api.trace import Trace
+    from ..experiments.comparison import Comparison
 
 _JAVASCRIPT = re.compile(r"\bconsole\.log\(|=>|\bfunction\s*\w*\(|\bsetTimeout\(")
 
@@ -39,6 +41,7 @@ def _parser() -> _Parser:
         "names (set_timeout, Promise, ...) are globals, and `await` works at the top level.",
     )
     parser.add_argument("--host", choices=HOSTS, help="whose order to follow")
+    add_host_options(parser.add_argument)
     parser.add_argument("--js", action="store_true", help="the cell is JavaScript")
     parser.add_argument("--ts", action="store_true", help="the cell is TypeScript")
     parser.add_argument("--until", type=float, metavar="MS", help="stop at this time")
@@ -67,11 +70,11 @@ def register(shell: Any) -> None:
     """Adds `%%loopglass` to an IPython shell."""
     parser = _parser()
 
-    def loopglass(line: str, cell: str) -> Trace:
+    def loopglass(line: str, cell: str) -> Trace | Comparison:
         __tracebackhide__ = True
         given = vars(parser.parse_args(shlex.split(line, comments=True)))
         is_javascript, options_name = given.pop("js"), given.pop("options")
-        is_typescript = given.pop("ts")
+        is_typescript, rules, rivals = given.pop("ts"), given.pop("rules"), given.pop("compare")
         more = shell.user_ns.get(options_name) if options_name else {}
         if not isinstance(more, dict):
             raise UsageError(f"--options needs the name of a dict, and {options_name} is not one")
@@ -90,6 +93,14 @@ def register(shell: Any) -> None:
             except SyntaxError as error:
                 _refuse_javascript(error, cell)
                 raise
+        try:
+            options["host"] = with_rules(options.get("host", "node"), rules)
+        except (TypeError, ValueError) as error:
+            raise UsageError(f"--rule: {error}") from None
+        if rivals is not None:
+            from ..experiments.comparison import compare
+
+            return compare(main, hosts_to_compare(rivals, options.pop("host")), **options)
         try:
             return simulate(main, **options)
         except ProgramError as error:

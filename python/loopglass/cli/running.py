@@ -57,7 +57,7 @@ def _compare(main: Main, options: argparse.Namespace) -> int:
 
     keywords = given(options, *SIMULATION_KEYWORDS, "stack")
     hosts = hosts_to_compare(options.compare, keywords.pop("host"))
-    print(compare(main, hosts, **keywords), flush=True)
+    print(with_flags(compare(main, hosts, **keywords)), flush=True)
     return 0
 
 

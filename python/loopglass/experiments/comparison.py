@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _MOST_ROWS = 40
 _ROWS_BEFORE = 10
 _CELL = "padding:2px 14px;text-align:left;white-space:pre-wrap;font-family:monospace"
+_NOTE = "max-width:50em;white-space:pre-wrap"
 
 
 class Result(NamedTuple):
@@ -84,7 +85,7 @@ def deciding_rules(
     wanted: Callable[[Result], bool],
     options: dict[str, Any],
 ) -> tuple[str, ...]:
-    """Those of their rules that ours need for the wanted result, found by leaving out each in turn."""
+    """Those of their rules that ours need for that result, found by leaving out each in turn."""
     if ours.traits.number != theirs.traits.number:
         return ()
     needed = {name: value for name, value in theirs.values.items() if value != ours.values[name]}
@@ -240,7 +241,7 @@ class Comparison:
             rows.append(f'<td style="{_CELL}{rule};opacity:.6">{number}</td>{"".join(cells)}')
         table = "".join(f'<tr style="background:none">{row}</tr>' for row in rows)
         verdicts = "".join(
-            f'<p style="max-width:50em;white-space:pre-wrap"><b>{escape(head)}</b>\n{escape(rest)}</p>'
+            f'<p style="{_NOTE}"><b>{escape(head)}</b>\n{escape(rest)}</p>'
             for head, _, rest in (verdict.partition("\n") for verdict in self._verdicts())
         )
         return (

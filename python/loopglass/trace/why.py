@@ -13,6 +13,7 @@ from .messages import Message, steps_in_order
 from .sentences import sentence
 from .steps import Step
 from .table import milliseconds, printable
+from .why_rules import overruling, remarks
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -122,6 +123,13 @@ class _Pair:
             lines.append(
                 f"{_name(second)} had not been scheduled yet: it goes back to {_name(rival)}."
             )
+        rules, is_newer = self._trace.rules, self._scheduling(first)[0] > self._scheduling(rival)[0]
+        lines += remarks(rules, second, rival)
+        is_ready = self._was_pending(rival) and (
+            rival.role == "message" or not self._was_waiting(rival)
+        )
+        if is_ready and (rule := overruling(rules, first, rival, is_newer)):
+            return [*lines, rule]
         if self._was_pending(rival):
             lines += self._rule(first, rival)
         else:
@@ -217,6 +225,7 @@ class _Pair:
         if due_ns != lib.LG_NEVER:
             text = f"{_name(rival)} was not due until {milliseconds(due_ns / NS_PER_MS)}"
             is_floored = rival.queue == "timer" and self._scheduling(rival)[1].group == 1
+            is_floored &= self._trace.rules.values.get("least_delay") == 1
             return text + (" (Node's shortest delay is 1 ms)" if is_floored else "")
         return f"{_name(rival)} was still waiting, until {milliseconds(rival.ready_at)}"
 

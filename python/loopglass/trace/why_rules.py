@@ -66,7 +66,7 @@ _WORDS = {
         "A closed port still gets the messages that it had received.",
     ),
     "observer_repeats": (
-        "An observer that gets a record while it waits for its call is called in the next round too.",
+        "An observer that gets a record while it waits for its call is queued once more.",
         "An observer that is waiting for its call is not queued again.",
     ),
     "thenables_inherit": (
@@ -115,7 +115,7 @@ def overruling(rules: Rules, first: Step, rival: Step, is_newer: bool) -> str | 
 def remarks(rules: Rules, second: Step, rival: Step) -> list[str]:
     """On rules that made the second step later than it would have been."""
     names = []
-    if second.role == "await" and rival != second and rules.values.get("await_ticks") == 3:
+    if second.role == "await" and rules.values.get("await_ticks") == 3:
         names.append("await_ticks")
     if rival.role in _TIMERS:
         timing = ("least_delay", "timer_resolution", "clamp", "clamp_after")
