@@ -86,7 +86,7 @@ void lg_job_ready(lg_loop *loop, lg_job *job, lg_link *list, lg_queue queue) {
   }
   lg_list_move(list, &job->link);
   if (job->queue == LG_QUEUE_WAITING) {
-    job->ready_ns = loop->recorder.on | loop->is_steered ? lg_clock_now(&loop->clock) : LG_READY;
+    job->ready_ns = (loop->recorder.on | loop->is_steered) ? lg_clock_now(&loop->clock) : LG_READY;
   }
   job->queue = (uint8_t)queue;
   loop->touched = true;

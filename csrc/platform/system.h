@@ -47,12 +47,22 @@ static inline bool lg_is_path_separator(char character) {
   return character == '/';
 }
 
-static inline bool lg_is_absolute_path(const char *path) {
+/* Whether the path starts with a drive or a server's name, which only Windows has. */
+static inline bool lg_path_has_device(const char *path) {
 #ifdef LG_WINDOWS
-  if (path[0] && path[1] == ':') return true;
+  return path[0] &&
+         (path[1] == ':' || (lg_is_path_separator(path[0]) && lg_is_path_separator(path[1])));
+#else
+  return (void)path, false;
 #endif
-  return lg_is_path_separator(path[0]);
 }
+
+/* Where names don't tell upper case from lower, gives each spelling of a path the same bytes. */
+#ifdef LG_WINDOWS
+void lg_path_fold_case(char *path);
+#else
+static inline void lg_path_fold_case(const char *path) { (void)path; }
+#endif
 
 /* These two return a count. Writing to a broken pipe raises no signal. */
 int lg_file_read(int fd, char *bytes, size_t size);

@@ -2,7 +2,7 @@
 #include "native.h"
 
 /* Calls a method of the loop's log, and takes over `args`. */
-static void tell(lgpy_loop *loop, const char *method, PyObject *args) {
+static void notify(lgpy_loop *loop, const char *method, PyObject *args) {
   PyObject *watcher = args ? PyObject_GetAttrString((PyObject *)loop, "watcher") : NULL;
   PyObject *log = watcher ? PyObject_GetAttrString(watcher, "promises") : NULL;
   PyObject *call[] = {log ? PyObject_GetAttrString(log, method) : NULL, args};
@@ -32,13 +32,13 @@ static void watch(lg_promise *promise, const lg_job *reaction) {
   lgpy_loop *loop = lgpy_loop_of(promise->loop);
   if (!loop->marks_promises || PyErr_Occurred()) return;
   if (!reaction) {
-    tell(loop, "hear_settled",
-         Py_BuildValue("NiO", PyLong_FromVoidPtr(promise->owner), promise->state == LG_REJECTED,
-                       lgpy_object(promise->value)));
+    notify(loop, "hear_settled",
+           Py_BuildValue("NiO", PyLong_FromVoidPtr(promise->owner), promise->state == LG_REJECTED,
+                         lgpy_object(promise->value)));
   } else if (reaction->role != LG_ROLE_CALL) {
-    tell(loop, "hear_handler",
-         Py_BuildValue("NIiN", PyLong_FromVoidPtr(promise->owner), reaction->site, reaction->role,
-                       PyLong_FromVoidPtr(follower_of(reaction))));
+    notify(loop, "hear_handler",
+           Py_BuildValue("NIiN", PyLong_FromVoidPtr(promise->owner), reaction->site, reaction->role,
+                         PyLong_FromVoidPtr(follower_of(reaction))));
   }
 }
 
@@ -52,5 +52,5 @@ void lgpy_mark_made(lgpy_promise *promise, PyObject *maker) {
   uint32_t site = lgpy_describe(core, &(lg_callback){.label = name});
   Py_XDECREF(name);
   lg_promise_watch(&promise->core, watch);
-  tell(loop, "hear_made", Py_BuildValue("NI", PyLong_FromVoidPtr(promise), site));
+  notify(loop, "hear_made", Py_BuildValue("NI", PyLong_FromVoidPtr(promise), site));
 }

@@ -23,12 +23,16 @@ static char *add_parts(const char *start, char *end, const char *path) {
 
 static bool make_key(lg_simulated_files *files, const char *path, char key[KEY_BYTES]) {
   if (strlen(path) >= LG_MAX_PATH_BYTES) return false;
-  bool is_absolute = lg_is_absolute_path(path);
   char *directory = files->directory;
-  if (!is_absolute && !*directory && lg_working_directory(directory, LG_MAX_PATH_BYTES)) {
-    *directory = '\0';
+  if (!*directory && lg_working_directory(directory, LG_MAX_PATH_BYTES)) *directory = '\0';
+  const char *start = lg_path_has_device(path) ? "" : directory;
+  char drive[3] = "";
+  if (lg_is_path_separator(path[0])) { /* It starts at the top of the working drive, if any. */
+    if (lg_path_has_device(start)) memcpy(drive, start, 2);
+    start = drive;
   }
-  *add_parts(key, add_parts(key, key, is_absolute ? "" : directory), path) = '\0';
+  *add_parts(key, add_parts(key, key, start), path) = '\0';
+  lg_path_fold_case(key);
   return true;
 }
 

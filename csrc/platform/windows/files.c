@@ -5,6 +5,7 @@
 #ifdef LG_WINDOWS
 #include <direct.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "platform/windows/win32.h"
 
@@ -94,6 +95,22 @@ int lg_working_directory(char *path, size_t capacity) {
   int size = WideCharToMultiByte(CP_UTF8, 0, wide, -1, path, (int)capacity, NULL, NULL);
   free(wide);
   return size ? 0 : -ERANGE;
+}
+
+/* As on NTFS, one letter at a time. The few whose capital has another length in UTF-8 stay. */
+void lg_path_fold_case(char *path) {
+  for (int size = 0; *path; path += size) {
+    for (size = 1; (path[size] & 0xC0) == 0x80;) size++;
+    wchar_t letter = 0;
+    wchar_t capital = 0;
+    char bytes[3];
+    if (size == 1 && *path >= 'a' && *path <= 'z') *path = (char)(*path - 'a' + 'A');
+    if (size > 1 && MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, size, &letter, 1) &&
+        LCMapStringW(LOCALE_INVARIANT, LCMAP_UPPERCASE, &letter, 1, &capital, 1) &&
+        WideCharToMultiByte(CP_UTF8, 0, &capital, 1, bytes, sizeof bytes, NULL, NULL) == size) {
+      memcpy(path, bytes, (size_t)size);
+    }
+  }
 }
 
 /* A read that waited on an empty pipe could not be cancelled. */

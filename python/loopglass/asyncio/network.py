@@ -5,14 +5,13 @@ from __future__ import annotations
 import asyncio
 import errno
 import ipaddress
-import os
 import socket
 import weakref
 from asyncio import base_events
 from typing import TYPE_CHECKING, Any
 
 from ..binding import ffi, lib
-from ..binding.hooks import io_error
+from ..binding.hooks import io_error, strerror
 from ..errors import LoopError
 from .base import CoreLoop
 from .transport import Stream, StreamTransport
@@ -62,7 +61,7 @@ class SimulatedSocket:
 
     def getpeername(self) -> Address:
         if not self._peer:
-            raise OSError(errno.ENOTCONN, os.strerror(errno.ENOTCONN))
+            raise OSError(errno.ENOTCONN, strerror(errno.ENOTCONN))
         return self._peer
 
     def setsockopt(self, level: int, option: int, value: object) -> None:
@@ -158,7 +157,7 @@ class SimulatedNetwork(CoreLoop):
         }
         for transport, sock in ends:
             if {sock.getsockname()[1], sock.getpeername()[1]} in pairs:
-                reset = ConnectionResetError(errno.ECONNRESET, os.strerror(errno.ECONNRESET))
+                reset = ConnectionResetError(errno.ECONNRESET, strerror(errno.ECONNRESET))
                 transport._force_close(reset)
         return len(pairs)
 

@@ -39,11 +39,19 @@ _WINDOWS_ERRNO_NAMES = {
 }  # fmt: skip
 
 
-def _os_error(status: int, *details: object) -> OSError:
-    number = -status
-    if os.name == "nt":  # Python gives these names Winsock's numbers, and C keeps its own.
-        number = getattr(errno, _WINDOWS_ERRNO_NAMES.get(number, ""), number)
-    return OSError(number, *details)
+def _errno_of(status: int) -> int:
+    if sys.platform == "win32":  # Python gives these names Winsock's numbers, and C keeps its own.
+        return getattr(errno, _WINDOWS_ERRNO_NAMES.get(-status, ""), -status)
+    return -status
+
+
+def strerror(number: int) -> str:
+    """As os.strerror, which has no words for Winsock's numbers."""
+    if sys.platform == "win32" and number >= errno.WSABASEERR:
+        from ctypes import FormatError
+
+        return FormatError(number).rstrip(".")
+    return os.strerror(number)
 
 
 def error_for(status: int, function: str | None = None) -> Exception:
@@ -53,12 +61,16 @@ def error_for(status: int, function: str | None = None) -> Exception:
         return OverflowError(f"the clock can't go past {lib.LG_MAX_TIME_MS:,} ms")
     if status == lib.LG_EHOST:
         return HostError(where_to_find(function))
+<<<<<<< Updated upstream
     message = ffi.string(lib.lg_strerror(status)).decode()
     if status == lib.LG_EPOLICY:
         return PolicyError(message)
+=======
+>>>>>>> Stashed changes
     if status in ffi.typeof("lg_error").elements:
+        message = ffi.string(lib.lg_strerror(status)).decode()
         return LoopError(message + _ADVICE.get(status, ""))
-    return _os_error(status, message)
+    return OSError(number := _errno_of(status), strerror(number))
 
 
 def io_error(status: int, subject: object) -> Exception:
@@ -69,10 +81,10 @@ def io_error(status: int, subject: object) -> Exception:
         return socket.gaierror(socket.EAI_NONAME, "no address was found for this host", subject)
     if status in ffi.typeof("lg_error").elements:
         return error_for(status)
-    message = os.strerror(-status)
+    message = strerror(number := _errno_of(status))
     if status == -errno.EFBIG:
         message += " (read_file() takes up to 2 GiB, read_stream() any size)"
-    return _os_error(status, message) if subject is None else _os_error(status, message, subject)
+    return OSError(number, message) if subject is None else OSError(number, message, subject)
 
 
 def stat_result(fields: tuple[int, ...], times_ns: tuple[int, ...]) -> os.stat_result:

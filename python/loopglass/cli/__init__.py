@@ -6,6 +6,7 @@ import os
 import shlex
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 
 from ..binding.hooks import PACKAGE_PATH
 from ..errors import CoroutineOrderError, TraceFileError
@@ -29,11 +30,15 @@ def _build_flags(cflags: bool, libs: bool) -> str:
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # as Python does for stderr
     if arguments and arguments[0] in _SUBCOMMANDS:
         status: int = import_module(f".{arguments[0]}", __name__).main(arguments[1:])
         return status
     parser = make_parser()
     options = parse(parser, arguments)
+    if (options.cflags or options.libs) and os.name == "nt":
+        parser.error("--cflags and --libs: on Windows there is no library, so compile csrc/ itself")
     try:
         if options.cflags or options.libs:
             print(_build_flags(options.cflags, options.libs))

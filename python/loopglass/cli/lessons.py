@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import re
 import shlex
 from pathlib import Path
@@ -69,5 +70,5 @@ def main(arguments: list[str]) -> int:
             print(f"Kept your {folder / name}")
     print(f"Copied {copied} {'file' if copied == 1 else 'files'} to {folder}. To start:\n")
     print("  pip install jupyterlab matplotlib quickjs-ng tree-sitter tree-sitter-javascript")
-    print(f"  jupyter lab {shlex.quote(str(folder))}")
+    print("  jupyter lab", f'"{folder}"' if os.name == "nt" else shlex.quote(str(folder)))
     return 0

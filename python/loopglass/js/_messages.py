@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from quickjs import Object
 
 from ..binding import Promise
+from ..binding.hooks import strerror
 from ..errors import Rejection
 from ._engine import Held, JavaScriptError
 
@@ -230,9 +231,9 @@ class Messages:
     def _describe_error(self, error: BaseException) -> list[object]:
         if isinstance(error, OSError) and error.errno in errno.errorcode:
             assert error.errno is not None
-            code = errno.errorcode[error.errno]
+            code = errno.errorcode[error.errno].removeprefix("WSA")
             path = error.filename and os.fsdecode(error.filename)
-            message = f"{code}: {os.strerror(error.errno).lower()}" + (f", '{path}'" * bool(path))
+            message = f"{code}: {strerror(error.errno).lower()}" + (f", '{path}'" * bool(path))
             details = {"errno": -error.errno, "code": code} | ({"path": path} if path else {})
             return ["error", "Error", message, self._encode(details)]
         if isinstance(error, JavaScriptError) and (clone := getattr(error, "clone", None)):

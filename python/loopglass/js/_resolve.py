@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-_PATH = re.compile(r"\.\.?(/|$)|/")
+_SEPARATOR = f"[/{re.escape(os.sep)}]"
+_PATH = re.compile(rf"\.\.?({_SEPARATOR}|$)|{_SEPARATOR}")
 _PACKAGE = re.compile(r"((?:@[^/]+/)?[^/]+)(.*)", re.DOTALL)
 _SUFFIXES = (".js", ".json")
 # A package's `exports` can't lead out of its folder, or into another package.
@@ -112,7 +113,7 @@ class Resolution:
         if self._is_import:
             return self._exact(folder / unquote(re.split("[?#]", name)[0]))
         path = Path(os.path.normpath(folder / name))
-        names_folder = name.rpartition("/")[2] in ("", ".", "..")
+        names_folder = os.path.basename(name) in ("", ".", "..")
         return (None if names_folder else _as_file(path)) or _as_folder(path)
 
     def _in_package(self, specifier: str) -> Path | str:

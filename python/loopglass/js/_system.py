@@ -63,7 +63,7 @@ class System:
         return codecs.getincrementaldecoder(codec)(errors)
 
     def cwd(self) -> str:
-        return Path.cwd().as_posix()
+        return os.getcwd()
 
     def environment(self) -> dict[str, str]:
         """A simulation has none, so that it runs the same for everyone."""

@@ -13,9 +13,14 @@ const BUILT_IN = {
   "fs/promises": () => require("./fs").fs.promises,
   http: () => require("./http").http,
   net: () => require("./net").net,
-  os: () => withNamedGaps("os", { EOL: "\n", platform: () => settings.platform }),
+  os: () =>
+    withNamedGaps("os", {
+      EOL: settings.platform === "win32" ? "\r\n" : "\n",
+      platform: () => settings.platform,
+    }),
   path: () => require("./path"),
-  "path/posix": () => require("./path"),
+  "path/posix": () => require("./path").posix,
+  "path/win32": () => require("./path").win32,
   perf_hooks: () => withNamedGaps("perf_hooks", { performance }),
   process: () => require("./process").process,
   string_decoder: () => ({ StringDecoder: require("./text").StringDecoder }),

@@ -14,7 +14,7 @@ const WORDS = { EEXIST: "file already exists", EISDIR: "illegal operation on a d
 
 function pathOf(given) {
   let path = given instanceof Uint8Array ? toText(given) : given;
-  if (given?.protocol === "file:") path = decodeURIComponent(given.pathname);
+  if (given?.protocol === "file:") path = require("./file-urls").pathOfUrl(given);
   if (typeof path === "number") throw unsupported("A file descriptor in place of a path");
   if (typeof path !== "string") {
     throw wrongType("path", "of type string or an instance of Buffer or URL", path);

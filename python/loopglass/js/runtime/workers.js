@@ -17,7 +17,7 @@ let lastThreadId = threadId * 1000; // Loops share no counter, so each has a ran
 function spawn(script, { eval: isCode = false, type } = {}, data = pack([null, 0])) {
   const blob = script?.protocol === "blob:" || /^blob:/.test(script);
   const text = blob ? require("./blob").textAt(`${script}`) : `${script}`;
-  const file = script?.protocol === "file:" ? decodeURIComponent(script.pathname) : text;
+  const file = script?.protocol === "file:" ? require("./file-urls").pathOfUrl(script) : text;
   try {
     return call(helpers, "spawn", file, isCode || blob, type === "module" || null, data);
   } catch (error) {
