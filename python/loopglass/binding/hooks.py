@@ -61,14 +61,10 @@ def error_for(status: int, function: str | None = None) -> Exception:
         return OverflowError(f"the clock can't go past {lib.LG_MAX_TIME_MS:,} ms")
     if status == lib.LG_EHOST:
         return HostError(where_to_find(function))
-<<<<<<< Updated upstream
     message = ffi.string(lib.lg_strerror(status)).decode()
     if status == lib.LG_EPOLICY:
         return PolicyError(message)
-=======
->>>>>>> Stashed changes
     if status in ffi.typeof("lg_error").elements:
-        message = ffi.string(lib.lg_strerror(status)).decode()
         return LoopError(message + _ADVICE.get(status, ""))
     return OSError(number := _errno_of(status), strerror(number))
 
