@@ -65,10 +65,10 @@ lg_job *lg_next_listener(lg_loop *loop) {
 
 void lg_fail(lg_loop *loop, void *error) {
   loop->binding.report(loop, error);
-  if (loop->failed) {
+  if (loop->has_error) {
     lg_release(loop, error);
   } else {
-    loop->failed = true;
+    loop->failed = loop->has_error = true;
     loop->error = error;
   }
 }
@@ -78,7 +78,15 @@ bool lg_loop_failed(const lg_loop *loop) { return loop->failed; }
 void *lg_loop_take_error(lg_loop *loop) {
   void *error = loop->error;
   loop->error = NULL;
-  loop->failed = false;
+  loop->failed = loop->has_error = false;
+  lg_promise *first = loop->closed ? NULL : lg_pop_tracked(loop, LG_LIST_UNHEARD);
+  if (!first) return error;
+  for (lg_promise *later; (later = lg_pop_tracked(loop, LG_LIST_UNHEARD));) {
+    lg_promise_release(later);
+  }
+  lg_release(loop, error);
+  error = lg_retain(loop, first->value);
+  lg_promise_release(first);
   return error;
 }
 
@@ -98,13 +106,26 @@ int lg_track_rejection(lg_promise *promise) {
   return promise->rejection ? 0 : -ENOMEM;
 }
 
+void lg_fail_unless_handled(lg_promise *promise) {
+  lg_loop *loop = promise->loop;
+  if (!loop->has_error) promise->rejection = track(promise, LG_LIST_UNHEARD);
+  if (!promise->rejection) {
+    lg_fail(loop, lg_retain(loop, promise->value));
+    return;
+  }
+  loop->binding.report(loop, promise->value);
+  loop->failed = loop->has_error || lg_has(loop, LG_LIST_UNHEARD);
+}
+
 int lg_track_handled(lg_promise *promise) {
+  lg_loop *loop = promise->loop;
   lg_job *place = promise->rejection;
+  bool is_late = promise->flags & LG_PROMISE_REPORTED;
+  if (is_late && !track(promise, LG_LIST_HANDLED_LATE)) return -ENOMEM;
   if (place) {
     promise->rejection = NULL;
-    lg_job_cancel(promise->loop, place);
-  } else if ((promise->flags & LG_PROMISE_REPORTED) && !track(promise, LG_LIST_HANDLED_LATE)) {
-    return -ENOMEM;
+    lg_job_cancel(loop, place);
+    if (is_late) loop->failed = loop->has_error || lg_has(loop, LG_LIST_UNHEARD);
   }
   return 0;
 }

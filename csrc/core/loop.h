@@ -24,7 +24,8 @@ typedef enum lg_list_name {
   LG_LIST_REJECTED,     /* promises rejected with no handler, not yet reported */
   LG_LIST_REPORTING,    /* those of them that are being reported */
   LG_LIST_HANDLED_LATE, /* promises that got a handler after their report */
-  LG_LIST_POLICIES,     /* one list, of at most one job, for each lg_policy_kind */
+  LG_LIST_UNHEARD,  /* reported promises that fail the run unless they get a handler after all */
+  LG_LIST_POLICIES, /* one list, of at most one job, for each lg_policy_kind */
   LG_LIST_LISTENERS = LG_LIST_POLICIES + 2, /* one list for each lg_loop_event */
   LG_LIST_COUNT = LG_LIST_LISTENERS + LG_LOOP_EVENT_COUNT,
 } lg_list_name;
@@ -87,7 +88,8 @@ struct lg_loop {
   bool touched;         /* something was scheduled since the last poll, or since a run returned */
   int pending_stop;     /* makes lg_loop_run return after this callback; 0 for none */
   int stop;             /* what the host gave to lg_stop_run */
-  bool failed;          /* there was an error that no listener heard, and `error` is it */
+  bool failed;          /* there is an `error`, or a promise in LG_LIST_UNHEARD */
+  bool has_error;       /* no listener heard `error`. It came after those promises */
   bool warns;           /* see lg_loop_warns */
   bool was_interrupted; /* the last run gave LG_STOP_INTERRUPTED */
   void *error;

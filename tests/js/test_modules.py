@@ -134,3 +134,10 @@ def test_one_variable_that_is_exported_by_two_routes_is_not_ambiguous(tmp_path):
     for name, text in files.items():
         (tmp_path / f"{name}.mjs").write_text(text)
     assert lg.simulate(js.load(tmp_path / "main.mjs")).output == ["1"]
+
+
+@pytest.mark.parametrize("rest", ["{}", "const a = 1", "async function f() {}", "default 1"])
+def test_export_may_end_its_line(rest):
+    source = f"export // to come\n{rest}\nsetTimeout(() => console.log(`export\n`.length))"
+    trace = lg.simulate(js.program(source, module=True))
+    assert (trace.output, trace.steps[-1].location.line) == (["7"], 3)

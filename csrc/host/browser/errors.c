@@ -100,14 +100,15 @@ void lg_browser_report_next(lg_loop *loop) {
   browser_state *browser = browser_of(loop);
   lg_job *job = lg_job_first(&loop->lists[LG_LIST_REPORTING]);
   lg_promise *promise = job->promise;
-  if (browser->reported == job || (promise->flags & LG_PROMISE_HANDLED)) {
-    browser->reported = NULL;
-    if (promise == browser->last_to_report) browser->last_to_report = NULL;
-    lg_promise_release(lg_pop_tracked(loop, LG_LIST_REPORTING));
+  bool is_new = browser->reported != job && !(promise->flags & LG_PROMISE_HANDLED);
+  if (is_new && emit_in_task(loop, LG_UNHANDLED_REJECTION, promise)) {
+    browser->reported = job;
     return;
   }
-  browser->reported = job;
-  if (!emit_in_task(loop, LG_UNHANDLED_REJECTION, promise)) {
-    lg_fail(loop, lg_retain(loop, promise->value));
-  }
+  browser->reported = NULL;
+  if (promise == browser->last_to_report) browser->last_to_report = NULL;
+  lg_pop_tracked(loop, LG_LIST_REPORTING);
+  /* A browser's console takes its complaint back if a handler comes after all. */
+  if (is_new) lg_fail_unless_handled(promise);
+  lg_promise_release(promise);
 }

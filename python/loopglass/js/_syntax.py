@@ -36,6 +36,7 @@ _STAND_INS = {
     "await": b"void",  # It reads `await (x).y` as a call. `void` binds alike, and is never a name.
     "escape": rb"\n",  # A tagged template may have broken escapes, as in String.raw`C:\users`.
 }
+_LONE_EXPORT = re.compile(rb"export((?:[ \t\r]*(?://.*)?\n)+)")
 _BRACKET_AFTER_BRACE = re.compile(rb"}[ \t]*(?://.*)?\n(?:\s|//.*\n)*[(\[`]")
 
 
@@ -47,12 +48,25 @@ def _tree_of(code: bytes, *kept: str) -> Node:
     return Parser(_LANGUAGE).parse(_MISREAD.sub(stand_in, code)).root_node
 
 
+def _with_exports_joined(code: bytes, root: Node) -> bytes:
+    """The grammar takes an `export` that ends its line for a variable, so that word moves down."""
+
+    def joined(match: re.Match[bytes]) -> bytes:
+        word = root.descendant_for_byte_range(match.start(), match.start(1))
+        is_keyword = word and word.type in ("identifier", "export") and word.text == b"export"
+        return match[1] + b"export " if is_keyword else match[0]
+
+    return _LONE_EXPORT.sub(joined, code)
+
+
 @lru_cache(maxsize=8)
 def parse(code: bytes) -> tuple[bytes, Node]:
     """The code with the semicolons that the grammar fails to imply, and its syntax tree."""
     root = _tree_of(code, "kept")
     if root.has_error and not (plain := _tree_of(code, "kept", "await")).has_error:
         root = plain  # Outside async code, `await` can be a name.
+    if (joined := _with_exports_joined(code, root)) != code:
+        return parse(joined)
     cuts = [0]
     for match in _BRACKET_AFTER_BRACE.finditer(code):
         brace = root.descendant_for_byte_range(match.start(), match.start() + 1)

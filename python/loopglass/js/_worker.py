@@ -10,7 +10,7 @@ from ..workers import WorkerLoop
 from ._engine import Engine, JavaScriptError
 
 # What Node 26 takes to bring a worker online, to load its script or its console, and to end it.
-_START_MS, _LOAD_MS, _CONSOLE_MS, _END_MS = 24, 2, 3, 2
+_START_MS, _LOAD_MS, _CONSOLE_MS, _END_MS = 30, 2, 0.4, 2
 
 
 class WorkerError(JavaScriptError):

@@ -89,10 +89,15 @@ class Output:
                 _record_mark(self._core, _TEXT_MARK, 0, len(text))
             self._unfinished.append(text)
 
-    def _charge_line(self) -> None:
+    def load_console(self) -> None:
+        """Takes the time that the engine does to load it, unless it has already."""
         if first_ms := self.first_print_ms:
             self.first_print_ms = 0
             check(_charge(self._core, lib.LG_COST_FIRST_PRINT, first_ms))
+
+    def _charge_line(self) -> None:
+        if self.first_print_ms:
+            self.load_console()
         if status := _charge(self._core, lib.LG_COST_PRINT, self.print_ms):
             check(status)
 

@@ -109,6 +109,9 @@ class Worker(Endpoint):
         """For the package: fn() is a step once a JavaScript worker has started, on Node."""
         if self._peer is not None:
             self.handle(lib.LG_NOTE_START, lambda _: fn(), label_of(fn))
+        # Node connects the worker's output to its own at once, so no later print is a first one.
+        if self._loop.recording:
+            self._loop.recording.output.load_console()
 
     def exit_overtakes(self, usually: bool) -> bool:
         """For the package: whether this loop notices its end before the event that has just come.
