@@ -71,6 +71,7 @@ def _trace(loop: TraceLoop, kind: type[_Trace], events: bytes | memoryview) -> _
     assert recording
     dropped = lib.lg_loop_recording(loop.core).dropped_steps
     notes = loop.watcher.notes if loop.watcher else []
+    notes += getattr(loop, "page_notes", ())
     if dropped:
         notes.append(
             f"The recording was full: {dropped:,} later steps are not in it. "
