@@ -44,6 +44,8 @@ def _parser() -> _Parser:
     add_host_options(parser.add_argument)
     parser.add_argument("--js", action="store_true", help="the cell is JavaScript")
     parser.add_argument("--ts", action="store_true", help="the cell is TypeScript")
+    parser.add_argument("--html", action="store_true", help="the cell is a page")
+    parser.add_argument("--click", action="append", metavar="SELECTOR@MS", help="a user's click")
     parser.add_argument("--until", type=float, metavar="MS", help="stop at this time")
     parser.add_argument("--max-steps", type=int, metavar="N", help="stop a runaway here")
     parser.add_argument("--timeout", type=float, metavar="SECONDS", help="for one step")
@@ -66,25 +68,33 @@ def _refuse_javascript(error: BaseException, cell: str) -> None:
         ) from None
 
 
+def _words_of(line: str) -> list[str]:
+    """A `#` starts a comment, unless it starts the selector of a click."""
+    return shlex.split(re.sub(r"(--click[= ]\s*)#", r"\1\\#", line), comments=True)
+
+
 def register(shell: Any) -> None:
     """Adds `%%loopglass` to an IPython shell."""
     parser = _parser()
 
     def loopglass(line: str, cell: str) -> Trace | Comparison:
         __tracebackhide__ = True
-        given = vars(parser.parse_args(shlex.split(line, comments=True)))
-        is_javascript, options_name = given.pop("js"), given.pop("options")
-        is_typescript, rules, rivals = given.pop("ts"), given.pop("rules"), given.pop("compare")
+        given = vars(parser.parse_args(_words_of(line)))
+        suffixes = [suffix for suffix in ("js", "ts", "html") if given.pop(suffix)]
+        options_name, clicks = given.pop("options"), given.pop("click") or ()
+        if clicks and not suffixes:
+            raise UsageError("--click goes with --html or --js: Python calls loop.user.click()")
+        rules, rivals = given.pop("rules"), given.pop("compare")
         more = shell.user_ns.get(options_name) if options_name else {}
         if not isinstance(more, dict):
             raise UsageError(f"--options needs the name of a dict, and {options_name} is not one")
         options = more | {name: value for name, value in given.items() if value is not None}
         source = "\n" + cell  # the magic's own line is line 1
         main: Callable[[Loop], Any]
-        if is_javascript or is_typescript:
+        if suffixes:
             from ..js import program
 
-            main = program(source, filename="program.ts" if is_typescript else "program.js")
+            main = program(source, filename=f"program.{suffixes[-1]}", click=clicks)
             if "host" not in options:
                 options["host"] = host_for(main, has_routes="routes" in options)
         else:

@@ -36,7 +36,7 @@ def make_parser() -> argparse.ArgumentParser:
         "file",
         nargs="?",
         metavar="FILE",
-        help="Python that defines main(loop), JavaScript, TypeScript or a saved TRACE.json; "
+        help="Python that defines main(loop), JavaScript, TypeScript, HTML or a saved TRACE.json; "
         "- reads standard input",
     )
     add("--as", dest="kind", choices=KINDS, help="read FILE as if it had this suffix")
@@ -65,6 +65,12 @@ def make_parser() -> argparse.ArgumentParser:
         nargs=2,
         metavar=("URL", "ANSWER"),
         help="answer a request with a status, a text or an @FILE",
+    )
+    add(
+        "--click",
+        action="append",
+        metavar="SELECTOR@MS",
+        help='the user clicks an element of the page at that time, as in "#button@100"',
     )
     add("--no-costs", dest="costs", action="store_false", help="code and printing take no time")
     add("--inline", action="store_true", help="accept Python's order for plain coroutines")

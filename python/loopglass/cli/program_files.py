@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -13,7 +13,7 @@ from ..api import Loop
 from ..running.sources import WideEncodingError, refuse_wide_encoding
 
 Main = Callable[[Loop], Any]
-KINDS = ("py", "js", "mjs", "cjs", "ts", "mts", "cts")
+KINDS = ("py", "js", "mjs", "cjs", "ts", "mts", "cts", "html", "htm")
 STANDARD_INPUT = "-"
 # A Python program has to define a function, and no line of JavaScript starts like this.
 _PYTHON = re.compile(rb"^(async +)?def +\w+ *\(", re.MULTILINE)
@@ -45,7 +45,8 @@ def _read(path: str) -> bytes:
 
 def _kind_of(path: str, source: bytes) -> str:
     if path == STANDARD_INPUT:
-        return "py" if _PYTHON.search(source.removeprefix(b"\xef\xbb\xbf")) else "js"
+        code = source.removeprefix(b"\xef\xbb\xbf")
+        return "html" if code.lstrip()[:1] == b"<" else "py" if _PYTHON.search(code) else "js"
     if _suffix(path) in KINDS:
         return _suffix(path)
     inner = _suffix(os.path.splitext(path)[0])
@@ -56,12 +57,15 @@ def _kind_of(path: str, source: bytes) -> str:
     )
 
 
-def _load_javascript(path: str, source: bytes, kind: str, arguments: list[str]) -> Main:
+def _load_javascript(path: str, source: bytes, kind: str, **options: Any) -> Main:
     from .. import js
 
     name = "stdin" if path == STANDARD_INPUT else os.path.realpath(path)
     filename = name if _suffix(name) == kind else f"{name}.{kind}"
-    return js.program(source.decode("utf-8-sig", "replace"), filename=filename, args=arguments)
+    try:
+        return js.program(source.decode("utf-8-sig", "replace"), filename=filename, **options)
+    except ValueError as error:
+        raise NotAProgram(error) from None
 
 
 def _load_python(path: str, source: bytes, arguments: list[str]) -> Main:
@@ -87,7 +91,9 @@ def _load_python(path: str, source: bytes, arguments: list[str]) -> Main:
     return main
 
 
-def load_program(path: str, kind: str | None, arguments: list[str]) -> Main:
+def load_program(
+    path: str, kind: str | None, arguments: list[str], clicks: Sequence[str] = ()
+) -> Main:
     try:
         source = _read(path)
     except OSError as error:
@@ -95,10 +101,12 @@ def load_program(path: str, kind: str | None, arguments: list[str]) -> Main:
     except WideEncodingError as error:
         raise NotAProgram(error) from None
     kind = kind or _kind_of(path, source)
+    if kind == "py" and clicks:
+        raise NotAProgram("--click is for a page: a Python program calls loop.user.click()")
     if kind == "py":
         return _load_python(path, source, arguments)
     try:
-        return _load_javascript(path, source, kind, arguments)
+        return _load_javascript(path, source, kind, args=arguments, click=clicks)
     except ImportError as error:
         raise NotAProgram(error) from None
 

@@ -63,7 +63,7 @@ def _compare(main: Main, options: argparse.Namespace) -> int:
 
 def run_file(options: argparse.Namespace) -> int:
     """Gives the exit status."""
-    main = load_program(options.file, options.kind, options.arguments)
+    main = load_program(options.file, options.kind, options.arguments, options.click or ())
     options.host = options.host or host_for(main, has_routes=bool(options.routes))
     options.pool_size = options.pool_size or _pool_size_in_environment()
     try:
