@@ -28,7 +28,16 @@ HEIGHT = {part: height for height, row in enumerate(LAYERS) for part in row.spli
 ALLOWED_IMPORTS = {("errors", "api")}
 # Public in spite of the underscore: a named tuple's, IPython's and os._exit.
 # Also a server's lg_stream, which is hidden from users but which a cluster needs.
-SHARED_NAMES = {"_replace", "_make", "_asdict", "_fields", "_repr_html_", "_slot", "_exit"}
+SHARED_NAMES = {
+    "_replace",
+    "_make",
+    "_asdict",
+    "_fields",
+    "_repr_html_",
+    "_ipython_display_",
+    "_slot",
+    "_exit",
+}
 HOSTS = {"node", "browser"}
 
 

@@ -66,5 +66,5 @@ def test_it_is_committed_with_its_outputs(path):
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
     outputs = [output for cell in cells for output in cell.outputs]
     assert "error" not in [output.output_type for output in outputs]
-    assert any("<iframe" in output.get("data", {}).get("text/html", "") for output in outputs)
+    assert any("Event loop player" in str(output.get("data", "")) for output in outputs)
     assert not re.search(r"/(tmp|home|Users)/", path.read_text("utf-8"))

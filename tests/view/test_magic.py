@@ -116,14 +116,18 @@ def test_a_notebook_runs_in_a_kernel_and_exports():
     ]
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
     nbclient.execute(notebook, allow_errors=True, timeout=120)
-    loaded, (quiz,), (so_far, error), (table,) = (cell.outputs for cell in notebook.cells)
+    loaded, quiz, (*so_far, error), (table,) = (cell.outputs for cell in notebook.cells)
     assert loaded == []
-    assert "<iframe" in quiz.data["text/html"] and "async1 end" in quiz.data["text/html"]
-    assert "<iframe" in so_far.data["text/html"] and "before" in so_far.data["text/html"]
+    for (player, picture, text), printed in (quiz, "async1 end"), (so_far, "before"):
+        assert "Event loop player" in player.data["application/javascript"]
+        assert printed in picture.data["image/svg+xml"] and printed in text.data["text/plain"]
     assert error.ename == "ZeroDivisionError" and "loopglass/run" not in "".join(error.traceback)
     assert "&lt;i&gt;" in table.data["text/html"]
     exported, _ = nbconvert.HTMLExporter().from_notebook_node(notebook)
-    assert exported.count('sandbox="allow-scripts"') == 2
+    assert exported.count("Event loop player") == 2
+    sanitized, _ = nbconvert.HTMLExporter(sanitize_html=True).from_notebook_node(notebook)
+    assert "srcdoc" not in sanitized and sanitized.count('<img src="data:image/svg+xml') == 2
+    assert sanitized.count("queued at") == 2
 
 
 @pytest.mark.parametrize("source", ["console.log(1)", "setTimeout(() => {}, 0);"])

@@ -39,17 +39,25 @@ def shown_queues(tables, moment):
     return queues
 
 
+def place_of(job):
+    """Its label, unless the views made one up, and its line."""
+    return "" if ": " in job.label else job.label, job.line
+
+
 def check_against_the_core(trace, start):
     tables = open_window(Recording(trace), start, 10_000, 100_000).tables
     ran = [(index, job) for index, job in enumerate(tables.jobs) if job.first >= 0]
     assert sorted(job.step for _, job in ran) == list(range(start, len(trace.steps)))
     for index, job in ran:
         shown = {
-            name: [tables.jobs[other].label for other in jobs if other != index]
+            name: [place_of(tables.jobs[other]) for other in jobs if other != index]
             for name, jobs in shown_queues(tables, job.first).items()
         }
         expected = {
-            name: [entry.label for entry in entries]
+            name: [
+                (entry.label.replace("<lambda>", ""), (entry.location or (0, 0))[1])
+                for entry in entries
+            ]
             for name, entries in trace.queues_at(job.step).items()
         }
         for name in shown.keys() | expected.keys():

@@ -81,3 +81,6 @@ class Trace(BaseTrace):
 
     def _repr_html_(self) -> str:
         return self.show()._repr_html_()
+
+    def _ipython_display_(self) -> None:
+        self.show()._ipython_display_()

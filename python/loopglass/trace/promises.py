@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class PromiseLog:
-    """A key is any number that no other living promise has. Tasks and futures count as promises.
+    """A key is any number that no other living promise has.
 
     After `max_marks` events it says so in the recording, and stops for good.
     """
@@ -22,23 +22,14 @@ class PromiseLog:
         self._core, self._sites, self._marks_left = core, sites, max_marks
         self._numbers: dict[int, int] = {}
         self._count = 0
-        self._known_sites: dict[tuple[str, str, int], int] = {}
-
-    def made(self, key: int, name: str, file: str, line: int) -> None:
-        if self.is_on:
-            self.hear_made((key, self._site(name, file, line)))
+        self._known_sites: dict[str, int] = {}
 
     def settled(self, key: int, is_rejected: bool, text: str) -> None:
         if self.is_on and (number := self._numbers.get(key)):
             code = lib.LG_MARK_REJECTED if is_rejected else lib.LG_MARK_FULFILLED
-            self._mark(code, number, self._site(clipped(text), "", 0))
+            self._mark(code, number, self._site_of(clipped(text)))
 
-    def awaited(self, key: int, name: str, file: str, line: int, waiter: int = 0) -> None:
-        """`waiter` is the key of the task that awaits."""
-        if self.is_on:
-            self.hear_handler((key, self._site(name, file, line), lib.LG_ROLE_AWAIT, waiter))
-
-    # For callers that have a site already, such as python/native/promise_marks.c.
+    # Each of these takes one tuple, as python/native/promise_marks.c builds it.
 
     def hear_made(self, fields: tuple[int, int]) -> None:
         key, site = fields
@@ -54,12 +45,11 @@ class PromiseLog:
         if number := self._numbers.get(key):
             self._mark(lib.LG_MARK_HANDLER, number, site, role, self._numbers.get(follower, 0))
 
-    def _site(self, name: str, file: str, line: int) -> int:
-        place = name, file, line
-        if place not in self._known_sites:
-            self._sites.append((place, None, None, 0))
-            self._known_sites[place] = len(self._sites)
-        return self._known_sites[place]
+    def _site_of(self, text: str) -> int:
+        if text not in self._known_sites:
+            self._sites.append((text, None, None, 0))
+            self._known_sites[text] = len(self._sites)
+        return self._known_sites[text]
 
     def _mark(self, code: int, number: int, site: int, role: int = 0, follower: int = 0) -> None:
         if not self.is_on:

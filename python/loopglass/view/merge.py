@@ -8,6 +8,10 @@ from typing import NamedTuple
 from .rows import END, Message, Moment, Tables
 from .walk import Walk
 
+# The tables whose rows have a first and a last moment, and those whose rows have one.
+_PERIODS = "jobs", "placements", "crowds", "calls", "spans", "promises", "handlers"
+_INSTANTS = "output", "ranks", "sleeps"
+
 
 class Delivery(NamedTuple):
     """A message, in the numbering of its two loops' own tables."""
@@ -39,7 +43,7 @@ def _move(tables: Tables, places: list[int], merged: Tables) -> None:
     first_job, first_call = len(merged.jobs), len(merged.calls)
     for job in tables.jobs:
         job.parent += first_job * (job.parent >= 0)
-    for owners in (tables.moments, tables.placements, tables.ranks, tables.calls):
+    for owners in (tables.moments, tables.placements, tables.ranks, tables.calls, tables.promises):
         for owner in owners:
             owner.job += first_job * (owner.job >= 0)
     for moment, place in zip(tables.moments[:-1], places, strict=False):
@@ -47,15 +51,16 @@ def _move(tables: Tables, places: list[int], merged: Tables) -> None:
         merged.moments[place] = moment
     for call in tables.calls:
         call.parent += first_call * (call.parent >= 0)
-    for rows in (tables.jobs, tables.placements, tables.crowds, tables.calls, tables.spans):
-        for row in rows:
+    for name in _PERIODS:
+        for row in getattr(tables, name):
             if row.first >= 0:
                 row.first, row.last = places[row.first], places[row.last]
     for line in tables.output:
-        line.moment = places[line.moment]
-    for rank in tables.ranks:
-        rank.moment = places[rank.moment]
-    for name in "jobs", "placements", "crowds", "ranks", "calls", "spans", "output":
+        line.origin = places[line.origin]
+    for name in _INSTANTS:
+        for row in getattr(tables, name):
+            row.moment = places[row.moment]
+    for name in (*_PERIODS, *_INSTANTS):
         getattr(merged, name).extend(getattr(tables, name))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from operator import attrgetter, sub
@@ -12,12 +13,32 @@ from ..binding import lib
 from ..trace.events import NS_PER_MS
 from ..trace.messages import messages_of
 from .merge import Delivery, merge
+from .names import shortened
 from .order import WAITING, arrange_placements, count_unnamed, rank_timers
-from .recording import Recording, shortened
-from .rows import Call, Crowd, Job, Line, Message, Moment, Placement, Rank, Span, Tables
+from .promises import add_promises
+from .recording import Recording
+from .rows import (
+    Call,
+    Crowd,
+    Handler,
+    Job,
+    Line,
+    Message,
+    Moment,
+    Placement,
+    Promise,
+    Rank,
+    Sleep,
+    Span,
+    Tables,
+)
 from .sources import listings
 from .walk import Walk
 
+_LEFT_BEHIND = (
+    "Nothing is left that keeps the loop alive. What is still listed never runs: "
+    "it is unref'd, or came too late."
+)
 _TIME_COLUMNS = {"time", "clock", "started_at", "ended_at", "due", "since", "until", "sent_at"}
 _ROW_TYPES = {
     "moments": Moment,
@@ -29,6 +50,9 @@ _ROW_TYPES = {
     "output": Line,
     "spans": Span,
     "messages": Message,
+    "sleeps": Sleep,
+    "promises": Promise,
+    "handlers": Handler,
 }
 
 
@@ -50,10 +74,7 @@ def _add_spans(walk: Walk, recording: Recording, loop: int, max_rows: int) -> No
     since, until = moments[0].time, moments[-1].time
 
     def moment_of(event: int) -> int:
-        index = max(0, event - walk.first_event)
-        return (
-            walk.moment_of_event[index] if index < len(walk.moment_of_event) else len(moments) - 1
-        )
+        return max(0, walk.moment_of(event))
 
     for span in recording.spans():
         is_inside = span.last_event >= walk.first_event and span.since_ns <= until
@@ -93,6 +114,10 @@ def open_window(main: Recording, start: int, count: int, max_rows: int) -> Windo
     """At most `count` steps of each loop, with at most `max_rows` rows of each kind of detail."""
     loops = [main, *map(Recording, main.trace.workers)]
     steps = range(main.step_count)[start : start + count]
+    names = Counter(loop.name for loop in loops)
+    for number, worker in enumerate(loops[1:], 1):
+        if names[worker.name] > 1:
+            worker.name += f" {number}"
     walks, notes = [], []
     is_at_end = True
     for loop, recording in enumerate(loops):
@@ -102,6 +127,7 @@ def open_window(main: Recording, start: int, count: int, max_rows: int) -> Windo
         rank_timers(walk, recording)
         count_unnamed(walk, loop)
         _add_spans(walk, recording, loop, max_rows)
+        add_promises(walk, recording, loop, max_rows)
         walks.append(walk)
         is_at_end &= own.stop >= recording.step_count
         if len(own) < recording.step_count:
@@ -110,6 +136,10 @@ def open_window(main: Recording, start: int, count: int, max_rows: int) -> Windo
             notes.append(f"Showing {shown} of {recording.step_count:,}{whose}.")
     if any(walk.is_stack_cut for walk in walks):
         notes.append(f"Only the first {max_rows:,} lines and calls are shown one by one.")
+    if earlier := sum(
+        loop.lines_before(walk.first_event) for loop, walk in zip(loops, walks, strict=True)
+    ):
+        notes.append(f"The first {earlier:,} lines of output belong to earlier steps.")
     if left_out := sum(walk.lines_left_out for walk in walks):
         notes.append(f"The last {left_out:,} lines of output are left out.")
     tables = walks[0].tables
@@ -152,8 +182,14 @@ def _ending(window: Window) -> tuple[str, str]:
         return "End of this window", "The run goes on: trace.show(start) shows later steps."
     if trace.stopped:
         return "Stopped", shortened(trace.stopped)
-    if trace.dropped_steps or any(placement.last == end for placement in window.tables.placements):
+    if any(placement.last == end for placement in window.tables.placements):
+        if window.loops[0].is_done:
+            return "Finished", _LEFT_BEHIND
         return "End of the recording", "What is still queued or waiting had not run by then."
+    if trace.dropped_steps:
+        return "End of the recording", "The recording was full, and the run went on."
+    if trace.errors and trace.traits.never_exits:
+        return "Finished", "Nothing is left to run. A page reports an uncaught error, and goes on."
     return "Finished", "Nothing is left that keeps the loop alive."
 
 
@@ -171,6 +207,7 @@ def page_model(window: Window, max_rows: int) -> dict[str, Any]:
         "strings": list(strings),
         "sources": list(shown.values()),
         "loops": [_about(loop) for loop in window.loops],
+        "has_tasks": main.has_tasks,
         "host": main.trace.host,
         "clock": main.trace.clock,
         "notes": window.notes,

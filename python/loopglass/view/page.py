@@ -23,12 +23,16 @@ MAX_CELL_ROWS = 20_000
 MAX_CELL_BYTES = 1_000_000  # the picture and the two text tables share the second megabyte
 MAX_CELL_TABLE_ROWS = 100
 MAX_CELL_TEXT = 30_000
+MAX_CELL_HEIGHT_PX = 600  # what JupyterLab leaves of a window 720 px high
 MAX_PAGE_STEPS = 250_000
 MAX_PAGE_ROWS = 500_000
 
 _ASSETS = Path(__file__).with_name("assets")
 # Each module comes after those that it imports.
-_MODULES = ("dom", "model", "source", "panels", "lanes", "painter", "timeline", "player")
+_MODULES = (
+    *("dom", "model", "source", "output", "promises", "panels"),
+    *("lanes", "painter", "timeline", "keys", "player"),
+)
 _STYLES = ("player", "panels", "timeline")
 _IMPORT = re.compile(r"^import [^;]*;\n", re.MULTILINE)
 
@@ -46,27 +50,30 @@ _UNPACKER = (
     ".then((page) => { document.open(); document.write(page); document.close(); })"
     "</script></html>\n"
 )
-# An untrusted notebook drops the iframe, which uncovers the picture and the table.
-_CELL = """\
-<div class="loopglass"><style>
-.loopglass > iframe ~ .loopglass-still {{ display: none }}
+_FRAME = """\
+<style>
 [data-jp-theme-light="true"] .loopglass > iframe {{ color-scheme: light }}
 [data-jp-theme-light="false"] .loopglass > iframe {{ color-scheme: dark }}
+.loopglass > iframe ~ .loopglass-still {{ display: none }}
 </style><iframe title="Event loop player" sandbox="allow-scripts" allow="fullscreen *" \
 style="width: 100%; height: {height}px; border: 0; border-radius: 8px; resize: vertical" \
-srcdoc="{page}"></iframe><div class="loopglass-still">\
+srcdoc="{page}"></iframe>"""
+# Whatever drops the iframe uncovers the picture and the table.
+_HTML = """\
+<div class="loopglass">{frame}<div class="loopglass-still">\
 <img alt="The steps of the run, in order" src="data:image/svg+xml;base64,{picture}">\
 <pre style="white-space: pre; overflow-x: auto">{table}</pre></div></div>"""
 
 
+def _asset(name: str) -> str:
+    return (_ASSETS / name).read_text(encoding="utf-8")
+
+
 @functools.cache
 def _player() -> str:
-    def read(name: str) -> str:
-        return (_ASSETS / name).read_text(encoding="utf-8")
-
-    script = "".join(_IMPORT.sub("", read(f"{name}.js")) for name in _MODULES)
-    style = "".join(read(f"{name}.css") for name in _STYLES)
-    body = read("player.html")
+    script = "".join(_IMPORT.sub("", _asset(f"{name}.js")) for name in _MODULES)
+    style = "".join(_asset(f"{name}.css") for name in _STYLES)
+    body = _asset("player.html")
     return f'<style>{style}</style>{body}<script type="module">{script}</script>'
 
 
@@ -83,14 +90,12 @@ def _base64(data: bytes) -> str:
 
 def _height_px(window: Window, model: dict[str, Any]) -> int:
     """A sandboxed frame cannot resize itself, so its height is judged from what it holds."""
+    tables = window.tables
     lines = max((source["text"].count("\n") + 1 for source in model["sources"]), default=0)
-    printed = max(3, len(window.tables.output))
-    state = min(min(max(270, 18 * lines + 60), 400) + 30 + 18 * printed, 570)
-    waits = sum(placement.queue == "waiting" for placement in window.tables.placements)
-    lanes = {(placement.loop, placement.queue) for placement in window.tables.placements}
-    lanes |= {(span.loop, span.lane) for span in window.tables.spans}
-    timeline = min(110 + 30 * len(lanes) + 12 * min(waits, 10), 330) + 70 * (len(window.loops) > 1)
-    return 155 + 45 * bool(model["notes"]) + state + timeline
+    listed = len(tables.output) + 2 * len({promise.number for promise in tables.promises})
+    lanes = {(placement.loop, placement.queue) for placement in tables.placements}
+    state = max(270, 18 * max(lines, listed) + 60)
+    return min(130 + state + 80 + 24 * len(lanes), MAX_CELL_HEIGHT_PX)
 
 
 def _steps(recording: Recording, start: int, stop: int | None, limit: int) -> tuple[int, int]:
@@ -126,7 +131,7 @@ class Player:
     def __repr__(self) -> str:
         return table(self._recording.trace, MAX_CELL_TABLE_ROWS)
 
-    def _repr_html_(self) -> str:
+    def _frame_and_picture(self) -> tuple[str, str]:
         count, max_rows = self._count, MAX_CELL_ROWS
         while True:
             window = open_window(self._recording, self._start, count, max_rows)
@@ -135,9 +140,28 @@ class Player:
             if len(page) <= MAX_CELL_BYTES or not max_rows:
                 break
             count, max_rows = (count + 1) // 2, max_rows // 2
-        return _CELL.format(
-            height=_height_px(window, model),
-            page=html.escape(page),
-            picture=_base64(draw_svg(window, MAX_PICTURE_STEPS).encode()),
-            table=html.escape(repr(self)[:MAX_CELL_TEXT]),
-        )
+        frame = _FRAME.format(height=_height_px(window, model), page=html.escape(page))
+        return frame, draw_svg(window, MAX_PICTURE_STEPS)
+
+    def _repr_html_(self) -> str:
+        frame, svg = self._frame_and_picture()
+        text = html.escape(repr(self)[:MAX_CELL_TEXT])
+        return _HTML.format(frame=frame, picture=_base64(svg.encode()), table=text)
+
+    def _ipython_display_(self) -> None:
+        """Three outputs, of which the first hides the others.
+
+        A sanitized export prints whatever HTML it distrusts as text, pictures included. It leaves
+        out a script without a word, and keeps a picture that is an output of its own.
+        """
+        from IPython.display import display
+
+        frame, svg = self._frame_and_picture()
+        markup = json.dumps(frame).replace("<", "\\u003c")
+        script = f"(() => {{\n{_asset('cell.js')}showPlayer({markup});\n}})();"
+        for kind, content in (
+            ("application/javascript", script),
+            ("image/svg+xml", svg),
+            ("text/plain", repr(self)),
+        ):
+            display({kind: content}, raw=True)  # type: ignore[no-untyped-call]

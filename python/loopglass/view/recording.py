@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, takewhile
 from typing import TYPE_CHECKING
 
 from ..binding import lib
 from ..trace.entries import Replay
-from ..trace.events import LAYOUT, QUEUES, REASONS, ROLES, Event, Events
-from ..trace.failures import error_text
+from ..trace.events import LAYOUT, QUEUES, REASONS, Event, Events, column
 from ..trace.rendering import Span, spans
 from ..trace.sentences import sentence
 from ..trace.steps import SLOW_NS
+from .names import Names, shortened
 
 if TYPE_CHECKING:
     from ..trace.trace import BaseTrace
     from .rows import Placement
 
-_MAX_TEXT = 500
-
-
-def shortened(text: str) -> str:
-    return text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}… ({len(text):,} characters)"
+_NO_MARK = 255
+_ALL_BUT_MARKS = bytes(0 if kind == lib.LG_EVENT_MARK else _NO_MARK for kind in range(256))
 
 
 def _replayed(
@@ -69,7 +67,7 @@ class Recording:
         self.trace = trace
         self.name = shortened(trace.name)
         self.step_count = len(trace.steps)
-        self.describe = cache(self._describe)
+        self.names = Names(trace.sites)
         self._events = trace.events
 
     def events(self, start: int, stop: int) -> Iterator[Event]:
@@ -119,10 +117,44 @@ class Recording:
             jobs.update(*self.queues_after(count, self.time_before(count), limit).values())
         return jobs
 
-    def _describe(self, site: int, role: int) -> tuple[str, str, int]:
-        """The label, file and line of a SCHEDULED event."""
-        known = self.trace.sites[site]
-        return shortened(known.label(ROLES[role])), *(known.location or ("", 0))
+    @cached_property
+    def _mark_codes(self) -> bytes:
+        """For each event, its code if it is a mark. Large integers do this without a loop."""
+        codes = int.from_bytes(bytes(column(memoryview(self._events.data), "code")), "big")
+        others = int.from_bytes(self._events.kinds.translate(_ALL_BUT_MARKS), "big")
+        return (codes | others).to_bytes(len(self._events), "big")
+
+    def marks(self, codes: Iterable[int], stop: int, start: int = 0) -> Iterator[int]:
+        """The indices of the marks with these codes."""
+        pattern = re.compile(b"[%s]" % re.escape(bytes(codes)))
+        return (found.start() for found in pattern.finditer(self._mark_codes, start, stop))
+
+    @property
+    def is_done(self) -> bool:
+        """Whether the program ended because nothing kept the loop alive."""
+        return lib.LG_MARK_DONE in self._mark_codes
+
+    @property
+    def has_tasks(self) -> bool:
+        return lib.LG_MARK_TASK in self._mark_codes
+
+    def written_before(self, event: int) -> int:
+        """How many characters the unfinished line of output had then."""
+        start = self._mark_codes.rfind(lib.LG_MARK_OUTPUT, 0, event) + 1
+        pieces = self.marks([lib.LG_MARK_TEXT], event, start)
+        return sum(self._events[at].detail for at in pieces)
+
+    def line_written_at(self, event: int) -> str:
+        """The whole of the line that this mark ends or adds to."""
+        output = self.trace.output
+        if self._events[event].code == lib.LG_MARK_TEXT:
+            event = self._mark_codes.find(lib.LG_MARK_OUTPUT, event)
+        if event >= 0:
+            return output[self._events[event].site]
+        return output[-1] if output and not self.trace.dropped_steps else "…"
+
+    def lines_before(self, event: int) -> int:
+        return self._mark_codes.count(lib.LG_MARK_OUTPUT, 0, event)
 
     def why(self, begin: Event, role: str) -> str:
         mark = self.trace.steps.speed_marks.get(begin.site)
@@ -135,11 +167,6 @@ class Recording:
 
     def is_slow(self, end: Event) -> bool:
         return self.trace.clock == "virtual" and end.detail > SLOW_NS
-
-    def text(self, mark: Event) -> str:
-        if mark.code == lib.LG_MARK_ERROR:
-            return shortened(error_text(self.trace.errors[mark.site]))
-        return shortened(self.trace.output[mark.site])
 
     def spans(self) -> list[Span]:
         return spans(self.trace) if self.trace.traits.has_page else []

@@ -95,11 +95,53 @@ class Call:
 
 @dataclass(slots=True)
 class Line:
-    """A printed line, or an uncaught error."""
+    """A printed line or a piece of one, or an uncaught error."""
 
     moment: int
+    origin: int  # the moment to go to: for an error, that of its throw
     text: str
     is_error: bool = False
+    continues: bool = False  # it joins the last line that its loop printed
+
+
+@dataclass(slots=True)
+class Sleep:
+    """How long a loop sleeps. Among other loops' moments, that can't be read off the clock."""
+
+    moment: int
+    since: int
+    until: int
+
+
+@dataclass(slots=True)
+class Promise:
+    """A promise or a task, for as long as it stays the same. Number 0: they are not recorded."""
+
+    loop: int
+    number: int
+    name: str
+    state: str
+    value: str
+    source: str
+    line: int
+    is_over: bool
+    first: int
+    last: int = -1
+    job: int = -1  # for a task that is ready: the step in which it goes on
+
+
+@dataclass(slots=True)
+class Handler:
+    """It waits for the promise with the number `promise`, and will settle `follower`, if not 0."""
+
+    loop: int
+    promise: int
+    follower: int
+    label: str
+    source: str
+    line: int
+    first: int
+    last: int
 
 
 @dataclass(slots=True)
@@ -137,3 +179,6 @@ class Tables:
     output: list[Line] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
     messages: list[Message] = field(default_factory=list)
+    sleeps: list[Sleep] = field(default_factory=list)
+    promises: list[Promise] = field(default_factory=list)
+    handlers: list[Handler] = field(default_factory=list)

@@ -22,6 +22,9 @@ def _lines_used(tables: Tables) -> dict[str, set[int]]:
             used[tables.calls[moment.call].source].add(moment.line)
     for job in tables.jobs:
         used[job.source].add(job.line)
+    for rows in (tables.promises, tables.handlers):
+        for row in rows:
+            used[row.source].add(row.line)
     return used
 
 
@@ -41,6 +44,11 @@ def _excerpt(lines: list[str], used: set[int]) -> range:
     return range(start, stop)
 
 
+def _cut(line: str) -> str:
+    extra = len(line) - _MAX_LINE_LENGTH
+    return f"{line[:_MAX_LINE_LENGTH]}… ({extra:,} more characters)" if extra > 0 else line
+
+
 def listings(
     tables: Tables, text_of: Callable[[str], str], max_lines: int
 ) -> dict[str, dict[str, Any]]:
@@ -55,11 +63,10 @@ def listings(
         max_lines -= len(shown)
         found[file] = {
             "name": "" if is_cell(file) else short_name(file),
-            "language": "javascript" if re.search(r"\.[cm]?js>?$", file) else "python",
+            "language": "javascript" if re.search(r"\.([cm]?[jt]s|html?)>?$", file) else "python",
             "first_line": shown.start + 1,
-            "text": "\n".join(
-                line if len(line) <= _MAX_LINE_LENGTH else line[:_MAX_LINE_LENGTH] + "…"
-                for line in lines[shown.start : shown.stop]
-            ),
+            "lines_before": shown.start * any(map(str.strip, lines[: shown.start])),
+            "lines_after": len("\n".join(lines[shown.stop :]).rstrip().splitlines()),
+            "text": "\n".join(map(_cut, lines[shown.start : shown.stop])),
         }
     return found

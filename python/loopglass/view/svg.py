@@ -16,7 +16,7 @@ MAX_PICTURE_STEPS = 40
 _CHARACTER = 7.3  # the width of one, in pixels
 _ROW = 26
 _LINE = 17
-_MAX_LABEL = 22
+_MAX_LABEL = 34
 _MAX_LINE = 44
 _MAX_LINES_A_STEP = 6
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -48,10 +48,12 @@ def _ms(time_ns: int) -> str:
 
 def _printed(tables: Tables) -> dict[int, list[tuple[str, str]]]:
     """Job -> the text and style of each line beside it."""
-    lines = defaultdict(list)
+    lines: dict[int, list[tuple[str, str]]] = defaultdict(list)
     for line in tables.output:
-        style = "error" if line.is_error else ""
-        lines[tables.moments[line.moment].job].append((_shorten(line.text, _MAX_LINE), style))
+        own, text = lines[tables.moments[line.moment].job], line.text
+        if line.continues and own and not own[-1][1]:
+            text = own.pop()[0] + text
+        own.append((_shorten(text, _MAX_LINE), "error" if line.is_error else ""))
     for own in lines.values():
         if len(own) > _MAX_LINES_A_STEP:
             left_out = len(own) - _MAX_LINES_A_STEP + 1

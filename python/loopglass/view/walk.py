@@ -6,12 +6,14 @@ from collections import defaultdict
 
 from ..binding import lib
 from ..trace.events import PHASES, QUEUES, ROLES, Event
-from ..trace.sites import package_of
+from ..trace.failures import error_text
+from .names import Name, is_own_call, shortened
 from .recording import Recording
-from .rows import DRAW, END, PICK, RUN, SLEEP, Call, Job, Line, Moment, Placement, Tables
+from .rows import DRAW, END, PICK, RUN, SLEEP, Call, Job, Line, Moment, Placement, Sleep, Tables
 
 # A shorter gap between steps is the cost of a turn, not a sleep.
 _SLEEP_NS = 500_000
+_STACK_MARKS = frozenset({lib.LG_MARK_CALL, lib.LG_MARK_LINE, lib.LG_MARK_RETURN})
 
 
 class Walk:
@@ -23,13 +25,14 @@ class Walk:
 
     def __init__(self, recording: Recording, loop: int, steps: range, max_rows: int) -> None:
         self.tables = Tables()
-        self.first_event, end_event = recording.events_of(steps)
+        self.first_event, self.end_event = recording.events_of(steps)
         # (queue, due, moment) -> by how many the jobs with no row change then
         self.unnamed: defaultdict[tuple[int, int, int], int] = defaultdict(int)
         self.job_of_event: dict[int, int] = {}  # for SCHEDULED and BEGIN events
         self.moment_of_event: list[int] = []  # counted from first_event
         self.turns = [(recording.turn_at(self.first_event), 0)]  # each with its first moment
         self.lines_left_out = 0
+        self.rejection_lines: list[tuple[Line, int]] = []  # each with its index in the errors
         self.is_stack_cut = False
         self._recording, self._loop = recording, loop
         self._moments, self._jobs = self.tables.moments, self.tables.jobs
@@ -38,11 +41,36 @@ class Walk:
         self._in_sight = recording.jobs_in_sight(steps, max_rows // 10)
         self._readied: dict[int, Event] = {}  # for jobs with no row
         self._open_placements: dict[int, Placement] = {}
+        self._names: list[Name] = []  # of each job
+        self._written = recording.written_before(self.first_event)  # of an unfinished line
+        self._is_line_shown = False
         self._running = -1
         self._frames: list[list[int]] = []  # each a call and the line that it has reached
         self._is_moment_over = True  # the next effect needs a moment of its own
         self._idle_since: int | None = None
-        self._walk(end_event)
+        self._walk(self.end_event)
+        self.tables.sleeps = [
+            Sleep(index, moment.time, self._moments[index + 1].time)
+            for index, moment in enumerate(self._moments)
+            if moment.kind == SLEEP
+        ]
+
+    def moment_of(self, event: int) -> int:
+        """The first moment at which the event has happened; -1 if that was before these steps."""
+        index = event - self.first_event
+        if index >= len(self.moment_of_event):
+            return len(self._moments) - 1
+        return self.moment_of_event[index] if index >= 0 else -1
+
+    def moment_of_throw(self, event: int) -> int:
+        """For a mark of an error: the last line of the function that has just ended, if one has."""
+        for index in range(event - 1, self.first_event - 1, -1):
+            before = self._recording.event(index)
+            if before.kind == lib.LG_EVENT_MARK and before.code == lib.LG_MARK_RETURN:
+                return self.moment_of(index)
+            if before.kind != lib.LG_EVENT_SCHEDULED:
+                break
+        return self.moment_of(event)
 
     def _walk(self, end_event: int) -> None:
         recording = self._recording
@@ -113,10 +141,12 @@ class Walk:
                 self.unnamed[event.queue, event.detail, self._moment_showing(event)] += 1
                 return
             self._job_rows_left -= 1
-        label, source, line = self._recording.describe(event.site, event.code)
+        name = self._recording.names.of_job(event.site, event.code, event.queue)
+        label, source, line, package, _ = name
+        self._names.append(name)
         job = self.job_of_event[index] = len(self._jobs)
         parent = self.job_of_event.get(event.id, -1)
-        role, package = ROLES[event.code], package_of(source)
+        role = ROLES[event.code]
         self._jobs.append(Job(self._loop, label, role, "", parent, source, line, package))
         self._enter(job, event, event.detail, self._moment_showing(event))
 
@@ -183,15 +213,24 @@ class Walk:
         self._moments.append(Moment(DRAW, self._loop, -1, drawing_from, event.time_ns))
         self._idle_since = event.time_ns
 
-    def _mark(self, _: int, event: Event) -> None:
-        if event.code in (lib.LG_MARK_OUTPUT, lib.LG_MARK_ERROR):
-            self._print(event)
-        elif self._running < 0 or self.is_stack_cut:
+    def _mark(self, index: int, event: Event) -> None:
+        if event.code in _STACK_MARKS:
+            self._stack(event)
+        elif event.code in (lib.LG_MARK_OUTPUT, lib.LG_MARK_TEXT):
+            self._print(index, event)
+        elif event.code == lib.LG_MARK_ERROR:
+            self._error(index, event)
+        elif self._running >= 0:
+            self._moment_showing(event)
+
+    def _stack(self, event: Event) -> None:
+        if self._running < 0 or self.is_stack_cut:
             return
-        elif self._stack_rows_left <= 0:
+        if self._stack_rows_left <= 0:
             self.is_stack_cut = True
             while self._frames:
                 self._return(event.time_ns)
+            self._is_moment_over = True
         elif event.code == lib.LG_MARK_CALL:
             self._call(event)
         elif event.code == lib.LG_MARK_LINE and self._frames:
@@ -199,18 +238,42 @@ class Walk:
         elif event.code == lib.LG_MARK_RETURN and self._frames:
             self._return(event.time_ns)
 
-    def _print(self, event: Event) -> None:
+    def _add_line(self, event: Event, text: str) -> Line | None:
         # What is said between steps, such as an uncaught error, belongs to the step before.
         is_between = self._running < 0 and self._moments
         moment = len(self._moments) - 1 if is_between else self._moment_showing(event)
         if len(self.tables.output) >= self._max_rows:
-            self.lines_left_out += 1
+            self.lines_left_out += event.code != lib.LG_MARK_TEXT
+            return None
+        self.tables.output.append(line := Line(moment, moment, shortened(text)))
+        return line
+
+    def _print(self, index: int, event: Event) -> None:
+        is_piece, continues = event.code == lib.LG_MARK_TEXT, self._is_line_shown
+        stop = self._written + event.detail if is_piece else None
+        text = self._recording.line_written_at(index)[self._written * continues : stop]
+        self._written, self._is_line_shown = stop or 0, is_piece
+        if (text or not continues) and (line := self._add_line(event, text)):
+            line.continues = continues
+
+    def _error(self, index: int, event: Event) -> None:
+        line = self._add_line(event, error_text(self._recording.trace.errors[event.site]))
+        if not line:
             return
-        text = self._recording.text(event)
-        self.tables.output.append(Line(moment, text, event.code == lib.LG_MARK_ERROR))
+        line.is_error = True
+        before = self._recording.event(max(index - 1, 0))
+        if self._running >= 0:
+            line.origin = self.moment_of_throw(index)
+        elif (before.kind, before.code) != (lib.LG_EVENT_END, lib.LG_THROW):
+            self.rejection_lines.append((line, event.site))
 
     def _call(self, event: Event) -> None:
-        name, source, line = self._recording.describe(event.site, lib.LG_ROLE_CALL)
+        function = self._recording.names.of_function(event.site)
+        name, source, line, _, _ = function
+        job = self._names[self._running]
+        is_first = not self.tables.calls or self.tables.calls[-1].job != self._running
+        if is_first and is_own_call(job, function):
+            name = job.text
         parent, caller_line = self._frames[-1] if self._frames else (-1, 0)
         calls, depth, first = self.tables.calls, len(self._frames), len(self._moments)
         self._frames.append([len(calls), line])
@@ -231,4 +294,6 @@ class Walk:
             self._add_moment(call.since)
         call.last, call.until = len(self._moments) - 1, now
         self._frames.pop()
-        self._is_moment_over = True
+        # What follows the outermost return, such as the job that an `await` queues, has no line of
+        # its own: it belongs to the last one that ran.
+        self._is_moment_over = bool(self._frames)

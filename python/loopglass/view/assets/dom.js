@@ -16,6 +16,33 @@ export function tinted(node, queue) {
   return node;
 }
 
+// Callbacks' names often differ only at the end, so a long one gives way in the middle.
+export const KEPT_ENDING = 10;
+function elastic(text) {
+  const characters = [...text];
+  const cut = characters.length > 2 * KEPT_ENDING ? -KEPT_ENDING : characters.length;
+  const parts = [characters.slice(0, cut), characters.slice(cut)].filter((part) => part.length);
+  return element("span", "", ...parts.map((part) => element("i", "", part.join(""))));
+}
+
+export function chip(tag, text, queue, detail) {
+  const node = tinted(element(tag, "chip", elastic(text)), queue);
+  if (detail) node.append(element("small", "", detail));
+  node.title = text;
+  return node;
+}
+
+// A click or Enter on the node goes to the moment, and pointing at it marks the line.
+export function linked(node, moment, source = -1, line = 0) {
+  Object.assign(node.dataset, { source, line });
+  if (moment >= 0) node.dataset.moment = moment;
+  node.tabIndex = 0;
+  return node;
+}
+
+export const empty = (text) => element("li", "empty", text);
+export const more = (count, what = "") => element("li", "more", `+${formatNumber(count)} ${what}`);
+
 export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
 // Not Intl.NumberFormat, whose first use takes a tenth of the time to open a cell.

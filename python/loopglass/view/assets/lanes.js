@@ -18,8 +18,8 @@ import {
   strings,
 } from "./model.js";
 
-const MAX_QUEUE_ROWS = 5;
-const MAX_WAITING_ROWS = 10;
+const MAX_QUEUE_ROWS = 6;
+const MAX_WAITING_ROWS = 24;
 const MAX_CALL_ROWS = 6;
 const OWN_ROW_DEPTH = 8;
 
@@ -69,11 +69,13 @@ function makeLanes(loop) {
 // Gives each bar the row that has been free longest, which draws overlapping waits as a staircase.
 function packRows(lane, alwaysStagger) {
   const ends = [];
+  lane.overlaps = 0;
   for (const bar of lane.bars.sort((a, b) => a.left - b.left)) {
     let earliest = ends.length - 1;
     for (let row = earliest - 1; row >= 0; row--) if (ends[row] <= ends[earliest]) earliest = row;
     const isFree = earliest >= 0 && ends[earliest] <= bar.left && !alwaysStagger;
     bar.row = isFree || ends.length === lane.maxRows ? earliest : ends.length;
+    if (ends[bar.row] > bar.left) lane.overlaps++;
     ends[bar.row] = Math.max(ends[bar.row] ?? 0, bar.right);
   }
   lane.rows = ends.length;
@@ -153,7 +155,10 @@ export function layOut({ place }) {
   addSpanBars(loops, place);
   addCallBars(loops, place);
   const lanes = loops.flatMap((byName, loop) => {
+    // Those that tell how a page fared come first, where they can't be scrolled out of sight.
+    const isSpan = (lane) => lane.bars[0].style === "span";
     const used = [...byName.values()].filter((lane) => lane.bars.length);
+    used.sort((a, b) => isSpan(b) - isSpan(a));
     if (loops.length > 1 && used.length) used[0].heading = model.loops[loop].name;
     return used;
   });
@@ -182,10 +187,18 @@ export function barText({ style, span, call, job }) {
   return badge ? `${labelOf(job)} (${badge})` : labelOf(job);
 }
 
+// What is written beside a warning's bar, however thin that is.
+export function warningText(bar) {
+  const verb = { input: "waited", "long tasks": "took" }[bar.lane.name];
+  const time = formatMs(spans.until[bar.span] - spans.since[bar.span]);
+  return verb ? `${barText(bar)} ${verb} ${time}` : barText(bar);
+}
+
+// A wait leads to the step that ends it, if any does.
 export function barMoment(bar) {
-  if (bar.style === "span") return spans.first[bar.span];
+  if (bar.style === "span") return (bar.lane.name === "input" ? spans.last : spans.first)[bar.span];
   if (bar.style === "call") return calls.first[bar.call];
-  return bar.style === "running" ? jobs.first[bar.job] : placements.first[bar.placement];
+  return jobs.first[bar.job] >= 0 ? jobs.first[bar.job] : placements.first[bar.placement];
 }
 
 export function describeBar(bar) {

@@ -3,6 +3,7 @@
 export const model = JSON.parse(document.getElementById("model").textContent);
 export const { jobs, placements, moments, calls, crowds, ranks, output, spans, messages, strings } =
   model;
+export const { sleeps, promises, handlers } = model;
 
 // A column travels as the differences between its values, and times as microseconds.
 const TIMES = ["time", "clock", "started_at", "ended_at", "due", "since", "until", "sent_at"];
@@ -14,7 +15,8 @@ function decode(differences, unit) {
   }
   return values;
 }
-for (const table of [jobs, placements, moments, calls, crowds, ranks, output, spans, messages]) {
+const TABLES = [jobs, placements, moments, calls, crowds, ranks, output, spans, messages];
+for (const table of [...TABLES, sleeps, promises, handlers]) {
   for (const name in table) table[name] = decode(table[name], TIMES.includes(name) ? 1000 : 1);
 }
 
@@ -25,16 +27,8 @@ export const DRAW = 3;
 export const END = 4;
 export const lastMoment = moments.kind.length - 1;
 
-// Functions with no name are told apart by their line.
-const named = (name, line) =>
-  line > 0 ? name.replace(/^(<lambda>|\(anonymous\))/, `λ:${line}`) : name;
-// A line of a package would be taken for one of the program's.
-export function labelOf(job) {
-  const [name, owner] = [strings[jobs.label[job]], strings[jobs.package[job]]];
-  return owner ? `${owner}: ${name.replace("(anonymous)", "λ")}` : named(name, jobs.line[job]);
-}
-export const callName = (call) => named(strings[calls.name[call]], moments.line[calls.first[call]]);
-
+export const labelOf = (job) => strings[jobs.label[job]];
+export const callName = (call) => strings[calls.name[call]];
 export const queueOf = (job) => (job < 0 ? "" : strings[jobs.queue[job]]);
 
 // The jobs that a package queued, and that neither print nor run the program's own code.

@@ -1,7 +1,7 @@
 // Paints lanes, the ruler and links on a canvas. `view` says where things go; see timeline.js.
 
-import { element, formatMs, queueColour } from "./dom.js";
-import { barText } from "./lanes.js";
+import { element, formatMs, KEPT_ENDING, queueColour } from "./dom.js";
+import { barText, warningText } from "./lanes.js";
 import { firstIndex, jobs, lastMoment, moments, queueOf, spans, strings } from "./model.js";
 
 // A canvas cannot read CSS variables, so each colour is resolved once through an element.
@@ -31,8 +31,9 @@ function write(pen, colour, text, x, y, width) {
   const fits = Math.floor((characters.length * width * 1.15) / pen.measureText(text).width);
   if (fits < Math.min(3, characters.length)) return;
   pen.fillStyle = colour;
-  const shown = fits < characters.length ? `${characters.slice(0, fits - 1).join("")}…` : text;
-  pen.fillText(shown, x, y, width);
+  const ending = fits > KEPT_ENDING ? characters.slice(-Math.min(KEPT_ENDING, fits >> 1)) : [];
+  const start = characters.slice(0, fits - 1 - ending.length);
+  pen.fillText(fits < characters.length ? [...start, "…", ...ending].join("") : text, x, y, width);
 }
 
 function paintBar(pen, view, bar, left, right) {
@@ -59,12 +60,36 @@ function paintBar(pen, view, bar, left, right) {
     pen.setLineDash(isWaiting ? [3, 2] : []);
     pen.strokeRect(start + 0.5, top + 0.5, width - 1, height - 1);
   }
-  if (height < view.rem * 0.8) return;
+  if (height < view.rem * 0.8 || spans.is_warning[bar.span]) return;
   const text = barText(bar);
   const roomAfter = Math.min(view.width, view.x(bar.nextLeft ?? 2)) - right - 6;
   const goesAfter = roomAfter > width && pen.measureText(text).width > width - 5;
   const [x, room] = goesAfter ? [right + 2, roomAfter] : [start + 3, width - 5];
   write(pen, colour("ink"), text, x, top + height / 2 + 0.5, room);
+  if (goesAfter) bar.textRight = x + Math.min(room, pen.measureText(text).width);
+}
+
+// Gives how many had no room. The gap that dropped frames leave is before their bar.
+function paintWarnings(pen, view, lane) {
+  let free = view.gutter;
+  let skipped = 0;
+  for (const bar of lane.bars) {
+    const [left, right] = [view.x(bar.left), view.x(bar.right)];
+    if (!spans.is_warning[bar.span] || right < view.gutter || left > view.width) continue;
+    const text = warningText(bar);
+    const width = pen.measureText(text).width + 6;
+    const beside = lane.name === "frames" ? left - width : right;
+    const x = Math.min(Math.max(right - left > width ? left : beside, free), view.width - width);
+    if (x < free || x > right + 1) {
+      skipped++;
+      continue;
+    }
+    const [top, height] = [view.top(bar), lane.rowHeight];
+    fill(pen, view.colour("panel"), 1, x + 1, top, width - 2, height);
+    write(pen, view.colour("danger"), text, x + 3, top + height / 2 + 0.5, width);
+    [bar.textLeft, bar.textRight, free] = [x, x + width, x + width];
+  }
+  return skipped;
 }
 
 function paintLane(pen, view, lane) {
@@ -79,6 +104,7 @@ function paintLane(pen, view, lane) {
   // A bar that adds no pixel to its row is skipped, so that the width bounds the painting.
   const painted = new Map();
   for (const bar of lane.bars) {
+    if (bar.textRight) bar.textLeft = bar.textRight = undefined;
     const left = Math.max(gutter, view.x(bar.left));
     const right = Math.min(width, view.x(bar.right));
     if (right < gutter || left > width) continue;
@@ -88,6 +114,7 @@ function paintLane(pen, view, lane) {
     painted.set(row, right);
     paintBar(pen, view, bar, left, right);
   }
+  lane.unwritten = lane.bars[0].style === "span" ? paintWarnings(pen, view, lane) : 0;
 }
 
 function* evenTicks(view) {
@@ -116,17 +143,21 @@ function* momentTicks(view) {
   }
 }
 
+// Gives the ruler's labels, which stay in sight while the lanes scroll.
 export function paintLanes(pen, view) {
   const { colour, rem, width, height } = view;
   pen.font = `${rem * 0.88}px ${getComputedStyle(document.body).fontFamily}`;
   pen.textBaseline = "middle";
+  const labels = [];
   for (const [x, time] of view.axis.toScale ? evenTicks(view) : momentTicks(view)) {
     fill(pen, colour("rule"), 1, Math.round(x), 0, 1, height);
     const text = formatMs(time);
     if (x + 4 + pen.measureText(text).width > width) continue;
-    write(pen, colour("soft"), text, x + 4, rem * 0.6, width);
+    labels.push(element("span", "", text));
+    labels.at(-1).style.left = `${Math.round(x)}px`;
   }
   for (const lane of view.lanes) paintLane(pen, view, lane);
+  return labels;
 }
 
 // An arrow from the place `at` on one bar to the place `target` on another.
@@ -153,6 +184,6 @@ export function paintCursor(pen, view, place) {
   const x = Math.max(view.gutter - 1, view.x(place));
   fill(pen, view.colour("panel"), 0.2, x, 0, Math.max(0, view.width - x), view.height);
   if (x < view.gutter) return;
-  fill(pen, view.colour("accent"), 1, x - 1, view.rem * 1.1, 2, view.height);
-  pen.fill(new Path2D(`M${x} ${view.rem * 1.5}l-5 -6h10z`));
+  fill(pen, view.colour("accent"), 1, x - 1, 0, 2, view.height);
+  pen.fill(new Path2D(`M${x} 6l-5 -6h10z`));
 }

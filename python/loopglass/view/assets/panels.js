@@ -1,29 +1,41 @@
-// The state of the loop at one moment: story, stack, queues, phase, waiting and output.
+// The state of the loop at one moment: story, stack, queues, phase and waiting.
 
-import { byId, element, formatMs, formatNumber, reveal, tinted } from "./dom.js";
+import {
+  byId,
+  chip,
+  element,
+  empty,
+  formatMs,
+  formatNumber,
+  linked,
+  more,
+  reveal,
+  tinted,
+} from "./dom.js";
 import {
   DRAW,
   END,
-  firstIndex,
   jobs,
   labelOf,
   model,
   moments,
-  output,
   PICK,
   placements,
   queueOf,
   queuesAt,
   RUN,
   SLEEP,
+  sleeps,
   stackAt,
   strings,
 } from "./model.js";
+import { showOutput } from "./output.js";
+import { showPromises } from "./promises.js";
 import { showSource } from "./source.js";
 
 const MAX_FRAMES = 40;
 const MAX_WAITING = 24;
-const MAX_OUTPUT_LINES = 100;
+const MAX_QUEUED = 8;
 const FLIGHT_MS = 320;
 const ROLES = {
   await: "resumes after await",
@@ -33,28 +45,36 @@ const ROLES = {
   gather: "counts one input",
 };
 
-const usedQueues = new Set([...new Set(jobs.queue)].map((name) => strings[name]));
-const empty = (text) => element("li", "empty", text);
-const more = (count, what = "") => element("li", "more", `+${formatNumber(count)} ${what}`);
+// Why the loop may sleep though a queue is not empty.
+const HELD_BACK = {
+  animation_frame: "animation callbacks wait for the next frame",
+  idle: "idle callbacks wait for an idle period",
+};
 
-function chip(tag, text, queue, detail) {
-  const node = tinted(element(tag, "chip", element("span", "", text)), queue);
-  if (detail) node.append(element("small", "", detail));
-  node.title = text;
-  return node;
-}
+const usedQueues = new Set([...new Set(jobs.queue)].map((name) => strings[name]));
 
 function placementChip(placement, moment, detail) {
   const job = placements.job[placement];
   const node = chip("li", labelOf(job), queueOf(job), detail);
   node.dataset.job = job;
-  if (jobs.first[job] >= 0) node.dataset.moment = jobs.first[job];
+  linked(node, jobs.first[job], jobs.source[job], jobs.line[job]);
   node.classList.toggle("fresh", placements.first[placement] === moment);
   node.classList.toggle("next", moments.job[moment] === job);
   return node;
 }
 
-function showStory(moment) {
+function whyAsleep(moment, loop, queues) {
+  const sleep = sleeps.moment.indexOf(moment);
+  const who = model.loops.length > 1 ? loop.name : "the loop";
+  const effect = `${who} sleeps for ${formatMs(sleeps.until[sleep] - sleeps.since[sleep])}`;
+  const held = loop.queues.filter((name) => queues.get(name)?.size > 0);
+  if (!held.length) return `Nothing can run yet, so ${effect}.`;
+  const causes = held.map((name) => HELD_BACK[name] ?? `the ${name} queue's turn has not come`);
+  const cause = causes.join(", and ");
+  return `${cause[0].toUpperCase()}${cause.slice(1)}, so ${effect}.`;
+}
+
+function showStory(moment, queues) {
   const job = moments.job[moment];
   const kind = moments.kind[moment];
   tinted(byId("story"), queueOf(job));
@@ -71,11 +91,8 @@ function showStory(moment) {
   }
   const loop = model.loops[moments.loop[moment]];
   if (kind === SLEEP) {
-    const next = moments.loop.indexOf(moments.loop[moment], moment + 1);
-    const sleepMs = moments.time.at(next) - moments.time[moment];
-    const who = model.loops.length > 1 ? loop.name : "the loop";
     byId("headline").replaceChildren(element("b", "", "Asleep"));
-    byId("why").textContent = `Nothing can run yet, so ${who} sleeps for ${formatMs(sleepMs)}.`;
+    byId("why").textContent = whyAsleep(moment, loop, queues);
     return;
   }
   const parts = [
@@ -116,24 +133,25 @@ function showStack(moment, frames) {
 
 function showQueues(moment, queues) {
   const names = model.loops[moments.loop[moment]].queues;
-  const pane = byId("queues");
-  const nameWidth = 2.2 + 0.55 * Math.max(...names.map((name) => name.length));
-  pane.style.setProperty("--name-width", `${nameWidth}rem`);
-  const rem = Number.parseFloat(getComputedStyle(pane).fontSize);
-  const room = Math.max(2, Math.floor((pane.clientWidth / rem - nameWidth) / 4.6));
   const rows = names.map((name) => {
     const { size, head } = queues.get(name) ?? { size: 0, head: [] };
-    const shown = head.slice(0, size > room ? room - 1 : room);
+    const shown = head.slice(0, size > MAX_QUEUED ? MAX_QUEUED - 1 : size);
     const list = element("ol", "", ...shown.map((placement) => placementChip(placement, moment)));
     if (size > shown.length) list.append(more(size - shown.length));
     list.title = head.map((placement) => labelOf(placements.job[placement])).join("\n");
     const row = tinted(element("div", "queue", element("h3", "", name), list), name);
     row.dataset.queue = name;
-    row.classList.toggle("unused", !usedQueues.has(name));
+    row.classList.toggle("unused", !size && !usedQueues.has(name));
     row.classList.toggle("active", name === queueOf(moments.job[moment]));
     return row;
   });
+  const used = names.filter((name) => usedQueues.has(name));
+  const pane = byId("queues");
+  pane.style.setProperty("--name-length", Math.max(0, ...used.map((name) => name.length)));
+  byId("state").style.setProperty("--queue-rows", used.length);
   pane.replaceChildren(...rows);
+  const active = pane.querySelector(".active");
+  if (active) reveal(pane, active.querySelector(".chip") ?? active);
 }
 
 function showPhase(moment) {
@@ -156,22 +174,7 @@ function showWaiting(moment, { size, head } = { size: 0, head: [] }) {
   });
   if (size > head.length) items.push(more(size - head.length, "more"));
   byId("waiting").replaceChildren(...(size ? items : [empty("nothing")]));
-}
-
-function showOutput(moment) {
-  const count = firstIndex(output.moment.length, (line) => output.moment[line] > moment);
-  const start = Math.max(0, count - MAX_OUTPUT_LINES);
-  const rows = start ? [element("div", "empty", `${formatNumber(start)} earlier lines`)] : [];
-  for (let line = start; line < count; line++) {
-    const row = element("div", output.is_error[line] ? "error" : "", strings[output.text[line]]);
-    row.classList.toggle("fresh", output.moment[line] === moment);
-    row.dataset.moment = output.moment[line];
-    rows.push(tinted(row, queueOf(moments.job[output.moment[line]])));
-  }
-  byId("output").replaceChildren(...rows);
-  if (rows.length) reveal(byId("output"), rows.at(-1));
-  const total = formatNumber(output.moment.length);
-  byId("output-count").textContent = `${formatNumber(count)} of ${total}`;
+  byId("waiting-count").textContent = `${size ? `${formatNumber(size)} ` : ""}in no queue yet`;
 }
 
 function chipPlaces() {
@@ -211,11 +214,12 @@ export function showPanels(moment, animated) {
   const before = animated && chipPlaces();
   const frames = stackAt(moment);
   const queues = queuesAt(moment, MAX_WAITING);
-  showStory(moment);
+  showStory(moment, queues);
   showStack(moment, frames);
   showQueues(moment, queues);
   showPhase(moment);
   showWaiting(moment, queues.get("waiting"));
+  showPromises(moment);
   showOutput(moment);
   showSource(moment, frames);
   if (before) animateMoves(before);

@@ -1,7 +1,9 @@
 // Playback: which moment is shown, and the controls that move it.
 
 import { byId, clamp, element } from "./dom.js";
+import { listenToKeys } from "./keys.js";
 import {
+  calls,
   foldable,
   jobs,
   lastMoment,
@@ -10,6 +12,8 @@ import {
   neighbouringPick,
   output,
   PICK,
+  placements,
+  promises,
   strings,
   unfolded,
 } from "./model.js";
@@ -19,23 +23,6 @@ import { Timeline } from "./timeline.js";
 
 const LINE_MS = 900;
 const PICK_MS = 2000; // long enough to read the reason
-const KEYS = {
-  " ": "play",
-  ArrowLeft: "back",
-  ArrowRight: "forward",
-  ArrowUp: "previous-step",
-  ArrowDown: "next-step",
-  PageUp: "previous-step",
-  PageDown: "next-step",
-  Home: "first",
-  End: "last",
-  "+": "zoom-in",
-  "=": "zoom-in",
-  "-": "zoom-out",
-  0: "zoom-fit",
-  t: "theme",
-  f: "fullscreen",
-};
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 const prefersStill = matchMedia("(prefers-reduced-motion: reduce)");
@@ -82,15 +69,6 @@ function switchTheme() {
   timeline.measure();
 }
 
-function pressKey(event) {
-  if (!Object.hasOwn(KEYS, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
-  // Controls keep the keys that work them.
-  if (event.target.matches("select")) return;
-  if (event.key === " " && event.target.matches("button:focus-visible, [type=checkbox]")) return;
-  event.preventDefault();
-  byId(KEYS[event.key]).click();
-}
-
 const actions = {
   first: () => seek(0),
   "previous-step": () => seek(neighbouringPick(current, -1)),
@@ -106,18 +84,17 @@ const actions = {
       : document.documentElement.requestFullscreen(),
 };
 for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
-// A clicked button gives up the focus, so that Space goes on meaning play.
-document.addEventListener(
-  "click",
-  (event) => event.detail && event.target.closest("button")?.blur(),
-);
-document.addEventListener("keydown", pressKey);
+listenToKeys();
 byId("state").onclick = (event) => {
   const target = event.target.closest("[data-moment]");
-  if (target && getSelection().isCollapsed) seek(Number(target.dataset.moment));
+  if (!target || (event.detail && !getSelection().isCollapsed)) return;
+  const pane = target.closest(".scroll");
+  seek(Number(target.dataset.moment));
+  if (!event.detail) pane.focus(); // What had the focus is gone.
 };
-byId("state").onpointerover = (event) =>
-  pointAt(event.target.closest("[data-job]")?.dataset.job ?? -1);
+for (const type of ["pointerover", "focusin"]) {
+  byId("state").addEventListener(type, (event) => pointAt(event.target));
+}
 scrubber.max = lastMoment;
 scrubber.oninput = () => seek(scrubber.valueAsNumber);
 if (!document.fullscreenEnabled) byId("fullscreen").style.display = "none";
@@ -126,7 +103,14 @@ byId("notes").append(...model.notes.map((note) => element("li", "", note)));
 byId("longest").textContent = [...new Set(jobs.why)]
   .map((why) => strings[why])
   .reduce((longest, why) => (why.length > longest.length ? why : longest), "");
-byId("state").style.setProperty("--output-lines", output.text.length);
+// A panel gets room for the most that it will hold, and none if it will stay empty.
+const deepest = calls.depth.reduce((a, b) => Math.max(a, b), 0);
+byId("state").style.setProperty("--stack-rows", Math.min(deepest + 1, 3));
+byId("state").style.setProperty("--output-rows", clamp(output.text.length, 2, 12));
+byId("state").style.setProperty("--promise-rows", clamp(new Set(promises.number).size, 1, 7));
+byId("promises-panel").hidden = !promises.number.length;
+byId("waiting-panel").hidden = !placements.queue.includes(strings.indexOf("waiting"));
+byId("output-panel").hidden = !output.text.length;
 byId("clock-name").textContent = `${model.host} · ${model.clock} clock`;
 
 const timeline = new Timeline(seek);

@@ -1,7 +1,7 @@
 // The source pane: coloured text, with the current line and its callers marked.
 
-import { byId, element, reveal, tinted } from "./dom.js";
-import { jobs, model, moments, queueOf } from "./model.js";
+import { byId, element, formatNumber, reveal, tinted } from "./dom.js";
+import { calls, jobs, model, moments, PICK, queueOf } from "./model.js";
 
 const QUOTED = String.raw`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`;
 const GRAMMARS = {
@@ -43,6 +43,7 @@ function colouredLines({ text, language, first_line }) {
   return lines;
 }
 
+const jobsWithCalls = new Set(calls.job);
 const listings = new Map();
 let shownSource = -1;
 const markedLines = new Set();
@@ -56,7 +57,14 @@ function showListing(source) {
     listings.set(source, listing);
   }
   shownSource = source;
-  byId("source").replaceChildren(listings.get(source));
+  const { lines_before, lines_after } = model.sources[source];
+  const leftOut = (count, where) =>
+    count ? element("p", "empty", `${formatNumber(count)} ${where} lines are not shown`) : "";
+  byId("source").replaceChildren(
+    leftOut(lines_before, "earlier"),
+    listings.get(source),
+    leftOut(lines_after, "later"),
+  );
 }
 
 function markLine(source, number, className) {
@@ -76,7 +84,9 @@ export function showSource(moment, frames) {
   for (const line of markedLines) line.className = "line";
   markedLines.clear();
   const job = moments.job[moment];
-  const origin = job < 0 ? { source: -1 } : { source: jobs.source[job], line: jobs.line[job] };
+  // Once a step has run a line, a mark on the line that scheduled it would look like a jump back.
+  const hasOrigin = job >= 0 && (moments.kind[moment] === PICK || !jobsWithCalls.has(job));
+  const origin = hasOrigin ? { source: jobs.source[job], line: jobs.line[job] } : { source: -1 };
   const place = frames[0] ?? origin;
   showListing(place.source >= 0 ? place.source : Math.max(shownSource, 0));
   for (const frame of frames.slice(1)) markLine(frame.source, frame.line, "caller");
@@ -87,9 +97,10 @@ export function showSource(moment, frames) {
   byId("source-name").textContent = words.filter(Boolean).join(" · ");
 }
 
-// Marks the line that scheduled the job under the pointer; -1 for none.
-export function pointAt(job) {
+// Marks the line of what is under the pointer or has the focus.
+export function pointAt(node) {
   document.querySelector(".pointed")?.classList.remove("pointed");
-  const line = markLine(jobs.source[job] ?? -1, jobs.line[job], "pointed");
+  const { source = -1, line: number, job = -1 } = node.closest("[data-source]")?.dataset ?? {};
+  const line = markLine(Number(source), Number(number), "pointed");
   if (line) tinted(line, queueOf(job));
 }

@@ -1,6 +1,6 @@
 // The timeline's geometry and input: zoom, pan, hover and click.
 
-import { byId, clamp, reveal } from "./dom.js";
+import { byId, clamp, formatNumber, reveal } from "./dom.js";
 import { barMoment, describeBar, layOut, makeAxis } from "./lanes.js";
 import { firstIndex, jobs, lastMoment, moments } from "./model.js";
 import { makePalette, paintArrow, paintCursor, paintLanes } from "./painter.js";
@@ -52,9 +52,9 @@ export class Timeline {
     const rowsOf = (lane) => Math.min(lane.rows, lane.maxRows);
     const sum = (size) => this.lanes.reduce((total, lane) => total + size(lane), 0);
     const margin = (lane) => 4 + (lane.heading ? rem * 1.3 : 0);
-    const room = innerHeight * 0.34 - rem * 4 - sum(margin);
+    const room = innerHeight * 0.35 - rem * 4 - sum(margin);
     this.rowHeight = Math.floor(clamp(room / sum(rowsOf), rem * 1.05, rem * 1.45));
-    let y = Math.round(rem * 1.3);
+    let y = 0;
     for (const lane of this.lanes) {
       lane.top = Math.round(y + margin(lane));
       lane.rowHeight = (this.rowHeight * rowsOf(lane)) / lane.rows;
@@ -80,15 +80,25 @@ export class Timeline {
 
   repaint() {
     const pen = this.freshPen(this.backdrop);
-    paintLanes(pen, this);
+    byId("ruler").replaceChildren(...paintLanes(pen, this));
+    const notes = [];
     const inSight = (bar) => bar && bar.right >= this.from && bar.left <= this.to;
-    const some = (list) => list.filter((_, at) => at % Math.ceil(list.length / MAX_LINKS) === 0);
+    const some = (list) => {
+      const stride = Math.ceil(list.length / MAX_LINKS);
+      if (stride > 1) notes.push(`1 arrow in ${formatNumber(stride)} is drawn: zoom in for all`);
+      return list.filter((_, at) => at % stride === 0);
+    };
     for (const { from, at, to } of some(this.arrows.filter((arrow) => inSight(arrow.to)))) {
       paintArrow(pen, this, "accent", from, clamp(at, from.start, from.right), to, to.start);
     }
     if (byId("all-links").checked) {
       for (const bar of some(this.bars.filter(inSight))) this.paintLink(pen, bar.job, "soft");
     }
+    for (const { name, overlaps, unwritten } of this.lanes) {
+      if (overlaps) notes.push(`${name}: ${formatNumber(overlaps)} more share the rows shown`);
+      if (unwritten) notes.push(`${name}: zoom in to read ${formatNumber(unwritten)} more ⚠`);
+    }
+    byId("timeline-notes").textContent = notes.join(" · ");
     this.paintMoment();
   }
 
@@ -148,7 +158,16 @@ export class Timeline {
     const lane = this.lanes.findLast((candidate) => candidate.top <= offsetY);
     const row = lane && Math.floor((offsetY - lane.top) / lane.rowHeight);
     const [low, high] = [this.placeAt(offsetX - 2), this.placeAt(offsetX + 2)];
-    return lane?.bars.find((bar) => bar.row === row && bar.left <= high && bar.right >= low);
+    const bars = lane?.bars.filter((bar) => bar.row === row) ?? [];
+    const place = this.placeAt(offsetX);
+    // Bars that share a row overlap. A box or a name counts before the thin line of a queued one.
+    const tests = [
+      (bar) => (bar.start ?? bar.left) <= place && place <= bar.right,
+      (bar) => (bar.textLeft ?? this.x(bar.right)) <= offsetX && offsetX <= bar.textRight,
+      (bar) => (bar.start ?? bar.left) <= high && bar.right >= low,
+      (bar) => bar.left <= high && bar.right >= low,
+    ];
+    return tests.map((test) => bars.findLast(test)).find(Boolean);
   }
 
   momentAt(x) {
