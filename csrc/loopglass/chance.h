@@ -62,6 +62,8 @@ typedef enum lg_choice_kind {
   LG_CHOICE_POOL,
 } lg_choice_kind;
 
+/* With costs, a further option of LG_CHOICE_FRAME: a page's first frame is over a beat late. */
+#define LG_SLOW_FIRST_FRAME 2
 #define LG_MAX_JITTER_MS 1000
 
 /* A choice that doesn't take option 0. The ordinal counts the earlier choices of its kind. */

@@ -129,10 +129,11 @@ def test_a_frame_goes_first_only_after_100_ms_without_one(loop):
     [
         (0, {"timer frame", "frame timer"}),
         (10, {"timer frame", "frame timer"}),
-        (25, {"frame timer"}),
+        (25, {"timer frame", "frame timer"}),  # as in Chromium, while a page loads
+        (50, {"frame timer"}),
     ],
 )
-def test_the_first_frame_comes_within_one_beat(delay, expected):
+def test_the_first_frame_comes_within_a_beat_and_the_loading(delay, expected):
     def main(loop):
         loop.request_animation_frame(lambda: print("frame"))
         loop.set_timeout(print, delay, "timer")

@@ -5,6 +5,8 @@
 
 /* From asking for a frame to its place among the tasks: the compositor is another thread. */
 #define FRAME_LATENCY_NS (LG_NS_PER_MS / 4)
+/* How much longer than a beat the first frame may take, while the page is still loading. */
+#define FIRST_FRAME_NS (25 * LG_NS_PER_MS)
 #define FRAME_OVERDUE_NS (100 * LG_NS_PER_MS)
 #define MAX_IDLE_PERIOD_NS (50 * LG_NS_PER_MS)
 #define MIN_IDLE_PERIOD_NS LG_NS_PER_MS
@@ -103,7 +105,10 @@ static bool has_arrived(lg_loop *loop, browser_frames *frames) {
   int64_t now_ns = lg_clock_now(&loop->clock);
   bool is_due = now_ns >= frames->arrival_ns;
   bool is_open = lg_browser_frame_is_unsettled(loop) && now_ns < frames->latest_ns;
-  bool is_other_way = is_open && lg_choose(loop, LG_CHOICE_FRAME, 2);
+  bool may_be_slow = is_due && frames->ended_ns == LONG_AGO_NS && loop->clock.costs;
+  uint32_t taken = is_open ? lg_choose(loop, LG_CHOICE_FRAME, 2 + may_be_slow) : 0;
+  if (taken == LG_SLOW_FIRST_FRAME) frames->latest_ns += FIRST_FRAME_NS;
+  bool is_other_way = taken;
   if (is_due && is_other_way) {
     frames->postponed = true;
     frames->arrival_ns = frames->latest_ns;

@@ -35,7 +35,10 @@ _DEPARTURE = re.compile(r"([a-z_]+)([0-9]{1,9})(?:\.([1-9][0-9]{0,8}))?")
 
 
 def _has_cost(departures: Departures) -> bool:
-    return any(kind == lib.LG_CHOICE_COST for kind, _, _ in departures)
+    slow_frame = lib.LG_CHOICE_FRAME, lib.LG_SLOW_FIRST_FRAME
+    return any(
+        kind == lib.LG_CHOICE_COST or (kind, option) == slow_frame for kind, _, option in departures
+    )
 
 
 def is_timed(loop: TraceLoop) -> bool:
