@@ -61,15 +61,20 @@ def _compare(main: Main, options: argparse.Namespace) -> int:
     return 0
 
 
-def run_file(options: argparse.Namespace) -> int:
-    """Gives the exit status."""
-    main = load_program(options.file, options.kind, options.arguments, options.click or ())
+def complete_options(main: Main, options: argparse.Namespace) -> None:
+    """Fills in the host, with its rules, and the size of the pool."""
     options.host = options.host or host_for(main, has_routes=bool(options.routes))
     options.pool_size = options.pool_size or _pool_size_in_environment()
     try:
         options.host = with_rules(options.host, options.rules)
     except (TypeError, ValueError) as error:
         raise NotAProgram(f"--rule: {error}") from None
+
+
+def run_file(options: argparse.Namespace) -> int:
+    """Gives the exit status."""
+    main = load_program(options.file, options.kind, options.arguments, options.click or ())
+    complete_options(main, options)
     try:
         if options.compare is not None:
             return _compare(main, options)
