@@ -121,7 +121,7 @@ static PyObject *add_callback(aio_loop *self, PyObject *handle) {
 static bool read_seconds(const call *given, double *seconds) {
   PyObject *time = given->args[0];
   if (time == Py_None) return PyErr_Format(PyExc_TypeError, "%s cannot be None", given->time_name);
-  *seconds = PyFloat_CheckExact(time) ? PyFloat_AS_DOUBLE(time) : PyFloat_AsDouble(time);
+  *seconds = PyLong_CheckExact(time) ? PyLong_AsDouble(time) : PyFloat_AsDouble(time);
   return *seconds != -1 || !PyErr_Occurred();
 }
 

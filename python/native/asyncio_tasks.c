@@ -24,14 +24,22 @@ static void set(PyObject *record, int field, long value) {
   if (number) PyList_SetItem(record, field, number);
 }
 
-static bool is_users(PyObject *code) {
+static bool is_library(PyObject *file) {
   for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(aio.library_paths); i++) {
-    if (PyUnicode_Tailmatch(((PyCodeObject *)code)->co_filename,
-                            PyTuple_GET_ITEM(aio.library_paths, i), 0, PY_SSIZE_T_MAX, -1)) {
-      return false;
-    }
+    PyObject *path = PyTuple_GET_ITEM(aio.library_paths, i);
+    if (PyUnicode_Tailmatch(file, path, 0, PY_SSIZE_T_MAX, -1)) return true;
   }
-  return true;
+  return false;
+}
+
+/* It is asked several times for each step, mostly about the same two files. */
+static bool is_users(PyObject *code) {
+  static PyObject *last_files[2]; /* a library's, and the user's */
+  PyObject *file = ((PyCodeObject *)code)->co_filename;
+  if (file == last_files[0] || file == last_files[1]) return file == last_files[1];
+  bool answer = !is_library(file);
+  Py_XSETREF(last_files[answer], Py_NewRef(file));
+  return answer;
 }
 
 /* The codes in a place are borrowed from frames and coroutines that outlast its use. */

@@ -9,9 +9,10 @@ import importlib
 import os
 import signal
 import sys
+import tempfile
 import unittest
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from unittest import mock
 
 # For each module, the classes that run on a whole loop. The others are of mocks.
@@ -30,7 +31,7 @@ SUITES = {
     "test_waitfor": ["AsyncioWaitForTest"],
 }
 LOOPS = ("asyncio", "loopglass.asyncio", "uvloop")
-SECONDS_FOR_EACH = 10
+SECONDS_FOR_EACH = 6
 
 
 def all_tests():
@@ -51,17 +52,30 @@ def outcome_here(test, loop_name):
     if loop_name != "asyncio":
         policy = type(asyncio.get_event_loop_policy())
         mock.patch.object(policy, "new_event_loop", lambda _: new_loop()).start()
-        test.create_event_loop = test.new_loop = new_loop
-    # These script the clock of a loop that is made for them, so they would test no other.
-    test.new_test_loop = lambda *_, own=getattr(test, "new_test_loop", None): (
-        used_mock.append(True) or own(*_)
-    )
-    used_mock, result = [], unittest.TestResult()
-    test.run(result)
+        test.create_event_loop = new_loop
+    result = unittest.TestResult()
+
+    def new_test_loop(clock_script=None):
+        """A test that scripts the clock of a mock loop would test no other."""
+        if clock_script:
+            test.skipTest("it needs a mock")
+        test.set_event_loop(loop := new_loop())
+        return loop
+
+    def close_loop(loop):
+        """The suite's own reads private attributes, which uvloop lacks."""
+        if not loop.is_closed():
+            loop.run_until_complete(loop.shutdown_default_executor())
+            loop.close()
+
+    if hasattr(test, "new_test_loop"):
+        test.new_test_loop, test.close_loop = new_test_loop, close_loop
+    test.new_loop = new_loop
+    unittest.TestSuite([test]).run(result)
     if result.skipped:
         return "skipped"
     problems = [text.strip().splitlines()[-1] for _, text in result.errors + result.failures]
-    return problems[0][:150] if problems else "mock" * bool(used_mock)
+    return problems[0][:150] if problems else ""
 
 
 def outcome(test, loop_name):
@@ -96,6 +110,7 @@ def main(wanted):
                 its_failures[test.id().removeprefix("test.test_asyncio.")] = problem
     ours, uvloops = failures.values()
     print(f"Of {count} tests, we pass {count - len(ours)} and uvloop {count - len(uvloops)}.")
+    print("Failures of uvloop:", dict(Counter(text.partition(":")[0] for text in uvloops.values())))
     by_cause = defaultdict(list)
     for name, problem in ours.items():
         by_cause[problem].append(name + " (uvloop passes)" * (name not in uvloops))
@@ -105,4 +120,6 @@ def main(wanted):
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        sys.exit(main(sys.argv[1:]))

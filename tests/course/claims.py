@@ -120,3 +120,10 @@ def races_lesson(value, printed, names):
     assert value["fixed"].complete
     assert value["fixed"].failure is None
     assert value["gaps"] == {50: True, 100: True, 150: True, 200: False, 300: False}
+
+
+def asyncio_lesson(value, printed, names):
+    starts, ends = ["a starts", "b starts"], ["a ends", "b ends", "main ends"]
+    assert value["in-js"].output == [*starts, "main waits", *ends, "timer"]
+    assert value["in-asyncio"].output == ["main waits", *starts, "timer", *ends]
+    assert value["no-pause"] == ["a1", "a2", "b1", "b2"]

@@ -73,6 +73,11 @@ class _Explainer:
                 f"{other} is a timer. Even with no delay, a timer joins the ready queue only when "
                 f"a turn begins, behind what is there and behind finished I/O; {one} was there."
             )
+        if early.reason == "ready_timer" and late.reason == "ready_oldest":
+            return (
+                f"{one} was due, and joined the ready queue when a turn began. {other} was queued "
+                f"only later. {_NO_OVERTAKING}."
+            )
         if late.reason == "ready_io":
             return (
                 f"{other} follows I/O or a thread, which joins the back of the ready queue once it "
