@@ -25,6 +25,9 @@ int lg_tasks_set_priority(lg_loop *loop, lg_job *const *handles, size_t count,
                           lg_priority priority);
 int lg_request_animation_frame(lg_loop *loop, lg_callback callback, lg_job **handle);
 int lg_request_idle_callback(lg_loop *loop, lg_callback callback, lg_job **handle);
+/* Runs the callback in the present or next frame, after the animation callbacks, which is where
+ * resize observers go. It is no step, but what it passes to lg_continue_task can be. */
+int lg_before_drawing(lg_loop *loop, lg_callback callback);
 int lg_task_cancel(lg_loop *loop, lg_job *handle);
 /* From the group of a task's LG_EVENT_SCHEDULED: how urgent it is. The lower goes first. */
 uint32_t lg_task_level(uint32_t group);

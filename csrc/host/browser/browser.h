@@ -38,7 +38,8 @@ enum {
   LIST_DUE,                                   /* those that wait for the next batch */
   LIST_ANIMATING,                             /* the animation callbacks that this frame will run */
   LIST_ANIMATIONS,
-  LIST_IDLING, /* the idle callbacks that this idle period will run */
+  LIST_BEFORE_DRAWING, /* hidden jobs that follow a frame's animation callbacks */
+  LIST_IDLING,         /* the idle callbacks that this idle period will run */
   LIST_IDLE,
   LIST_REPEATING, /* under interval_drift: `to_repeat`, after its callback. No snapshot shows it */
   LIST_COUNT,

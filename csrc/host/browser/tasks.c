@@ -209,6 +209,16 @@ int lg_continue_task(lg_loop *loop, lg_callback callback, bool is_step) {
   return 0;
 }
 
+int lg_before_drawing(lg_loop *loop, lg_callback callback) {
+  int status = lg_page_change(loop, true, 0); /* which makes sure of a frame */
+  if (status) return lg_refuse(loop, &callback, status);
+  lg_job *job = lg_job_at(loop, 0, LG_ROLE_CALL, &callback);
+  if (!job) return -ENOMEM;
+  job->flags = LG_JOB_HIDDEN;
+  lg_job_ready(loop, job, browser_list(loop, LIST_BEFORE_DRAWING), LG_QUEUE_ANIMATION_FRAME);
+  return 0;
+}
+
 int lg_task_cancel(lg_loop *loop, lg_job *handle) {
   if (loop->closed) return 0;
   int status = lg_browser_check(loop);

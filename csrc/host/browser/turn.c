@@ -22,7 +22,8 @@ static lg_job *turn(lg_loop *loop, browser_state *browser) {
     LG_RUN_ALL(collect_tasks(loop, browser)); /* scripts run; due timers and I/O become tasks */
     browser_level level = most_urgent_level(loop, browser);
     if (begin_frame_if_next(loop, browser, level)) {
-      LG_RUN_ALL(lg_browser_take_animation_callback(loop)); /* requestAnimationFrame */
+      LG_RUN_ALL(lg_browser_take_animation_callback(loop));            /* requestAnimationFrame */
+      LG_RUN_ALL(lg_job_pop(browser_list(loop, LIST_BEFORE_DRAWING))); /* ResizeObserver */
       LG_RUN(lg_browser_draw_frame(loop));
       end_task(loop, browser);
     } else if (level < LEVEL_COUNT && (level == LEVEL_INPUT || !browser->frames.answers_input)) {

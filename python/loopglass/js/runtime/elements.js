@@ -17,7 +17,8 @@ function inlineHandler(element, name, code, line) {
   const compile = () => {
     const scopes = "with ($lg.scopes[0]) with ($lg.scopes[1]) with ($lg.scopes[2])";
     const wasMarking = $lgMarking;
-    $lg.scopes = [element.ownerDocument, element.form ?? {}, element];
+    const form = element.localName === "form" ? element : element.form;
+    $lg.scopes = [element.ownerDocument, form ? require("./forms").scopeOf(form) : {}, element];
     $lgMarking = false;
     try {
       const text = `${scopes} (function ${name}(event) {${code}\n})`;

@@ -272,6 +272,14 @@ Object.setPrototypeOf(
   new Proxy(Object.create(Element.prototype), { get: controlOrMember }),
 );
 
+// An inline handler sees a form's controls as variables.
+const scopeOf = (form) =>
+  new Proxy(form, {
+    has: (_, key) => key in form || form.elements.namedItem(key) !== null,
+    get: (_, key) => (typeof form[key] === "function" ? form[key].bind(form) : form[key]),
+    set: (_, key, value) => Reflect.set(form, key, value),
+  });
+
 // The names and values that the form would send.
 function entriesOf(form) {
   const isSent = (control) =>
@@ -303,5 +311,6 @@ module.exports = {
   groupOf,
   isTickable,
   resetting,
+  scopeOf,
   submitting,
 };

@@ -190,6 +190,7 @@ function runMainModule(file) {
 // A page's `<script type="module">`, which runs at once. The query tells inline ones apart.
 function runPageModule(file, query) {
   const record = records[file.filename + query] ?? define(file, query);
+  record.meta.url = file.url;
   if (record.status === "unlinked") startMain(record);
 }
 

@@ -1,0 +1,4 @@
+console.log("blocking script");
+function greet(name) {
+  return `Hello, ${name}`;
+}
