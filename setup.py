@@ -38,7 +38,7 @@ core = Extension(
     extra_compile_args=["-std=c11", "-pthread", *FLAGS],
     extra_link_args=["-pthread", f"-Wl,-install_name,@rpath/{LIBRARY}"]
     if MACOS
-    else ["-pthread", f"-Wl,-soname,{LIBRARY}", "-Wl,-Bsymbolic-functions"],
+    else ["-pthread", f"-Wl,-soname,{LIBRARY}", "-Wl,-Bsymbolic"],
 )
 native = Extension(
     "loopglass._native",
@@ -61,11 +61,21 @@ else:
     native.extra_link_args = ["-Wl,-rpath," + ("@loader_path" if MACOS else "$ORIGIN")]
 
 
+def zig_for_windows():
+    """The command for Zig's C compiler, which pip installs for a build on Windows."""
+    import ziglang
+
+    cpu = {"win-amd64": "x86_64", "win-arm64": "aarch64", "win32": "x86"}[TARGET]
+    zig = Path(ziglang.__file__).with_name("zig.exe").as_posix()
+    return f'"{zig}" cc -target {cpu}-windows-gnu -DNDEBUG'
+
+
 class Build(build_ext):
     def finalize_options(self):
         super().finalize_options()
         if os.name == "nt" and not self.compiler:
-            self.compiler = "mingw32"  # It runs CC, or gcc: the sources aren't written for MSVC.
+            self.compiler = "mingw32"  # It runs CC: the sources aren't written for MSVC.
+            os.environ["CC"] = os.environ.get("CC") or zig_for_windows()
 
     def get_ext_filename(self, fullname):
         path = Path(super().get_ext_filename(fullname))
