@@ -11,7 +11,7 @@ PYTHON_HEADERS = $(shell $(BIN)/python -c 'import sysconfig; print(sysconfig.get
 # Without cached bytecode, each process that the tests start compiles all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: build demo test stress fuzz coverage lint format bench dist clean
+.PHONY: build demo test stress fuzz coverage lint format bench wheels test-wheels clean
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -75,13 +75,14 @@ fuzz:
 	cd build/fuzz && ./target corpus -seed=$$(($(SEED) + 1)) -runs=$(FUZZ_RUNS) -max_len=96 \
 	  -entropic=0 -timeout=60
 
-# The wheel gets the oldest manylinux tag that the C library of this machine allows.
-dist: .venv/group-dist
-	rm -rf dist
-	$(BIN)/python -m build
-	PATH="$(CURDIR)/$(BIN):$$PATH" auditwheel repair --strip --wheel-dir dist dist/*-linux_*.whl
-	rm dist/*-linux_*.whl
-	$(BIN)/python -m tests.installs dist/* . git+file://$(CURDIR)
+# Needs Linux and micromamba. ONLY="windows pyodide" picks platforms, PYTHONS="3.12 3.13" versions.
+wheels: .venv/group-dist
+	$(BIN)/python -m python.wheels $(if $(ONLY),--only $(ONLY)) $(if $(PYTHONS),--python $(PYTHONS))
+
+# After `make wheels`. Needs Wine.
+test-wheels: .venv/group-dist
+	$(BIN)/python -m tests.wheels
+	$(BIN)/python -m tests.windows
 
 clean:
 	rm -rf .venv build dist python/*.egg-info python/loopglass/include python/loopglass/*.so

@@ -14,7 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 
 
-def check_install(source):
+def check_install(source, python=sys.executable):
     with tempfile.TemporaryDirectory() as folder:
 
         def run(*command, **variables):
@@ -22,7 +22,7 @@ def check_install(source):
             environment.pop("PYTHONPATH", None)
             return subprocess.check_output(command, cwd=folder, env=environment, text=True)
 
-        run(sys.executable, "-m", "venv", "venv")
+        run(python, "-m", "venv", "venv")
         no_compiler = {"CC": "false"} if source.endswith(".whl") else {}
         run("venv/bin/pip", "install", "--quiet", source, **no_compiler)
 
