@@ -67,6 +67,18 @@ int lg_io_configure(lg_loop *loop, const lg_io_options *options) {
   return options->backend ? lg_io_start(loop) : 0;
 }
 
+int lg_io_set_pool_size(lg_loop *loop, uint32_t size) {
+  int status = size && size <= LG_MAX_POOL_SIZE ? make_state(loop) : -EINVAL;
+  if (status) return status;
+  if (loop->io->work_pool) return -EBUSY;
+  loop->io->options.pool_size = size;
+  return 0;
+}
+
+uint32_t lg_io_pool_size(const lg_loop *loop) {
+  return loop->io ? loop->io->options.pool_size : LG_DEFAULT_POOL_SIZE;
+}
+
 int lg_io_describe(lg_loop *loop, lg_io_info *info) {
   int status = loop->io && loop->io->backend ? 0 : lg_io_start(loop);
   if (!status) *info = loop->io->info;

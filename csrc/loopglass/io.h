@@ -46,6 +46,10 @@ typedef struct lg_io_options {
 /* Optional, and before any I/O. A back end that is asked for by name starts now, or fails. */
 int lg_io_configure(lg_loop *loop, const lg_io_options *options);
 
+/* Changes the number of threads for lg_queue_work. Call it before the first work. */
+int lg_io_set_pool_size(lg_loop *loop, uint32_t size);
+uint32_t lg_io_pool_size(const lg_loop *loop);
+
 typedef struct lg_io_info {
   lg_backend_kind backend;
   int ring_error; /* why the system refused io_uring, or 0 */
@@ -184,5 +188,29 @@ typedef struct lg_written_file {
 const lg_written_file *lg_written_files(const lg_loop *loop);
 /* What was given or written for this path, until the loop is next used; NULL if nothing was. */
 const lg_written_file *lg_simulated_contents(const lg_loop *loop, const char *path);
+
+/* What a simulation has at a path. LG_NAME_ON_DISK leaves that to the real disk. */
+typedef enum lg_name_kind {
+  LG_NAME_ON_DISK,
+  LG_NAME_FILE,
+  LG_NAME_FOLDER,
+  LG_NAME_REMOVED
+} lg_name_kind;
+
+typedef struct lg_simulated_name {
+  const struct lg_simulated_name *first_child,
+      *next_sibling; /* those that are not left to the disk */
+  const char *path;  /* absolute, with forward slashes */
+  int64_t modified_ns;
+  lg_name_kind kind;
+} lg_simulated_name;
+
+/* NULL if the simulation has never heard of the path. */
+const lg_simulated_name *lg_simulated_name_of(const lg_loop *loop, const char *path);
+/* These two take effect at once, and apply none of a file system's rules. The first makes the path
+ * LG_NAME_FOLDER or LG_NAME_REMOVED. The second fills any gap before `start` with zeros. */
+int lg_simulate_name(lg_loop *loop, const char *path, lg_name_kind kind);
+int lg_simulate_write(lg_loop *loop, const char *path, size_t start, const char *bytes, size_t size,
+                      bool ends_there);
 
 #endif

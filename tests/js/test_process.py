@@ -53,7 +53,7 @@ def test_feature_tests_see_what_is_lacking():
     ("source", "name"),
     [
         ("require('fs').writeFile('a', '', { mode: 0o600 }, Object)", "'mode'"),
-        ("require('fs').writeFile('a', '', { flag: 'wx' }, Object)", "'wx'"),
+        ("require('fs').writeFile('a', '', { flag: 'as' }, Object)", "'as'"),
         ("require('fs').stat('a', { bigint: true }, Object)", "'bigint'"),
         ("require('fs').createWriteStream('a', { start: 3 })", "'start'"),
         ("require('net').connect({ port: 1, localPort: 2 })", "'localPort'"),

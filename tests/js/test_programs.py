@@ -125,7 +125,7 @@ def test_a_worker_ends_with_its_exit_code():
         ("setTimeout(() => { throw { code: 7 } })", "Uncaught { code: 7 }"),
         ("Promise.reject('\\0é')", "Uncaught '\\x00é'"),
         ("await Promise.reject(new Error('top'))", "Error: top"),
-        ("require('cluster')", "'cluster' is not supported"),
+        ("require('dgram')", "'dgram' is not supported"),
         ("import 'node:child_process'", "'child_process' is not supported"),
         ("import { watch } from 'fs'; watch()", "fs.watch, which is not supported"),
         ("const { watch } = require('fs');\nwatch()", "fs.watch, which is not supported"),

@@ -81,17 +81,22 @@ lg_simulated_file *lg_file_table_add(lg_simulated_files *files, const char *path
   return files && make_key(files, path, key) ? add_key(files, key) : NULL;
 }
 
-int lg_file_table_create(lg_simulated_files *files, lg_simulated_file *file) {
+int lg_file_table_mark(lg_simulated_files *files, lg_simulated_file *file, lg_name_kind kind) {
   char key[KEY_BYTES];
-  if (file->exists) return 0;
   memcpy(key, file->key, strlen(file->key) + 1);
-  for (char *slash; (slash = strrchr(key, '/'));) {
+  for (char *slash; (slash = strrchr(key, '/')); kind = LG_NAME_FOLDER) {
     *slash = '\0';
     lg_simulated_file *folder = add_key(files, key);
     if (!folder) return -ENOMEM;
-    folder->holds_files = true;
+    if (file->name.kind == LG_NAME_ON_DISK) {
+      file->name.path = file->key;
+      file->name.next_sibling = folder->name.first_child;
+      folder->name.first_child = &file->name;
+    }
+    file->name.kind = kind;
+    if (folder->name.kind == LG_NAME_FILE || folder->name.kind == LG_NAME_FOLDER) break;
+    file = folder;
   }
-  file->exists = true;
   return 0;
 }
 

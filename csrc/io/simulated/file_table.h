@@ -10,9 +10,10 @@ enum { LG_MAX_PATH_BYTES = 4096 };
 typedef struct lg_simulated_file {
   lg_written_file contents; /* its path is NULL until the program writes to it */
   size_t capacity;          /* of contents.bytes */
-  int64_t modified_ns;
+  lg_written_file *written_before;
+  lg_simulated_name name;
   lg_stated_latency latency;
-  bool has_latency, exists, holds_files;
+  bool has_latency;
   char key[]; /* the absolute path, so that "a" and "./a" are one file */
 } lg_simulated_file;
 
@@ -31,7 +32,7 @@ typedef struct lg_simulated_files {
 lg_simulated_file *lg_file_table_find(lg_simulated_files *files, const char *path);
 /* Finds the name or adds it. NULL means out of memory. */
 lg_simulated_file *lg_file_table_add(lg_simulated_files *files, const char *path);
-/* Makes the file exist, along with the folders above it. */
-int lg_file_table_create(lg_simulated_files *files, lg_simulated_file *file);
+/* Says what the name is from now on, and makes the folders above it exist. */
+int lg_file_table_mark(lg_simulated_files *files, lg_simulated_file *file, lg_name_kind kind);
 
 #endif

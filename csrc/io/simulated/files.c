@@ -16,6 +16,8 @@ static table *table_of(lg_loop *loop) {
   return loop->io->files;
 }
 
+static bool is(const entry *file, lg_name_kind kind) { return file && file->name.kind == kind; }
+
 static int append(entry *file, const char *bytes, size_t size) {
   lg_written_file *contents = &file->contents;
   char *grown =
@@ -34,7 +36,7 @@ int lg_simulate_file(lg_loop *loop, const char *path, const char *bytes, size_t 
   if (!file) return -ENOMEM;
   file->contents.size = 0;
   status = append(file, bytes, size);
-  return status ? status : lg_file_table_create(loop->io->files, file);
+  return status ? status : lg_file_table_mark(loop->io->files, file, LG_NAME_FILE);
 }
 
 static int state_latency(lg_loop *loop, const char *name, lg_stated_latency latency) {
@@ -67,7 +69,7 @@ const lg_stated_latency *lg_simulated_latency(lg_loop *loop, const char *name) {
 
 const lg_written_file *lg_simulated_contents(const lg_loop *loop, const char *path) {
   const entry *file = loop->io ? lg_file_table_find(loop->io->files, path) : NULL;
-  return file && file->exists ? &file->contents : NULL;
+  return is(file, LG_NAME_FILE) ? &file->contents : NULL;
 }
 
 const lg_written_file *lg_written_files(const lg_loop *loop) {
@@ -86,20 +88,21 @@ int lg_simulated_files_share(lg_loop *loop, lg_loop *other) {
 
 static bool holds_files(lg_loop *loop, const char *path) {
   const entry *folder = lg_file_table_find(loop->io->files, path);
-  return folder && folder->holds_files;
+  return is(folder, LG_NAME_FOLDER);
 }
 
 static void describe(const entry *file, lg_stat *stat) {
   *stat = (lg_stat){.size = file->contents.size, .links = 1, .mode = FILE_MODE};
-  stat->accessed_ns = stat->modified_ns = stat->changed_ns = file->modified_ns;
+  stat->accessed_ns = stat->modified_ns = stat->changed_ns = file->name.modified_ns;
 }
 
 static int stat_path(lg_loop *loop, const char *path, lg_stat *stat) {
   const entry *file = lg_file_table_find(loop->io->files, path);
-  if (file && file->exists) {
+  if (is(file, LG_NAME_FILE)) {
     describe(file, stat);
     return 0;
   }
+  if (is(file, LG_NAME_REMOVED)) return -ENOENT;
   int status = strlen(path) < LG_MAX_PATH_BYTES ? lg_path_describe(path, stat) : -ENAMETOOLONG;
   if (status != -ENOENT || !holds_files(loop, path)) return status;
   *stat = (lg_stat){.links = 1, .mode = DIRECTORY_MODE};
@@ -154,8 +157,59 @@ static int list_as_written(table *files, entry *file, const char *path) {
   if (!copy) return -ENOMEM;
   file->contents.path = memcpy(copy, path, size);
   *(files->last_written ? &files->last_written->next : &files->first_written) = &file->contents;
+  file->written_before = files->last_written;
   files->last_written = &file->contents;
   return 0;
+}
+
+static void unlist(table *files, entry *file) {
+  if (!file->contents.path) return;
+  entry *next = (entry *)file->contents.next;
+  *(file->written_before ? &file->written_before->next : &files->first_written) =
+      file->contents.next;
+  *(next ? &next->written_before : &files->last_written) = file->written_before;
+  free((char *)file->contents.path);
+  file->contents.path = NULL;
+  file->contents.next = NULL;
+}
+
+const lg_simulated_name *lg_simulated_name_of(const lg_loop *loop, const char *path) {
+  const entry *file = loop->io ? lg_file_table_find(loop->io->files, path) : NULL;
+  return file ? &file->name : NULL;
+}
+
+static int change(lg_loop *loop, const char *path, lg_name_kind kind, entry **changed) {
+  int status = strlen(path) < LG_MAX_PATH_BYTES ? lg_simulation_start(loop) : -ENAMETOOLONG;
+  if (status) return status;
+  entry *file = *changed = lg_file_table_add(table_of(loop), path);
+  if (!file) return -ENOMEM;
+  if (!is(file, kind)) file->contents.size = 0;
+  file->name.modified_ns = loop->clock.now_ns;
+  status = kind == LG_NAME_FILE ? append(file, NULL, 0) : 0;
+  return status ? status : lg_file_table_mark(loop->io->files, file, kind);
+}
+
+int lg_simulate_name(lg_loop *loop, const char *path, lg_name_kind kind) {
+  entry *file = NULL;
+  if (kind != LG_NAME_FOLDER && kind != LG_NAME_REMOVED) return -EINVAL;
+  int status = change(loop, path, kind, &file);
+  if (!status) unlist(loop->io->files, file);
+  return status;
+}
+
+int lg_simulate_write(lg_loop *loop, const char *path, size_t start, const char *bytes, size_t size,
+                      bool ends_there) {
+  entry *file = NULL;
+  int status = start < SIZE_MAX / 2 - size ? change(loop, path, LG_NAME_FILE, &file) : -EFBIG;
+  if (status) return status;
+  lg_written_file *contents = &file->contents;
+  char *grown = lg_array_reserve((char *)contents->bytes, start + size, &file->capacity, 1);
+  if (!grown) return -ENOMEM;
+  if (start > contents->size) memset(grown + contents->size, 0, start - contents->size);
+  if (size) memcpy(grown + start, bytes, size);
+  contents->bytes = grown;
+  if (ends_there || start + size > contents->size) contents->size = start + size;
+  return list_as_written(loop->io->files, file, path);
 }
 
 static int begin_writing(lg_loop *loop, lg_op *op, entry **opened) {
@@ -166,12 +220,12 @@ static int begin_writing(lg_loop *loop, lg_op *op, entry **opened) {
   entry *file = *opened = lg_file_table_add(table_of(loop), op->path);
   if (!file) return -ENOMEM;
   bool appends = op->file_mode == LG_FILE_APPEND;
-  if (!appends || !file->exists) file->contents.size = 0;
-  bool copies = appends && !file->exists && kind == LG_MODE_REGULAR;
+  if (!appends || !is(file, LG_NAME_FILE)) file->contents.size = 0;
+  bool copies = appends && !is(file, LG_NAME_FILE) && kind == LG_MODE_REGULAR;
   status = copies ? copy_from_disk(loop, file, op->path) : 0;
   if (!status) status = append(file, NULL, 0);
-  if (!status) status = lg_file_table_create(loop->io->files, file);
-  file->modified_ns = loop->clock.now_ns;
+  if (!status) status = lg_file_table_mark(loop->io->files, file, LG_NAME_FILE);
+  file->name.modified_ns = loop->clock.now_ns;
   return status ? status : list_as_written(loop->io->files, file, op->path);
 }
 
@@ -180,8 +234,10 @@ static int open_path(lg_loop *loop, lg_op *op) {
   int status = 0;
   if (op->file_mode != LG_FILE_READ) {
     status = begin_writing(loop, op, &file);
-  } else if (file && file->exists) {
+  } else if (is(file, LG_NAME_FILE)) {
     describe(file, op->stat);
+  } else if (is(file, LG_NAME_REMOVED)) {
+    status = -ENOENT;
   } else {
     file = NULL;
     status = lg_op_opened(op, open_on_disk(loop, op->path));
@@ -206,7 +262,7 @@ int lg_simulated_file_attempt(lg_loop *loop, lg_op *op) {
   size_t size = lg_transfer_size(op->size);
   if (!file) return read_disk(loop, descriptor->disk_fd, descriptor->disk_medium, op->bytes, size);
   if (op->kind == LG_OP_WRITE) {
-    file->modified_ns = loop->clock.now_ns;
+    file->name.modified_ns = loop->clock.now_ns;
     return append(file, op->bytes, size) ? -ENOSPC : (int)size;
   }
   if (descriptor->position >= file->contents.size) return 0;

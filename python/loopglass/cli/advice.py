@@ -18,6 +18,7 @@ _FLAGS = {
     r"pass schedule= (to replay a run or) seed=": r"pass --schedule \1 --seed",
     r"is not in routes=": "has no --route",
     r", all in \.outcomes": ": --only compares less",
+    r"; for more, pass a larger number as stack=": "",
     r" For more, raise max_events=\.": "",
 }
 

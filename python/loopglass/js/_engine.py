@@ -134,6 +134,11 @@ class Engine:
         with self._overhead.discounted():
             return self.call(self._context.eval_bytecode, _runtime_bytecode(name))
 
+    def heap_bytes(self) -> tuple[int, int]:
+        """What the engine has allocated, and what of that is in use."""
+        usage = self._context.memory()
+        return usage["malloc_size"], usage["memory_used_size"]
+
     def compile(self, code: str, filename: str) -> bytes:
         with self._overhead.discounted():
             return _bytecode(code, filename)

@@ -8,15 +8,14 @@ import os
 import sys
 import weakref
 from collections.abc import Callable
-from pathlib import Path
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..api import Loop
 from ..loop import running
-from . import _files
+from .node import Node
 
 if TYPE_CHECKING:
-    from ..io.net import Socket
     from ..web.request import Request
 
 
@@ -86,30 +85,9 @@ class System:
             handler = self._signals[name] = _SignalHandler(self._loop, name, callback)
             self._loop.held.add(handler)
 
-    def read_now(self, path: str) -> bytes:
-        """`readFileSync`, which blocks a simulation for the file's latency."""
-        loop = self._loop
-        if loop.clock == "virtual":
-            latency = loop.latency_for(path) or 0
-            loop.block(latency[0] if isinstance(latency, tuple) else latency)
-            if (contents := _files.in_memory(loop, path)) is not None:
-                return bytes(contents)
-        return Path(path).read_bytes()
-
-    def file(self, path: str) -> _files.File:
-        kind = _files.File if self._loop.clock == "real" else _files.SimulatedFile
-        return kind(self._loop, path)
-
-    def forward_all(self, socket: Socket, events: str, callback: Callable[..., object]) -> None:
-        """Calls callback(event, value) at each of the events, which have spaces between them."""
-        for event in events.split():
-            socket.on(event, lambda value=None, event=event: callback(event, value))
-
-    def send(self, socket: Socket, data: bytes) -> bool:
-        """Gives whether the system took it all. If not, "drain" follows once it has."""
-        socket.write(data)
-        socket.flush()
-        return not socket.unsent
+    @cached_property
+    def node(self) -> Node:
+        return Node(self._loop)
 
     def head_of(self, request: Request) -> str:
         """As JSON, which is the quickest way across."""

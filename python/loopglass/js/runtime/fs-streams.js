@@ -2,10 +2,9 @@
 // through the poll phase.
 
 const { checkInteger, outOfRange, refuseOptions } = require("./arguments");
-const { call, helpers, named } = require("./bridge");
 const { stepName } = require("./emitter");
-const { USUAL_MODE, checkFlag, optionsOf, pathOf, systemError } = require("./fs");
-const { inContext } = require("./jobs");
+const { runLater } = require("./fs");
+const { checkFlag, modeOf, optionsOf, pathOf } = require("./fs-calls");
 const { LIFE, Stream, destroyOnAbort } = require("./stream-base");
 const { Input, makeReadable, whenRead } = require("./stream-input");
 const { Output, afterDestroy, makeWritable } = require("./stream-output");
@@ -15,15 +14,14 @@ const TRIP = Symbol("trip");
 
 class FileStream extends Stream {
   fd = null;
-  #file;
+  #file; // the descriptor, which outlasts `fd` by the close
   #isBusy = false;
   #afterTrip = null;
 
   constructor(path, options, flags) {
     super({ autoDestroy: options.autoClose ?? true, emitClose: options.emitClose ?? true });
-    refuseOptions("a file stream", options, "fd flush fs mode", { mode: USUAL_MODE });
-    Object.assign(this, { path: pathOf(path), flags });
-    this.#file = call(helpers, "file", this.path);
+    refuseOptions("a file stream", options, "fd flush fs");
+    Object.assign(this, { path: pathOf(path), flags, mode: modeOf(options.mode) });
   }
 
   get pending() {
@@ -32,10 +30,10 @@ class FileStream extends Stream {
 
   _open(signal) {
     this[LIFE].openWith((opened) =>
-      this[TRIP]("open", "open", [this.flags], (error, fd) => {
+      this[TRIP]("open", "open", [this.flags, this.mode], (error, fd) => {
         opened(error);
         if (error) return;
-        this.fd = fd;
+        this.fd = this.#file = fd;
         this.emit("open", fd);
         this.emit("ready");
       }),
@@ -49,19 +47,15 @@ class FileStream extends Stream {
       this.#isBusy = false;
       const afterTrip = this.#afterTrip;
       this.#afterTrip = null;
-      if (error && method !== "open") delete error.path;
-      let failure = error && systemError(error, method);
+      let failure = error;
       if (method === "write" && this.destroyed) failure ??= afterDestroy(method);
       done(failure, result);
       afterTrip?.(failure);
     };
     this.#isBusy = true;
-    call(
-      this.#file,
-      method,
-      ...args,
-      named(stepName(this, event, `${method} ${this.path}`), inContext(arrive)),
-    );
+    const target = method === "open" ? this.path : this.#file;
+    const plan = { method, target, args, syscall: method };
+    runLater(plan, stepName(this, event, `${method} ${this.path}`), arrive);
   }
 
   _close(error, done) {
@@ -81,7 +75,7 @@ class ReadStream extends FileStream {
 
   constructor(path, given) {
     const options = optionsOf(given);
-    super(path, options, checkFlag(options.flags ?? "r", "r"));
+    super(path, options, checkFlag(options.flags ?? "r"));
     const { start, end = Infinity } = options;
     if (start !== undefined) checkInteger(start, "start");
     if (end !== Infinity) checkInteger(end, "end");
@@ -96,13 +90,18 @@ class ReadStream extends FileStream {
     const position = (this.start ?? 0) + this.bytesRead;
     const size = Math.min(most, this.end + 1 - position);
     if (size <= 0) return life.input.receiveEnd();
-    return this[TRIP]("read", "data", [size, position], (error, bytes) => {
-      if (life.isDestroyed) return;
-      this.bytesRead += bytes?.length ?? 0;
-      if (error) life.fail(error);
-      else if (bytes.length) life.input.receive(bytes);
-      else life.input.receiveEnd();
-    });
+    return this[TRIP](
+      "read",
+      "data",
+      [size, this.start === undefined ? null : position],
+      (error, bytes) => {
+        if (life.isDestroyed) return;
+        this.bytesRead += bytes?.length ?? 0;
+        if (error) life.fail(error);
+        else if (bytes.length) life.input.receive(bytes);
+        else life.input.receiveEnd();
+      },
+    );
   }
 
   close(callback) {
@@ -116,14 +115,14 @@ class WriteStream extends FileStream {
 
   constructor(path, given) {
     const options = optionsOf(given);
-    super(path, options, checkFlag(options.flags ?? "w", "w", "a"));
+    super(path, options, checkFlag(options.flags ?? "w"));
     refuseOptions("fs.createWriteStream", options, "start", { start: 0 });
     this[LIFE].output = new Output(this[LIFE], options);
     this._open(options.signal);
   }
 
   _send(bytes, done) {
-    this[TRIP]("write", null, [bytes], (error) => {
+    this[TRIP]("write", null, [bytes, null], (error) => {
       if (!error) this.bytesWritten += bytes.length;
       done(error);
     });

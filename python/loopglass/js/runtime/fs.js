@@ -1,164 +1,129 @@
-// Node's `fs` and `fs/promises`, as far as `loop.fs` goes.
+// Node's `fs` and `fs/promises`: each call in fs-calls.js with a callback, as a promise, and sync.
 
-const { abortError, checkSignal, refuseOptions, wrongType, wrongValue } = require("./arguments");
-const { call, get, helpers, keywords, loop, named } = require("./bridge");
-const { checkCallback, settings, unsupported, withNamedGaps } = require("./host");
+const { abortError, coded } = require("./arguments");
+const { call, get, named } = require("./bridge");
+const { CALLS, constants } = require("./fs-calls");
+const { Dirent, Stats } = require("./fs-entries");
+const { checkCallback, withNamedGaps } = require("./host");
 const { inContext } = require("./jobs");
+const { node } = require("./pool");
 const { capability } = require("./promise");
-const { encodingNamed, toBytes, toText } = require("./text");
 
-const files = get(loop, "fs");
-const USUAL_MODE = 0o666;
+const files = get(node, "files");
 // Where Node's words for an error are not the system's.
 const WORDS = { EEXIST: "file already exists", EISDIR: "illegal operation on a directory" };
-
-function pathOf(given) {
-  let path = given instanceof Uint8Array ? toText(given) : given;
-  if (given?.protocol === "file:") path = require("./file-urls").pathOfUrl(given);
-  if (typeof path === "number") throw unsupported("A file descriptor in place of a path");
-  if (typeof path !== "string") {
-    throw wrongType("path", "of type string or an instance of Buffer or URL", path);
-  }
-  if (path.includes("\0")) throw wrongValue("path", path, "must be without null bytes");
-  return path;
-}
-
-function optionsOf(given) {
-  if (given != null && !/string|object|function/.test(typeof given)) {
-    throw wrongType("options", "one of type string or object", given);
-  }
-  const options = typeof given === "string" ? { encoding: given } : { ...given };
-  if (options.encoding && options.encoding !== "buffer" && !encodingNamed(options.encoding)) {
-    throw wrongValue("encoding", options.encoding, "is invalid encoding");
-  }
-  checkSignal(options.signal);
-  return options;
-}
-
-function checkFlag(flag, ...known) {
-  if (known.includes(flag)) return flag;
-  throw unsupported(`The file flag '${flag}'`);
-}
+const ON_DESCRIPTORS = /^(close|fstat|read|write)$/;
 
 // Words an error of the package's as Node would.
-function systemError(error, syscall) {
+function systemError(error, { method, target, syscall: usual, dest }, isSync = false) {
   if (!error.errno) return error;
+  if (method === "rm" && error.code === "EISDIR") {
+    const message = `Path is a directory: rm returned EISDIR (is a directory) ${target}`;
+    return coded(Error, "ERR_FS_EISDIR", message, { path: target, syscall: "rm" });
+  }
+  let syscall = usual;
+  if (usual === "open" && /ENOSPC|EFBIG|EIO|EBADF/.test(error.code)) syscall = method.split("_")[0];
+  if (method === "read_file" && error.code === "EISDIR") syscall = "read";
+  if (dest) Object.assign(error, { path: target, dest });
+  if (ON_DESCRIPTORS.test(syscall)) delete error.path;
+  if (method === "read_file" && !isSync && typeof target === "string") error.path = target;
   const words = WORDS[error.code] ?? /: (.*?)(, '|$)/s.exec(error.message)[1];
-  error.message = `${error.code}: ${words}, ${syscall}${error.path ? ` '${error.path}'` : ""}`;
+  const paths = `${error.path === undefined ? "" : ` '${error.path}'`}${dest ? ` -> '${dest}'` : ""}`;
+  error.message = `${error.code}: ${words}, ${syscall}${paths}`;
   return Object.assign(error, { syscall });
 }
 
-const FILE_TYPES = { FIFO: 1, CharacterDevice: 2, Directory: 4, BlockDevice: 6, File: 8 };
-Object.assign(FILE_TYPES, { SymbolicLink: 10, Socket: 12 });
-const TIMES = ["atime", "mtime", "ctime"];
+// Descriptors 1 and 2 are the program's output. Gives the count of bytes, if it was for them.
+function printed({ method, target, args }) {
+  if (!method.startsWith("write") || (target !== 1 && target !== 2)) return undefined;
+  require("./process").process[target === 1 ? "stdout" : "stderr"].write(args[0]);
+  return args[0].length;
+}
 
-class Stats {
-  constructor(stat) {
-    for (const name of ["dev", "mode", "nlink", "uid", "gid", "ino", "size"]) {
-      this[name] = get(stat, `st_${name}`);
-    }
-    // A file in a simulation's memory has no inode, and its times are on the loop's clock.
-    const origin = this.ino ? 0 : settings.timeOrigin;
-    for (const name of TIMES) this[`${name}Ms`] = origin + get(stat, `st_${name}`) * 1000;
+const isMissing = (plan, error) => plan.mayBeMissing && /ENOENT|ENOTDIR/.test(error.code);
+
+function runNow(plan) {
+  const { method, target, args, convert } = plan;
+  let result;
+  try {
+    result = printed(plan) ?? call(files, "now", method, target, args);
+  } catch (error) {
+    if (isMissing(plan, error)) return undefined;
+    throw systemError(error, plan, true);
   }
-}
-for (const [name, type] of Object.entries(FILE_TYPES)) {
-  Stats.prototype[`is${name}`] = function () {
-    return this.mode >> 12 === type;
-  };
-}
-for (const name of TIMES) {
-  Object.defineProperty(Stats.prototype, name, {
-    get() {
-      return new Date(Math.round(this[`${name}Ms`]));
-    },
-  });
-}
-withNamedGaps("stats", Stats.prototype);
-
-function writing(name, usualFlag) {
-  return (data, given) => {
-    const options = optionsOf(given);
-    refuseOptions(`fs.${name}`, options, "flush mode", { mode: USUAL_MODE });
-    const appends = checkFlag(options.flag ?? usualFlag, "a", "w") === "a";
-    const args = [toBytes(data, options.encoding)];
-    const syscall = (error) => (/ENOSPC|EFBIG|EIO/.test(error.code) ? "write" : "open");
-    return {
-      method: appends ? "append_file" : "write_file",
-      args,
-      signal: options.signal,
-      syscall,
-    };
-  };
+  return convert ? convert(result) : result;
 }
 
-// From the arguments after the path, each describes a call on `loop.fs`.
-const OPERATIONS = {
-  appendFile: writing("appendFile", "a"),
-  readFile(given) {
-    const { encoding, flag, signal, ...others } = optionsOf(given);
-    refuseOptions("fs.readFile", others, "buffer");
-    checkFlag(flag ?? "r", "r", "rs");
-    const convert = (bytes) =>
-      encoding && encoding !== "buffer" ? toText(bytes, encoding) : bytes;
-    const syscall = (error) => (error.code === "EISDIR" ? "read" : "open");
-    return { method: "read_file", convert, signal, syscall };
-  },
-  stat(given) {
-    refuseOptions("fs.stat", given, "bigint throwIfNoEntry", { throwIfNoEntry: true });
-    const signal = checkSignal(given?.signal);
-    return { method: "stat", convert: (stat) => new Stats(stat), signal, syscall: () => "stat" };
-  },
-  writeFile: writing("writeFile", "w"),
-};
-
-function start(name, [given, ...rest], model, done) {
-  const path = pathOf(given);
-  const { method, args = [], convert, signal, syscall } = OPERATIONS[name](...rest);
+// Calls `done` as Node calls a callback, in a step that is named after `model`.
+function runLater(plan, model, done = model) {
+  const { method, target, args, convert, second, signal } = plan;
   if (signal?.aborted) return void done(abortError(signal));
-  const arrive = inContext((error, result) => {
-    if (error) done(systemError(error, syscall(error)));
+  const count = printed(plan);
+  const arrive = inContext((error, value) => {
+    if (count !== undefined) done(null, ...(method === "write" ? [count, second] : []));
+    else if (error) done(isMissing(plan, error) ? null : systemError(error, plan));
     else if (signal?.aborted) done(abortError(signal));
-    else if (convert) done(null, convert(result));
-    else done(null);
+    else if (value === undefined) done(null);
+    else done(null, convert ? convert(value) : value, ...(second === undefined ? [] : [second]));
   });
-  call(files, method, path, ...args, keywords({ callback: named(model, arrive) }));
+  call(files, "later", method, target, args, named(model, arrive));
+}
+
+// `shape` makes the promise's value from a callback's arguments.
+function promised(name, args, shape = (value) => value) {
+  const { promise, resolve, reject } = capability();
+  const settle = (error, ...results) => (error ? reject(error) : resolve(shape(...results)));
+  try {
+    const plan = CALLS[name](...args);
+    runLater(plan, `${name} ${plan.target}`, settle);
+  } catch (error) {
+    reject(error);
+  }
+  return promise;
+}
+
+function existsSync(path) {
+  try {
+    runNow(CALLS.access(path));
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 const streams = () => require("./fs-streams");
-const promises = {};
+const promises = { constants: withNamedGaps("fs.constants", constants) };
 const fs = {
+  Dirent,
   Stats,
-  promises,
-  readFileSync(path, given) {
-    const { convert, syscall } = OPERATIONS.readFile(given);
-    try {
-      return convert(call(helpers, "read_now", pathOf(path)));
-    } catch (error) {
-      if (syscall(error) === "read") delete error.path;
-      throw systemError(error, syscall(error));
-    }
-  },
+  constants,
   createReadStream: (path, given) => new (streams().ReadStream)(path, given),
   createWriteStream: (path, given) => new (streams().WriteStream)(path, given),
+  existsSync,
+  promises,
 };
-for (const name of Object.keys(OPERATIONS)) {
+const rethrow = (error) => {
+  if (error) throw error;
+};
+for (const [name, planOf] of Object.entries(CALLS)) {
   fs[name] = (...args) => {
-    const callback = checkCallback(args.pop(), "cb");
-    start(name, args, callback, callback);
+    const callback =
+      name === "close" && args.length < 2 ? rethrow : checkCallback(args.pop(), "cb");
+    runLater(planOf(...args), callback);
   };
-  promises[name] = (...args) => {
-    const { promise, resolve, reject } = capability();
-    const settle = (error, result) => (error ? reject(error) : resolve(result));
-    try {
-      start(name, args, `${name} ${args[0]}`, settle);
-    } catch (error) {
-      reject(error);
-    }
-    return promise;
-  };
+  fs[`${name}Sync`] = (...args) => runNow(planOf(...args));
+  if (!ON_DESCRIPTORS.test(name)) promises[name] = (...args) => promised(name, args);
+}
+promises.open = (...args) =>
+  promised("open", args, (fd) => new (require("./fs-handle").FileHandle)(fd));
+for (const [name, count] of [
+  ["read", "bytesRead"],
+  ["write", "bytesWritten"],
+]) {
+  fs[name][Symbol.for("nodejs.util.promisify.custom")] = (...args) =>
+    promised(name, args, (bytes, buffer) => ({ [count]: bytes, buffer }));
 }
 withNamedGaps("fs.promises", promises);
 withNamedGaps("fs", fs);
 
-module.exports = { USUAL_MODE, checkFlag, fs, optionsOf, pathOf, systemError };
+module.exports = { fs, promised, runLater };

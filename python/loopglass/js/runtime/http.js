@@ -368,6 +368,12 @@ unsupportedMembers(
 );
 
 const http = withNamedGaps("http", { Server, createServer: (...args) => new Server(...args) });
+for (const name of ["get", "request"]) {
+  http[name] = (...args) =>
+    require("./http-client")
+      .callsFor("http:")
+      [name](...args);
+}
 defineLazily(http, "STATUS_CODES", () => call(helpers, "status_phrases"));
 
 module.exports = { http };

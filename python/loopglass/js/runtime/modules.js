@@ -1,7 +1,7 @@
 // Running the program's file, and `require`. ES modules are loaded by imports.js.
 
 const { call, loader } = require("./bridge");
-const { builtIn } = require("./builtins");
+const { builtIn, prepareProcess } = require("./builtins");
 const { settings } = require("./host");
 const { apply } = require("./intrinsics");
 const { framed } = require("./places");
@@ -79,6 +79,7 @@ function requireFrom(importer, specifier, parent) {
 }
 
 function runMain() {
+  prepareProcess();
   for (const click of settings.clicks ?? []) require("./user").click(...click);
   if (settings.isHtml) return require("./loading").runPage();
   const file = call(loader, "load_main");

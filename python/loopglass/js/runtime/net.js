@@ -454,4 +454,4 @@ const net = withNamedGaps("net", {
   createServer,
 });
 
-module.exports = { LISTENER, Listener, OPEN, STOP, described, net };
+module.exports = { LISTENER, Listener, OPEN, STOP, addressIn, described, net };

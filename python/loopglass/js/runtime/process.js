@@ -50,7 +50,8 @@ hrtime.bigint = () => BigInt(Math.round(native.now() * 1e6));
 
 // `(warning, type, code)` or `(warning, { type, code, detail })`.
 function emitWarning(warning, given, givenCode) {
-  const { type, code, detail } = typeof given === "object" ? { ...given } : { type: given, code: givenCode };
+  const { type, code, detail } =
+    typeof given === "object" ? { ...given } : { type: given, code: givenCode };
   let error = warning;
   if (!(warning instanceof Error)) {
     error = new Error(checks().checkType(warning, "string", "warning"));
@@ -76,7 +77,10 @@ function printWarning({ code, detail, message, name }) {
 
 // Whatever is put into the environment becomes a string.
 function environment() {
-  const set = (values, name, value) => Reflect.set(values, name, `${value}`);
+  const set = (values, name, value) => {
+    if (name === "UV_THREADPOOL_SIZE") require("./pool").resize(value);
+    return Reflect.set(values, name, `${value}`);
+  };
   return new Proxy(call(helpers, "environment"), { set });
 }
 
@@ -133,6 +137,8 @@ class Process extends EventEmitter {
 const process = withNamedGaps("process", new Process().on("warning", printWarning));
 define(process, Symbol.toStringTag, "process");
 defineLazily(process, "env", environment);
+defineLazily(process, "arch", () => require("./os").os.arch());
+defineLazily(process, "memoryUsage", () => require("./os").memoryUsage);
 defineLazily(process, "stdout", () => require("./stdio").standardStream(1));
 defineLazily(process, "stderr", () => require("./stdio").standardStream(2));
 

@@ -1,0 +1,21 @@
+// Node's thread pool. A job is a Python object that knows its work and how long Node takes for it.
+
+const { call, get, helpers, named } = require("./bridge");
+const { inContext } = require("./jobs");
+
+const node = get(helpers, "node");
+const pool = get(node, "pool");
+
+// One of the objects in python/loopglass/js/node/.
+const pythonPart = (file, kind) => call(node, "make", file, kind);
+const runNow = (job) => call(pool, "now", job);
+
+// Calls `done(error, result)` in a step that is named after `model`.
+function runLater(job, model, done = model) {
+  const arrive = inContext((error, result) => void (error ? done(error) : done(null, result)));
+  call(pool, "later", job, named(model, arrive));
+}
+
+const resize = (size) => call(pool, "resize", Math.min(Number.parseInt(size, 10) || 0, 2 ** 20));
+
+module.exports = { node, pythonPart, resize, runLater, runNow };
