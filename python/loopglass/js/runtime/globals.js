@@ -12,6 +12,7 @@ const EVERYWHERE = {
   blob: "Blob File",
   clone: "structuredClone",
   console: "console",
+  crypto: "crypto",
   events: "AbortController AbortSignal CustomEvent Event EventTarget",
   fetch: "Headers Request Response fetch",
   "form-data": "FormData",
@@ -48,7 +49,7 @@ const LAYOUT = "devicePixelRatio innerHeight innerWidth pageXOffset pageYOffset 
 // Globals of the real engines that are missing here. The report of an error says so.
 const LACKING = `Audio BroadcastChannel DOMParser EventSource FinalizationRegistry HTMLDivElement
   IntersectionObserver Intl Notification Option ReadableStream SharedWorker TransformStream
-  WebAssembly WebSocket WritableStream caches confirm crypto customElements getComputedStyle
+  WebAssembly WebSocket WritableStream caches confirm customElements getComputedStyle
   getSelection history indexedDB matchMedia navigator open prompt screen scrollTo`;
 
 function defineAll(values) {
