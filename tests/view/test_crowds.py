@@ -35,3 +35,18 @@ def test_a_player_counts_the_lines_that_it_leaves_out():
     window = open_window(Recording(trace), 0, 10, 20)
     assert len(window.tables.output) == 20
     assert "The last 10 lines of output are left out." in window.notes
+
+
+def test_a_player_says_when_a_worker_s_lines_reach_the_terminal_late():
+    from loopglass import js
+    from loopglass.view.model import open_window
+    from loopglass.view.recording import Recording
+
+    source = """const { Worker } = require("worker_threads");
+        new Worker("console.log('worker')", { eval: true });
+        loopglass.block(200);
+        console.log("main");"""
+    trace = lg.simulate(js.program(source))
+    window = open_window(Recording(trace), 0, 100, 100)
+    assert [line.text for line in window.tables.output] == trace.output[::-1] == ["worker", "main"]
+    assert "another order" in window.notes[0]

@@ -39,6 +39,10 @@ _LEFT_BEHIND = (
     "Nothing is left that keeps the loop alive. What is still listed never runs: "
     "it is unref'd, or came too late."
 )
+_REORDERED = (
+    "Each line appears here when it is printed. A worker's lines reach the terminal through its "
+    "parent, so trace.output has them in another order."
+)
 _TIME_COLUMNS = {"time", "clock", "started_at", "ended_at", "due", "since", "until", "sent_at"}
 _ROW_TYPES = {
     "moments": Moment,
@@ -110,6 +114,12 @@ def _steps_meanwhile(worker: Recording, main: Recording, steps: range) -> range:
     return every[start:stop]
 
 
+def _is_reordered(shown: list[Line], output: list[str]) -> bool:
+    """Whether these are the same lines in another order."""
+    texts = [line.text for line in shown if not line.is_error]
+    return texts != output and Counter(texts) == Counter(output)
+
+
 def open_window(main: Recording, start: int, count: int, max_rows: int) -> Window:
     """At most `count` steps of each loop, with at most `max_rows` rows of each kind of detail."""
     loops = [main, *map(Recording, main.trace.workers)]
@@ -145,6 +155,8 @@ def open_window(main: Recording, start: int, count: int, max_rows: int) -> Windo
     tables = walks[0].tables
     if len(walks) > 1:
         tables = merge(walks, _deliveries(main, walks))
+        if _is_reordered(tables.output, main.trace.output):
+            notes.append(_REORDERED)
     if main.trace.stopped and not is_at_end:
         notes.append(main.trace.stopped)
     return Window(loops, tables, list(map(shortened, notes + main.trace.notes)), is_at_end)

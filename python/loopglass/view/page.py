@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import base64
 import functools
+import gc
 import gzip
 import html
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +84,7 @@ def _page(model: dict[str, Any]) -> str:
     # With no "<" in it, nothing that a program printed can end the script element.
     data = json.dumps(model, separators=(",", ":")).replace("<", "\\u003c")
     page = f'{_HEAD}<script type="application/json" id="model">{data}</script>{_player()}</html>'
-    return _HEAD + _UNPACKER % _base64(gzip.compress(page.encode(), compresslevel=6, mtime=0))
+    return _HEAD + _UNPACKER % _base64(gzip.compress(page.encode(), compresslevel=5, mtime=0))
 
 
 def _base64(data: bytes) -> str:
@@ -115,6 +118,19 @@ def picture(trace: BaseTrace, start: int, stop: int | None) -> str:
     return draw_svg(window, limit)
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """The tables are up to a million objects with no cycles, which the collector scans in vain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collections()
 def full_page(trace: BaseTrace, start: int, stop: int | None) -> str:
     recording = Recording(without_folders(trace))
     window = open_window(recording, *_steps(recording, start, stop, MAX_PAGE_STEPS), MAX_PAGE_ROWS)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, takewhile
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ..trace.trace import BaseTrace
     from .rows import Placement
 
+_as_event = partial(tuple.__new__, Event)  # as Event._make, with no Python code to run
 _NO_MARK = 255
 _ALL_BUT_MARKS = bytes(0 if kind == lib.LG_EVENT_MARK else _NO_MARK for kind in range(256))
 
@@ -72,7 +73,7 @@ class Recording:
 
     def events(self, start: int, stop: int) -> Iterator[Event]:
         data = memoryview(self._events.data)[start * LAYOUT.size : stop * LAYOUT.size]
-        return map(Event._make, LAYOUT.iter_unpack(data))
+        return map(_as_event, LAYOUT.iter_unpack(data))
 
     def events_of(self, steps: range) -> tuple[int, int]:
         """The first event of these steps, and the one after their last."""
@@ -145,10 +146,9 @@ class Recording:
         return sum(self._events[at].detail for at in pieces)
 
     def line_written_at(self, event: int) -> str:
-        """The whole of the line that this mark ends or adds to."""
+        """The whole of the line that is unfinished at this event."""
         output = self.trace.output
-        if self._events[event].code == lib.LG_MARK_TEXT:
-            event = self._mark_codes.find(lib.LG_MARK_OUTPUT, event)
+        event = self._mark_codes.find(lib.LG_MARK_OUTPUT, event)
         if event >= 0:
             return output[self._events[event].site]
         return output[-1] if output and not self.trace.dropped_steps else "…"

@@ -251,7 +251,9 @@ class Walk:
     def _print(self, index: int, event: Event) -> None:
         is_piece, continues = event.code == lib.LG_MARK_TEXT, self._is_line_shown
         stop = self._written + event.detail if is_piece else None
-        text = self._recording.line_written_at(index)[self._written * continues : stop]
+        recording = self._recording
+        whole = recording.line_written_at(index) if is_piece else recording.trace.output[event.site]
+        text = whole[self._written * continues : stop]
         self._written, self._is_line_shown = stop or 0, is_piece
         if (text or not continues) and (line := self._add_line(event, text)):
             line.continues = continues
