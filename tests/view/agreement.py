@@ -80,12 +80,15 @@ def stacks_of(trace, step):
     return every, at_lines, at_prints
 
 
+def is_name_of(name, text):
+    """A function that was assigned to `a.b` is that in the trace, and `use: a.b` as a callback."""
+    return ": " in text if name in NAMELESS else name in (text, text.partition(": ")[2])
+
+
 def is_stack(frames, shown):
     lines = [f"line {line}" for _, line in frames]
     names = zip(frames, shown["names"], strict=False)
-    return lines == shown["lines"] and all(
-        ": " in text if name in NAMELESS else name == text for (name, _), text in names
-    )
+    return lines == shown["lines"] and all(is_name_of(name, text) for (name, _), text in names)
 
 
 def check_step(trace, step, positions, printed_before):

@@ -64,8 +64,7 @@ srcdoc="{page}"></iframe>"""
 # Whatever drops the iframe uncovers the picture and the table.
 _HTML = """\
 <div class="loopglass">{frame}<div class="loopglass-still">\
-<img alt="The steps of the run, in order" src="data:image/svg+xml;base64,{picture}">\
-<pre style="white-space: pre; overflow-x: auto">{table}</pre></div></div>"""
+{picture}<pre style="white-space: pre; overflow-x: auto">{table}</pre></div></div>"""
 
 
 def _asset(name: str) -> str:
@@ -89,6 +88,11 @@ def _page(model: dict[str, Any]) -> str:
 
 def _base64(data: bytes) -> str:
     return base64.b64encode(data).decode("ascii")
+
+
+def _image(svg: str) -> str:
+    address = f"data:image/svg+xml;base64,{_base64(svg.encode())}"
+    return f'<img alt="The steps of the run, in order" src="{address}">'
 
 
 def _height_px(window: Window, model: dict[str, Any]) -> int:
@@ -162,7 +166,7 @@ class Player:
     def _repr_html_(self) -> str:
         frame, svg = self._frame_and_picture()
         text = html.escape(repr(self)[:MAX_CELL_TEXT])
-        return _HTML.format(frame=frame, picture=_base64(svg.encode()), table=text)
+        return _HTML.format(frame=frame, picture=_image(svg), table=text)
 
     def _ipython_display_(self) -> None:
         """Three outputs, of which the first hides the others.
@@ -175,9 +179,10 @@ class Player:
         frame, svg = self._frame_and_picture()
         markup = json.dumps(frame).replace("<", "\\u003c")
         script = f"(() => {{\n{_asset('cell.js')}showPlayer({markup});\n}})();"
-        for kind, content in (
-            ("application/javascript", script),
-            ("image/svg+xml", svg),
-            ("text/plain", repr(self)),
+        for output in (
+            # An untrusted notebook shows neither a script nor an SVG, and falls back on the HTML.
+            {"application/javascript": script, "text/html": _image(svg)},
+            {"image/svg+xml": svg},
+            {"text/plain": repr(self)},
         ):
-            display({kind: content}, raw=True)  # type: ignore[no-untyped-call]
+            display(output, raw=True)  # type: ignore[no-untyped-call]

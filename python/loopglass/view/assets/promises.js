@@ -1,7 +1,7 @@
 // The pane of promises, or of asyncio's tasks: the state of each, and what waits for what.
 
 import { byId, chip, element, empty, formatNumber, linked, more, reveal } from "./dom.js";
-import { handlers, jobs, model, moments, promises, RUN, strings } from "./model.js";
+import { handlers, model, moments, promises, RUN, strings } from "./model.js";
 
 const MAX_PROMISES = 30;
 const MAX_HANDLERS = 6;
@@ -72,9 +72,8 @@ export function showPromises(moment) {
     pane.replaceChildren(empty(WORDS.cut));
     return;
   }
-  // One that has just been settled keeps its place to the end of the step.
-  const stepStart = jobs.first[moments.job[moment]] ?? moment;
-  const isPast = (row) => promises.is_over[row] && promises.first[row] < stepStart;
+  // One that has just been settled keeps its place for that moment.
+  const isPast = (row) => promises.is_over[row] && promises.first[row] < moment;
   const present = rows.filter((row) => !isPast(row));
   const past = rows.filter(isPast).sort((a, b) => promises.first[b] - promises.first[a]);
   // In a crowd, the rows shown are those around the one that has just changed.
