@@ -11,7 +11,7 @@ PYTHON_HEADERS = $(shell $(BIN)/python -c 'import sysconfig; print(sysconfig.get
 # Without cached bytecode, each process that the tests start compiles all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: build demo test stress fuzz coverage lint format bench wheels test-wheels clean
+.PHONY: build demo test stress fuzz coverage lint format bench wheels test-wheels site test-site clean
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -84,5 +84,13 @@ test-wheels: .venv/group-dist
 	$(BIN)/python -m tests.wheels
 	$(BIN)/python -m tests.windows
 
+# Needs Linux and micromamba.
+site: build
+	$(BIN)/python -m playground
+
+# Needs Chromium and Firefox, with their drivers.
+test-site: site
+	$(BIN)/pytest --numprocesses 2 --quiet tests/site
+
 clean:
-	rm -rf .venv build dist python/*.egg-info python/loopglass/include python/loopglass/*.so
+	rm -rf .venv build dist playground/node_modules python/*.egg-info python/loopglass/include python/loopglass/*.so
