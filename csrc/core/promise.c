@@ -129,6 +129,7 @@ int lg_promise_subscribe(lg_promise *promise, lg_job *reaction) {
     reaction->link.next = (lg_link *)promise->reactions;
     promise->reactions = reaction;
   } else {
+    if (!promise->loop->rules.thenables_inherit) reaction->host_state = 0;
     queue_reaction(promise, reaction);
   }
   return 0;

@@ -29,7 +29,8 @@ def find_firefox():
 class _Page(BaseHTTPRequestHandler):
     def do_GET(self):
         if self.path != "/":
-            return self.send_error(403)
+            self.send_error(403)
+            return
         script = Path(__file__).with_name("page.js").read_text(encoding="utf-8")
         self.send_response(200)
         self.send_header("Content-Type", "text/html; charset=utf-8")
@@ -130,4 +131,6 @@ class Firefox(Engine):
     def _click(self, x, y):
         actions = [{"type": "pointerMove", "x": x, "y": y}]
         actions += [{"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")]
-        self._ask("PerformActions", actions=[{"type": "pointer", "id": "mouse", "actions": actions}])
+        self._ask(
+            "PerformActions", actions=[{"type": "pointer", "id": "mouse", "actions": actions}]
+        )

@@ -20,6 +20,19 @@ def test_the_first_difference_and_its_rule():
     assert "<a>" not in comparison._repr_html_()
 
 
+def test_firefox_is_set_against_chromium():
+    comparison = lg.compare(
+        js.program("""const { port1, port2 } = new MessageChannel();
+        port2.onmessage = () => { console.log("message"); port2.close(); };
+        setTimeout(() => {});
+        port1.postMessage(0);
+        setTimeout(() => console.log("timer"));""")
+    )
+    difference = comparison.differences[-1]
+    assert difference[:3] == (("browser", "firefox"), 1, ("timer_batch",))
+    assert "runs oldest first" in difference.explanation
+
+
 def test_hosts_that_agree_and_a_host_that_fails():
     def main(loop):
         loop.next_tick(print, "tick")

@@ -178,7 +178,7 @@ class Comparison:
 
     outputs, traces, errors: by the host's name.
     same: whether every host printed the same, and ended in the same way.
-    differences: for each further output, where it parts from the nearest one before it.
+    differences: where each host parts from the nearest one before it, if possible of its own kind.
     first_difference: the earliest of those, or None.
     """
 
@@ -284,8 +284,8 @@ def compare(
         nearest = max(
             results[:at],
             key=lambda earlier: (
-                _shared_length([*earlier.lines, ""], [*result.lines, ""]),
                 earlier.trace.traits.number == result.trace.traits.number,
+                _shared_length([*earlier.lines, ""], [*result.lines, ""]),
             ),
         )
         if nearest.lines != result.lines:

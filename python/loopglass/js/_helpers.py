@@ -47,6 +47,7 @@ class Helpers(System):
             {
                 "hasPage": self._loop.traits.has_page,
                 "wrapsAwaited": lib.lg_loop_rules(self._loop.core).await_ticks > 1,
+                "alwaysInherits": lib.lg_loop_rules(self._loop.core).thenables_inherit,
                 "filename": self._main.filename,
                 **self.loader.settings(),
                 "timeOrigin": self._program.time_origin(self._loop),

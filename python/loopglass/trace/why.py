@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _DRAINED = ("microtask", "next_tick")
 NAMELESS = ("<lambda>", "(anonymous)", "print")
+_USER_VISIBLE_LEVEL = 5
 _PHASED = ("timer", "io", "immediate", "close")
 _PHASES = "Node goes round its phases in the order timers, poll, check, close"
 
@@ -95,6 +96,12 @@ def _ancestor(trace: BaseTrace, step: Step, after: int) -> Step:
     while after < parents[index] < index:
         index = parents[index]
     return trace.steps[index]
+
+
+def _level(scheduled: Event) -> int:
+    """A message or I/O has none while it waits, and then joins the user-visible tasks."""
+    is_waiting = scheduled.detail == lib.LG_NEVER
+    return _USER_VISIBLE_LEVEL if is_waiting else int(lib.lg_task_level(scheduled.group))
 
 
 class _Pair:
@@ -247,14 +254,12 @@ class _Pair:
             if "message" in (first.reason, rival.reason):
                 return [f"{both}.", sentence("message", "", False)]
             return [f"{both}, where callbacks run in the order in which their I/O was reported."]
-        if first.queue == "task" and lib.lg_task_level(ours.group) != lib.lg_task_level(
-            theirs.group
-        ):
+        if first.queue == "task" and _level(ours) != _level(theirs):
             return [
                 f"{both}, and it ranks higher. Input goes first, then user-blocking, user-visible "
                 "(with timers) and background tasks, each after the yields of its own priority."
             ]
-        if first.queue == "task" and max(ours.detail, theirs.detail) >= 0:
+        if first.queue == "task" and any(0 <= one.detail < lib.LG_NEVER for one in (ours, theirs)):
             return [
                 f"{both}, which it had joined first: a delayed timer joins only between tasks, "
                 "once it is due."

@@ -19,7 +19,14 @@ const {
   ownKeys,
   setPrototypeOf,
 } = require("./intrinsics");
-const { ROLES, ambient, enqueue, inheritance, keepShapes } = require("./jobs");
+const {
+  ROLES,
+  ambient,
+  enqueue,
+  inheritance,
+  keepShapes,
+  settledLoseInheritance,
+} = require("./jobs");
 const { enterAt, leave, placeAt, placeOfFunction } = require("./places");
 const { Promise, coerce, marks, pending, resolvePromise, settle, subscribe } = require("./promise");
 const { nameOf } = require("./values");
@@ -76,6 +83,7 @@ function resume(coroutine, step, input) {
   if (inheritance) coroutine.inheritance = inheritance();
   if (typeof value !== "object" && typeof value !== "function") {
     coroutine.value = value;
+    if (settledLoseInheritance) coroutine.inheritance = 0;
     return enqueue(coroutine);
   }
   let promise;

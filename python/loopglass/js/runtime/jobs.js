@@ -25,6 +25,8 @@ const ROLE_UNIT = 256;
 const ambient = { context: undefined };
 // Only a page hands anything down, and asking costs a call into the core.
 const inheritance = isNode ? null : native.inheritance;
+// In Firefox, what waits for a promise that has settled already inherits nothing.
+const settledLoseInheritance = !isNode && !settings.alwaysInherits;
 
 const nameOfJob = ({ subject }) => (typeof subject === "function" ? nameOf(subject) : subject);
 
@@ -101,6 +103,7 @@ module.exports = {
   enqueue,
   inContext,
   inheritance,
+  settledLoseInheritance,
   keepShapes,
   nameOfJob,
   nextTick,

@@ -8,7 +8,14 @@ const { native } = require("./boot");
 const { settings } = require("./host");
 const { TypeError, apply, defineMembers, defineProperty, isConstructor, isObject } =
   require("./intrinsics");
-const { ROLES, ambient, enqueue, inheritance, keepShapes } = require("./jobs");
+const {
+  ROLES,
+  ambient,
+  enqueue,
+  inheritance,
+  keepShapes,
+  settledLoseInheritance,
+} = require("./jobs");
 const { currentPlace, placeOfCall } = require("./places");
 const { wire } = require("./values");
 
@@ -70,6 +77,7 @@ class Promise {
         promise.#state = REJECTED;
         native.trackHandled(state, promise);
       }
+      if (settledLoseInheritance) reaction.inheritance = 0;
       trigger(reaction, state !== FULFILLED, promise.#value);
     };
 
