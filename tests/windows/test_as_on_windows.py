@@ -1,5 +1,6 @@
 """What tends to break on Windows: paths, CRLF and encodings. Most of it holds everywhere."""
 
+import io
 import json
 import os
 import subprocess
@@ -47,6 +48,12 @@ def test_the_command_escapes_what_the_console_cannot_show(folder, name, source, 
     assert (done.returncode, done.stderr) == (0, "")
     assert "é \\u2713" in done.stdout
     assert "--explore" in options or "\\u8bfe" + name[1:] + ":2" in done.stdout
+
+
+def test_console_log_escapes_it_too(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+    lg.run(js.program("process.stdout.write('é ✓')"))
+    assert sys.stdout.buffer.getvalue() == b"\xe9 \\u2713"
 
 
 def test_a_saved_trace_and_player_hold_no_folder_and_no_carriage_return(folder):

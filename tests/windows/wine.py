@@ -23,7 +23,8 @@ def environment():
         "LC_ALL": "C.UTF-8",  # how Wine spells file names for Linux
         "PYTHONUSERBASE": f"Z:{USER_BASE}",
         "WINEDEBUG": "-all",
-        "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe=",  # Each would wait for a click.
+        # The first three would wait for a click. Microsoft's C library comes with the Python.
+        "WINEDLLOVERRIDES": "mscoree,mshtml,winedbg.exe=;ucrtbase=n,b",
         "WINEPATH": f"Z:{WINDOWS.python(DEFAULT_PYTHON)}/Library/bin",
         "WINEPREFIX": str(PREFIX),
     }

@@ -28,10 +28,19 @@ def _build_flags(cflags: bool, libs: bool) -> str:
     return shlex.join(compiling + linking)
 
 
+def _let_any_text_out() -> None:
+    """On Windows a pipe or a file gets UTF-8, as from Node, and not Python's local code page."""
+    is_code_page = os.name == "nt" and not os.environ.get("PYTHONIOENCODING")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper) and (is_code_page or stream.errors == "strict"):
+            stream.reconfigure(
+                encoding="utf-8" if is_code_page else None, errors="backslashreplace"
+            )
+
+
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    if isinstance(sys.stdout, TextIOWrapper) and sys.stdout.errors == "strict":
-        sys.stdout.reconfigure(errors="backslashreplace")  # as Python does for stderr
+    _let_any_text_out()
     if arguments and arguments[0] in _SUBCOMMANDS:
         status: int = import_module(f".{arguments[0]}", __name__).main(arguments[1:])
         return status

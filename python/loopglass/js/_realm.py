@@ -213,7 +213,11 @@ class Realm:
     def native_write(self, text: str, is_error: bool) -> None:
         # A simulation has one console, as a page does.
         stream = sys.stderr if is_error and not self._is_virtual else sys.stdout
-        stream.write(json.loads(text))
+        text = json.loads(text)
+        if not (self._is_virtual or text.isascii()) and getattr(stream, "errors", "") == "strict":
+            # console.log never throws, even where the encoding lacks a character.
+            text = text.encode(stream.encoding, "backslashreplace").decode(stream.encoding)
+        stream.write(text)
 
 
 def _camel_case(words: list[str]) -> str:

@@ -27,7 +27,9 @@ _STACK_EVENTS_A_PROMISE_EVENT = 20  # which costs about that many times as much
 def library_paths() -> tuple[str, ...]:
     """How the names of the files that are not the user's begin."""
     folders = [os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages()]
-    prefixes = (folder + os.sep for folder in folders if folder)  # Pyodide has no user folder.
+    # Pyodide has no user folder. Windows lists an environment's top, which may be the user's too.
+    libraries = (folder for folder in folders if folder and folder not in site.PREFIXES)
+    prefixes = (os.path.normpath(folder) + os.sep for folder in libraries)
     return "<frozen ", PACKAGE_PATH, *prefixes
 
 
