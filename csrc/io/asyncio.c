@@ -36,6 +36,12 @@ void lg_io_flush(lg_loop *loop) {
     lg_stream *stream = LG_CONTAINER(link, lg_stream, changed);
     if (lg_stream_has_output(stream)) lg_stream_flush(stream);
   }
+  /* Under io_uring a descriptor stays open until a poll has seen its read cancelled. */
+  bool is_closing = false;
+  LG_LIST_EACH(link, &loop->io->streams) {
+    is_closing |= ((lg_stream *)link)->destroyed && ((lg_stream *)link)->fd >= 0;
+  }
+  if (is_closing) lg_io_poll(loop, 0);
 }
 
 int lg_simulate_pool_size(lg_loop *loop, uint32_t size) {

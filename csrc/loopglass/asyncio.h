@@ -41,7 +41,7 @@ void lg_asyncio_rename_step(lg_loop *loop, uint32_t site);
 
 /* Runs the callback once, as a hidden job, when the descriptor is readable. Real clock only. */
 int lg_when_readable(lg_loop *loop, int fd, lg_callback callback);
-/* Sends the writes that streams have gathered, for a loop that may not poll again soon. */
+/* Sends gathered writes and finishes closing streams, for a loop that may not poll again soon. */
 void lg_io_flush(lg_loop *loop);
 /* Changes how many threads the simulated pool has. */
 int lg_simulate_pool_size(lg_loop *loop, uint32_t size);

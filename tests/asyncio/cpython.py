@@ -6,6 +6,7 @@ its own, because a test that looks inside asyncio's loop may hang another.
 
 import asyncio
 import importlib
+import inspect
 import os
 import signal
 import sys
@@ -71,6 +72,11 @@ def outcome_here(test, loop_name):
     if hasattr(test, "new_test_loop"):
         test.new_test_loop, test.close_loop = new_test_loop, close_loop
     test.new_loop = new_loop
+    if make_task := getattr(test, "new_task", None):  # uvloop gives a task factory more keywords.
+        known = inspect.signature(make_task).parameters
+        test.new_task = lambda *args, **options: make_task(
+            *args, **{name: value for name, value in options.items() if name in known}
+        )
     unittest.TestSuite([test]).run(result)
     if result.skipped:
         return "skipped"

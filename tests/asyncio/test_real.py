@@ -131,6 +131,23 @@ def test_a_loop_may_change_threads_and_sends_its_writes_before_it_stops(backend)
         loop.run_until_complete(writer.wait_closed())
 
 
+def test_the_peer_sees_a_close_although_the_loop_has_stopped(backend):
+    left, right = socket.socketpair()
+    right.settimeout(30)
+
+    async def main():
+        _, writer = await asyncio.open_connection(sock=left)
+        assert left.getsockname() == ""
+        left.close()
+        await asyncio.sleep(0.001)
+        writer.write(b"last")
+        writer.close()
+
+    with closing(loopglass.asyncio.new_event_loop(backend=backend)) as loop, right:
+        loop.run_until_complete(main())
+        assert [right.recv(4), right.recv(4)] == [b"last", b""]
+
+
 def test_handles_are_asyncios_and_each_has_its_own_context():
     variable, seen = contextvars.ContextVar("variable", default=0), []
     with closing(loopglass.asyncio.new_event_loop()) as loop:

@@ -43,7 +43,8 @@ static lg_job *wait_virtually(lg_loop *loop, asyncio_state *state, int64_t until
 
 static lg_job *wait_for_io(lg_loop *loop, asyncio_state *state) {
   int64_t until_ns = 0;
-  if (!asyncio_has(state, ASYNCIO_READY) && !state->stopping) {
+  if (!asyncio_has(state, ASYNCIO_READY) && !asyncio_has(state, ASYNCIO_POLLING) &&
+      !state->stopping) {
     until_ns = state->timer_count ? state->timers[0].due_ns : LG_NEVER;
     if (until_ns == LG_NEVER && !lg_is_held(loop)) return lg_stop_run(loop, LG_STOP_DONE);
   }
@@ -75,8 +76,7 @@ int lg_call_soon(lg_loop *loop, const lg_callback *callback, lg_job **made) {
 }
 
 static void deliver(lg_loop *loop, lg_job *job) {
-  bool is_hidden = job->flags & LG_JOB_HIDDEN;
-  asyncio_list list = is_hidden && loop->phase == LG_PHASE_POLL ? ASYNCIO_POLLING : ASYNCIO_READY;
+  asyncio_list list = job->flags & LG_JOB_HIDDEN ? ASYNCIO_POLLING : ASYNCIO_READY;
   job->host_state = LG_REASON_READY_IO;
   lg_job_ready(loop, job, &asyncio_of(loop)->lists[list], LG_QUEUE_READY);
 }
@@ -132,8 +132,7 @@ static void resume(lg_loop *loop, bool touched) {
   asyncio_state *state = asyncio_of(loop);
   if (!loop->was_interrupted) return;
   lg_list_splice(&state->lists[ASYNCIO_THIS_TURN], &state->lists[ASYNCIO_READY]);
-  lg_list_splice(&state->lists[ASYNCIO_POLLING], &state->lists[ASYNCIO_THIS_TURN]);
-  lg_list_splice(&state->lists[ASYNCIO_READY], &state->lists[ASYNCIO_POLLING]);
+  lg_list_splice(&state->lists[ASYNCIO_READY], &state->lists[ASYNCIO_THIS_TURN]);
   state->bookmark = 0;
 }
 

@@ -293,7 +293,7 @@ class StreamTransport(transports._FlowControlMixin, asyncio.Transport):
 
 
 class SocketTransport(StreamTransport):
-    """Takes the socket over: the caller's object is left detached, so closing it does no harm."""
+    """Takes the socket over. The caller can still use its object, but not close the connection."""
 
     _sendfile_compatible = constants._SendfileMode.TRY_NATIVE
 
@@ -313,7 +313,12 @@ class SocketTransport(StreamTransport):
         stream = Stream(
             loop, lambda *rest: lib.lg_stream_open(core, self.fileno, *rest), "data_received"
         )
-        sock = _Lent(given.family, given.type, given.proto, given.detach())
+        sock = _Lent(given.family, given.type, given.proto, self.fileno)
+        self._given = given
+        if type(given) is socket.socket:
+            given.__class__ = _Lent
+        else:
+            given.detach()
         sock.setblocking(False)
         super().__init__(loop, stream, sock, protocol, waiter, extra, server)
 
@@ -327,6 +332,7 @@ class SocketTransport(StreamTransport):
     def _forget_descriptor(self) -> None:
         if self._sock is not None:
             self._sock.detach()
+            self._given.detach()
 
     def _shut_down(self) -> None:
         # The stream would close itself once both sides had ended, but a transport stays open.
