@@ -12,7 +12,7 @@ class Index:
     def __init__(self) -> None:
         self._ids: dict[str, dict[Element, None]] = {}
         self.new_scripts: list[Script] = []
-        self.on_id: Callable[[str, bool], object] | None = None  # as one comes into use, or goes
+        self.on_id: Callable[[str, int], object] | None = None  # with 0, 1 or 2 users now
         self.on_script: Callable[[Script], object] | None = None
 
     def find(self, id: str) -> Element | None:
@@ -48,15 +48,17 @@ class Index:
 
     def _add_id(self, element: Element) -> None:
         if id := element.id:
-            is_new = id not in self._ids
             self._ids.setdefault(id, {})[element] = None
-            if is_new and self.on_id:
-                self.on_id(id, True)
+            self._recount(id)
 
     def _drop_id(self, element: Element, id: str) -> None:
         if id:
             del self._ids[id][element]
-            if not self._ids[id]:
-                del self._ids[id]
-                if self.on_id:
-                    self.on_id(id, False)
+            self._recount(id)
+
+    def _recount(self, id: str) -> None:
+        count = len(self._ids[id])
+        if not count:
+            del self._ids[id]
+        if self.on_id and count <= 2:
+            self.on_id(id, count)

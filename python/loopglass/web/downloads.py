@@ -24,10 +24,10 @@ def download(loop: WebLoop, url: str, finish: Callable[[bytes | None, str], obje
     """In a later task, calls finish(body, "") or, if there is no body to use, finish(None, why)."""
     client, label = client_of(loop), f"load {url[:100]}"
 
-    def fail(why: object) -> None:
+    def fail(why: object = None, /) -> None:
         client.later(partial(finish, None, str(why)), label)
 
-    def receive(response: Any) -> None:
+    def receive(response: Any = None, /) -> None:
         if not response.ok:
             response.cancel()
             finish(None, f"its status is {response.status}")

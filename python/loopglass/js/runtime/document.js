@@ -125,10 +125,14 @@ const document = get(loop, "document");
 const namedElements = Object.create(Object.getPrototypeOf(globalThis));
 Object.setPrototypeOf(globalThis, namedElements);
 
-function showElement(id, isThere) {
-  if (!isThere) return void delete namedElements[id];
+function showElement(id, count) {
+  if (!count) return void delete namedElements[id];
+  let element;
   Object.defineProperty(namedElements, id, {
-    get: () => document.getElementById(id),
+    get() {
+      if (!element || count > 1) element = document.getElementById(id);
+      return element;
+    },
     set: (value) => define(globalThis, id, value),
     configurable: true,
   });

@@ -123,7 +123,10 @@ for (const [name, reader] of Object.entries(READERS)) {
     const type = name === "blob" ? (this.headers.get("content-type") ?? "") : "";
     const convert = (bytes) => reader(bytes, type);
     const body = bodies.get(this);
-    if (!body) return call(helpers, "read_as", this, name, convert);
+    if (!body) {
+      const read = call(helpers, "read_as", this, name, convert);
+      return isNode && this.url.startsWith("data:") ? read.then().then() : read;
+    }
     body.isUsed = body.bytes !== null;
     return readBytes(body.bytes, name, convert);
   });
