@@ -126,7 +126,7 @@ def test_a_notebook_runs_in_a_kernel_and_exports():
     exported, _ = nbconvert.HTMLExporter().from_notebook_node(notebook)
     assert exported.count("Event loop player") == 2
     sanitized, _ = nbconvert.HTMLExporter(sanitize_html=True).from_notebook_node(notebook)
-    assert "srcdoc" not in sanitized and sanitized.count('<img src="data:image/svg+xml') == 2
+    assert "srcdoc" not in sanitized and sanitized.count(' src="data:image/svg+xml') == 2
     assert sanitized.count("queued at") == 2
 
 

@@ -108,3 +108,8 @@ def test_asyncio_s_tasks_show_what_they_await(play):
     assert "child" in player.texts(".promise .value")[0]
     player.forward_to_line("asyncio.sleep")
     assert player.texts(".promise .state") == ["waiting", "running"]
+
+
+def test_a_timer_that_resolves_a_promise_says_so():
+    trace = lg.simulate(js.program("new Promise((done) => setTimeout(done, 5))"))
+    assert tables_of(trace).jobs[1].label == "timeout: resolve"

@@ -6,6 +6,7 @@ const { Existing, getOwnPropertyDescriptor, getPrototypeOf, isArray, isObject, o
   require("./intrinsics");
 const { ROLES } = require("./jobs");
 const { currentPlace, siteAt } = require("./places");
+const { Nicknamed } = require("./values");
 
 const MAX_ITEMS = 6;
 const MAX_TEXT = 88;
@@ -82,6 +83,12 @@ function made(promise, name = "", place = undefined) {
   isOn = native.markMade(lastKey, siteAt(place || currentPlace(), name));
 }
 
+function started(promise, functions) {
+  made(promise);
+  new Nicknamed(functions[0], "resolve");
+  new Nicknamed(functions[1], "reject");
+}
+
 // Says which promise the next reaction is to settle, if that is not the one derived from it.
 function follow(promise) {
   nextFollower = keyOf(promise);
@@ -127,4 +134,4 @@ const subscribing = (subscribe, isPromise) => (promise, reaction) => {
   subscribe(promise, reaction);
 };
 
-module.exports = { follow, made, settling, subscribing };
+module.exports = { follow, made, settling, started, subscribing };

@@ -128,8 +128,8 @@ function start(promise, executor) {
   if (typeof executor !== "function") {
     throw new TypeError(`Promise resolver ${shown(executor)} is not a function`);
   }
-  if (marks) marks.made(promise);
   const functions = resolvingFunctions(promise);
+  if (marks) marks.started(promise, functions);
   try {
     executor(functions[0], functions[1]);
   } catch (error) {

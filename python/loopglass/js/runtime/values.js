@@ -1,7 +1,7 @@
 // How the program's values cross to Python, and how Python's objects are kept alive from here.
 
 const { native } = require("./boot");
-const { AsyncFunctionPrototype, functionText, getPrototypeOf, matchOf, uncurry } =
+const { AsyncFunctionPrototype, Existing, functionText, getPrototypeOf, matchOf, uncurry } =
   require("./intrinsics");
 
 // The engine's binding would change a string, null or bigint, so these travel in a box.
@@ -89,8 +89,21 @@ const ORIGIN = /\/\*@lg\w* (\d+) (\d+) (\d+)\*\/}$/;
 const slice = uncurry(String.prototype.slice);
 const namelessLabels = { __proto__: null };
 
+// One of the runtime's functions, which the language gives no name, with a word that stands for it.
+class Nicknamed extends Existing {
+  #nickname;
+
+  constructor(callback, nickname) {
+    super(callback);
+    this.#nickname = nickname;
+  }
+
+  static of = (callback) => #nickname in callback && callback.#nickname;
+}
+
 // It tells a function from the others on its line, by way of the comment that ends its text.
 function namelessLabel(callback) {
+  if (Nicknamed.of(callback)) return `(anonymous)\n${Nicknamed.of(callback)}`;
   const isAsync = getPrototypeOf(callback) === AsyncFunctionPrototype;
   const written = (isAsync && require("./coroutines").bodyOf(callback)) || callback;
   const ending = slice(functionText(written), -50);
@@ -120,6 +133,7 @@ function run(callback, argument) {
 
 const { wire, unwire } = Box;
 module.exports = {
+  Nicknamed,
   attach,
   frontOf,
   nameOf,
