@@ -57,11 +57,14 @@ class _Paths:
         if len(PurePath(home := os.path.expanduser("~")).parts) > 1:
             self._short[home] = "~"
         self._short |= absolute
+        if os.name == "nt":  # A repr() doubles each backslash, and a URL has slashes.
+            for path, short in list(self._short.items()):
+                self._short |= {path.replace("\\", other): short for other in ("\\\\", "/")}
         known = "|".join(map(re.escape, sorted(self._short, key=len, reverse=True))) or "(?!)"
         self._known = re.compile(rf"(?<![\w.~-])(?:{known})(?![\w-])")
 
     def text(self, text: str) -> str:
-        if os.sep not in text:
+        if os.sep not in text and "/" not in text:
             return text
         return self._known.sub(lambda found: self._short[found[0]], text)
 
