@@ -146,3 +146,12 @@ def test_what_needs_processes_is_refused_by_name():
     done = command("--libs")
     assert (done.returncode, done.stdout) == (2, "")
     assert "--libs: on Windows" in done.stderr
+
+
+def test_a_step_that_never_returns_is_stopped():
+    def main(loop):
+        while True:
+            pass
+
+    with pytest.raises(lg.Runaway, match="one step was still running"):
+        lg.simulate(main, timeout=0.05)
