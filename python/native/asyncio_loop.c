@@ -112,7 +112,8 @@ static PyObject *add_callback(aio_loop *self, PyObject *handle) {
     return PyErr_Format(PyExc_TypeError, "a Handle is needed, not %R", handle);
   }
   lg_job *job = NULL;
-  lg_callback callback = {aio_run_plain_handle, Py_NewRef(handle), Py_NewRef((PyObject *)self)};
+  lg_callback callback = {
+      .fn = aio_run_plain_handle, .data = Py_NewRef(handle), .args = Py_NewRef((PyObject *)self)};
   return queued(Py_NewRef(Py_None), lg_call_soon(self->core, &callback, &job));
 }
 

@@ -221,9 +221,9 @@ class AsyncioProgram(Program):
         # Left to the collector, their `finally` blocks would print at some later time.
         with Output(None, echo=False):
             for task in self._unfinished():
-                task._log_destroy_pending = False
+                task._log_destroy_pending = False  # type: ignore[attr-defined]
                 with suppress(Exception, asyncio.CancelledError):
-                    task.get_coro().close()  # type: ignore[union-attr]
+                    task.get_coro().close()
         loop.close()
         loop.run_core = None
 
