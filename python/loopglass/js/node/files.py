@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 _FIRST_FD = 17  # about where Node's own descriptors end
 _CHUNK_BYTES = 2**20
 _FLAGS = {"r": 0, "w": os.O_CREAT | os.O_TRUNC, "a": os.O_CREAT | os.O_APPEND}
-# In Node each of these is several jobs for the pool, so its end has to find a free thread too.
-_SEVERAL_JOBS = ("read_file", "write_file")
 
 
 def _flags_of(flag: str) -> int:
@@ -68,26 +66,20 @@ class Files:
         work, name = partial(getattr(self, method), target, *arguments), done.__name__
         is_plain_read = method == "read_file" and arguments == ["r"] and isinstance(target, str)
 
-        def end(error: object, value: object = None) -> None:
-            if method in _SEVERAL_JOBS:
-                self._pool.when_free(partial(done, error, value), name)
-            else:
-                done(error, value)
-
         def arrive(*_: object) -> None:
             try:
                 value = work()
             except OSError as error:
-                end(error)
+                done(error)
             else:
-                end(None, value)
+                done(None, value)
 
-        fs, waiting = self._loop.fs, f"wait for a thread ({name})"
+        fs = self._loop.fs
         if is_plain_read and not self._is_simulated:  # The core reads without Python's threads.
-            self._pool.when_free(partial(fs.read_file, target, callback=end, label=name), waiting)
+            self._pool.when_free(partial(fs.read_file, target, callback=done, label=name))
         elif self._is_simulated:  # The core's stat takes the file's latency, and changes nothing.
             trip = partial(fs.stat, self._path_of(target), callback=arrive, label=name)
-            self._pool.when_free(trip, waiting)
+            self._pool.when_free(trip)
         else:
             self._pool.later(Job(work), done)
 

@@ -53,10 +53,10 @@ class Pool:
         self._unfinished += 1
         self.has_started = True
 
-    def when_free(self, action: Callable[[], object], label: str) -> None:
+    def when_free(self, action: Callable[[], object]) -> None:
         """For I/O that needs a thread in Node and none here: it waits while all are taken."""
         self.has_started = True
         if self._unfinished < lib.lg_io_pool_size(self._loop.core):
             action()
         else:
-            self.later(Job(int), lambda *_: action(), label)
+            self.later(Job(int), lambda *_: action(), "a thread is free")

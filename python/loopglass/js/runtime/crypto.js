@@ -93,7 +93,7 @@ function scryptJob(password, salt, keylen, options = {}) {
 
 function onThePool(makeJob) {
   return (...args) => {
-    const callback = args.pop();
+    const callback = typeof args.at(-1) === "function" ? args.pop() : undefined;
     runLater(makeJob(...args), checkCallback(callback));
   };
 }

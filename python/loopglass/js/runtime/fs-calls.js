@@ -86,6 +86,13 @@ function writing(name, usualFlag) {
   return (target, data, given) => {
     const { encoding, flag, mode, signal, ...others } = optionsOf(given);
     refuseOptions(`fs.${name}`, others, "flush");
+    if (
+      typeof data === "object" &&
+      !ArrayBuffer.isView(data) &&
+      (data?.[Symbol.iterator] || data?.[Symbol.asyncIterator])
+    ) {
+      throw unsupported(`An iterable or a stream as the data of fs.${name}`);
+    }
     const args = [toBytes(data, encoding), checkFlag(flag ?? usualFlag), modeOf(mode)];
     return plan("write_file", targetOf(target), args, { signal, syscall: "open" });
   };

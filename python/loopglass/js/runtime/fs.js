@@ -24,13 +24,15 @@ function systemError(error, { method, target, syscall: usual, dest }, isSync = f
   let syscall = usual;
   if (usual === "open" && /ENOSPC|EFBIG|EIO|EBADF/.test(error.code)) syscall = method.split("_")[0];
   if (method === "read_file" && error.code === "EISDIR") syscall = "read";
-  if (dest) Object.assign(error, { path: target, dest });
+  if (dest) error.path = target;
   if (ON_DESCRIPTORS.test(syscall)) delete error.path;
   if (method === "read_file" && !isSync && typeof target === "string") error.path = target;
   const words = WORDS[error.code] ?? /: (.*?)(, '|$)/s.exec(error.message)[1];
   const paths = `${error.path === undefined ? "" : ` '${error.path}'`}${dest ? ` -> '${dest}'` : ""}`;
   error.message = `${error.code}: ${words}, ${syscall}${paths}`;
-  return Object.assign(error, { syscall });
+  const places = "path" in error && { path: error.path, ...(dest && { dest }) };
+  delete error.path;
+  return Object.assign(error, { syscall }, places);
 }
 
 // Descriptors 1 and 2 are the program's output. Gives the count of bytes, if it was for them.

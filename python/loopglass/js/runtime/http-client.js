@@ -114,6 +114,7 @@ class ClientRequest extends Stream {
   res = null;
   #headers = new Map(); // each name and value, by the name in lower case
   #origin;
+  #connection; // what Node would ask for
   #socket = null;
   #head = null; // until it has been sent
   #isChunked = false;
@@ -124,10 +125,8 @@ class ClientRequest extends Stream {
   constructor(protocol, ...args) {
     super({ autoDestroy: false });
     if (typeof args.at(-1) === "function") this.once("response", args.pop());
-    const { method, path, hostname, host, port, headers, auth, signal, timeout } = optionsFrom(
-      protocol,
-      args,
-    );
+    const { agent, method, path, hostname, host, port, headers, auth, signal, timeout } =
+      optionsFrom(protocol, args);
     Object.assign(this, {
       protocol,
       method: checkToken(method || "GET", "Method").toUpperCase(),
@@ -141,6 +140,7 @@ class ClientRequest extends Stream {
     const authority =
       (this.host.includes(":") ? `[${this.host}]` : this.host) +
       (number === PORTS[protocol] ? "" : `:${number}`);
+    this.#connection = agent === false ? "close" : "keep-alive";
     this.#origin = `${protocol}//${authority}`;
     for (const [name, value] of Object.entries(headers ?? {})) this.setHeader(name, value);
     if (!this.hasHeader("host")) this.setHeader("Host", authority);
@@ -231,7 +231,7 @@ class ClientRequest extends Stream {
   #fixHead(length) {
     if (this.headersSent) return;
     const fields = this.#fields();
-    if (!this.hasHeader("connection")) fields.push(["Connection", "keep-alive"]);
+    if (!this.hasHeader("connection")) fields.push(["Connection", this.#connection]);
     const isFramed = this.hasHeader("content-length") || this.hasHeader("transfer-encoding");
     if (!isFramed && !(length === 0 && WITHOUT_BODY.test(this.method))) {
       fields.push(

@@ -5,10 +5,13 @@ const { EventEmitter } = require("./emitter");
 const { withNamedGaps } = require("./host");
 const { StringDecoder } = require("./text");
 
+const MIN_CRLF_DELAY_MS = 100;
+
 class Interface extends EventEmitter {
   #decoder = new StringDecoder("utf8");
   #rest = "";
-  #endsInReturn = false;
+  #returnedAt = null; // when a piece ended in "\r", whose "\n" may be in the next
+  #crlfDelay;
   #answer = null;
   #prompt;
   #stopListening;
@@ -18,6 +21,7 @@ class Interface extends EventEmitter {
     const given = options?.input ? options : { input: options, output };
     refuseOptions("readline.createInterface", given, "completer signal terminal");
     Object.assign(this, { input: checkType(given.input, "object", "input"), output: given.output });
+    this.#crlfDelay = Math.max(given.crlfDelay ?? 0, MIN_CRLF_DELAY_MS);
     this.#prompt = given.prompt ?? "> ";
     const listeners = Object.entries({
       data: (chunk) => this.#receive(this.#decoder.write(chunk)),
@@ -33,8 +37,9 @@ class Interface extends EventEmitter {
   }
 
   #receive(chunk) {
-    const text = this.#endsInReturn ? chunk.replace(/^\n/, "") : chunk;
-    this.#endsInReturn = chunk.endsWith("\r");
+    const isSplit = this.#returnedAt !== null && Date.now() - this.#returnedAt <= this.#crlfDelay;
+    const text = isSplit ? chunk.replace(/^\n/, "") : chunk;
+    this.#returnedAt = chunk.endsWith("\r") ? Date.now() : null;
     const lines = text.split(/\r\n|[\n\r\u2028\u2029]/);
     lines[0] = this.#rest + lines[0];
     this.#rest = lines.pop();

@@ -1,0 +1,2 @@
+const http=require('http');const s=http.createServer((q,r)=>{console.log(q.headers.connection);r.write('a');setTimeout(()=>r.destroy(),30)}).listen(0,'127.0.0.1',()=>{
+const q=http.get({host:'127.0.0.1',port:s.address().port,agent:false},r=>{for(const e of['data','aborted','error','close','end'])r.on(e,x=>console.log('res',e,x?.code))});q.on('error',e=>console.log('req error')).on('close',()=>{console.log('req close');s.close()})})
