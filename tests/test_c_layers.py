@@ -21,7 +21,15 @@ MAY_INCLUDE = {
     "ffi.c": CORE,
     "engines.h": set(),
     "engines.c": {"engines.h"},
-    "assemble.c": {*CORE, "engines.h", "host/node", "host/browser", "host/asyncio", "io", "workers"},
+    "assemble.c": {
+        *CORE,
+        "engines.h",
+        "host/node",
+        "host/browser",
+        "host/asyncio",
+        "io",
+        "workers",
+    },
 }
 NAMES_A_HOST = re.compile(r"\b(LG_HOST_(?!H\b)[A-Z]+|lg_(?:node|browser)_\w+|host->kind)\b")
 

@@ -22,7 +22,7 @@ typedef enum lg_op_kind {
   LG_OP_CONNECT, /* waits for the connection that lg_system.connect began */
   LG_OP_OPEN,    /* sets `fd`, `medium` and `stat` */
   LG_OP_STAT,
-  LG_OP_CLOSE, /* of a file, which may block or fail; clears `fd` */
+  LG_OP_CLOSE,    /* of a file, which may block or fail; clears `fd` */
   LG_OP_READABLE, /* only waits until `fd`, which stays its owner's, is readable */
 } lg_op_kind;
 

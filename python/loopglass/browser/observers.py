@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from ..binding import Label
-from ..binding import lib
+from ..binding import Label, lib
 from ..binding.hooks import name_of, not_callable
 from ..events.target import Handler
 from ..loop.listeners import call_reporting

@@ -70,7 +70,7 @@ _WORDS = {
         "An observer that is waiting for its call is not queued again.",
     ),
     "thenables_inherit": (
-        "A task's priority reaches a yield through thenables, settled promises and error listeners.",
+        "A task's priority passes through thenables, settled promises and error listeners.",
         "A task's priority is lost in a thenable, a settled promise or an error listener.",
     ),
 }

@@ -9,4 +9,7 @@ for (const n of _.range(3)) {
 _.defer(() => console.log("deferred"));
 Promise.resolve().then(() => console.log("promise"));
 console.log(_.groupBy([1.2, 2.1, 2.4], Math.floor), _.template("hi <%= who %>")({ who: "you" }));
-console.log(_.isFunction(async () => {}), _.cloneDeep({ list: [new Map([[1, 2]])] }));
+console.log(
+  _.isFunction(async () => {}),
+  _.cloneDeep({ list: [new Map([[1, 2]])] }),
+);

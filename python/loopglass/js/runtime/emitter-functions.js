@@ -56,7 +56,11 @@ async function once(source, event, options = {}) {
 // The events as an async iterator. A source that runs too far ahead is paused.
 function on(source, event, options = {}) {
   const signal = signalOf(options);
-  const most = checkInteger(options.highWaterMark ?? Number.MAX_SAFE_INTEGER, "options.highWaterMark", 1);
+  const most = checkInteger(
+    options.highWaterMark ?? Number.MAX_SAFE_INTEGER,
+    "options.highWaterMark",
+    1,
+  );
   const least = checkInteger(options.lowWaterMark ?? 1, "options.lowWaterMark", 1);
   const subscriptions = new Subscriptions();
   const [unread, readers] = [new Set(), new Set()]; // queues that are quick at both ends

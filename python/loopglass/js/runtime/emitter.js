@@ -136,7 +136,11 @@ function unheard(error) {
 
 function EventEmitter(options) {
   if (!options?.captureRejections && !EventEmitter.captureRejections) return;
-  const value = checks().checkType(options?.captureRejections || true, "boolean", "options.captureRejections");
+  const value = checks().checkType(
+    options?.captureRejections || true,
+    "boolean",
+    "options.captureRejections",
+  );
   Object.defineProperty(this, CAPTURES, { value, writable: true });
 }
 
@@ -196,7 +200,8 @@ const methods = {
   },
   listenerCount(event, listener) {
     if (listener == null) return tableOf(this)[event]?.size ?? 0;
-    return listOf(this, event).filter((one) => one === listener || one.listener === listener).length;
+    return listOf(this, event).filter((one) => one === listener || one.listener === listener)
+      .length;
   },
   eventNames() {
     return Reflect.ownKeys(tableOf(this));
@@ -240,7 +245,8 @@ Object.assign(EventEmitter, {
   defaultMaxListeners: 10,
   errorMonitor,
 });
-const FUNCTIONS = "addAbortListener getEventListeners getMaxListeners listenerCount on once setMaxListeners";
+const FUNCTIONS =
+  "addAbortListener getEventListeners getMaxListeners listenerCount on once setMaxListeners";
 for (const name of FUNCTIONS.split(" ")) {
   defineLazily(EventEmitter, name, () => require("./emitter-functions")[name]);
   Object.defineProperty(EventEmitter, name, { enumerable: true });

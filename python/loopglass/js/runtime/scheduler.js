@@ -13,7 +13,9 @@ const requests = () => get(call(loop, "page", "scheduler"), "requests");
 
 function checkPriority(priority) {
   if (/^(user-blocking|user-visible|background)$/.test(priority)) return `${priority}`;
-  throw new TypeError(`'${priority}' is no priority: use user-blocking, user-visible or background`);
+  throw new TypeError(
+    `'${priority}' is no priority: use user-blocking, user-visible or background`,
+  );
 }
 
 class TaskSignal extends AbortSignal {
@@ -28,7 +30,10 @@ defineHandlers(TaskSignal.prototype, "prioritychange");
 class TaskController extends AbortController {
   constructor({ priority = "user-visible" } = {}) {
     super();
-    priorities.set(Object.setPrototypeOf(this.signal, TaskSignal.prototype), checkPriority(priority));
+    priorities.set(
+      Object.setPrototypeOf(this.signal, TaskSignal.prototype),
+      checkPriority(priority),
+    );
   }
 
   setPriority(given) {
@@ -72,7 +77,13 @@ function post(callback, { priority, delay = 0, signal } = {}) {
   const ms = Math.trunc(delay);
   const promise = checkSignal(signal)
     ? postWithSignal(task, state, ms, false)
-    : call(loop, "post_task", task, state.priority ?? "user-visible", ...(ms === 0 ? [] : [keywords({ delay: ms })]));
+    : call(
+        loop,
+        "post_task",
+        task,
+        state.priority ?? "user-visible",
+        ...(ms === 0 ? [] : [keywords({ delay: ms })]),
+      );
   return promise;
 }
 
@@ -85,7 +96,13 @@ const scheduler = {
     }
   },
   yield() {
-    if (ambient.context) return postWithSignal(named("scheduler.yield", () => {}), ambient.context, 0, true);
+    if (ambient.context)
+      return postWithSignal(
+        named("scheduler.yield", () => {}),
+        ambient.context,
+        0,
+        true,
+      );
     return call(loop, "yield_", keywords({ label: "scheduler.yield" }));
   },
 };

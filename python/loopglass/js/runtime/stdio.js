@@ -34,7 +34,8 @@ const { write: writeAnything } = StandardStream.prototype;
 StandardStream.prototype.write = function (...args) {
   const isPlain = args.length === 1 && typeof args[0] === "string";
   const { corks, encoding } = this[LIFE].output;
-  if (!isPlain || corks || encoding !== "utf8" || !this.writable) return writeAnything.apply(this, args);
+  if (!isPlain || corks || encoding !== "utf8" || !this.writable)
+    return writeAnything.apply(this, args);
   write(args[0], this.fd === 2);
   return true;
 };
