@@ -115,7 +115,7 @@ def drive(program: Program, until: float | None, max_steps: int = 0) -> None:
     try:
         program.run(until, max_steps)
     except BaseException as cause:
-        from ..running.diagnosis import spelling_advice
+        from ..running.diagnosis import advice_for
         from ..trace.failures import error_text
         from ..trace.live import final_trace_of
         from .trace import Trace
@@ -130,7 +130,7 @@ def drive(program: Program, until: float | None, max_steps: int = 0) -> None:
         if is_own or not isinstance(cause, Exception):
             cause.trace = trace  # type: ignore[attr-defined]
             raise
-        advice = spelling_advice(cause)
+        advice = f". {sentence}" if (sentence := advice_for(cause)) else ""
         error = ProgramError(f"the program stopped with {type(cause).__name__}: {cause}{advice}")
         error.trace = trace
         raise error from cause

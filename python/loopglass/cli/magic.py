@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import keyword
 import re
 import shlex
 from collections.abc import Callable
@@ -13,19 +14,23 @@ from IPython.display import display
 
 from ..api.simulation import simulate
 from ..binding.hosts import HOSTS
-from ..errors import HostError, ProgramError
+from ..errors import HostError, ProgramError, Runaway
 from ..running.diagnosis import users_frames
 from .advice import with_flags
 from .cells import python_program
+from .mistakes import explained
 from .program_files import host_for
-from .settings import add_host_options, hosts_to_compare, with_rules
+from .settings import AddLatency, AddRoute, add_host_options, hosts_to_compare, with_rules
 
 if TYPE_CHECKING:
     from ..api import Loop
     from ..api.trace import Trace
     from ..experiments.comparison import Comparison
 
-_JAVASCRIPT = re.compile(r"\bconsole\.log\(|=>|\bfunction\s*\w*\(|\bsetTimeout\(")
+_JAVASCRIPT = re.compile(r"\bconsole\.log\(|=>|\bfunction\s*\w*\(|^\s*(const|let) \w", re.M)
+_INTERVAL = re.compile(r"\bset(Interval|_interval)\b")
+# An interval that is never cleared is no mistake, so such a cell stops early and says so.
+_STEPS_WITH_AN_INTERVAL = 10_000
 
 
 class _Parser(argparse.ArgumentParser):
@@ -57,6 +62,21 @@ def _parser() -> _Parser:
         const=False,
         help="code and printing take no time",
     )
+    parser.add_argument("--schedule", help="replay this schedule, as explore prints it")
+    parser.add_argument("--latency", action=AddLatency, metavar="[NAME=]MS", help="of I/O")
+    parser.add_argument(
+        "--route",
+        action=AddRoute,
+        dest="routes",
+        nargs=2,
+        metavar=("URL", "ANSWER"),
+        help="answer a request with a status, a text or an @FILE",
+    )
+    parser.add_argument(
+        "--inline", action="store_const", const=True, help="accept Python's order for coroutines"
+    )
+    parser.add_argument("--name", help="keep the program in this variable, for explore and others")
+    parser.add_argument("--no-run", action="store_true", help="only name it, as for a question")
     parser.add_argument("--options", metavar="NAME", help="a dict of more options for simulate")
     return parser
 
@@ -70,57 +90,124 @@ def _refuse_javascript(error: BaseException, cell: str) -> None:
 
 def _words_of(line: str) -> list[str]:
     """A `#` starts a comment, unless it starts the selector of a click."""
-    return shlex.split(re.sub(r"(--click[= ]\s*)#", r"\1\\#", line), comments=True)
+    try:
+        return shlex.split(re.sub(r"(--click[= ]\s*)#", r"\1\\#", line), comments=True)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+
+
+def _check_naming(name: str | None, no_run: bool, others: dict[str, Any]) -> None:
+    if name is not None and (not name.isidentifier() or keyword.iskeyword(name)):
+        raise UsageError(f"--name needs a name for a variable, and {name!r} is not one")
+    if no_run and name is None:
+        raise UsageError("--no-run goes with --name, or the cell would do nothing")
+    if no_run and any(value is not None for value in others.values()):
+        raise UsageError("--no-run takes no options of a run: give them to the call that runs it")
+
+
+def _fit_to_cell(trace: Trace) -> Trace:
+    """The player and the table give advice too."""
+    if trace.stopped:
+        trace.stopped = re.sub("^(It was stopped at )until=", r"\1--until ", trace.stopped)
+        trace.stopped = with_flags(trace.stopped)
+    trace.notes[:] = map(with_flags, trace.notes)
+    return trace
+
+
+def _goes_on(error: Runaway) -> bool:
+    """Whether an interval is what kept it going."""
+    recent = error.trace.steps[-_STEPS_WITH_AN_INTERVAL // 2 :]
+    return not error.timed_out and any(step.role == "interval" for step in recent)
+
+
+def _simulate(main: Callable[[Loop], Any], source: str, options: dict[str, Any]) -> Trace:
+    if options.keys() & {"until", "max_steps"} or not _INTERVAL.search(source):
+        return simulate(main, **options)
+    try:
+        return simulate(main, max_steps=_STEPS_WITH_AN_INTERVAL, **options)
+    except Runaway as error:
+        if error.trace.errors or not _goes_on(error):
+            raise
+        error.trace.stopped = (
+            f"It goes on: an interval was still repeating after {_STEPS_WITH_AN_INTERVAL:,} steps. "
+            "Clear it, or choose an end with --until MS or --max-steps N."
+        )
+        print(error.trace.stopped)
+        return error.trace
+
+
+def _run(
+    main: Callable[[Loop], Any], source: str, rivals: list[str] | None, options: dict[str, Any]
+) -> Trace | Comparison:
+    if rivals is None:
+        return _fit_to_cell(_simulate(main, source, options))
+    from ..experiments.comparison import compare
+
+    if "until" not in options and _INTERVAL.search(source):
+        options.setdefault("max_steps", _STEPS_WITH_AN_INTERVAL)
+    return compare(main, hosts_to_compare(rivals, options.pop("host")), **options)
+
+
+def _shown(error: BaseException, source: str, is_python: bool) -> BaseException:
+    """Displays the steps up to an error, and gives what the cell should raise."""
+    trace = getattr(error, "trace", None)
+    if trace is not None:
+        display(_fit_to_cell(trace))  # type: ignore[no-untyped-call]
+    cause = (error.__cause__ or error) if isinstance(error, ProgramError) else error
+    is_console = isinstance(cause, NameError) and cause.name == "console"
+    if is_python and (is_console or isinstance(cause, SyntaxError)):
+        _refuse_javascript(cause, source)
+    if isinstance(cause, HostError | ProgramError):
+        cause.args = (with_flags(cause),)
+    return explained(cause, source, is_python, trace).with_traceback(users_frames(cause))
 
 
 def register(shell: Any) -> None:
     """Adds `%%loopglass` to an IPython shell."""
     parser = _parser()
 
-    def loopglass(line: str, cell: str) -> Trace | Comparison:
-        __tracebackhide__ = True
-        given = vars(parser.parse_args(_words_of(line)))
-        suffixes = [suffix for suffix in ("js", "ts", "html") if given.pop(suffix)]
-        options_name, clicks = given.pop("options"), given.pop("click") or ()
-        if clicks and not suffixes:
+    def run_cell(given: dict[str, Any], source: str, suffix: str) -> Trace | Comparison | None:
+        name, no_run, clicks = given.pop("name"), given.pop("no_run"), given.pop("click") or ()
+        if clicks and suffix == "py":
             raise UsageError("--click goes with --html or --js: Python calls loop.user.click()")
-        rules, rivals = given.pop("rules"), given.pop("compare")
+        # A cell for asyncio is compiled in another way, so that host matters without a run.
+        _check_naming(name, no_run, given | ({"host": None} if given["host"] == "asyncio" else {}))
+        options_name, rules, rivals = given.pop("options"), given.pop("rules"), given.pop("compare")
         more = shell.user_ns.get(options_name) if options_name else {}
         if not isinstance(more, dict):
             raise UsageError(f"--options needs the name of a dict, and {options_name} is not one")
-        options = more | {name: value for name, value in given.items() if value is not None}
-        source = "\n" + cell  # the magic's own line is line 1
+        options = more | {key: value for key, value in given.items() if value is not None}
         main: Callable[[Loop], Any]
-        if suffixes:
+        if suffix == "py":
+            main = python_program(source, shell.user_ns, host=options.get("host"))
+        else:
             from ..js import program
 
-            main = program(source, filename=f"program.{suffixes[-1]}", click=clicks)
-            if "host" not in options:
-                options["host"] = host_for(main, has_routes="routes" in options)
-        else:
-            try:
-                main = python_program(source, shell.user_ns, host=options.get("host"))
-            except SyntaxError as error:
-                _refuse_javascript(error, cell)
-                raise
+            main = program(source, filename=f"program.{suffix}", click=clicks)
+        if name:
+            shell.user_ns[name] = main
+        if no_run:
+            return None
+        if "host" not in options:
+            options["host"] = host_for(main, has_routes="routes" in options)
         try:
-            options["host"] = with_rules(options.get("host", "node"), rules)
+            options["host"] = with_rules(options["host"], rules)
         except (TypeError, ValueError) as error:
             raise UsageError(f"--rule: {error}") from None
-        if rivals is not None:
-            from ..experiments.comparison import compare
+        return _run(main, source, rivals, options)
 
-            return compare(main, hosts_to_compare(rivals, options.pop("host")), **options)
+    def loopglass(line: str, cell: str) -> Trace | Comparison | None:
+        __tracebackhide__ = True
+        given = vars(parser.parse_args(_words_of(line)))
+        suffix = ["py", *(suffix for suffix in ("js", "ts", "html") if given.pop(suffix))][-1]
+        source = "\n" + cell  # the magic's own line is line 1
         try:
-            return simulate(main, **options)
-        except ProgramError as error:
-            display(error.trace)  # type: ignore[no-untyped-call]
-            cause = error.__cause__ or error
-        if isinstance(cause, NameError) and cause.name in ("console", "setTimeout"):
-            _refuse_javascript(cause, cell)
-        if isinstance(cause, HostError | ProgramError):
-            cause.args = (with_flags(cause),)
-        raise cause.with_traceback(users_frames(cause))
+            return run_cell(given, source, suffix)
+        except (ProgramError, SyntaxError, KeyboardInterrupt) as error:
+            failure = error
+        except (ImportError, TypeError, ValueError) as error:  # The program's own are ProgramError.
+            raise UsageError(with_flags(error)) from None
+        raise _shown(failure, source, suffix == "py")
 
     loopglass.__doc__ = parser.format_help()
     shell.register_magic_function(loopglass, "cell")

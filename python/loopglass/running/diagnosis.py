@@ -10,25 +10,41 @@ from typing import Any
 
 from ..binding.hooks import PACKAGE_PATH
 from ..trace import TraceLoop
+from ..trace.failures import error_parts
 from ..trace.live import final_trace_of
 from ..trace.sites import Location
 from ..trace.trace import BaseTrace
 
 _STEPS_LOOKED_AT = 1000
 _STARVED_NAMED = 3
+# The ways in which Python's own messages name the type of a value that they can't use.
+_AWAITABLE = re.compile(
+    r"""(?:['"]|not |of type )(?:loopglass\.|_asyncio\.)?(Promise|coroutine|Task|Future)"""
+    r"""(?:['"]|$| is not JSON)"""
+)
 
 
 def _named(label: str, location: Location | None) -> str:
     return f"{label} ({location})" if location else label
 
 
-def spelling_advice(error: BaseException) -> str:
-    """Points from JavaScript's spelling of a name, such as setTimeout, to ours."""
-    if not isinstance(error, AttributeError) or not error.name:
+def python_spelling(name: str, owner: object) -> str | None:
+    """Our spelling of one of JavaScript's names, such as setTimeout, if `owner` has it."""
+    ours = re.sub("(?<=[a-z])[A-Z]", r"_\g<0>", name).lower()
+    return ours if ours != name and ours in dir(owner) else None
+
+
+def advice_for(error: BaseException) -> str:
+    """A sentence on the slip that is likely to be behind an error, or nothing."""
+    if not isinstance(error, AttributeError | TypeError):
         return ""
-    ours = re.sub("(?<=[a-z])[A-Z]", r"_\g<0>", error.name).lower()
-    is_known = ours != error.name and ours in dir(error.obj)
-    return f". In Python it is spelt {ours}" if is_known else ""
+    name = isinstance(error, AttributeError) and error.name
+    if name and (ours := python_spelling(name, getattr(error, "obj", None))):
+        return f"In Python it is spelt {ours}"
+    if found := _AWAITABLE.search(error_parts(error)[1]):
+        kind = found[1].lower()
+        return f"That is a {kind}, and not yet its value: is an `await` missing?"
+    return ""
 
 
 def endless(loop: TraceLoop, max_steps: int) -> str:

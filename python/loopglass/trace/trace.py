@@ -31,6 +31,13 @@ def written(text: str, path: str | os.PathLike[str] | None) -> str:
     return text
 
 
+class Explanation(str):
+    """A string that a notebook shows as text, without quotes and escapes."""
+
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+        printer.text(self)
+
+
 class BaseTrace:
     """What one run did, and why. `api.Trace` adds the statistics and the player."""
 
@@ -125,7 +132,7 @@ class BaseTrace:
         """
         from .why import why
 
-        return why(self, a, b)
+        return Explanation(why(self, a, b))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes everything as JSON, the program's source included."""
