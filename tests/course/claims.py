@@ -53,6 +53,9 @@ def microtasks_lesson(value, printed, names):
         *("  microtask", "  changes seen: 2", "  microtask"),
     ]
     assert value["priorities"] == ["click", "user-blocking", "timer", "background"]
+    between, after = ["timer 1", "microtask", "timer 2"], ["timer 1", "timer 2", "microtask"]
+    assert list(value["engines"].outputs.values()) == [between, after, between, between]
+    assert value["own-rules"] == after
 
 
 def await_lesson(value, printed, names):
@@ -75,6 +78,7 @@ def node_lesson(value, printed, names):
     ]
     assert [outcome.output for outcome in no_race.outcomes] == [["immediate", "timeout"]]
     assert no_race.complete
+    assert value["cost"].output == ["script", "timeout", "immediate"]
     assert "HostError: set_immediate" in printed["no-immediate"][0]
     assert value["pool"].output == ["100"] * 4 + ["200"] * 2
     assert [round(row["duration"]) for row in names["sizes"]] == [600, 300, 200, 200, 200, 100, 100]
@@ -86,6 +90,7 @@ def node_lesson(value, printed, names):
 
 def page_lesson(value, printed, names):
     assert value["blocked"].output == ["click at 80", "frame at 80 shows Done"]
+    assert value["real-page"].output == ["save at 100", "cancel at 300"]
     at_once, per_microtask, per_task = (trace.stats for trace in names["runs"].values())
     for frozen in (at_once, per_microtask):
         assert frozen.frames_drawn == 1
@@ -107,6 +112,9 @@ def workers_lesson(value, printed, names):
     assert value["in-worker"].output == [*on_time, "π is 3.142", "tick 500"]
     assert value["copies"] == ["""reply: ['sent', "worker's"]""", """mine:  ['sent', "parent's"]"""]
     assert value["copies-js"].output == ["""[ 'sent', "worker's" ] [ 'sent', "parent's" ]"""]
+    if sys.platform == "win32":
+        assert "cluster() needs worker processes" in str(sys.last_value)
+        return
     pids = {int(reply) for reply in value["cluster"]}
     assert len(pids) == (3 if sys.platform == "linux" else 1)
     assert os.getpid() not in pids

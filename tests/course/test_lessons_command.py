@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from loopglass.cli import main
@@ -18,9 +20,16 @@ def test_it_copies_the_whole_course(tmp_path, capsys):
         assert copied.pop(turn) == (ROOT / turn).read_bytes()
         assert f"]({turn})".encode() in copied[lesson]
         copied[lesson] = copied[lesson].replace(b"](csrc/", b"](../csrc/")
-    assert copied.items() <= contents(ROOT / "examples").items()
+    originals = contents(ROOT / "examples")
+    for name, content in copied.items():
+        if not name.endswith(".ipynb"):
+            assert content == originals[name]
+            continue
+        cells, own = (json.loads(one)["cells"] for one in (content, originals[name]))
+        assert [cell["source"] for cell in cells] == [cell["source"] for cell in own]
+        assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
     kinds = [name.split("/")[0] if "/" in name else name.split(".")[1] for name in copied]
-    assert sorted(kinds) == ["experiments"] * 5 + ["ipynb"] * 8 + ["py"] + ["solutions"] * 8
+    assert sorted(kinds) == ["experiments"] * 5 + ["ipynb"] * 9 + ["py"] + ["solutions"] * 9
     assert f"jupyter lab '{folder}'" in capsys.readouterr().out
 
 

@@ -1,4 +1,4 @@
-"""Runs each notebook in a real kernel: as it is handed out, and then with its solutions."""
+"""Runs each notebook in a real kernel: as it is handed out. test_exercises.py has the checks."""
 
 import re
 
@@ -8,11 +8,11 @@ from nbclient import NotebookClient
 
 from loopglass.cli import lessons
 from tests.installs import ROOT
-from tests.test_docs import blocks
 
 NOTEBOOKS = sorted((ROOT / "examples").glob("*.ipynb"))
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
+BUSY_NOTICES = re.compile(r"(loopglass: a step has been busy .*\n(    .*\n)?)+")
 # The claims are about the cells' values, which exist only inside the kernel.
 CHECK_CLAIMS = """
 import runpy
@@ -30,9 +30,8 @@ def test_it_shows_what_it_says_and_marks_its_exercises(path, tmp_path):
     lessons.main([str(tmp_path)])
     notebook = nbformat.read(tmp_path / path.name, as_version=4)
     cells = {cell.id: cell for cell in notebook.cells if cell.cell_type == "code"}
-    solutions = blocks(tmp_path / "solutions" / f"{path.stem}.md", "python")
     checks = [cell for id, cell in cells.items() if id.startswith("check-")]
-    assert len(solutions) == len(checks) in (2, 3)
+    assert len(checks) in (2, 3)
 
     client = NotebookClient(notebook, resources={"metadata": {"path": tmp_path}})
 
@@ -44,7 +43,9 @@ def test_it_shows_what_it_says_and_marks_its_exercises(path, tmp_path):
         for index, cell in enumerate(notebook.cells):
             client.execute_cell(cell, index)
         outputs = [output for cell in cells.values() for output in cell.outputs]
-        assert [output.text for output in outputs if output.get("name") == "stderr"] == []
+        warnings = [output.text for output in outputs if output.get("name") == "stderr"]
+        # Whether a long step is announced depends on how busy the machine is.
+        assert [text for text in warnings if not BUSY_NOTICES.fullmatch(text)] == []
         run(
             CHECK_CLAIMS.format(
                 file=str(ROOT / "tests/course/claims.py"),
@@ -53,10 +54,8 @@ def test_it_shows_what_it_says_and_marks_its_exercises(path, tmp_path):
                 printed={id: printed_by(cell).splitlines() for id, cell in cells.items()},
             )
         )
-        for check, solution in zip(checks, solutions, strict=True):
-            run(f"assert not Out[{check.execution_count}], '{check.id} passes unsolved'")
-            run(f"{solution}\n{check.source}")
-            run(f"assert Out[{notebook.cells[-1].execution_count}], _")
+    for check in checks:
+        assert check.outputs[0].data["text/plain"].startswith("✗ Not yet: ")
 
 
 @each_notebook
@@ -66,5 +65,6 @@ def test_it_is_committed_with_its_outputs(path):
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
     outputs = [output for cell in cells for output in cell.outputs]
     assert "error" not in [output.output_type for output in outputs]
+    assert "stderr" not in [output.get("name") for output in outputs]
     assert any("Event loop player" in str(output.get("data", "")) for output in outputs)
     assert not re.search(r"/(tmp|home|Users)/", path.read_text("utf-8"))

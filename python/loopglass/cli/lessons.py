@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import re
 import shlex
@@ -12,6 +13,15 @@ _PACKAGE = Path(__file__).parent.parent
 _PATTERNS = ("*.ipynb", "checks.py", "solutions/*.md", "experiments/*.py")
 
 
+def _unanswered(lesson: bytes) -> bytes:
+    """Without its outputs, which would show each answer under its question."""
+    notebook = json.loads(lesson)
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "code":
+            cell.update(outputs=[], execution_count=None)
+    return json.dumps(notebook, indent=1, ensure_ascii=False).encode() + b"\n"
+
+
 def course_files(folder: Path) -> dict[Path, bytes]:
     """The contents of the course in that folder, by relative path. setup.py puts them in the wheel.
 
@@ -19,9 +29,10 @@ def course_files(folder: Path) -> dict[Path, bytes]:
     """
     files = {}
     for path in (path for pattern in _PATTERNS for path in sorted(folder.glob(pattern))):
-        content = files[path.relative_to(folder)] = path.read_bytes().replace(
-            b"](../csrc/", b"](csrc/"
-        )
+        content = path.read_bytes().replace(b"](../csrc/", b"](csrc/")
+        if path.suffix == ".ipynb":
+            content = _unanswered(content)
+        files[path.relative_to(folder)] = content
         for name in map(bytes.decode, re.findall(rb"]\((csrc/.+?)\)", content)):
             root = folder if (folder / name).exists() else folder.parent
             files[Path(name)] = (root / name).read_bytes()
