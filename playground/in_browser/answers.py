@@ -35,6 +35,7 @@ MAX_OUTPUT_LINES = 1000
 _OFFERED = {*SIMULATION_KEYWORDS, "schedule", "rules", "click", "max_runs", "only"} - {"host"}
 # A visitor waits for less than the command would, and can ask for more.
 _LIMITS = ("--max-steps", "10000", "--timeout", "10")
+_LIBRARY_FRAME = re.compile(r'^[ |]+File "/.*\n(?:(?: +\|)? {4,}.*\n)*', re.MULTILINE)
 _FOLDER = Path(tempfile.gettempdir(), "playground")
 
 
@@ -95,6 +96,7 @@ def _failure(errors: list[BaseException], path: Path) -> Answer:
         for error in errors:
             show_error(error)
     text = printed.getvalue().replace(f"{_FOLDER}/", "").replace("file://", "")
+    text = _LIBRARY_FRAME.sub("", text)
     name = re.escape(path.name)
     # Python lists the innermost call last, and JavaScript first.
     lines = re.findall(rf'"{name}", line (\d+)', text)[-1:] or re.findall(rf"{name}:(\d+)", text)

@@ -29,6 +29,7 @@ function currentProgram() {
 /** Once the visitor has changed something, a reload must show that and not the link. */
 function keep() {
   if (isEmbedded()) return;
+  byId("examples").value = "";
   if (location.hash) history.replaceState(null, "", location.pathname + location.search);
   if (!save(currentProgram())) showStatus("This browser won't keep the text. Share can.");
 }
@@ -90,7 +91,8 @@ const openDraft = (language) => open(draftIn(language) ?? { language });
 /** Python can reach this page's origin, so only the visitor starts it. */
 function runUnlessPython() {
   if (!languages[byId("language").value].isPython) ask("run");
-  else showStatus("Python can reach this site's data. Read the program, then press Run.");
+  else if (location.hash)
+    showStatus("Python can reach this site's data. Read the program, then press Run.");
 }
 
 function faultIn({ language, source, host }) {

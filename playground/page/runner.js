@@ -1,9 +1,14 @@
 // The page's side of the Web Worker in which programs run.
 
+// Starting Python takes seconds, so a run that is no longer wanted gets this long to end by itself.
+const GRACE_MS = 500;
+
 export class Runner {
   #worker = null;
   #isReady = false;
   #pending = null;
+  #sent = null;
+  #graceTimer = 0;
   #onProgress;
   #onReady;
   firstReady = new Promise((resolve) => {
@@ -26,15 +31,26 @@ export class Runner {
     if (!this.#worker) this.#start();
     return new Promise((resolve) => {
       this.#pending = { request, resolve };
-      if (this.#isReady) this.#worker.postMessage(request);
+      this.#send();
     });
   }
 
   /** A busy worker hears no message, so it is replaced. One that is still loading is kept. */
   stop() {
-    if (!this.#pending) return;
     this.#settle(null);
-    if (this.#isReady) this.#start();
+    if (this.#sent) this.#graceTimer ||= setTimeout(() => this.#start(), GRACE_MS);
+  }
+
+  #send() {
+    if (!this.#pending || !this.#isReady || this.#sent) return;
+    this.#sent = this.#pending;
+    this.#worker.postMessage(this.#sent.request);
+  }
+
+  #forgetSent() {
+    clearTimeout(this.#graceTimer);
+    this.#graceTimer = 0;
+    this.#sent = null;
   }
 
   #settle(answer) {
@@ -47,6 +63,7 @@ export class Runner {
     this.#worker?.terminate();
     this.#worker = null;
     this.#isReady = false;
+    this.#forgetSent();
   }
 
   #start() {
@@ -58,8 +75,13 @@ export class Runner {
   }
 
   #hear({ loaded, ready, answer, broken }) {
+    const isUnwanted = this.#sent && this.#sent !== this.#pending;
     if (answer) {
-      this.#settle(answer);
+      if (!isUnwanted) this.#settle(answer);
+      this.#forgetSent();
+      this.#send();
+    } else if (broken && isUnwanted) {
+      this.#start();
     } else if (broken) {
       this.#end();
       this.#settle({ error: broken });
@@ -67,7 +89,7 @@ export class Runner {
       this.#isReady = true;
       this.#onReady();
       this.#onProgress(null);
-      if (this.#pending) this.#worker.postMessage(this.#pending.request);
+      this.#send();
     } else {
       this.#onProgress(loaded);
     }

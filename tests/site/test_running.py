@@ -42,6 +42,7 @@ PRINT_A_THEN_B = {
     ),
     "Python": ("py", "def main(loop):\n    loop.set_timeout(print, 0, 'b')\n    print('a')"),
     "a cell": ("py", "set_timeout(print, 5, 'b')\nawait sleep(1)\nprint('a')"),
+    "a long sleep": ("py", "import time\nprint('a')\ntime.sleep(999)\nif loop.now > 9e5: print('b')"),
     "asyncio": ("asyncio", ASYNCIO),
     "a page's call": ("js", "requestAnimationFrame(() => console.log('b'));\nconsole.log('a');"),
     "a worker": ("js", NODE_WORKER),
@@ -144,6 +145,16 @@ def test_stop_ends_what_no_timeout_could(page):
     wait_for(page.driver, "document.getElementById('message').textContent === 'Running…'")
     assert page.press("stop")["message"].text == "Stopped."
     assert page.run("js", "console.log('again')").output == ["again"]
+
+
+def test_a_run_that_is_overtaken_shows_nothing(page):
+    page.driver.execute_script(
+        """for (const word of ["first", "second"]) {
+          history.replaceState(null, "", `#js=console.log("${word}")`);
+          dispatchEvent(new Event("hashchange"));
+        }"""
+    )
+    assert page.wait().output == ["second"]
 
 
 def test_the_page_outlives_a_crash_of_python(page):

@@ -60,9 +60,9 @@ def test_one_visit_keeps_the_text_and_works_offline(first_visit):
     ]
     assert 5e6 < sum(sizes) <= 10e6
 
+    assert not page.driver.current_url.partition("#")[2]
     page.server.is_down = True
-    page.driver.refresh()
-    assert page.wait().output == ["mine"]
+    assert page.load().output == ["mine"]
     page.follow("#js=console.log('another link')").wait()
     page.driver.find_element("class name", "cm-content").click()
     page.keys("z", holding=Keys.CONTROL)
