@@ -42,7 +42,10 @@ PRINT_A_THEN_B = {
     ),
     "Python": ("py", "def main(loop):\n    loop.set_timeout(print, 0, 'b')\n    print('a')"),
     "a cell": ("py", "set_timeout(print, 5, 'b')\nawait sleep(1)\nprint('a')"),
-    "a long sleep": ("py", "import time\nprint('a')\ntime.sleep(999)\nif loop.now > 9e5: print('b')"),
+    "a long sleep": (
+        "py",
+        "import time\nprint('a')\ntime.sleep(999)\nif loop.now > 9e5: print('b')",
+    ),
     "asyncio": ("asyncio", ASYNCIO),
     "a page's call": ("js", "requestAnimationFrame(() => console.log('b'));\nconsole.log('a');"),
     "a worker": ("js", NODE_WORKER),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from _signal import set_wakeup_fd  # type: ignore[import-not-found] # `signal` is slow to import
 from _thread import _local
@@ -36,6 +37,10 @@ if TYPE_CHECKING:
         def begin(self) -> None: ...
         def end(self, loop: BaseLoop) -> None: ...
 
+
+if sys.platform == "emscripten":
+    # Pyodide wraps it in a function that waits in real time, where no virtual clock can answer.
+    time.sleep = getattr(time.sleep, "__wrapped__", time.sleep)
 
 _EVENTS = {
     "uncaught_exception": lib.LG_UNCAUGHT_EXCEPTION,
