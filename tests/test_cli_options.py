@@ -77,6 +77,13 @@ def test_standard_input(command):
     assert command("console.log(3 as number)", "--as", "ts", name="-") == (0, "3\n", "")
 
 
+def test_an_ascii_locale_loses_no_output(command, monkeypatch):
+    printed = io.BytesIO()
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(printed, "ascii", "surrogateescape"))
+    assert command("console.log('é')")[0] == 0
+    assert printed.getvalue().strip() == rb"\xe9"
+
+
 def test_an_unknown_suffix_is_not_guessed(command):
     status, _, errors = command("console.log(1)", name="quiz.mjs.txt")
     assert status == 2

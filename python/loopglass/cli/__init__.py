@@ -32,7 +32,9 @@ def _let_any_text_out() -> None:
     """On Windows a pipe or a file gets UTF-8, as from Node, and not Python's local code page."""
     is_code_page = os.name == "nt" and not os.environ.get("PYTHONIOENCODING")
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, TextIOWrapper) and (is_code_page or stream.errors == "strict"):
+        if isinstance(stream, TextIOWrapper) and (
+            is_code_page or stream.errors == "strict" or stream.encoding == "ascii"
+        ):
             stream.reconfigure(
                 encoding="utf-8" if is_code_page else None, errors="backslashreplace"
             )
