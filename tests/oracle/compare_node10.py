@@ -159,9 +159,9 @@ def compare(first_seed, wanted, as_javascript):
     return not differing
 
 
-def compare_releases(nodes, seeds):
+def compare_releases(nodes, seeds, throws):
     """Engine against engine, with no loopglass in it."""
-    sources = [OlderGenerator(seed).program().javascript() for seed in seeds]
+    sources = [OlderGenerator(seed, throws=throws).program().javascript() for seed in seeds]
     newest = run_on_node(sources)
     for node in nodes:
         pairs = zip(seeds, newest, run_on_node(sources, node=node), strict=True)
@@ -178,11 +178,13 @@ def main():
     parser.add_argument("--js", action="store_true")
     parser.add_argument("--record", action="store_true")
     parser.add_argument("--other", nargs="+", metavar="NODE")
+    parser.add_argument("--no-throws", dest="throws", action="store_false", help="with --other")
     options = parser.parse_args()
     if options.record:
         record()
     elif options.other:
-        compare_releases(options.other, range(options.first, options.first + options.count))
+        seeds = range(options.first, options.first + options.count)
+        compare_releases(options.other, seeds, options.throws)
     elif not compare(options.first, options.count, options.js):
         return 1
     return 0
