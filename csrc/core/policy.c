@@ -11,7 +11,7 @@
 int lg_loop_set_policy(lg_loop *loop, lg_policy_kind kind, lg_callback policy) {
   int status = (unsigned)kind > LG_POLICY_POOL || !policy.fn ? -EINVAL : lg_check(loop);
   if (!status && kind == LG_POLICY_LOOP && !loop->host->take) status = LG_EHOST;
-  if (!status && lg_has(loop, LG_LIST_POLICIES + (int)kind)) status = -EALREADY;
+  if (!status && !lg_list_empty(&loop->lists[LG_LIST_POLICIES + (int)kind])) status = -EALREADY;
   if (status) return lg_refuse(loop, &policy, status);
   lg_job *job = lg_job_at(loop, 0, LG_ROLE_CALL, &policy);
   if (!job) return -ENOMEM;

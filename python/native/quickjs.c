@@ -35,7 +35,8 @@ static int poll_python(void *unused, void *state) {
   if (++poll->calls % CALLS_BETWEEN_POLLS || !context->thread) return 0;
   PyEval_RestoreThread(context->thread);
   context->thread = NULL;
-  PyObject *result = PyObject_CallNoArgs(poll->function);
+  /* With an exception still raised, the engine is unwinding already and Python can't be called. */
+  PyObject *result = PyErr_Occurred() ? Py_NewRef(Py_None) : PyObject_CallNoArgs(poll->function);
   bool failed = !result;
   if (failed) lgpy_interrupt(poll->loop);
   Py_XDECREF(result);

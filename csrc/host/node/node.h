@@ -62,6 +62,7 @@ typedef enum node_drain {
   DRAIN_REJECTIONS,
 } node_drain;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a loop has one, grouped by topic */
 typedef struct node_state {
   lg_link lists[NODE_LIST_COUNT];
   int turn_bookmark, phase_bookmark, pass_bookmark, handles_bookmark; /* see core/resumable.h */
