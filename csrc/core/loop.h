@@ -25,8 +25,9 @@ typedef enum lg_list_name {
   LG_LIST_REPORTING,    /* those of them that are being reported */
   LG_LIST_HANDLED_LATE, /* promises that got a handler after their report */
   LG_LIST_UNHEARD,  /* reported promises that fail the run unless they get a handler after all */
-  LG_LIST_POLICIES, /* one list, of at most one job, for each lg_policy_kind */
-  LG_LIST_LISTENERS = LG_LIST_POLICIES + 2, /* one list for each lg_loop_event */
+  LG_LIST_POLICIES, /* these two hold at most one job each, by lg_policy_kind */
+  LG_LIST_POOL_POLICY,
+  LG_LIST_LISTENERS, /* one list for each lg_loop_event */
   LG_LIST_COUNT = LG_LIST_LISTENERS + LG_LOOP_EVENT_COUNT,
 } lg_list_name;
 

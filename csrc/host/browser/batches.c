@@ -68,11 +68,11 @@ static void end_batch(lg_loop *loop) {
   for (lg_link *link = batch->next; link != batch && count <= MAX_RENUMBERED; link = link->next) {
     count++;
   }
-  for (lg_timer *timer; count <= MAX_RENUMBERED && (timer = lg_job_first(batch));) {
+  if (count > MAX_RENUMBERED) lg_list_splice(due, batch);
+  for (lg_timer *timer; (timer = lg_job_first(batch));) {
     timer->task_number = number;
     lg_job_ready(loop, timer, due, LG_QUEUE_TASK);
   }
-  lg_list_splice(due, batch);
 }
 
 lg_job *lg_browser_next_of_batch(lg_loop *loop) {

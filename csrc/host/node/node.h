@@ -63,7 +63,8 @@ typedef enum node_drain {
 } node_drain;
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a loop has one, grouped by topic */
-typedef struct node_state {
+/* Members are grouped by subject. A loop has only one of these, so padding costs nothing. */
+typedef struct node_state { /* NOLINT(clang-analyzer-optin.performance.Padding) */
   lg_link lists[NODE_LIST_COUNT];
   int turn_bookmark, phase_bookmark, pass_bookmark, handles_bookmark; /* see core/resumable.h */
   bool started;         /* the program's last script has begun */
