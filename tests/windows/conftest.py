@@ -1,4 +1,4 @@
-"""A pytest plugin that skips, on Windows, those tests in selection.txt that can't pass there."""
+"""Skips, on Windows, those tests in selection.txt that can't pass there."""
 
 import os
 import re
