@@ -52,6 +52,7 @@ static inline void lg_list_free(lg_link *list) {
 /* Moves all of `from` to the end of `to`. */
 static inline void lg_list_splice(lg_link *to, lg_link *from) {
   if (lg_list_empty(from)) return;
+  /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): lists are rings, so next is never NULL */
   from->next->previous = to->previous;
   to->previous->next = from->next;
   from->previous->next = to;
