@@ -12,7 +12,6 @@ LEFT_OUT = {
         "test_a_link_a_mode_and_a_pipe",
         "test_a_named_pipe",
         "test_ctrl_c_stops_a_worker",
-        "test_python_is_stopped_at_its_line",
         "test_streams_on_descriptors",
         "test_work_that_ends_between_two_runs_is_delivered_under_asyncio",
         r"refused_by_name\[create_unix",
@@ -27,7 +26,6 @@ LEFT_OUT = {
         "test_servers_share_a_port",
         r"test_on_the_real_clock\[workers.js",
     ],
-    "a regular expression can't be stopped on Windows": [r"test_timeout.*(regular_expr|repeat\()"],
     "Wine reports a reset as the end of the stream": [r"test_a_reset_connection\[poll"],
 }
 
