@@ -38,7 +38,7 @@ def check_install(source, python=sys.executable):
             assert set(search_paths) <= {"$ORIGIN"}
 
         run("venv/bin/loopglass", "lessons", "course")
-        wanted = {"*.ipynb": 9, "checks.py": 1, "solutions/*.md": 9, "experiments/*.py": 3}
+        wanted = {"*.ipynb": 9, "checks.py": 1, "solutions/*.md": 9, "experiments/*.py": 5}
         assert {kind: len(list(Path(folder, "course").glob(kind))) for kind in wanted} == wanted
 
         flags = shlex.split(run("venv/bin/loopglass", "--cflags", "--libs"))

@@ -10,7 +10,7 @@ lg_job *lg_policy_next(lg_loop *loop);
 int64_t lg_policy_ask(lg_loop *loop, lg_policy_kind kind, const lg_entries *ready);
 
 static inline bool lg_has_policy(const lg_loop *loop, lg_policy_kind kind) {
-  return loop->steering.replays[kind] || lg_has(loop, LG_LIST_POLICIES + (int)kind);
+  return loop->steering.replays[kind] || !lg_list_empty(&loop->lists[LG_LIST_POLICIES + (int)kind]);
 }
 
 #endif

@@ -53,8 +53,9 @@ def test_a_small_budget_keeps_frames_alive(run):
 
 def test_shortest_job_first_cuts_the_mean_wait(run):
     rows = [row for row in run("pool_policies") if row["load"] == 0.85]
-    waits = {
-        policy: median(row["mean wait (ms)"] for row in rows if row["policy"] == policy)
-        for policy in ("first come", "shortest first")
-    }
-    assert waits["shortest first"] < waits["first come"] / 2
+    first_come = [row for row in rows if row["policy"] == "first come"]
+    shortest = [row for row in rows if row["policy"] == "shortest first"]
+    assert len(first_come) == 5
+    for before, after in zip(first_come, shortest, strict=True):  # Each pair had the same jobs.
+        assert after["mean wait (ms)"] < before["mean wait (ms)"]
+        assert after["long jobs' wait (ms)"] > before["long jobs' wait (ms)"]
