@@ -11,7 +11,7 @@ PYTHON_HEADERS = $(shell $(BIN)/python -c 'import sysconfig; print(sysconfig.get
 # Without cached bytecode, each process that the tests start compiles all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: build demo test stress fuzz coverage lint format bench wheels test-wheels site test-site clean
+.PHONY: build demo test test-browsers stress fuzz coverage lint format bench wheels test-wheels site test-site clean
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -31,7 +31,11 @@ demo: .venv/package
 	$(BIN)/loopglass examples/demo.py
 
 test: build
-	$(BIN)/pytest --numprocesses auto --dist loadgroup --quiet
+	$(BIN)/pytest --numprocesses auto --dist loadgroup --quiet -m "not (chromium or firefox)"
+
+# Needs Chromium and Firefox.
+test-browsers: build
+	$(BIN)/pytest --numprocesses auto --dist loadgroup --quiet -m "chromium or firefox"
 
 # Needs GCC, clang and 11,000 descriptors. SEED=1 gives other inputs.
 SEED ?= 0

@@ -110,9 +110,8 @@ def compare(engine, first_seed, wanted):
     """Prints the score and the smallest differing program, shrunk. True if none differs."""
     results = list(agreed(engine, first_seed, wanted))
     differing = {seed: rest for seed, *rest in results if difference(*rest, engine.host)}
-    print(
-        f"{wanted - len(differing)} of {wanted} programs print the same as {engine.name} {engine.version}"
-    )
+    same = wanted - len(differing)
+    print(f"{same} of {wanted} programs print the same as {engine.name} {engine.version}")
     print(f"left out, because its runs disagree: {results[-1][0] + 1 - first_seed - wanted}")
     if differing:
         seed = min(differing, key=lambda seed: len(differing[seed][0].javascript()))
