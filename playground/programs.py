@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -74,6 +75,7 @@ def _stands_alone(program: dict[str, str]) -> bool:
 
 def _examples_in(lesson: Path) -> Iterator[dict[str, Any]]:
     headings: list[str] = []
+    titles: Counter[str] = Counter()
     for cell in json.loads(lesson.read_text("utf-8"))["cells"]:
         text = "".join(cell["source"])
         if cell["cell_type"] == "markdown":
@@ -81,9 +83,11 @@ def _examples_in(lesson: Path) -> Iterator[dict[str, Any]]:
             headings += re.findall(r"^#+ (.*)", prose.replace("`", ""), re.MULTILINE)
         elif (program := _program_in(text)) and _stands_alone(program):
             title = re.sub(r"^\d+\. ", "", headings[-1])
+            title += f" ({_STARTERS[program['language']][0]})"
+            titles[title] += 1
             yield program | {
                 "lesson": headings[0],
-                "title": f"{title} ({_STARTERS[program['language']][0]})",
+                "title": title if titles[title] == 1 else f"{title}, part {titles[title]}",
                 "predict": "Exercises" in headings,
             }
 

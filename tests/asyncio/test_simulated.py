@@ -233,3 +233,18 @@ def test_explore_finds_a_lost_update_between_an_aiohttp_client_and_server():
     found = lg.explore(main, host="asyncio", check=lambda trace: trace.output == ["2"], max_runs=80)
     assert found.failure.output == ["1"]
     assert simulate(main, schedule=found.failure.schedule).output == ["1"]
+
+
+def test_a_thread_that_waits_for_the_loop_is_refused():
+    usual_wait = threading.Condition.wait
+
+    async def main():
+        event = threading.Event()
+        asyncio.get_running_loop().call_later(1, event.set)
+        with pytest.raises(lg.LoopError, match="can't wait for the loop"):
+            await asyncio.to_thread(event.wait)
+        await asyncio.sleep(2)
+        print(await asyncio.to_thread(event.wait))
+
+    assert simulate(main).output == ["True"]
+    assert threading.Condition.wait is usual_wait

@@ -13,6 +13,7 @@ from ..binding.hooks import name_of
 from ..io.pool import start_work
 from ..loop import virtual_time
 from .network import SimulatedNetwork, refusal
+from .waiting import no_endless_waits
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -133,7 +134,8 @@ class SimulatedLoop(SimulatedNetwork, asyncio.BaseEventLoop):  # type: ignore[mi
         asyncio.events._set_running_loop(None)
         self.call_soon_threadsafe = self._call_from_thread  # type: ignore[method-assign]
         try:
-            return function(*args)
+            with no_endless_waits():
+                return function(*args)
         finally:
             del self.call_soon_threadsafe
             asyncio.events._set_running_loop(self)

@@ -7,6 +7,7 @@ import re
 # Only whole phrases of the package's own are changed, so that a program's text stays as it is.
 _FLAGS = {
     r"(choose \w+ with) host=['\"](\w+)['\"]": r"\1 --host \2",
+    r'(on this host: use) host="asyncio"': r"\1 --host asyncio",
     r"pass inline=True": "pass --inline",
     r"(100 ms, pass) click=": r"\1 --click ",
     r"pass until=": "pass --until",

@@ -80,6 +80,9 @@ def main(arguments: list[str]) -> int:
         if not is_new:
             print(f"Kept your {folder / name}")
     print(f"Copied {copied} {'file' if copied == 1 else 'files'} to {folder}. To start:\n")
-    print("  pip install jupyterlab matplotlib quickjs-ng tree-sitter tree-sitter-javascript")
+    print(
+        "  pip install jupyterlab matplotlib quickjs-ng tree-sitter tree-sitter-javascript "
+        "tree-sitter-typescript justhtml cssselect2 tinycss2 imagesize"
+    )
     print("  jupyter lab", f'"{folder}"' if os.name == "nt" else shlex.quote(str(folder)))
     return 0

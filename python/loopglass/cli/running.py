@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 from ..api import Loop
 from ..api.simulation import record, simulate
 from ..binding import lib
+from ..binding.hosts import traits_of
 from ..errors import CoroutineOrderError, ProgramError
 from ..running import Program
 from .advice import with_flags
 from .options import given
 from .program_files import Main, NotAProgram, host_for, load_program
 from .settings import hosts_to_compare, with_rules
-from .showing import show, show_error
+from .showing import show, show_error, show_notes
 
 if TYPE_CHECKING:
     from ..api.trace import Trace
@@ -49,6 +50,8 @@ def _explore(main: Main, options: argparse.Namespace) -> int:
 
     result = explore(main, **given(options, *SIMULATION_KEYWORDS, "max_runs", "only"))
     print(with_flags(result), flush=True)
+    if traits_of(options.host).has_page:
+        show_notes(result.outcomes[0].trace)
     return int(any(outcome.error is not None for outcome in result.outcomes))
 
 

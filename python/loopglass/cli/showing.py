@@ -50,12 +50,18 @@ def show_error(error: BaseException) -> None:
     sys.stderr.write(with_flags(text))
 
 
+def show_notes(trace: Trace) -> None:
+    """For when there is no table, which ends with them."""
+    for note in trace.notes:
+        print(f"loopglass: {with_flags(printable(note, sys.maxsize))}", file=sys.stderr)
+
+
 def _show_steps(trace: Trace, options: argparse.Namespace) -> None:
     if not options.quiet:
         print("\n" * bool(trace.output) + with_flags(trace.table(fold=options.fold)))
     sys.stdout.flush()
-    for note in trace.notes if options.quiet else ():
-        print(f"loopglass: {with_flags(printable(note, sys.maxsize))}", file=sys.stderr)
+    if options.quiet:
+        show_notes(trace)
     _write(trace, options)
 
 

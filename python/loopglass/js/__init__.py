@@ -15,7 +15,8 @@ except ModuleNotFoundError as error:
         raise
     raise ImportError(
         "running JavaScript needs more packages: "
-        "pip install quickjs-ng tree-sitter tree-sitter-javascript justhtml cssselect2 imagesize"
+        "pip install quickjs-ng tree-sitter tree-sitter-javascript tree-sitter-typescript "
+        "justhtml cssselect2 tinycss2 imagesize"
     ) from None
 
 __all__ = ["JavaScriptError", "Program", "load", "program"]
