@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import loopglass as lg
-from loopglass.binding import enum_names
+from loopglass.binding import enum_names, lib
 from loopglass.cli import main as command
 from loopglass.trace.sharing import without_folders
 from tests.chromium.programs import BrowserGenerator
@@ -127,6 +127,30 @@ def test_version_1_opens_for_ever():
     assert str(trace.errors[0]) == "on purpose"
     assert "def timeout" in trace.sources["sample.py"]
     assert all(views(trace)[:5])
+
+
+def test_version_2_opens_for_ever(path):
+    """Never write this file again either."""
+    sample = SAMPLE.with_name("version-2.json")
+    trace = lg.Trace.load(sample)
+    assert trace.output == ["script", "on purpose", "a", "b", "after a", "after b"]
+    assert trace.rules == lg.Rules("node", drain="batch", microtask_budget=100)
+    assert "drain='batch'" in trace.why(3, 4)
+    assert [step.started_at for step in trace.steps] == [0, 11.05, 11.1, 11.15, 11.2, 11.25]
+    costs = [trace.events[at].detail for at in trace.events.indices(lib.LG_EVENT_COST)]
+    assert costs == [10_000_000, 1_000_000, 250_000]
+    marks = [trace.events[at] for at in trace.events.indices(lib.LG_EVENT_MARK)]
+    assert [
+        (mark.group, mark.code, trace.sites[mark.site].name)
+        for mark in marks
+        if mark.code in (lib.LG_MARK_FULFILLED, lib.LG_MARK_REJECTED)
+    ] == [(1, lib.LG_MARK_REJECTED, "Error: on purpose"), (2, lib.LG_MARK_FULFILLED, "42")]
+    assert "function caught" in trace.sources["sample.js"]
+    assert all(views(trace)[:5])
+    trace.save(path)
+    [before], [after] = (json.loads(file.read_text())["loops"] for file in (sample, path))
+    assert before.pop("rules").items() <= after["rules"].items()
+    assert before.items() <= after.items()
 
 
 @pytest.mark.parametrize("enum", ["event_kind", "queue", "phase", "role", "reason", "mark"])
