@@ -62,3 +62,11 @@ def test_the_command(tmp_path, capsys):
     assert "first differ at line 2" in capsys.readouterr().out
     assert command([str(file), "-q", "--rule", "drain=batch"]) == 0
     assert capsys.readouterr().out == "<a>\nb\nafter <a>\nafter b\n"
+
+
+@pytest.mark.parametrize(("hosts", "fault"), [("node,node", "twice"), ("node", "a second host")])
+def test_the_command_needs_hosts_that_differ(tmp_path, capsys, hosts, fault):
+    (file := tmp_path / "timers.js").write_text(SOURCE)
+    with pytest.raises(SystemExit, match="2"):
+        command([str(file), "--compare", hosts])
+    assert fault in capsys.readouterr().err

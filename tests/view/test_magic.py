@@ -56,6 +56,18 @@ def test_async_functions_tick_like_javascript(cell, host):
     assert cell(QUIZ, f"--host {host}").output == QUIZ_OUTPUT
 
 
+def test_a_cell_is_compared_on_several_hosts(cell):
+    source = "setTimeout(() => console.log(1));"
+    assert list(cell(source, "--js --compare").outputs) == ["node", "node10", "browser", "firefox"]
+    comparison = cell(QUIZ, "--compare node,node10")
+    assert comparison.outputs["node"] == QUIZ_OUTPUT
+    assert comparison.first_difference.rules == ("await_ticks",)
+    assert "await_ticks" in comparison._repr_html_()
+    for hosts in ("node,node", "node"):
+        with pytest.raises(UsageError):
+            cell(QUIZ, f"--compare {hosts}")
+
+
 def test_javascript_cells_keep_their_line_numbers(cell):
     trace = cell("setTimeout(() => console.log(2));\nconsole.log(1);", "--js")
     assert trace.output == ["1", "2"]

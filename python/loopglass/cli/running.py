@@ -60,6 +60,8 @@ def _compare(main: Main, options: argparse.Namespace) -> int:
 
     keywords = given(options, *SIMULATION_KEYWORDS, "stack")
     hosts = hosts_to_compare(options.compare, keywords.pop("host"))
+    if hosts is not None and len(hosts) < 2:
+        raise NotAProgram(f"--compare needs a second host: the program runs on {hosts[0]} already")
     print(with_flags(compare(main, hosts, **keywords)), flush=True)
     return 0
 

@@ -52,6 +52,8 @@ def host_names(text: str) -> list[str]:
         raise argparse.ArgumentTypeError(
             f"{text!r} is not like node,node10 (hosts are {', '.join(HOSTS)}; FILE goes first)"
         )
+    if len(set(names)) < len(names):
+        raise argparse.ArgumentTypeError(f"{text!r} names a host twice: try node,node10")
     return names
 
 
