@@ -4,6 +4,11 @@
 
 uint8_t lg_loop_inheritance(const lg_loop *loop) { return loop->inherited; }
 
+/* Firefox skips the microtask of such an await when no other waits, so nothing is lost. */
+uint8_t lg_loop_resumed_inheritance(const lg_loop *loop) {
+  return loop->rules.thenables_inherit || !lg_has(loop, LG_LIST_MICROTASKS) ? loop->inherited : 0;
+}
+
 int lg_queue_promise_job(lg_loop *loop, lg_role role, uint8_t inheritance, lg_callback callback) {
   int status = lg_check(loop);
   if (!status && (role < LG_ROLE_FULFILLED || role > LG_ROLE_RESTORE)) status = -EINVAL;

@@ -113,6 +113,13 @@ int lg_promise_settle(lg_promise *promise, lg_result outcome) {
   return status;
 }
 
+/* Whether the coroutine that the running job resumed is awaiting a value that it can have now. */
+static bool resumes_at_once(const lg_promise *promise, const lg_job *reaction) {
+  const lg_job *running = promise->loop->current;
+  return promise->state == LG_FULFILLED && reaction->role == LG_ROLE_AWAIT && running &&
+         running->role == LG_ROLE_AWAIT && running->callback.data == reaction->callback.data;
+}
+
 int lg_promise_subscribe(lg_promise *promise, lg_job *reaction) {
   if (promise->flags & LG_PROMISE_WATCHED)
     promise->loop->recorder.promise_watcher(promise, reaction);
@@ -129,7 +136,10 @@ int lg_promise_subscribe(lg_promise *promise, lg_job *reaction) {
     reaction->link.next = (lg_link *)promise->reactions;
     promise->reactions = reaction;
   } else {
-    if (!promise->loop->rules.thenables_inherit) reaction->host_state = 0;
+    if (!promise->loop->rules.thenables_inherit) {
+      reaction->host_state =
+          resumes_at_once(promise, reaction) ? lg_loop_resumed_inheritance(promise->loop) : 0;
+    }
     queue_reaction(promise, reaction);
   }
   return 0;

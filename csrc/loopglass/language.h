@@ -8,6 +8,8 @@
 /* What the running job hands down to the jobs that it sets up, such as a page task's priority.
  * Read it when a handler is attached, and give it back when that handler's job is queued. */
 uint8_t lg_loop_inheritance(const lg_loop *loop);
+/* The same, for a coroutine that the running job resumed, and that awaits a fulfilled value. */
+uint8_t lg_loop_resumed_inheritance(const lg_loop *loop);
 /* Queues a microtask that shows with this role, from LG_ROLE_FULFILLED to LG_ROLE_RESTORE. */
 int lg_queue_promise_job(lg_loop *loop, lg_role role, uint8_t inheritance, lg_callback callback);
 

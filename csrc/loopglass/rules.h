@@ -43,7 +43,7 @@ struct lg_rules {
   bool close_drops_messages; /* a closed port loses the messages that it had received */
   /* A MutationObserver that gets a record while it waits to be called is called once more. */
   bool observer_repeats;
-  /* A task's priority reaches a yield through thenables, settled promises and error listeners. */
+  /* A task's priority reaches a yield through every microtask, thenables included. */
   bool thenables_inherit;
   /* For each lg_task_source: its tasks go before those of any lower rank. From 0, which is that of
    * all other tasks, up to LG_TASK_SOURCES. */

@@ -95,6 +95,11 @@ static PyObject *job_inheritance(PyObject *module, PyObject *const *args, Py_ssi
   return loop ? PyLong_FromLong(lg_loop_inheritance(loop->core)) : NULL;
 }
 
+static PyObject *resumed_inheritance(PyObject *module, PyObject *const *args, Py_ssize_t count) {
+  lgpy_loop *loop = loop_for(args, count, 1);
+  return loop ? PyLong_FromLong(lg_loop_resumed_inheritance(loop->core)) : NULL;
+}
+
 /* From (the address of an lgpy_watcher, an lg_mark, site, line). */
 static PyObject *mark_stack(PyObject *module, PyObject *const *args, Py_ssize_t count) {
   if (PyErr_Occurred()) return NULL;
@@ -129,6 +134,7 @@ PyMethodDef lgpy_job_functions[] = {
     {"queue_job", LGPY_METHOD(queue_job), METH_FASTCALL, NULL},
     {"queue_tick", LGPY_METHOD(queue_tick), METH_FASTCALL, NULL},
     {"job_inheritance", LGPY_METHOD(job_inheritance), METH_FASTCALL, NULL},
+    {"resumed_inheritance", LGPY_METHOD(resumed_inheritance), METH_FASTCALL, NULL},
     {"mark_stack", LGPY_METHOD(mark_stack), METH_FASTCALL, NULL},
     {"observe", observe, METH_VARARGS, "Calls observer(is_rejected, outcome) as it is settled."},
     {"mark_handled", mark_handled, METH_VARARGS, NULL},

@@ -278,7 +278,7 @@ lg_job *lg_browser_take_idle(lg_loop *loop) {
   loop->phase = LG_PHASE_IDLE;
   loop->reason = LG_REASON_IDLE;
   loop->by_chance |= lg_browser_frame_is_unsettled(loop);
-  loop->inherited = browser_level_bits(LEVEL_BACKGROUND);
+  loop->inherited = browser->task_bits = browser_level_bits(LEVEL_BACKGROUND);
   browser->tasks_until_poll -= browser->tasks_until_poll > 0;
   return lg_job_pop(browser_list(loop, LIST_IDLING));
 }

@@ -188,9 +188,14 @@ static lg_job *put_off(lg_loop *loop, browser_state *browser) {
   return NULL;
 }
 
-static uint8_t inheritance_of(const lg_loop *loop, const lg_job *microtask) {
-  bool is_cut_off = microtask->role == LG_ROLE_THENABLE && !loop->rules.thenables_inherit;
-  return is_cut_off ? browser_level_bits(LEVEL_VISIBLE) : microtask->host_state & GROUP_BITS;
+/* In Firefox only a promise's reaction carries a priority of its own. Other microtasks and error
+ * listeners see the task's, which the first promise job wipes out. */
+static void inherit_from(lg_loop *loop, browser_state *browser, const lg_job *microtask) {
+  loop->inherited = microtask->host_state & GROUP_BITS;
+  if (loop->rules.thenables_inherit) return;
+  bool is_promise_job = microtask->role != LG_ROLE_CALL;
+  if (is_promise_job) browser->task_bits = browser_level_bits(LEVEL_VISIBLE);
+  if (!is_promise_job || microtask->role == LG_ROLE_THENABLE) loop->inherited = browser->task_bits;
 }
 
 static bool has_more_in_batch(const lg_loop *loop) {
@@ -207,7 +212,7 @@ static lg_job *checkpoint(lg_loop *loop, browser_state *browser) {
   if (job) {
     loop->budget_left--;
     loop->reason = LG_REASON_MICROTASKS_FIRST;
-    loop->inherited = inheritance_of(loop, job);
+    inherit_from(loop, browser, job);
     return job;
   }
   lg_renew_budget(loop);
@@ -236,7 +241,7 @@ static lg_job *next(lg_loop *loop) {
   browser_state *browser = browser_of(loop);
   if (lg_has(loop, LG_LIST_EMITTING)) { /* the listeners of an uncaught error */
     browser->in_error = true;
-    if (!loop->rules.thenables_inherit) loop->inherited = browser_level_bits(LEVEL_VISIBLE);
+    if (!loop->rules.thenables_inherit) loop->inherited = browser->task_bits;
     return lg_next_listener(loop);
   }
   lg_job *job = browser->checkpoint_due ? checkpoint(loop, browser) : NULL;
@@ -254,7 +259,7 @@ static void take(lg_loop *loop, lg_job *job, bool is_in_turn) {
   browser->checkpoint_due = true;
   if (job->queue == LG_QUEUE_MICROTASK) {
     lg_list_remove(&job->link);
-    loop->inherited = inheritance_of(loop, job);
+    inherit_from(loop, browser, job);
     return;
   }
   if (!is_in_turn) end_task(loop, browser);

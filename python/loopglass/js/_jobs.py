@@ -34,6 +34,7 @@ class Jobs:
             "queueJob": partial(_native.queue_job, self._engine),
             "queueTick": partial(_native.queue_tick, self._engine),
             "inheritance": partial(_native.job_inheritance, self._engine),
+            "resumedInheritance": partial(_native.resumed_inheritance, self._engine),
         }
 
     def connect(self) -> None:

@@ -70,8 +70,9 @@ _WORDS = {
         "An observer that is waiting for its call is not queued again.",
     ),
     "thenables_inherit": (
-        "A task's priority passes through thenables, settled promises and error listeners.",
-        "A task's priority is lost in a thenable, a settled promise or an error listener.",
+        "A task's priority passes through every microtask, thenables included.",
+        "A task's priority is lost in a thenable or a settled promise, and in any other microtask "
+        "or error listener once a promise's job has run.",
     ),
 }
 

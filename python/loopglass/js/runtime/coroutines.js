@@ -25,6 +25,7 @@ const {
   enqueue,
   inheritance,
   keepShapes,
+  resumedInheritance,
   settledLoseInheritance,
 } = require("./jobs");
 const { enterAt, leave, placeAt, placeOfFunction } = require("./places");
@@ -59,11 +60,11 @@ function wake() {
   const value = this.value;
   this.failed = false;
   this.value = undefined;
-  resume(this, step, value);
+  resume(this, step, value, true);
 }
 
 // Runs the body up to its next `await`, and arranges the step after that.
-function resume(coroutine, step, input) {
+function resume(coroutine, step, input, isResumed) {
   const isMarked = $lgMarking && enterAt(coroutine.place, coroutine.subject);
   let result;
   try {
@@ -83,7 +84,7 @@ function resume(coroutine, step, input) {
   if (inheritance) coroutine.inheritance = inheritance();
   if (typeof value !== "object" && typeof value !== "function") {
     coroutine.value = value;
-    if (settledLoseInheritance) coroutine.inheritance = 0;
+    if (settledLoseInheritance) coroutine.inheritance = isResumed ? resumedInheritance() : 0;
     return enqueue(coroutine);
   }
   let promise;
@@ -92,9 +93,9 @@ function resume(coroutine, step, input) {
     promise = wrapsAwaited ? pending() : coerce(Promise, value);
     if (wrapsAwaited) resolvePromise(promise, value, coroutine.place || undefined);
   } catch (error) {
-    return resume(coroutine, generatorThrow, error);
+    return resume(coroutine, generatorThrow, error, isResumed);
   }
-  subscribe(promise, coroutine);
+  subscribe(promise, coroutine, isResumed);
 }
 
 function settleCall(failed, value) {

@@ -25,8 +25,10 @@ const ROLE_UNIT = 256;
 const ambient = { context: undefined };
 // Only a page hands anything down, and asking costs a call into the core.
 const inheritance = isNode ? null : native.inheritance;
-// In Firefox, what waits for a promise that has settled already inherits nothing.
+// In Firefox, what waits for a promise that has settled already inherits nothing, unless it is
+// the coroutine that this job resumed: then the core decides.
 const settledLoseInheritance = !isNode && !settings.alwaysInherits;
+const { resumedInheritance } = native;
 
 const nameOfJob = ({ subject }) => (typeof subject === "function" ? nameOf(subject) : subject);
 
@@ -103,6 +105,7 @@ module.exports = {
   enqueue,
   inContext,
   inheritance,
+  resumedInheritance,
   settledLoseInheritance,
   keepShapes,
   nameOfJob,

@@ -129,9 +129,9 @@ const settling = (settle) => (promise, failed, value) => {
   settle(promise, failed, value);
 };
 
-const subscribing = (subscribe, isPromise) => (promise, reaction) => {
+const subscribing = (subscribe, isPromise) => (promise, reaction, isResumed) => {
   if (isOn) markHandler(promise, reaction, isPromise);
-  subscribe(promise, reaction);
+  subscribe(promise, reaction, isResumed);
 };
 
 module.exports = { follow, made, settling, started, subscribing };

@@ -14,6 +14,7 @@ const {
   enqueue,
   inheritance,
   keepShapes,
+  resumedInheritance,
   settledLoseInheritance,
 } = require("./jobs");
 const { currentPlace, placeOfCall } = require("./places");
@@ -66,7 +67,7 @@ class Promise {
       } while (reaction !== null);
     };
 
-    subscribe = (promise, reaction) => {
+    subscribe = (promise, reaction, isResumed) => {
       const state = promise.#state;
       if (state === PENDING) {
         reaction.next = promise.#value;
@@ -77,7 +78,9 @@ class Promise {
         promise.#state = REJECTED;
         native.trackHandled(state, promise);
       }
-      if (settledLoseInheritance) reaction.inheritance = 0;
+      if (settledLoseInheritance) {
+        reaction.inheritance = isResumed && state === FULFILLED ? resumedInheritance() : 0;
+      }
       trigger(reaction, state !== FULFILLED, promise.#value);
     };
 
