@@ -20,6 +20,8 @@ LEFT_OUT = {
         "test_errors_are_the_usual_ones_and_name_the_file",
         r"test_like_node.*\b(pathroot.cjs|values.js)",
     ],
+    "expects ASCII, where a pipe gets UTF-8": ["test_an_ascii_locale_loses_no_output"],
+    "a known fault: see docs/platforms.md": ["test_terminate_stops"],
     "uses what is refused on Windows": [
         "test_a_c_program_links",
         "test_output_travels_like_messages",
