@@ -11,7 +11,6 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 # tests/test_install.py installs, the suite can't run itself, and JupyterLab never ends.
 LEFT_OUT = ("pip install", "make test", "jupyter lab")
 IN_IPYTHON = """
@@ -23,13 +22,20 @@ assert shell.run_cell(sys.argv[1]).result.output
 """
 
 
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=name_of)
+
+
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```$", page.read_text("utf-8"), re.M | re.S)
 
 
 def with_blocks(language):
     pages = [page for page in PAGES if blocks(page, language)]
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", pages, ids=name_of)
 
 
 def output_of(command, folder):
@@ -83,6 +89,11 @@ def test_links_lead_somewhere(page):
         if anchor:
             titles = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+
+
+def test_the_first_page_lists_every_other():
+    contents = (ROOT / "docs/README.md").read_text("utf-8").partition("## Every page")[2]
+    assert {page.name for page in PAGES if f"]({page.name})" not in contents} == {"README.md"}
 
 
 def test_nothing_advises_installing_our_name_from_an_index():
