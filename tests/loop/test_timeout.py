@@ -1,5 +1,6 @@
 """One step that never returns."""
 
+import gc
 import io
 import re
 import signal
@@ -23,7 +24,9 @@ def processor_time_only():
     lg.simulate(lambda loop: loop.Worker(print))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(timeouts, "_BUSY_SHARE", 1)
+        gc.freeze()  # Collecting all that the other tests have made can take longer than SOON.
         yield
+        gc.unfreeze()
 
 
 def spin(loop):
@@ -59,9 +62,9 @@ def in_a_worker(loop):
     loop.Worker(waits_for_a_timer).on("error", print)
 
 
-def complaint(run, main, **options):
+def complaint(run, main, timeout=SOON, **options):
     with pytest.raises(lg.Runaway, match="one step was still running after") as raised:
-        run(main, timeout=SOON, **options)
+        run(main, timeout=timeout, **options)
     assert raised.value.trace.steps
     return str(raised.value)
 
@@ -103,7 +106,8 @@ def test_javascript_is_stopped_at_its_line(line):
 
 def test_a_javascript_worker_is_stopped():
     source = "new (require('worker_threads').Worker)('while (true) {}', { eval: true });"
-    assert complaint(lg.simulate, lg.js.program(source)).endswith("while (true) {}")
+    # Starting the worker's engine is part of the step, and must not be what takes too long.
+    assert complaint(lg.simulate, lg.js.program(source), timeout=0.5).endswith("while (true) {}")
 
 
 def test_ctrl_c_stops_a_javascript_regular_expression():
