@@ -106,7 +106,8 @@ def scheduling(report):
     factories = {name: import_module(module).new_event_loop for name, module in LOOPS.items()}
     for title, work in WORK.items():
         contenders = {name: partial(run_on, new, work) for name, new in factories.items()}
-        report.row(title, cpu_ns_per_operation(contenders, 50_000), against="uvloop")
+        figures = cpu_ns_per_operation(contenders, 50_000, rounds=7)
+        report.row(title, figures, "uvloop", best_peer=min(figures[name] for name in PEERS))
 
 
 def virtual_clock(report):

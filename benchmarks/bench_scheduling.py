@@ -59,8 +59,13 @@ def run(report: Report) -> None:
     for title, work in WORK.items():
         others = {name: on_asyncio(name, *work) for name in OTHER_LOOPS}
         on_node = node("scheduling.cjs", work[0], COUNT, *map(json.dumps, work[1:]))
-        figures = beside_uvloop(work, COUNT) | cpu_ns_per_operation(others, COUNT, rounds=2)
-        report.row(title, {**figures, "Node": float(on_node) if on_node else None}, "uvloop")
+        figures = beside_uvloop(work, COUNT) | cpu_ns_per_operation(others, COUNT, rounds=3)
+        best = min(figures[name] for name in ("uvloop", *OTHER_LOOPS))
+        figures |= {"Node": float(on_node)} if on_node else {}
+        report.row(title, figures, "uvloop", best_peer=best)
+    report.table("CPU ns per callback, in a burst that counts down a variable")
+    for count in 15_000, 150_000:
+        report.row(f"{count:,} microtasks", beside_uvloop(("countdown",), count), "uvloop")
     for count, rounds in ((1000, 20), (10 * COUNT, 1)):
         report.table(f"CPU ns per operation, {count:,} operations")
         for title, work in WORK.items():

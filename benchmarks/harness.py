@@ -95,13 +95,20 @@ class Report:
         self.flush()
         self._title, self._higher_is_better = title, higher_is_better
 
-    def row(self, work: str, figures: Figures, against: str | None = None) -> None:
+    def row(
+        self,
+        work: str,
+        figures: Figures,
+        against: str | None = None,
+        best_peer: float | None = None,
+    ) -> None:
         """Our figure comes first. `against` names the peer to give our lead over."""
         row = {"Work": work} | {name: _text(figure) for name, figure in figures.items()}
-        ours, theirs = next(iter(figures.values())), figures.get(against or "")
-        if ours and theirs:
-            lead = ours / theirs if self._higher_is_better else theirs / ours
-            row[f"Against {against}"] = f"{lead:.2f}×" if lead < 2 else f"{lead:.1f}×"
+        ours = next(iter(figures.values()))
+        for name, theirs in (against, figures.get(against or "")), ("the best", best_peer):
+            if ours and theirs:
+                lead = ours / theirs if self._higher_is_better else theirs / ours
+                row[f"Against {name}"] = f"{lead:.2f}×" if lead < 2 else f"{lead:.1f}×"
         self._rows.append(row)
 
     def flush(self) -> None:

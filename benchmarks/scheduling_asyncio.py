@@ -30,6 +30,16 @@ async def burst(loop: AbstractEventLoop, count: int, queue: str) -> None:
     await asyncio.sleep(0)
 
 
+async def countdown(loop: AbstractEventLoop, count: int) -> None:
+    def count_down() -> None:
+        nonlocal count
+        count -= 1
+
+    for _ in range(count):
+        loop.call_soon(count_down)
+    await asyncio.sleep(0)
+
+
 async def timers(loop: AbstractEventLoop, count: int, delays_ms: list[int]) -> None:
     delays = [delay / 1000 for delay in delays_ms]
     for index in range(count):

@@ -27,6 +27,15 @@ def burst(loop: Loop, count: int, queue: str) -> None:
         enqueue(nothing)
 
 
+def countdown(loop: Loop, count: int) -> None:
+    def count_down() -> None:
+        nonlocal count
+        count -= 1
+
+    for _ in range(count):
+        loop.queue_microtask(count_down)
+
+
 def timers(loop: Loop, count: int, delays_ms: list[int]) -> None:
     for index in range(count):
         loop.set_timeout(nothing, delays_ms[index % len(delays_ms)])
