@@ -43,7 +43,7 @@ core = Extension(
 native = Extension(
     "loopglass._native",
     files("python/native", "*.c"),
-    depends=[*files("python/native", "*.h"), "csrc/loopglass.h", *files("csrc/loopglass", "*.h")],
+    depends=[*files("python/native", "*.h"), *core.depends],
     include_dirs=["csrc"],
     define_macros=[("_CFFI_NO_LIMITED_API", None)],
     # As a plain include folder, it would hide the <io.h> of Windows.
@@ -52,7 +52,6 @@ native = Extension(
 if WINDOWS or WASM:
     extensions = [native]
     native.sources += core.sources
-    native.depends += core.depends
     native.libraries = ["ws2_32"] if WINDOWS else []
     native.extra_compile_args.append("-O2")  # setuptools gives MinGW only -O
 else:

@@ -9,8 +9,8 @@ CSRC = Path(__file__).parent.parent / "csrc"
 CORE = {"base", "platform", "core", "record"}
 # What each part may include, besides itself and the public headers.
 MAY_INCLUDE = {
-    "base": set(),
-    "platform": {"base"},
+    "platform": set(),
+    "base": {"platform"},
     "core": CORE,
     "record": CORE,
     "host/node": CORE,

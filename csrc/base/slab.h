@@ -23,8 +23,11 @@ typedef struct lg_slab {
   size_t block_items;
 } lg_slab;
 
+/* The Python binding keeps its timers in a slab, so the library exports these. */
+#pragma GCC visibility push(default)
 void *lg_slab_grow(lg_slab *slab, size_t size);
 void lg_slab_destroy(lg_slab *slab);
+#pragma GCC visibility pop
 
 static inline void *lg_slab_take(lg_slab *slab, size_t size) {
 #ifdef LG_PLAIN_MALLOC

@@ -132,6 +132,6 @@ void lg_jobs_cancel(lg_loop *loop, lg_link *list);
 /* Checks the caller and queues a plain call. */
 int lg_enqueue_call(lg_loop *loop, const lg_callback *callback, lg_link *list, lg_queue queue);
 /* Releases the callback of a call that is being refused, and returns the code. */
-int lg_refuse(const lg_loop *loop, const lg_callback *callback, int code);
+LG_RARE int lg_refuse(const lg_loop *loop, const lg_callback *callback, int code);
 
 #endif

@@ -13,6 +13,9 @@
 #include "record/clock.h"
 #include "record/recorder.h"
 
+/* For a function that seldom runs. Inlined, it would make its caller save registers each time. */
+#define LG_RARE __attribute__((cold, noinline))
+
 /* The lists of jobs that every loop has. A pending job is in one of these or in one of its host's,
  * which is how closing, garbage collection and lg_loop_entries find it. */
 typedef enum lg_list_name {

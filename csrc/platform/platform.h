@@ -1,5 +1,6 @@
-/* Time and threads, as the operating system provides them. Only this folder and io/real/ include
- * the system's headers. Every build compiles every file, and exactly one of these three is set:
+/* Time, threads and memory, as the operating system provides them. Only this folder and io/real/
+ * include the system's headers. Every build compiles every file, and exactly one of these three is
+ * set:
  *
  *   LG_POSIX    Linux, macOS and their like.
  *   LG_WINDOWS  Windows.
@@ -45,6 +46,10 @@ typedef struct lg_lock {
 int64_t lg_monotonic_ns(void);
 /* Sleeps for about that long. A signal may end it early. */
 void lg_sleep_ns(int64_t duration_ns);
+
+enum { LG_LARGE_BLOCK_BYTES = 2 << 20 };
+/* That many bytes, which the caller is about to fill. free() gives them back. */
+void *lg_allocate_large_block(void);
 
 /* How many forks lie between this process and the first one that called lg_watch_forks. */
 extern unsigned lg_forks;

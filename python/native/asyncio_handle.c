@@ -21,6 +21,8 @@ typedef struct spares {
 
 static Py_ssize_t offsets[TIMER_SLOTS], tail_offset;
 static spares spare_handles, spare_timers;
+/* Most programs set no context variable. For them, one context goes from handle to handle. */
+static PyObject *empty_context, *spare_context;
 
 #define SLOT(handle, index) (*(PyObject **)((char *)(handle) + offsets[index]))
 
@@ -35,6 +37,10 @@ aio_loop *aio_loop_of(PyObject *handle) {
   return loop && PyObject_TypeCheck(loop, &aio_loop_type) ? (aio_loop *)loop : NULL;
 }
 
+static bool has_weak_references(PyObject *object) {
+  return *(PyObject **)((char *)object + Py_TYPE(object)->tp_weaklistoffset);
+}
+
 static PyObject *allocate(PyTypeObject *type, spares *spare) {
   if (spare->count) return PyObject_Init(spare->items[--spare->count], type);
   PyObject *handle = PyType_GenericAlloc(type, 0);
@@ -42,9 +48,30 @@ static PyObject *allocate(PyTypeObject *type, spares *spare) {
   return handle;
 }
 
+static PyObject *copy_of_context(void) {
+  PyObject *current = PyThreadState_Get()->context;
+  PyObject *copy = spare_context;
+  if (!copy || !current || lgpy_context_changed(current, empty_context)) {
+    return PyContext_CopyCurrent();
+  }
+  spare_context = NULL;
+  return copy;
+}
+
+static void release_context(PyObject *context) {
+  bool is_reusable = context && Py_REFCNT(context) == 1 && !spare_context &&
+                     PyContext_CheckExact(context) &&
+                     !lgpy_context_changed(context, empty_context) && !has_weak_references(context);
+  if (is_reusable) {
+    spare_context = context;
+  } else {
+    Py_XDECREF(context);
+  }
+}
+
 PyObject *aio_handle_new(aio_loop *loop, PyObject *when, PyObject *const *call, Py_ssize_t count,
                          PyObject *context) {
-  context = context && context != Py_None ? Py_NewRef(context) : PyContext_CopyCurrent();
+  context = context && context != Py_None ? Py_NewRef(context) : copy_of_context();
   PyObject *args = context ? PyTuple_New(count - 1) : NULL;
   PyObject *self = NULL;
   if (args) {
@@ -171,7 +198,7 @@ static int traverse(PyObject *self, visitproc visit, void *arg) {
   return 0;
 }
 
-static inline int clear(PyObject *self) {
+static int clear(PyObject *self) {
   for (int i = slot_count(self); i--;) Py_CLEAR(SLOT(self, i));
   return 0;
 }
@@ -179,8 +206,12 @@ static inline int clear(PyObject *self) {
 static void dealloc(PyObject *self) {
   PyTypeObject *type = Py_TYPE(self);
   PyObject_GC_UnTrack(self);
-  if (*(PyObject **)((char *)self + type->tp_weaklistoffset)) PyObject_ClearWeakRefs(self);
-  clear(self);
+  if (has_weak_references(self)) PyObject_ClearWeakRefs(self);
+  for (int i = 0; i < CONTEXT; i++) Py_XDECREF(SLOT(self, i));
+  release_context(SLOT(self, CONTEXT));
+  for (int i = HANDLE_SLOTS; type == aio.timer_type && i < TIMER_SLOTS; i++) {
+    Py_XDECREF(SLOT(self, i));
+  }
   Py_DECREF(tail_of(self)->loop);
   spares *spare = type == aio.timer_type ? &spare_timers : &spare_handles;
   if (spare->count < MOST_SPARE) {
@@ -215,6 +246,7 @@ bool aio_make_handle_types(PyObject *plain_handle, PyObject *plain_timer) {
     Py_XDECREF(slot);
     if (!is_slot) return PyErr_Format(PyExc_ImportError, "asyncio.Handle has no slot %s", names[i]);
   }
+  if (!(empty_context = PyContext_New())) return false;
   tail_offset = ((PyTypeObject *)plain_timer)->tp_basicsize;
   aio.plain_handle_type = (PyTypeObject *)Py_NewRef(plain_handle);
   aio.handle_type = subclass(plain_handle, "loopglass.asyncio.Handle");

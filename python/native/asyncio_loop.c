@@ -8,6 +8,8 @@
 #define LINE_SECONDS 1e-7
 
 aio_world aio;
+/* The string that last named `context`. Task's own is not interned before Python 3.12. */
+static PyObject *context_keyword;
 
 static bool is_open(const aio_loop *self) {
   return (self->core && !self->closed) || PyErr_Format(PyExc_RuntimeError, "Event loop is closed");
@@ -35,6 +37,7 @@ static bool read_rare_keywords(call *self, PyObject *keywords) {
       named++;
     } else if (!PyUnicode_CompareWithASCIIString(name, "context")) {
       self->context = values[i];
+      Py_XSETREF(context_keyword, Py_NewRef(name));
     } else {
       return PyErr_Format(PyExc_TypeError, "%s() got an unexpected keyword argument %R",
                           self->method, name);
@@ -48,8 +51,8 @@ static bool read_rare_keywords(call *self, PyObject *keywords) {
 }
 
 static inline bool read_call(aio_loop *loop, call *self, PyObject *keywords) {
-  AIO_NAME(context, "context");
-  if (keywords && PyTuple_GET_SIZE(keywords) == 1 && PyTuple_GET_ITEM(keywords, 0) == context) {
+  if (keywords && PyTuple_GET_SIZE(keywords) == 1 &&
+      PyTuple_GET_ITEM(keywords, 0) == context_keyword) {
     self->context = self->args[self->count];
   } else if (keywords && !read_rare_keywords(self, keywords)) {
     return false;
@@ -312,7 +315,23 @@ static PyObject *set_up(PyObject *module, PyObject *args) {
   return aio_make_handle_types(handle, timer) ? Py_NewRef(Py_None) : NULL;
 }
 
+/* The interpreter calls a C method by a short cut only on an object of the method's very class. */
+static PyObject *lend_methods(PyObject *module, PyObject *type) {
+  if (!PyType_Check(type) || !PyType_IsSubtype((PyTypeObject *)type, &aio_loop_type)) {
+    return PyErr_Format(PyExc_TypeError, "%R is no subclass of AsyncioBase", type);
+  }
+  for (PyMethodDef *method = methods; method->ml_doc; method++) {
+    PyObject *own = PyDescr_NewMethod((PyTypeObject *)type, method);
+    int status = own ? PyObject_SetAttrString(type, method->ml_name, own) : -1;
+    Py_XDECREF(own);
+    if (status) return NULL;
+  }
+  return Py_NewRef(type);
+}
+
 static PyMethodDef functions[] = {
+    {"asyncio_lend_methods", lend_methods, METH_O,
+     "A class decorator that makes AsyncioBase's public methods the class's own."},
     {"asyncio_setup", set_up, METH_VARARGS, NULL},
     {"asyncio_guard", aio_guard, METH_O,
      "Calls this with each audit event by which the thread would leave a simulation. None ends "

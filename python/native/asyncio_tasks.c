@@ -61,13 +61,24 @@ static place find_caller(void) {
   return found;
 }
 
+/* Borrowed, or NULL on failure. As an attribute it raises an audit event, which is slow. */
+static PyObject *code_of(PyObject *coroutine) {
+#if PY_VERSION_HEX >= 0x030C0000
+  AIO_NAME(cr_code, "cr_code");
+  PyObject *code = PyObject_GetAttr(coroutine, cr_code);
+  Py_XDECREF(code);
+  return code;
+#else
+  return (PyObject *)((PyCoroObject *)coroutine)->cr_code;
+#endif
+}
+
 static place find_await(PyObject *task) {
   AIO_NAME(get_coro, "get_coro");
-  AIO_NAME(cr_code, "cr_code");
   place found = {0};
   PyObject *coroutine = PyObject_CallMethodNoArgs(task, get_coro);
   while (coroutine && PyCoro_CheckExact(coroutine)) {
-    PyObject *code = PyObject_GetAttr(coroutine, cr_code);
+    PyObject *code = code_of(coroutine);
     if (code && is_users(code)) {
       PyObject *frame = PyObject_GetAttr(coroutine, lgpy_text.cr_frame);
       bool is_live = frame && PyFrame_Check(frame);
@@ -76,7 +87,6 @@ static place find_await(PyObject *task) {
     } else if (!found.callee) {
       found.callee = code;
     }
-    Py_XDECREF(code);
     Py_SETREF(coroutine, PyErr_Occurred() ? NULL : PyObject_GetAttr(coroutine, lgpy_text.cr_await));
   }
   Py_XDECREF(coroutine);
@@ -91,7 +101,8 @@ static PyObject *task_of(PyObject *callback) {
   if (PyCFunction_Check(callback)) {
     bool wakes = !strcmp(((PyCFunctionObject *)callback)->m_ml->ml_name, "task_wakeup");
     owner = wakes ? PyCFunction_GET_SELF(callback) : NULL;
-  } else if (strstr(Py_TYPE(callback)->tp_name, "TaskStepMethWrapper")) {
+  } else if (!PyFunction_Check(callback) &&
+             strstr(Py_TYPE(callback)->tp_name, "TaskStepMethWrapper")) {
     if (!(owner = PyObject_GetAttr(callback, self_name))) PyErr_Clear();
     Py_XDECREF(owner);
   }

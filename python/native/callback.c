@@ -107,7 +107,7 @@ static inline lg_result call_in_context(lg_loop *core, const lg_callback *self,
 }
 
 /* A single argument is stored as it is, which saves making a tuple. */
-static lg_result call_with_one_or_none(lg_loop *core, const lg_callback *self, lg_result input) {
+lg_result lgpy_call_with_one_or_none(lg_loop *core, const lg_callback *self, lg_result input) {
   PyObject *argument = self->args;
   return call_in_context(core, self, &argument, argument != NULL);
 }
@@ -136,8 +136,8 @@ static lg_result call_with_input(lg_loop *core, const lg_callback *self, lg_resu
   return result;
 }
 
-bool lgpy_bind(lgpy_loop *loop, const lgpy_call *call, Py_ssize_t first_extra, PyObject *label,
-               lg_callback *callback) {
+bool lgpy_bind_fully(lgpy_loop *loop, const lgpy_call *call, Py_ssize_t first_extra,
+                     PyObject *label, lg_callback *callback) {
   if (!lgpy_is_open(loop)) return false;
   if (!lgpy_check_callable(call->name, call->count ? call->args[0] : NULL)) return false;
   if (!call->keywords) {
@@ -159,7 +159,7 @@ bool lgpy_bind(lgpy_loop *loop, const lgpy_call *call, Py_ssize_t first_extra, P
     Py_XDECREF(label);
     return false;
   }
-  *callback = (lg_callback){extra > 1 ? call_with_tuple : call_with_one_or_none,
+  *callback = (lg_callback){extra > 1 ? call_with_tuple : lgpy_call_with_one_or_none,
                             Py_NewRef(call->args[0]), args, context, label};
   return true;
 }

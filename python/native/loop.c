@@ -76,6 +76,7 @@ static void dealloc(lgpy_loop *self) {
   PyObject_GC_UnTrack(self);
   clear(self);
   lg_loop_free(self->core);
+  lg_slab_destroy(&self->timers);
   lgpy_sites_clear(&self->sites);
   Py_TYPE(self)->tp_free(self);
 }

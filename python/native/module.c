@@ -77,7 +77,8 @@ static bool install(PyObject *module) {
   }
   hooks = PyImport_ImportModule("loopglass.binding.hooks");
   lgpy_text.package_path = hooks ? PyObject_GetAttrString(hooks, "PACKAGE_PATH") : NULL;
-  return lgpy_text.package_path && !PyModule_AddFunctions(module, functions) &&
+  return lgpy_text.package_path && lgpy_context_set_up() &&
+         !PyModule_AddFunctions(module, functions) &&
          !PyModule_AddFunctions(module, lgpy_job_functions) &&
          !PyModule_AddFunctions(module, lgpy_work_functions) && !PyType_Ready(&lgpy_work_type) &&
          !PyModule_AddFunctions(module, lgpy_quickjs_functions) &&

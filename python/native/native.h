@@ -6,6 +6,7 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+#include "base/slab.h"
 #include "glue.h"
 
 #if PY_VERSION_HEX < 0x030B0000
@@ -36,8 +37,9 @@ typedef struct lgpy_loop {
   PyObject *factory;   /* loop.Promise */
   /* On the virtual clock, a dict whose keys are the coroutines that have not finished. */
   PyObject *unfinished;
-  PyObject *snapshot, *snapshot_variables, *spare_context;
+  PyObject *snapshot, *spare_context;
   PyObject *locate; /* for JavaScript: turns a callback's name into (name, file, line) */
+  lg_slab timers;   /* the memory of each lgpy_timer */
   lgpy_site_table sites;
   lgpy_readings readings;
   bool is_virtual;
@@ -49,7 +51,7 @@ typedef struct lgpy_loop {
 
 typedef struct lgpy_timer {
   PyObject_HEAD
-  lg_loop *loop; /* outlives the timer, which only the loop and the handle hold */
+  lgpy_loop *loop; /* outlives the timer, which only the loop and the handle hold */
   lg_timer core;
 } lgpy_timer;
 
@@ -113,14 +115,7 @@ lg_result lgpy_catch(lgpy_loop *loop);
 /* After an LG_ABORT, raises the kept exception in the Python caller. Always returns NULL. */
 PyObject *lgpy_raise_interrupt(lgpy_loop *loop);
 
-/* ---- context.c ---- */
-
-/* The caller's context variables, in a context that is never entered. */
-PyObject *lgpy_context_snapshot(lgpy_loop *loop);
-/* Enters and returns a context with the snapshot's variables. */
-PyObject *lgpy_context_enter(lgpy_loop *loop, PyObject *snapshot);
-void lgpy_context_leave(lgpy_loop *loop, PyObject *context);
-bool lgpy_context_changed(PyObject *context, PyObject *snapshot);
+#include "context.h"
 
 /* ---- callback.c ---- */
 
@@ -137,9 +132,25 @@ bool lgpy_read_keywords(const lgpy_call *call, PyObject **label, const char *oth
                         PyObject **other);
 bool lgpy_check_label(const char *name, PyObject *label);
 bool lgpy_check_callable(const char *name, PyObject *function);
+/* lgpy_bind, for any call. */
+bool lgpy_bind_fully(lgpy_loop *loop, const lgpy_call *call, Py_ssize_t first_extra,
+                     PyObject *label, lg_callback *callback);
+lg_result lgpy_call_with_one_or_none(lg_loop *core, const lg_callback *self, lg_result input);
+
 /* A callback for the call's first argument, with the arguments from `first_extra` on. */
-bool lgpy_bind(lgpy_loop *loop, const lgpy_call *call, Py_ssize_t first_extra, PyObject *label,
-               lg_callback *callback);
+static inline bool lgpy_bind(lgpy_loop *loop, const lgpy_call *call, Py_ssize_t first_extra,
+                             PyObject *label, lg_callback *callback) {
+  bool is_bare = call->count == first_extra && !call->keywords && !label;
+  if (!is_bare || !loop->core || !Py_TYPE(call->args[0])->tp_call) {
+    return lgpy_bind_fully(loop, call, first_extra, label, callback);
+  }
+  PyObject *context = lgpy_context_snapshot(loop);
+  if (!context) return false;
+  *callback = (lg_callback){
+      .fn = lgpy_call_with_one_or_none, .data = Py_NewRef(call->args[0]), .context = context};
+  return true;
+}
+
 /* As JavaScript does, leaves out the arguments that a plain function has no parameters for. */
 PyObject *lgpy_call_trimmed(PyObject *function, PyObject *const *args, Py_ssize_t count);
 /* Takes the result of a call, which may be NULL, and starts it if it is a coroutine. */

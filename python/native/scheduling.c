@@ -46,7 +46,7 @@ static inline PyObject *start_timer(lgpy_loop *self, const lgpy_call *call, time
   lg_callback callback;
   if (call->keywords && !lgpy_read_keywords(call, &label, start ? "delay" : NULL, &delay))
     return NULL;
-  if (call->count && !lgpy_check_callable(call->name, call->args[0])) return NULL;
+  if (delay && call->count && !lgpy_check_callable(call->name, call->args[0])) return NULL;
   if (!lgpy_is_open(self) || !lgpy_read_delay(call->name, delay, &delay_ms)) return NULL;
   lgpy_handle *handle = lgpy_handle_new(self);
   if (handle && !lgpy_bind(self, call, start ? 2 : 1, label, &callback)) Py_CLEAR(handle);
@@ -80,8 +80,7 @@ static PyObject *clear_timer(lgpy_loop *self, PyObject *handle) {
                         handle);
   }
   lgpy_timer *timer = ((lgpy_handle *)handle)->timer;
-  if (timer->loop != self->core)
-    return PyErr_Format(PyExc_ValueError, "the timer is another loop's");
+  if (timer->loop != self) return PyErr_Format(PyExc_ValueError, "the timer is another loop's");
   int status = lg_timer_clear(self->core, &timer->core);
   return status ? lgpy_raise_status(status, NULL) : Py_NewRef(Py_None);
 }

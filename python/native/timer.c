@@ -5,23 +5,18 @@
  * any other timer's through its handle. */
 #include "native.h"
 
-/* The last timer freed is kept for the next, so a chain of timers allocates nothing. */
-static PyObject *spare_timer;
-
 lgpy_timer *lgpy_timer_new(lgpy_loop *loop) {
-  lgpy_timer *timer = spare_timer ? (lgpy_timer *)PyObject_Init(spare_timer, &lgpy_timer_type)
-                                  : PyObject_New(lgpy_timer, &lgpy_timer_type);
-  spare_timer = NULL;
-  if (!timer) return NULL;
-  timer->loop = loop->core;
+  lgpy_timer *timer = lg_slab_take(&loop->timers, sizeof *timer);
+  if (!timer) return (lgpy_timer *)PyErr_NoMemory();
+  PyObject_Init((PyObject *)timer, &lgpy_timer_type);
+  timer->loop = loop;
   lg_timer_init(&timer->core, timer);
   return timer;
 }
 
 static void dealloc_timer(lgpy_timer *self) {
-  lg_timer_dispose(self->loop, &self->core);
-  if (spare_timer) PyObject_Free(spare_timer);
-  spare_timer = (PyObject *)self;
+  if (self->core.callback.fn) lg_timer_dispose(self->loop->core, &self->core);
+  lg_slab_give(&self->loop->timers, self);
 }
 
 PyTypeObject lgpy_timer_type = {

@@ -222,3 +222,26 @@ def test_aiohttp_httpx_websockets_and_anyio(run):
         assert await anyio.to_thread.run_sync(int, "7") == 7
 
     run(main())
+
+
+@pytest.mark.parametrize("new_loop", [asyncio.new_event_loop, loopglass.asyncio.new_event_loop])
+def test_each_handle_has_a_context_of_its_own(new_loop):
+    variable, seen = contextvars.ContextVar("variable"), []
+
+    async def main():
+        loop = asyncio.get_running_loop()
+        for step in range(3):
+            loop.call_soon(variable.set, step)
+            await asyncio.sleep(0)
+            loop.call_soon(lambda: seen.append(variable.get(None)))
+            await asyncio.sleep(0)
+        watched = weakref.ref(loop.call_soon(int)._context)
+        await asyncio.sleep(0)
+        seen.append(watched())
+        variable.set("the task's")
+        loop.call_soon(lambda: seen.append(variable.get(None)))
+        await asyncio.sleep(0)
+
+    with closing(new_loop()) as loop:
+        contextvars.Context().run(loop.run_until_complete, main())
+    assert seen == [None, None, None, None, "the task's"]

@@ -103,3 +103,13 @@ def test_an_idle_loop_sleeps():
     before = time.thread_time()
     lg.run(lambda loop: loop.sleep(300))
     assert time.thread_time() - before < 0.1
+
+
+def test_a_burst_that_fills_several_large_blocks_keeps_its_order():
+    seen = []
+    with lg.Loop() as loop:
+        handles = [loop.set_immediate(seen.append, number) for number in range(50_000)]
+        loop.run()
+    assert seen == list(range(50_000))
+    del loop
+    assert not any(handle.pending for handle in handles)

@@ -13,7 +13,7 @@ static void die(lg_loop *loop, node_state *node, void *error, bool emit_exit) {
   if (emit_exit && !node->exiting) lg_emit(loop, LG_EXIT, LG_OK(NULL));
 }
 
-static lg_job *stop_dead(lg_loop *loop, node_state *node) {
+LG_RARE static lg_job *stop_dead(lg_loop *loop, node_state *node) {
   node->dying = false;
   node->died = true;
   return lg_stop_run(loop, LG_STOP_FAILED);
@@ -79,7 +79,8 @@ static void queue_empty_immediate(lg_loop *loop, node_state *node) {
   lg_timer_count_hold(loop, job, true);
 }
 
-void lg_node_handle_errors(lg_loop *loop, node_state *node, const lg_job *job, lg_result outcome) {
+LG_RARE void lg_node_handle_errors(lg_loop *loop, node_state *node, const lg_job *job,
+                                   lg_result outcome) {
   if (outcome.kind == LG_THROW) threw(loop, node, job, outcome.value);
   if (lg_has(loop, LG_LIST_EMITTING)) return;
   if (node->handling) {
@@ -94,7 +95,8 @@ void lg_node_handle_errors(lg_loop *loop, node_state *node, const lg_job *job, l
 /* ---- The drain ---- */
 
 /* Emits the event for one promise of the list. False once that is empty. */
-static bool report(lg_loop *loop, node_state *node, lg_list_name list, lg_loop_event event) {
+LG_RARE static bool report(lg_loop *loop, node_state *node, lg_list_name list,
+                           lg_loop_event event) {
   lg_promise *promise = lg_pop_tracked(loop, list);
   if (!promise) return false;
   bool is_unhandled = event == LG_UNHANDLED_REJECTION;
@@ -115,7 +117,7 @@ static bool report(lg_loop *loop, node_state *node, lg_list_name list, lg_loop_e
 }
 
 /* The rest wait for the next drain, which an empty immediate makes sure of. */
-static void put_off(lg_loop *loop, node_state *node) {
+LG_RARE static void put_off(lg_loop *loop, node_state *node) {
   lg_renew_budget(loop);
   node->drain = DRAIN_OFF;
   node->over_budget = true;

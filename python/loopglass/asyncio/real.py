@@ -14,6 +14,7 @@ import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from .._native import asyncio_lend_methods
 from ..api import Loop
 from ..binding import check, checks, lib
 from ..errors import LoopError
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 _BACKENDS = BACKENDS[: lib.LG_BACKEND_SIMULATED]
 
 
+@asyncio_lend_methods
 class EventLoop(CoreLoop, asyncio.SelectorEventLoop):  # type: ignore[misc]
     """What loopglass.asyncio.new_event_loop() returns."""
 
