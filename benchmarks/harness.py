@@ -2,6 +2,7 @@
 
 import gc
 import os
+import resource
 import shlex
 import subprocess
 import sys
@@ -18,6 +19,12 @@ BUILD = HERE.parent / "build" / "benchmarks"
 Figures = Mapping[str, float | None]
 
 
+def cpu_ns() -> float:
+    """Of all threads. While a simulation's timeout is armed, process_time moves only in ticks."""
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    return (usage.ru_utime + usage.ru_stime) * 1e9
+
+
 def cpu_ns_per_operation(
     contenders: Mapping[str, Callable[[int], object]], count: int, rounds: int = 5
 ) -> dict[str, float]:
@@ -26,9 +33,9 @@ def cpu_ns_per_operation(
     for _ in range(rounds):
         for name, work in contenders.items():
             gc.collect()
-            started = time.process_time_ns()
+            started = cpu_ns()
             work(count)
-            best[name] = min(best[name], (time.process_time_ns() - started) / count)
+            best[name] = min(best[name], (cpu_ns() - started) / count)
     return best
 
 

@@ -16,9 +16,11 @@ _Trace = TypeVar("_Trace", bound=BaseTrace)
 _MAX_EVENTS_COPIED = 100_000
 
 
-def entries_of(loop: TraceLoop, entries: Any, queue: str = "") -> list[Entry]:
-    """From an lg_entries. `queue` replaces the name of theirs."""
-    sites = Sites(loop.sites)
+def entries_of(
+    loop: TraceLoop, entries: Any, queue: str = "", known: Sites | None = None
+) -> list[Entry]:
+    """From an lg_entries. `queue` replaces the name of theirs. `known` lasts from call to call."""
+    sites = known or Sites(loop.sites)
 
     def site_of(item: Any) -> Site:
         if item.id != lib.LG_NO_ID:

@@ -11,6 +11,7 @@ from ..binding import check, ffi, lib
 from ..errors import PolicyError
 from .entries import Entry
 from .live import entries_of
+from .sites import Sites
 
 if TYPE_CHECKING:
     from . import TraceLoop
@@ -41,11 +42,12 @@ def set_policy(loop: TraceLoop, name: str, policy: Policy) -> None:
     if not callable(policy):
         raise TypeError(f"{name} needs a function that picks one of the ready entries: {policy!r}")
     reference, queue = weakref.ref(loop), "pool" if name == "pool_policy" else ""
+    sites = Sites(loop.sites)
 
     def choose() -> None:
         loop = reference()
         assert loop
-        ready = entries_of(loop, lib.lg_policy_ready(loop.core), queue)
+        ready = entries_of(loop, lib.lg_policy_ready(loop.core), queue, sites)
         lib.lg_policy_choose(loop.core, _index_of(name, policy, ready))
 
     # The run raises what this keeps, so that no listener takes it for the program's own error.
