@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import json
-import mimetypes
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from ..binding.hosts import HOSTS
@@ -72,9 +69,11 @@ def add_host_options(add: Callable[..., object]) -> None:
 
 def with_rules(host: Any, rules: dict[str, Any] | None) -> Any:
     """Raises TypeError or ValueError for a rule that the host can't have."""
+    if not rules:
+        return host
     from ..binding.rules import Rules
 
-    return Rules(host, **rules) if rules else host
+    return Rules(host, **rules)
 
 
 def hosts_to_compare(names: list[str], host: Any) -> list[Any] | None:
@@ -90,6 +89,10 @@ class AddRoute(argparse.Action):
         options.routes = {**(options.routes or {}), url: self._answer(answer)}
 
     def _answer(self, text: str) -> object:
+        import json
+        import mimetypes
+        from pathlib import Path
+
         if re.fullmatch(r"[2-5]\d\d", text):
             return int(text)
         if text.startswith("@"):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import sys
-import traceback
 from typing import TYPE_CHECKING
 
 from ..errors import Runaway
@@ -41,6 +40,8 @@ def show_saved(options: argparse.Namespace) -> None:
 
 def show_error(error: BaseException) -> None:
     """Prints a traceback that starts in the user's code."""
+    import traceback
+
     if type(error).__name__ == "JavaScriptError":  # its text has a stack of its own
         text = f"{error}\n"
     elif isinstance(error, Runaway):
