@@ -11,10 +11,12 @@ import inspect
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import pytest
 from _pytest._code.code import ExceptionRepr
+from _pytest.fixtures import resolve_fixture_function
 from _pytest.runner import runtestprotocol
 
 from .api import Loop
@@ -70,6 +72,11 @@ def _options(item: pytest.Item) -> dict[str, Any]:
     return {name: value for marker in markers for name, value in marker.kwargs.items()}
 
 
+def _max_steps(item: pytest.Item) -> int:
+    given = _options(item).get("max_steps", DEFAULT_MAX_STEPS)
+    return checks.count("max_steps", given, lib.LG_NO_ID)
+
+
 @pytest.fixture
 def loop(request: pytest.FixtureRequest) -> Iterator[Loop]:
     """A recording loop on the virtual clock. An `async def` test is run on it.
@@ -91,6 +98,7 @@ def loop(request: pytest.FixtureRequest) -> Iterator[Loop]:
             request.node.stash[_ASYNCIO_PROGRAM] = program
             with closing(program.event_loop()) as event_loop:
                 yield event_loop
+                program.end(_max_steps(request.node))
         else:
             yield made
         del request.node.stash[_LOOP]
@@ -129,6 +137,42 @@ def _as_plain_test(item: pytest.Function) -> pytest.Function:
     return item
 
 
+def _is_async(fixture: Any) -> bool:
+    return inspect.iscoroutinefunction(fixture.func) or inspect.isasyncgenfunction(fixture.func)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_fixture_setup(fixturedef: Any, request: Any) -> Generator[None, object, object]:
+    """An asyncio test's async fixtures run on its loop, and not on pytest-asyncio's."""
+    item = request._pyfuncitem
+    if not (_is_async(fixturedef) and fixturedef.scope == "function" and _is_for_asyncio(item)):
+        return (yield)
+    request.getfixturevalue("loop")
+    bound = resolve_fixture_function(fixturedef, request)
+    run = partial(item.stash[_ASYNCIO_PROGRAM].run_part, max_steps=_max_steps(item))
+
+    def plain(**fixtures: object) -> Iterator[object]:
+        if inspect.iscoroutinefunction(bound):
+            yield run(partial(bound, **fixtures))
+        else:
+            steps = bound(**fixtures)
+            yield run(partial(anext, steps))
+            run(partial(anext, steps, None))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(fixturedef, "func", plain)
+        return (yield)
+
+
+def _refuse_shared_async_fixtures(item: pytest.Function) -> None:
+    for name, (*_, fixture) in item._fixtureinfo.name2fixturedefs.items():
+        if _is_async(fixture) and fixture.scope != "function":
+            raise TypeError(
+                f"the async fixture {name!r} has scope={fixture.scope!r}, but each test has a "
+                "simulated loop of its own: give it function scope"
+            )
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
     __tracebackhide__ = True
@@ -147,8 +191,9 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
     wanted = inspect.signature(test).parameters
     arguments = {name: value for name, value in pyfuncitem.funcargs.items() if name in wanted}
     options = _options(pyfuncitem)
-    max_steps = checks.count("max_steps", options.get("max_steps", DEFAULT_MAX_STEPS), lib.LG_NO_ID)
+    max_steps = _max_steps(pyfuncitem)
     if program := asyncio_program:
+        _refuse_shared_async_fixtures(pyfuncitem)
         program.adopt(test, arguments)
     else:
         program = Program(lambda _: test(**arguments), made)

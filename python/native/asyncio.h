@@ -70,4 +70,8 @@ void aio_end_step(aio_loop *loop, PyObject *record);
 
 PyObject *aio_guard(PyObject *module, PyObject *refuse);
 
+/* ---- asyncio_locks.c ---- */
+
+PyObject *aio_follow_locks(PyObject *module, PyObject *given);
+
 #endif

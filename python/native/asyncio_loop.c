@@ -336,6 +336,9 @@ static PyMethodDef functions[] = {
     {"asyncio_guard", aio_guard, METH_O,
      "Calls this with each audit event by which the thread would leave a simulation. None ends "
      "that. Returns the function from before."},
+    {"asyncio_follow_locks", aio_follow_locks, METH_O,
+     "Calls this object's await_lock() and released() for the locks that the thread uses. None "
+     "ends that. Returns the object from before."},
     {0},
 };
 

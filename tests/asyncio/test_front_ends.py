@@ -36,6 +36,21 @@ def test_the_command_runs_an_unmodified_script(tmp_path, capsys, monkeypatch):
     assert "2 outcomes" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import asyncio as aio\naio.run(aio.sleep(3600))",
+        "from asyncio import (\n  Event,\n  run, sleep)\nrun(sleep(3600))",
+    ],
+)
+def test_the_command_knows_a_script_by_any_name_for_run(tmp_path, capsys, monkeypatch, source):
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    monkeypatch.setattr(sys, "argv", [])
+    (script := tmp_path / "script.py").write_text(source)
+    assert command([str(script)]) == 0
+    assert "3600000" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize("cell", [SCRIPT, SCRIPT.split("if __")[0] + "await main()"])
 def test_the_magic_runs_inside_the_notebooks_loop(cell):
     class Shell:
@@ -55,7 +70,7 @@ def test_the_magic_runs_inside_the_notebooks_loop(cell):
 @pytest.mark.parametrize("mode", ["strict", "auto"])
 def test_the_plugin_works_beside_pytest_asyncio(pytester, mode):
     pytester.makepyfile("""
-        import asyncio, pytest
+        import asyncio, pytest, pytest_asyncio
         ours = pytest.mark.loopglass(host="asyncio")
 
         @pytest.mark.asyncio
@@ -77,13 +92,44 @@ def test_the_plugin_works_beside_pytest_asyncio(pytester, mode):
                 order.append(await asyncio.to_thread(str, name))
             await asyncio.gather(work("a"), work("b"))
             assert order == ["a", "b"]
+
+        ended = []
+
+        @pytest.fixture
+        async def period():
+            return await asyncio.sleep(5, 60)
+
+        @pytest_asyncio.fixture
+        async def ticks(period):
+            async def tick():
+                while True:
+                    queue.put_nowait(await asyncio.sleep(period, "tick"))
+            queue, ticking = asyncio.Queue(), asyncio.create_task(tick())
+            yield queue
+            ended.append((ticking.done(), await asyncio.sleep(1, "later")))
+
+        @ours
+        async def test_async_fixtures(ticks, loop):
+            assert (await ticks.get(), loop.time()) == ("tick", 65)
+
+        def test_they_were_torn_down():
+            assert ended == [(False, "later")]
+
+        @pytest_asyncio.fixture(scope="module", loop_scope="module")
+        async def shared():
+            pass
+
+        @ours
+        async def test_a_shared_one(shared):
+            pass
     """)
     options = "-o", f"asyncio_mode={mode}", "-o", "asyncio_default_fixture_loop_scope=function"
     plugins = "-p", "loopglass.pytest_plugin", "-p", "pytest_asyncio.plugin"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
         result = pytester.runpytest(*plugins, *options)
-    result.assert_outcomes(passed=3, failed=1)
+    result.assert_outcomes(passed=5, failed=2)
+    result.stdout.fnmatch_lines(["*fixture 'shared' has scope='module'*"])
     result.stdout.fnmatch_lines(["*fails under the schedule 'completion*"])
 
 

@@ -109,6 +109,14 @@ def test_what_would_leave_the_simulation_is_refused_by_name(name, reach):
         simulate(main)
 
 
+def test_a_portable_program_goes_on_without_signal_handlers():
+    async def main(loop):
+        with pytest.raises(NotImplementedError, match="add_signal_handler"):
+            loop.add_signal_handler(2, print)
+
+    simulate(main)
+
+
 def test_a_real_thread_is_refused():
     async def main(loop):
         with ThreadPoolExecutor(1) as pool:
@@ -233,18 +241,3 @@ def test_explore_finds_a_lost_update_between_an_aiohttp_client_and_server():
     found = lg.explore(main, host="asyncio", check=lambda trace: trace.output == ["2"], max_runs=80)
     assert found.failure.output == ["1"]
     assert simulate(main, schedule=found.failure.schedule).output == ["1"]
-
-
-def test_a_thread_that_waits_for_the_loop_is_refused():
-    usual_wait = threading.Condition.wait
-
-    async def main():
-        event = threading.Event()
-        asyncio.get_running_loop().call_later(1, event.set)
-        with pytest.raises(lg.LoopError, match="can't wait for the loop"):
-            await asyncio.to_thread(event.wait)
-        await asyncio.sleep(2)
-        print(await asyncio.to_thread(event.wait))
-
-    assert simulate(main).output == ["True"]
-    assert threading.Condition.wait is usual_wait

@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING, Any
 from ..trace.sites import Location
 from ..trace.watch import is_library
 from .hooks import awaited, task_label
+from .simulated import SimulatedLoop
 
 if TYPE_CHECKING:
     from types import FrameType
+
+    from .threads import Thread
 
 _MOST_TASKS_NAMED = 20
 
@@ -30,13 +33,17 @@ def _known_as(value: object, frame: FrameType | None) -> str:
     return next((f" on `{name}`" for name, its in visible.items() if its is value), "")
 
 
+def _call_in(callee: FrameType, own: FrameType | None) -> str:
+    if "self" not in callee.f_locals:
+        return f"{callee.f_code.co_name}()"
+    subject = callee.f_locals["self"]
+    return f"{type(subject).__name__}.{callee.f_code.co_name}(){_known_as(subject, own)}"
+
+
 def _wait_of(task: Any, own: FrameType | None, callee: FrameType | None) -> str:
     future = task._fut_waiter
-    if callee and "self" in callee.f_locals:
-        subject = callee.f_locals["self"]
-        return f"{type(subject).__name__}.{callee.f_code.co_name}(){_known_as(subject, own)}"
     if callee:
-        return f"{callee.f_code.co_name}()"
+        return _call_in(callee, own)
     if children := [child for child in getattr(future, "_children", ()) if not child.done()]:
         names = (
             task_label(one) if isinstance(one, asyncio.Task) else "a future" for one in children
@@ -54,14 +61,28 @@ def _line_for(task: asyncio.Task[Any]) -> str:
     wait = _wait_of(task, own, callee)
     if not own:
         return f"  {task_label(task)} waits for {wait}"
-    location = Location(own.f_code.co_filename, own.f_lineno)
+    return _line_at(own, task_label(task), wait)
+
+
+def _line_at(frame: FrameType, who: str, wait: str) -> str:
+    location = Location(frame.f_code.co_filename, frame.f_lineno)
     source = linecache.getline(*location).strip()
-    return f"  {task_label(task)}, at {location}, waits for {wait}" + (source and f"\n    {source}")
+    return f"  {who}, at {location}, waits for {wait}" + (source and f"\n    {source}")
 
 
-def report(tasks: list[asyncio.Task[Any]]) -> str:
+def _line_for_thread(thread: Thread) -> str:
+    own, callee, who = thread.frame, None, f"the thread of {thread.name}"
+    while own and is_library(own.f_code.co_filename):
+        own, callee = own.f_back, own
+    wait = _call_in(callee, own) if callee else f"a lock{_known_as(thread.lock, own)}"
+    return _line_at(own, who, wait) if own else f"  {who} waits for a lock or an Event"
+
+
+def report(tasks: list[asyncio.Task[Any]], loop: Any) -> str:
     lines = ["deadlock: every task is waiting, and no timer or I/O is left to wake one"]
     lines += map(_line_for, tasks[:_MOST_TASKS_NAMED])
     if len(tasks) > _MOST_TASKS_NAMED:
         lines.append(f"  and {len(tasks) - _MOST_TASKS_NAMED:,} more")
+    if isinstance(loop, SimulatedLoop):
+        lines += map(_line_for_thread, loop.threads.busy[:_MOST_TASKS_NAMED])
     return "\n".join(lines)

@@ -24,8 +24,12 @@ _FIRST_INVENTED_ADDRESS = ipaddress.IPv4Address("198.18.0.1")  # This range is s
 _TLS_TIMEOUTS = ("ssl_handshake_timeout", "ssl_shutdown_timeout")
 
 
+class NotSimulated(LoopError, NotImplementedError):
+    """Portable programs, such as aiohttp's run_app, do without what a loop doesn't implement."""
+
+
 def refusal(what: str) -> LoopError:
-    return LoopError(
+    return NotSimulated(
         f"{what} would reach outside the simulation. TCP, name lookups, to_thread and executors "
         "are simulated; for the rest, run it for real with loopglass.asyncio.run() or --real"
     )

@@ -26,7 +26,7 @@ from .policy import loops_from
 from .simulated import SimulatedLoop
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Awaitable, Callable
 
     from ..api import Loop
 
@@ -68,7 +68,7 @@ class AsyncioProgram(Program):
         self._limits = ffi.new("lg_limits *")
         self._until: float | None = None
         self._is_script = self._is_halted = self._ends_when_idle = self._is_strict = False
-        self._is_driving = False
+        self._is_driving = self._keeps_loop = False
         self._failure: BaseException | None = None
         self._cleanup = ExitStack()
         if loop.watcher:
@@ -101,6 +101,24 @@ class AsyncioProgram(Program):
         """For pytest, which needs event_loop() before it has the test's arguments."""
         self._main, self._is_strict = partial(test, **fixtures), True
 
+    def run_part(self, part: Callable[[], Awaitable[object]], max_steps: int) -> Any:
+        """For pytest's async fixtures. The loop now stays open, with its tasks, until end()."""
+        if self._is_halted:
+            return None
+        self._main, self._keeps_loop, self._is_strict = part, True, False
+        self.run(None, max_steps)
+        return self._result
+
+    def end(self, max_steps: int) -> None:
+        """Cancels what the parts have left, and raises an error that only this brings out."""
+        if self._keeps_loop and not self._is_halted:
+            errors = self.loop.recording.errors if self.loop.recording else []
+            known = len(errors)
+            self._main, self._keeps_loop, self._is_strict = partial(asyncio.sleep, 0), False, False
+            self.run(None, max_steps)
+            if errors[known:]:
+                raise errors[known]
+
     def run(self, until: float | None, max_steps: int = 0) -> None:
         deadline_ns = lib.LG_NEVER if until is None else checks.duration_ns("until", until)
         self._until, self._limits.deadline_ns = until, deadline_ns
@@ -119,6 +137,8 @@ class AsyncioProgram(Program):
         with self._cleanup, loops_from(self._new_event_loop):
             try:
                 self._call_main()
+                if isinstance(self._event_loop, SimulatedLoop) and not self._keeps_loop:
+                    self._event_loop.threads.join()
             except _Halt:
                 pass
             except SystemExit as leaving:
@@ -126,7 +146,8 @@ class AsyncioProgram(Program):
                     raise
             finally:
                 lib.lg_asyncio_end_script(self.loop.core)
-                self._close()
+                if self._is_halted or not self._keeps_loop:
+                    self._close()
         return 0
 
     def _call_main(self) -> None:
@@ -142,7 +163,7 @@ class AsyncioProgram(Program):
             try:
                 self._result = loop.run_until_complete(result)
             finally:
-                if not self._is_halted:
+                if not (self._is_halted or self._keeps_loop):
                     cancel_the_rest(loop, self._unfinished())
             return
         self._result = result
@@ -200,7 +221,7 @@ class AsyncioProgram(Program):
         if stop == lib.LG_STOP_DONE and (tasks := self._unfinished()):
             from .deadlock import report
 
-            return Runaway(report(tasks))
+            return Runaway(report(tasks, self._event_loop))
         if stop == lib.LG_STOP_DONE and not self._ends_when_idle:
             return Runaway("the loop can never stop: no task, timer or I/O is left to stop it")
         return None
@@ -224,6 +245,8 @@ class AsyncioProgram(Program):
                 task._log_destroy_pending = False  # type: ignore[attr-defined]
                 with suppress(Exception, asyncio.CancelledError):
                     task.get_coro().close()
+            if isinstance(loop, SimulatedLoop):
+                loop.threads.drop()
         loop.close()
         loop.run_core = None
 

@@ -16,10 +16,11 @@ if TYPE_CHECKING:
 def from_file(path: str, source: bytes, arguments: list[str]) -> Callable[[], object]:
     """Each run of it executes the file anew, as `python FILE` does."""
     code = compile(source, path, "exec", dont_inherit=True)
+    warned: dict[object, object] = {}  # so that a search shows each warning once
 
     def script() -> None:
         module, outer = ModuleType("__main__"), (sys.modules["__main__"], sys.argv)
-        module.__file__ = os.path.abspath(path)
+        vars(module).update(__file__=os.path.abspath(path), __warningregistry__=warned)
         sys.modules["__main__"], sys.argv = module, [path, *arguments]
         try:
             exec(code, vars(module))

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import weakref
-from collections import deque
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from ..binding import check, lib
+from ..binding import lib
 from ..binding.hooks import name_of
-from ..io.pool import start_work
 from ..loop import virtual_time
 from .network import SimulatedNetwork, refusal
-from .waiting import no_endless_waits
+from .threads import CAN_PAUSE, Executor, Thread, Threads
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -39,26 +37,18 @@ class Task(asyncio.Task):  # type: ignore[type-arg]
         return self.number
 
 
-class _Threads:
-    """An executor's simulated threads. A function really runs on the loop's, when one is free."""
-
-    def __init__(self, count: int) -> None:
-        self.free = count
-        self.waiting: deque[tuple[asyncio.Future[Any], Callable[[], object], str]] = deque()
-
-
 class SimulatedLoop(SimulatedNetwork, asyncio.BaseEventLoop):  # type: ignore[misc]
     """What asyncio.get_running_loop() gives under host="asyncio"."""
 
-    _running_work = 0
     _all_done: asyncio.Future[None] | None = None
 
     def __init__(self, engine: Loop) -> None:
         super().__init__(engine)
         self.made_tasks: list[Task] = []  # Only those that ended well are ever left out.
         self._made_count, self._sweep_at = 0, _LEAST_TASKS_SWEPT
-        self._own_threads = _Threads(engine.keywords.get("pool_size", _DEFAULT_THREADS))
-        self._threads: weakref.WeakKeyDictionary[Any, _Threads] = weakref.WeakKeyDictionary()
+        self.threads = Threads(self, self._threads_ended)
+        self._own_executor = Executor(engine.keywords.get("pool_size", _DEFAULT_THREADS))
+        self._executors: weakref.WeakKeyDictionary[Any, Executor] = weakref.WeakKeyDictionary()
 
     @property
     def random(self) -> Random:
@@ -86,7 +76,7 @@ class SimulatedLoop(SimulatedNetwork, asyncio.BaseEventLoop):  # type: ignore[mi
         is_tidying = code is SimulatedLoop.shutdown_default_executor.__code__ or (
             code is SimulatedLoop.shutdown_asyncgens.__code__ and not self._asyncgens
         )
-        if not is_tidying or self._running_work or not lib.lg_asyncio_is_idle(self.engine.core):
+        if not is_tidying or self.threads.busy or not lib.lg_asyncio_is_idle(self.engine.core):
             return super().run_until_complete(future)
         try:
             future.send(None)
@@ -118,63 +108,43 @@ class SimulatedLoop(SimulatedNetwork, asyncio.BaseEventLoop):  # type: ignore[mi
         if executor is None:
             self._check_default_executor()
             executor = self._default_executor
-        threads = self._own_threads
+        simulated = self._own_executor
         if executor is not None:
             count = getattr(executor, "_max_workers", _DEFAULT_THREADS)
-            threads = self._threads.setdefault(executor, _Threads(count))
+            simulated = self._executors.setdefault(executor, Executor(count))
         # to_thread wraps its function in partial(context.run, function).
         is_wrapped = name_of(func) == "run" and getattr(func, "args", None)
         name = name_of(func.args[0] if is_wrapped else func)
         future = self.create_future()
-        threads.waiting.append((future, lambda: self._as_thread(func, args), name))
-        self._start_work(threads)
+        simulated.waiting.append(Thread(name, partial(func, *args), future, simulated))
+        self.threads.start_next(simulated)
         return future
 
-    def _as_thread(self, function: Callable[..., object], args: tuple[object, ...]) -> object:
-        asyncio.events._set_running_loop(None)
-        self.call_soon_threadsafe = self._call_from_thread  # type: ignore[method-assign]
-        try:
-            with no_endless_waits():
-                return function(*args)
-        finally:
-            del self.call_soon_threadsafe
-            asyncio.events._set_running_loop(self)
+    if not CAN_PAUSE:
 
-    def _call_from_thread(self, callback: Any, *args: Any, context: Any = None) -> Any:
-        """The function is ahead of the loop by the time that it has slept, so the call is timed."""
-        if getattr(callback, "__qualname__", "").startswith("run_coroutine_threadsafe"):
-            raise refusal("run_coroutine_threadsafe(), which waits for the loop from a thread,")
-        return self.call_later(0, callback, *args, context=context)
+        def call_soon_threadsafe(self, callback: Any, *args: Any, context: Any = None) -> Any:  # type: ignore[override]
+            """A thread is ahead of the loop by the time that it has slept, so its call is timed."""
+            if self.threads.current:
+                return self.call_later(0, callback, *args, context=context)
+            return super().call_soon_threadsafe(callback, *args, context=context)
 
-    def _start_work(self, threads: _Threads) -> None:
-        def finish(future: asyncio.Future[Any], settle: Callable[[Any], None], it: object) -> None:
-            threads.free += 1
-            self._running_work -= 1
-            if self.is_closed():
-                return
-            self._start_work(threads)
-            if not future.done():
-                settle(it)
-            if self._all_done and not (self._running_work or self._all_done.done()):
-                self._all_done.set_result(None)
+    def _threads_ended(self) -> None:
+        if self._all_done and not self._all_done.done():
+            self._all_done.set_result(None)
 
-        while threads.free and threads.waiting:
-            future, work, name = threads.waiting.popleft()
-            if future.cancelled():
-                continue
-            threads.free -= 1
-            self._running_work += 1
-            check(lib.lg_simulate_pool_size(self.engine.core, lib.LG_MAX_POOL_SIZE))
-            start_work(
-                *(self.engine, work, (), self.engine.latency_for(name), (name, "", 0)),
-                partial(finish, future, future.set_result),
-                partial(finish, future, future.set_exception),
-            )
+    def close(self) -> None:
+        """Threads that are still running get to their end first."""
+        if not self.is_running():
+            try:
+                self.threads.join()
+            finally:
+                self.threads.drop()
+        super().close()
 
     async def shutdown_default_executor(self, timeout: float | None = None) -> None:
         """Waits for the functions that are still running."""
         self._executor_shutdown_called = True
-        if self._running_work:
+        if self.threads.busy:
             self._all_done = self.create_future()
             await asyncio.wait([self._all_done], timeout=timeout)
 

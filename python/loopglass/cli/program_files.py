@@ -18,8 +18,9 @@ STANDARD_INPUT = "-"
 # A Python program has to define a function, and no line of JavaScript starts like this.
 _PYTHON = re.compile(rb"^(async +)?def +\w+ *\(", re.MULTILINE)
 _RUNS_ASYNCIO = re.compile(
-    rb"^[^#\n]*\b(asyncio\.(run|Runner)|run_until_complete|run_forever|run_app|anyio\.run)\("
-    rb"|^from asyncio import .*\brun\b",
+    rb"^[^#\n]*\b((asyncio|anyio)\.run\(|asyncio\.Runner\(|run_app\(|run_until_complete\("
+    rb"|run_forever\b)|^from asyncio import (.*|\([^)]*)\b(run|Runner)\b"
+    rb"|^import asyncio as (?P<alias>\w+)[\s\S]*\b(?P=alias)\.(run|Runner)\(",
     re.MULTILINE,
 )
 

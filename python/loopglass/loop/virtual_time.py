@@ -15,6 +15,7 @@ from ..binding import lib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import CodeType, FrameType
     from typing import Any
 
@@ -33,6 +34,8 @@ _OWN = "loopglass"
 _WAITERS = """_pytest asyncio concurrent debugpy hypothesis ipykernel jupyter_client
     multiprocessing queue selectors socket socketserver ssl subprocess threading tornado zmq"""
 _IN_REAL_TIME = frozenset(_WAITERS.split())
+# Among simulated threads, these of them wait in whichever time their caller does.
+_FOR_THREADS = ("asyncio", "concurrent", "queue", "threading")
 # Outside a `while` loop, it takes this many readings of an unmoving clock to count as waiting.
 _READINGS_ANYWHERE = 1_000_000
 _LEAST_WAIT_NS, _MOST_WAIT_NS = 10_000, _NS_PER_MS
@@ -58,6 +61,12 @@ def current_origins() -> Origins:
 
 def _package_of(frame: FrameType | None) -> str:
     return str(frame.f_globals.get("__name__")).partition(".")[0] if frame else _OWN
+
+
+def waits_in_real_time(frame: FrameType | None) -> bool:
+    while frame and _package_of(frame) in _FOR_THREADS:
+        frame = frame.f_back
+    return _package_of(frame) in _IN_REAL_TIME
 
 
 def _is_in_while_loop(frame: FrameType) -> bool:
@@ -97,6 +106,9 @@ def _datetime_at(time_ns: int, like: Any, is_utc: bool) -> object:
 class VirtualTime:
     """One loop's answers to the `time` module."""
 
+    # Set while there are simulated threads. It takes milliseconds.
+    sleep_among_threads: Callable[[float], None] | None = None
+
     def __init__(self, loop: BaseLoop, origins: list[int]) -> None:
         """`origins` is shared with the loop's workers. The first to need it fills it in."""
         self._origins = origins
@@ -107,13 +119,11 @@ class VirtualTime:
 
     def __call__(self, function: int, given: Any) -> object:
         """`given` is sleep's seconds, or the real datetime. NotImplemented leaves the call be."""
-        caller = _package_of(sys._getframe().f_back)
+        frame = sys._getframe().f_back
+        caller = _package_of(frame)
+        is_real = waits_in_real_time(frame) if self.sleep_among_threads else caller in _IN_REAL_TIME
         # The loop calls sleep() only as a callback of the program's, but reads clocks for itself.
-        if (
-            not self._is_virtual
-            or caller in _IN_REAL_TIME
-            or (caller == _OWN and function != _SLEEP)
-        ):
+        if not self._is_virtual or is_real or (caller == _OWN and function != _SLEEP):
             return NotImplemented
         if function == _SLEEP:
             self._sleep(given)
@@ -132,7 +142,7 @@ class VirtualTime:
             raise TypeError(f"time.sleep() needs a number of seconds, not {seconds!r}")
         if not seconds >= 0:
             raise ValueError("sleep length must be non-negative")
-        self._loop.block(float(seconds) * 1000)
+        (self.sleep_among_threads or self._loop.block)(float(seconds) * 1000)
 
     def polled(self, readings: int, many: int) -> None:
         """Lets time pass for code that has read the clock at least `many` times while it stood."""
