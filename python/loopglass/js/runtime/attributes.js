@@ -1,6 +1,7 @@
 // The objects that stand for an element's attributes: `classList`, `dataset` and `style`.
 // They keep nothing, so they always agree with the attributes.
 
+const { accessor } = require("./members");
 const { ask } = require("./page");
 
 const withDashes = (name) => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
@@ -80,11 +81,7 @@ class DOMTokenList {
 }
 // Nobody gives an element more classes than this and then asks for one by its number.
 for (let index = 0; index < 32; index++) {
-  Object.defineProperty(DOMTokenList.prototype, index, {
-    get() {
-      return this.item(index) ?? undefined;
-    },
-  });
+  accessor(DOMTokenList, index, (list) => list.item(index) ?? undefined);
 }
 
 // An object whose properties are the entries of `store`, unless `members` has the name.

@@ -3,6 +3,7 @@
 const { refuseOptions, wrongType } = require("./arguments");
 const { named } = require("./bridge");
 const { isNode, settings, unsupportedMembers } = require("./host");
+const { tagByName } = require("./members");
 const { Promise } = require("./promise");
 const { TextDecoder, isBinary, toBytes } = require("./text");
 
@@ -80,10 +81,6 @@ class Blob {
     return this.#read("arrayBuffer", (bytes) => bytes.slice().buffer);
   }
 
-  get [Symbol.toStringTag]() {
-    return "Blob";
-  }
-
   [Symbol.for("loopglass.contents")](show) {
     return [`size: ${show(this.size)}`, `type: ${show(this.type)}`];
   }
@@ -95,11 +92,9 @@ class File extends Blob {
     super(parts, options);
     Object.assign(this, { name: `${name}`, lastModified: options?.lastModified ?? Date.now() });
   }
-
-  get [Symbol.toStringTag]() {
-    return "File";
-  }
 }
+
+tagByName(Blob, File);
 
 function register(blob) {
   if (!bytesOf(blob)) throw wrongType("obj", "an instance of Blob", blob);

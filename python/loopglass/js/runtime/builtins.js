@@ -51,9 +51,8 @@ const BUILT_IN = {
   zlib: () => require("./zlib"),
 };
 const OTHER_BUILT_IN = new Set(
-  `child_process cluster crypto dgram diagnostics_channel dns domain http2 https
-  inspector module querystring readline repl stream tls url v8 vm
-  zlib`.split(/\s+/),
+  `child_process dgram diagnostics_channel dns domain http2 inspector readline repl stream tls v8
+  vm`.split(/\s+/),
 );
 
 // What the module exports, or undefined if the specifier names none of Node's.

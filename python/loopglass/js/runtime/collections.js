@@ -71,4 +71,4 @@ const live = (Kind, list, group) =>
 const fixed = (Kind, nodes) =>
   collection(Kind, { length: () => nodes.length, item: (index) => nodes[index] });
 
-module.exports = { HTMLCollection, NodeList, fixed, hasName, live };
+module.exports = { HTMLCollection, NodeList, fixed, live };

@@ -1,9 +1,10 @@
 // `document`, and the globals that stand for elements by their ids.
 
 const { call, get, loop, set } = require("./bridge");
-const { Node, asParent, mixInto } = require("./dom");
+const { Node, asParent } = require("./dom");
 const { passThrough } = require("./fronts");
 const { define, settings } = require("./host");
+const { accessor, mixInto } = require("./members");
 const { ask, lacking, page } = require("./page");
 
 const HTML = "http://www.w3.org/1999/xhtml";
@@ -104,11 +105,7 @@ mixInto(Document, asParent, {
   visibilityState: "visible",
 });
 for (const [name, tag] of Object.entries({ forms: "form", images: "img", scripts: "script" })) {
-  Object.defineProperty(Document.prototype, name, {
-    get() {
-      return this.getElementsByTagName(tag);
-    },
-  });
+  accessor(Document, name, (root) => root.getElementsByTagName(tag));
 }
 lacking(
   Document.prototype,

@@ -5,6 +5,7 @@ const { ALL: EVENT_TYPES } = require("./event-types");
 const { EventTarget, defineHandlers } = require("./events");
 const { passThrough } = require("./fronts");
 const { define, unsupported } = require("./host");
+const { accessor, mixInto } = require("./members");
 const { ask, lacking } = require("./page");
 
 // A program may hang properties of its own on a node, so a node keeps one front for good.
@@ -205,10 +206,10 @@ const asChild = {
   },
 };
 
-function mixInto(Front, ...mixins) {
-  for (const mixin of mixins) {
-    Object.defineProperties(Front.prototype, Object.getOwnPropertyDescriptors(mixin));
-  }
+// A second name for a property.
+function alias(Front, name, original) {
+  const write = (node, value) => Reflect.set(node, original, value);
+  accessor(Front, name, (node) => node[original], write);
 }
 
 class CharacterData extends Node {
@@ -217,10 +218,8 @@ class CharacterData extends Node {
   }
 }
 passThrough(CharacterData, { settable: "data" });
-for (const name of ["nodeValue", "textContent"]) {
-  const data = Object.getOwnPropertyDescriptor(CharacterData.prototype, "data");
-  Object.defineProperty(CharacterData.prototype, name, data);
-}
+alias(CharacterData, "nodeValue", "data");
+alias(CharacterData, "textContent", "data");
 mixInto(CharacterData, asChild);
 
 class Text extends CharacterData {}
@@ -385,22 +384,22 @@ class Element extends Node {
 passThrough(Element, { methods: "hasAttribute", properties: "tagName", settable: "id" });
 mixInto(Element, asParent, asChild, { nodeType: Node.ELEMENT_NODE });
 
+const attributeOf = (name) =>
+  ({ className: "class", htmlFor: "for" })[name] ?? name.toLowerCase().replace(/^default/, "");
+
+// A property that sets an attribute, and gives what `read(text, element)` makes of it or of null.
+function reflectAs(Front, name, read, written = (value) => value) {
+  const attribute = attributeOf(name);
+  const write = (element, value) => element.setAttribute(attribute, written(value));
+  accessor(Front, name, (element) => read(element.getAttribute(attribute), element), write);
+}
+
 // Properties that stand for attributes, as text or as flags. Each has spaces between the names.
 function reflect(Front, texts, flags = "") {
-  const attributeOf = (name) =>
-    ({ className: "class", htmlFor: "for" })[name] ?? name.toLowerCase();
-  for (const name of `${texts} ${flags}`.match(/\w+/g)) {
-    const [attribute, isFlag] = [attributeOf(name), flags.split(/\s+/).includes(name)];
-    Object.defineProperty(Front.prototype, name, {
-      get() {
-        return isFlag ? this.hasAttribute(attribute) : (this.getAttribute(attribute) ?? "");
-      },
-      set(value) {
-        if (isFlag) this.toggleAttribute(attribute, Boolean(value));
-        else this.setAttribute(attribute, value);
-      },
-      configurable: true,
-    });
+  for (const name of texts.match(/\w+/g) ?? []) reflectAs(Front, name, (text) => text ?? "");
+  for (const name of flags.match(/\w+/g) ?? []) {
+    const write = (element, isOn) => element.toggleAttribute(attributeOf(name), Boolean(isOn));
+    accessor(Front, name, (element) => element.hasAttribute(attributeOf(name)), write);
   }
 }
 reflect(Element, "className dir lang title", "autofocus hidden inert");
@@ -433,8 +432,9 @@ module.exports = {
   HTMLElement: Element,
   Node,
   Text,
+  alias,
   asParent,
-  mixInto,
   parsed,
   reflect,
+  reflectAs,
 };

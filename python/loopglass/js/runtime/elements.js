@@ -1,9 +1,10 @@
 // Inline handlers, and the elements that load or hold something. forms.js has the controls.
 
 const { get, named } = require("./bridge");
-const { Element, reflect } = require("./dom");
+const { Element, alias, reflect, reflectAs } = require("./dom");
 const { Event } = require("./events");
 const { settings } = require("./host");
+const { accessor } = require("./members");
 const { ask, lacking, note } = require("./page");
 const { Promise } = require("./promise");
 
@@ -64,18 +65,7 @@ function activate(element, lines) {
   }
 }
 
-// A property that reads as an absolute URL.
-function reflectUrl(Front, name) {
-  Object.defineProperty(Front.prototype, name, {
-    get() {
-      const text = this.getAttribute(name);
-      return text ? (require("./url").URL.parse(text, settings.url)?.href ?? text) : "";
-    },
-    set(value) {
-      this.setAttribute(name, value);
-    },
-  });
-}
+const absolute = (url) => (url ? (require("./url").URL.parse(url, settings.url)?.href ?? url) : "");
 
 // ---- Images ----
 
@@ -113,25 +103,13 @@ class HTMLImageElement extends Element {
   }
 }
 for (const [index, name] of ["Width", "Height"].entries()) {
-  const attribute = name.toLowerCase();
-  Object.defineProperties(HTMLImageElement.prototype, {
-    [`natural${name}`]: {
-      get() {
-        return requests.get(this)?.size?.[index] ?? 0;
-      },
-    },
-    [attribute]: {
-      get() {
-        return Number.parseInt(this.getAttribute(attribute) ?? this[`natural${name}`], 10) || 0;
-      },
-      set(value) {
-        this.setAttribute(attribute, value >>> 0);
-      },
-    },
-  });
+  const natural = (image) => requests.get(image)?.size?.[index] ?? 0;
+  const shown = (text, image) => Number.parseInt(text ?? natural(image), 10) || 0;
+  accessor(HTMLImageElement, `natural${name}`, natural);
+  reflectAs(HTMLImageElement, name.toLowerCase(), shown, (pixels) => pixels >>> 0);
 }
 reflect(HTMLImageElement, "alt crossOrigin decoding loading");
-reflectUrl(HTMLImageElement, "src");
+reflectAs(HTMLImageElement, "src", absolute);
 lacking(HTMLImageElement.prototype, "image.", "currentSrc sizes srcset");
 
 function Image(width, height) {
@@ -156,25 +134,18 @@ class HTMLScriptElement extends Element {
     loading().startInserted(this);
   }
 
-  get text() {
-    return this.textContent;
+  get async() {
+    return this.hasAttribute("async") || !inOrder.has(this);
   }
 
-  set text(text) {
-    this.textContent = text;
-  }
-}
-Object.defineProperty(HTMLScriptElement.prototype, "async", {
-  get() {
-    return this.hasAttribute("async") || !inOrder.has(this);
-  },
-  set(isOn) {
+  set async(isOn) {
     inOrder.add(this);
     this.toggleAttribute("async", Boolean(isOn));
-  },
-});
+  }
+}
+alias(HTMLScriptElement, "text", "textContent");
 reflect(HTMLScriptElement, "crossOrigin integrity type", "defer noModule");
-reflectUrl(HTMLScriptElement, "src");
+reflectAs(HTMLScriptElement, "src", absolute);
 
 class HTMLTemplateElement extends Element {
   get content() {
@@ -192,11 +163,11 @@ class HTMLTemplateElement extends Element {
 
 class HTMLAnchorElement extends Element {}
 reflect(HTMLAnchorElement, "download name rel target");
-reflectUrl(HTMLAnchorElement, "href");
+reflectAs(HTMLAnchorElement, "href", absolute);
 lacking(HTMLAnchorElement.prototype, "link.", "hash host hostname origin pathname protocol search");
 
 class HTMLMediaElement extends Element {}
-reflectUrl(HTMLMediaElement, "src");
+reflectAs(HTMLMediaElement, "src", absolute);
 lacking(HTMLMediaElement.prototype, "media.", "currentTime duration load pause paused play volume");
 
 module.exports = {

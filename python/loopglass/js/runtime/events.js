@@ -3,6 +3,7 @@
 const { adopt, call, get, helpers, keywords, loop, named, reason } = require("./bridge");
 const { passThrough, wrappers } = require("./fronts");
 const { isNode, unsupportedMembers } = require("./host");
+const { tagByName } = require("./members");
 
 const CONTENTS = Symbol.for("loopglass.contents");
 
@@ -196,12 +197,7 @@ class AbortController {
   }
 }
 
-for (const Kind of [AbortController, AbortSignal, CustomEvent, Event, EventTarget]) {
-  Object.defineProperty(Kind.prototype, Symbol.toStringTag, {
-    value: Kind.name,
-    configurable: true,
-  });
-}
+tagByName(AbortController, AbortSignal, CustomEvent, Event, EventTarget);
 
 module.exports = {
   AbortController,

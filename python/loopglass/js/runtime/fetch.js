@@ -4,14 +4,8 @@ const { refuseOptions, wrongType } = require("./arguments");
 const { adopt, call, get, helpers, keywords, loop, named } = require("./bridge");
 const { isBinary, toBytes } = require("./text");
 const { passThrough } = require("./fronts");
-const {
-  checkCallback,
-  define,
-  isNode,
-  settings,
-  unsupported,
-  unsupportedMembers,
-} = require("./host");
+const { define, isNode, settings, unsupported, unsupportedMembers } = require("./host");
+const { makeIterable, tagByName } = require("./members");
 const { Promise } = require("./promise");
 
 const CONTENTS = Symbol.for("loopglass.contents");
@@ -61,27 +55,11 @@ class Headers {
     return fields.flatMap(apart).values();
   }
 
-  keys() {
-    return this.entries().map((field) => field[0]);
-  }
-
-  values() {
-    return this.entries().map((field) => field[1]);
-  }
-
-  forEach(callback, receiver) {
-    checkCallback(callback);
-    for (const [name, value] of this) callback.call(receiver, value, name, this);
-  }
-
-  [Symbol.iterator]() {
-    return this.entries();
-  }
-
   [CONTENTS](show) {
     return [...this].map(([name, value]) => `${show(name)}: ${show(value)}`);
   }
 }
+makeIterable(Headers);
 passThrough(Headers, { python: "Headers" });
 
 // ---- Bodies ----
@@ -192,10 +170,6 @@ class Response extends Body {
     return copyOf(this, ["ok", "redirected", "status", "statusText", "type", "url"]);
   }
 
-  get [Symbol.toStringTag]() {
-    return "Response";
-  }
-
   [CONTENTS](show) {
     return ["status", "statusText", "ok", "url"].map((name) => `${name}: ${show(this[name])}`);
   }
@@ -232,14 +206,11 @@ class Request extends Body {
     return copyOf(this, ["method", "signal", "url", ...Object.keys(SETTINGS)]);
   }
 
-  get [Symbol.toStringTag]() {
-    return "Request";
-  }
-
   [CONTENTS](show) {
     return ["method", "url"].map((name) => `${name}: ${show(this[name])}`);
   }
 }
+tagByName(Request, Response);
 
 function takeBody(request) {
   const body = bodies.get(request);

@@ -1,6 +1,7 @@
 // `FormData`, and the body that it makes.
 
 const { Blob, File, bytesOf } = require("./blob");
+const { makeIterable, tagByName } = require("./members");
 
 const BOUNDARY = "----loopglassFormBoundary7MA4YWxkTrZu0gW";
 
@@ -47,27 +48,9 @@ class FormData {
   entries() {
     return this.#entries.map((entry) => [...entry]).values();
   }
-
-  keys() {
-    return this.entries().map((entry) => entry[0]);
-  }
-
-  values() {
-    return this.entries().map((entry) => entry[1]);
-  }
-
-  forEach(callback, receiver) {
-    for (const [name, value] of this) callback.call(receiver, value, name, this);
-  }
-
-  [Symbol.iterator]() {
-    return this.entries();
-  }
-
-  get [Symbol.toStringTag]() {
-    return "FormData";
-  }
 }
+makeIterable(FormData);
+tagByName(FormData);
 
 const quoted = (text) => `"${text.replace(/["\r\n]/g, encodeURIComponent)}"`;
 

@@ -1,7 +1,7 @@
 // Forms and their controls. What the user would have typed or ticked is kept here.
 
 const { HTMLCollection, NodeList, fixed, live } = require("./collections");
-const { Element, reflect } = require("./dom");
+const { Element, alias, reflect, reflectAs } = require("./dom");
 const { Event } = require("./events");
 const { unsupported } = require("./host");
 const { ask, lacking, note, performNow } = require("./page");
@@ -27,16 +27,8 @@ lacking(
   setSelectionRange validationMessage validity valueAsDate`,
 );
 
-function defineType(Front, usual) {
-  Object.defineProperty(Front.prototype, "type", {
-    get() {
-      return this.getAttribute("type")?.toLowerCase() || usual;
-    },
-    set(type) {
-      this.setAttribute("type", type);
-    },
-  });
-}
+const defineType = (Front, usual) =>
+  reflectAs(Front, "type", (text) => text?.toLowerCase() || usual);
 
 // The radio buttons of which only one can be checked.
 function groupOf(radio) {
@@ -56,14 +48,6 @@ class HTMLInputElement extends Control {
     else values.set(this, this.type === "number" && Number.isNaN(+text) ? "" : text);
   }
 
-  get defaultValue() {
-    return this.getAttribute("value") ?? "";
-  }
-
-  set defaultValue(value) {
-    this.setAttribute("value", value);
-  }
-
   get valueAsNumber() {
     return /^(number|range)$/.test(this.type) ? Number.parseFloat(this.value) : Number.NaN;
   }
@@ -76,13 +60,10 @@ class HTMLInputElement extends Control {
     if (isChecked) for (const other of groupOf(this)) ticks.set(other, false);
     ticks.set(this, Boolean(isChecked));
   }
-
-  get defaultChecked() {
-    return this.hasAttribute("checked");
-  }
 }
 defineType(HTMLInputElement, "text");
 reflect(HTMLInputElement, "max min pattern placeholder step", "multiple readOnly");
+reflect(HTMLInputElement, "defaultValue", "defaultChecked");
 
 class HTMLTextAreaElement extends Control {
   get value() {
@@ -100,15 +81,8 @@ class HTMLButtonElement extends Control {}
 defineType(HTMLButtonElement, "submit");
 reflect(HTMLButtonElement, "value");
 
-class HTMLOutputElement extends Control {
-  get value() {
-    return this.textContent;
-  }
-
-  set value(value) {
-    this.textContent = value;
-  }
-}
+class HTMLOutputElement extends Control {}
+alias(HTMLOutputElement, "value", "textContent");
 
 const isPicked = (option) => ticks.get(option) ?? option.hasAttribute("selected");
 const selectOf = (option) => ask("nearest", option, "select");
@@ -160,14 +134,6 @@ class HTMLOptionElement extends Element {
     this.textContent = text;
   }
 
-  get value() {
-    return this.getAttribute("value") ?? this.text;
-  }
-
-  set value(value) {
-    this.setAttribute("value", value);
-  }
-
   get selected() {
     return selectOf(this) ? [...selectOf(this).selectedOptions].includes(this) : isPicked(this);
   }
@@ -179,6 +145,7 @@ class HTMLOptionElement extends Element {
   }
 }
 reflect(HTMLOptionElement, "", "disabled");
+reflectAs(HTMLOptionElement, "value", (text, option) => text ?? option.text);
 
 class HTMLLabelElement extends Element {
   get control() {
@@ -189,17 +156,9 @@ class HTMLLabelElement extends Element {
 reflect(HTMLLabelElement, "htmlFor");
 
 class HTMLProgressElement extends Element {}
-for (const [name, usual] of Object.entries({ max: 1, value: 0 })) {
-  Object.defineProperty(HTMLProgressElement.prototype, name, {
-    get() {
-      const number = Number(this.getAttribute(name) ?? usual);
-      return name === "max" ? number : Math.max(0, Math.min(number, this.max));
-    },
-    set(number) {
-      this.setAttribute(name, Number(number));
-    },
-  });
-}
+const filled = (text, bar) => Math.max(0, Math.min(Number(text), bar.max));
+reflectAs(HTMLProgressElement, "max", (text) => Number(text ?? 1), Number);
+reflectAs(HTMLProgressElement, "value", filled, Number);
 
 // ---- Forms ----
 

@@ -2,6 +2,7 @@
 
 const { call, get, makers, set } = require("./bridge");
 const { define } = require("./host");
+const { accessor } = require("./members");
 
 const snakeCase = (name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 const words = (names) => names.split(/\s+/).filter(Boolean);
@@ -20,16 +21,9 @@ function passThrough(Front, { python = "", methods = "", properties = "", settab
   }
   for (const name of words(`${properties} ${settable}`)) {
     const property = snakeCase(name);
-    const accessors = {
-      get() {
-        return get(this, property) ?? null;
-      },
-      set(value) {
-        set(this, property, `${value ?? ""}`);
-      },
-    };
-    if (!words(settable).includes(name)) delete accessors.set;
-    Object.defineProperty(prototype, name, { ...accessors, configurable: true });
+    const write = (front, value) => set(front, property, `${value ?? ""}`);
+    const read = (front) => get(front, property) ?? null;
+    accessor(Front, name, read, words(settable).includes(name) ? write : undefined);
   }
 }
 

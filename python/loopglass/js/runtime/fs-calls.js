@@ -203,4 +203,4 @@ const CALLS = {
   writeFile: writing("writeFile", "w"),
 };
 
-module.exports = { CALLS, USUAL_MODE, checkFlag, constants, modeOf, optionsOf, pathOf };
+module.exports = { CALLS, checkFlag, constants, modeOf, optionsOf, pathOf };

@@ -1,6 +1,7 @@
 // What `fs` tells of a file: `Stats` and `Dirent`.
 
 const { settings, withNamedGaps } = require("./host");
+const { accessor } = require("./members");
 
 const MODE = Symbol("mode");
 const FILE_TYPES = { FIFO: 1, CharacterDevice: 2, Directory: 4, BlockDevice: 6, File: 8 };
@@ -31,13 +32,8 @@ for (const [name, type] of Object.entries(FILE_TYPES)) {
     return this[MODE] >> 12 === type;
   };
 }
-for (const name of TIMES) {
-  Object.defineProperty(Stats.prototype, name, {
-    get() {
-      return new Date(Math.round(this[`${name}Ms`]));
-    },
-  });
-}
+for (const name of TIMES)
+  accessor(Stats, name, (stats) => new Date(Math.round(stats[`${name}Ms`])));
 withNamedGaps("stats", Stats.prototype);
 
 module.exports = { Dirent, Stats };

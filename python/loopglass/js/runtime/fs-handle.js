@@ -2,7 +2,7 @@
 
 const { coded } = require("./arguments");
 const { promised } = require("./fs");
-const { withNamedGaps } = require("./host");
+const { define, withNamedGaps } = require("./host");
 
 class FileHandle {
   #fd;
@@ -15,42 +15,18 @@ class FileHandle {
     return this.#fd;
   }
 
-  #call(name, args, shape) {
+  #call(name, args) {
     if (this.#fd < 0)
       return Promise.reject(coded(Error, "EBADF", "file closed", { syscall: name }));
-    return promised(name, [this.#fd, ...args], shape);
+    return promised(name, [this.#fd, ...args], { __proto__: null });
   }
 
-  appendFile(...args) {
-    return this.#call("appendFile", args);
-  }
-
-  read(...args) {
-    return this.#call("read", args, (bytesRead, buffer) => ({
-      __proto__: null,
-      bytesRead,
-      buffer,
-    }));
-  }
-
-  readFile(options) {
-    return this.#call("readFile", [options]);
-  }
-
-  stat(options) {
-    return this.#call("fstat", [options]);
-  }
-
-  write(...args) {
-    return this.#call("write", args, (bytesWritten, buffer) => ({
-      __proto__: null,
-      bytesWritten,
-      buffer,
-    }));
-  }
-
-  writeFile(...args) {
-    return this.#call("writeFile", args);
+  static {
+    for (const name of ["appendFile", "fstat", "read", "readFile", "write", "writeFile"]) {
+      define(FileHandle.prototype, name === "fstat" ? "stat" : name, function (...args) {
+        return this.#call(name, args);
+      });
+    }
   }
 
   close() {

@@ -71,8 +71,14 @@ function runLater(plan, model, done = model) {
   call(files, "later", method, target, args, named(model, arrive));
 }
 
-// `shape` makes the promise's value from a callback's arguments.
-function promised(name, args, shape = (value) => value) {
+const COUNTS = { read: "bytesRead", write: "bytesWritten" };
+
+// A read or a write gives its count and its buffer, as properties of `record`.
+function promised(name, args, record = {}) {
+  const shape = (value, buffer) => {
+    if (name === "open") return new (require("./fs-handle").FileHandle)(value);
+    return name in COUNTS ? Object.assign(record, { [COUNTS[name]]: value, buffer }) : value;
+  };
   const { promise, resolve, reject } = capability();
   const settle = (error, ...results) => (error ? reject(error) : resolve(shape(...results)));
   try {
@@ -116,14 +122,8 @@ for (const [name, planOf] of Object.entries(CALLS)) {
   fs[`${name}Sync`] = (...args) => runNow(planOf(...args));
   if (!ON_DESCRIPTORS.test(name)) promises[name] = (...args) => promised(name, args);
 }
-promises.open = (...args) =>
-  promised("open", args, (fd) => new (require("./fs-handle").FileHandle)(fd));
-for (const [name, count] of [
-  ["read", "bytesRead"],
-  ["write", "bytesWritten"],
-]) {
-  fs[name][Symbol.for("nodejs.util.promisify.custom")] = (...args) =>
-    promised(name, args, (bytes, buffer) => ({ [count]: bytes, buffer }));
+for (const name of Object.keys(COUNTS)) {
+  fs[name][Symbol.for("nodejs.util.promisify.custom")] = (...args) => promised(name, args);
 }
 withNamedGaps("fs.promises", promises);
 withNamedGaps("fs", fs);

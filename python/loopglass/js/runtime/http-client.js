@@ -7,7 +7,8 @@ const { checkType, coded, refuseOptions } = require("./arguments");
 const { call, named } = require("./bridge");
 const { Buffer } = require("./buffer");
 const { WATCHED, stepName } = require("./emitter");
-const { settings, unsupported, unsupportedMembers } = require("./host");
+const { define, settings, unsupported, unsupportedMembers } = require("./host");
+const { FIELDS, checkToken, giveHeaders } = require("./http-headers");
 const { net } = require("./net");
 const { node, pythonPart } = require("./pool");
 const { LIFE, Stream, destroyOnAbort, tickFor } = require("./stream-base");
@@ -16,7 +17,6 @@ const { Output, makeWritable, writeArguments } = require("./stream-output");
 const { timers } = require("./timers");
 
 const PORTS = { "http:": 80, "https:": 443 };
-const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 const WITHOUT_BODY = /^(GET|HEAD|DELETE|OPTIONS|TRACE)$/; // unless the program writes one
 const LACKING_OPTIONS = `agent ca cert checkServerIdentity createConnection defaultPort family hints
   insecureHTTPParser joinDuplicateHeaders key localAddress localPort lookup maxHeaderSize pfx
@@ -100,19 +100,9 @@ function optionsFrom(protocol, args) {
   return options;
 }
 
-function checkToken(text, what) {
-  if (typeof text === "string" && TOKEN.test(text)) return text;
-  throw coded(
-    TypeError,
-    "ERR_INVALID_HTTP_TOKEN",
-    `${what} must be a valid HTTP token ["${text}"]`,
-  );
-}
-
 class ClientRequest extends Stream {
   headersSent = false;
   res = null;
-  #headers = new Map(); // each name and value, by the name in lower case
   #origin;
   #connection; // what Node would ask for
   #socket = null;
@@ -124,6 +114,7 @@ class ClientRequest extends Stream {
 
   constructor(protocol, ...args) {
     super({ autoDestroy: false });
+    define(this, FIELDS, new Map());
     if (typeof args.at(-1) === "function") this.once("response", args.pop());
     const { agent, method, path, hostname, host, port, headers, auth, signal, timeout } =
       optionsFrom(protocol, args);
@@ -222,7 +213,7 @@ class ClientRequest extends Stream {
   }
 
   #fields() {
-    return Array.from(this.#headers.values()).flatMap(([name, value]) =>
+    return Array.from(this[FIELDS].values()).flatMap(([name, value]) =>
       [value].flat().map((one) => [name, `${one}`]),
     );
   }
@@ -281,49 +272,6 @@ class ClientRequest extends Stream {
     done(error ?? (this.res ? null : reset("socket hang up")));
   }
 
-  #checkOpenHead(verb) {
-    if (!this.headersSent) return;
-    throw coded(
-      Error,
-      "ERR_HTTP_HEADERS_SENT",
-      `Cannot ${verb} headers after they are sent to the client`,
-    );
-  }
-
-  setHeader(name, value) {
-    this.#checkOpenHead("set");
-    checkToken(name, "Header name");
-    if (value === undefined) {
-      throw coded(
-        TypeError,
-        "ERR_HTTP_INVALID_HEADER_VALUE",
-        `Invalid value "undefined" for header "${name}"`,
-      );
-    }
-    if (/[^\t\x20-\x7e\x80-\xff]/.test(value)) {
-      throw coded(TypeError, "ERR_INVALID_CHAR", `Invalid character in header content ["${name}"]`);
-    }
-    this.#headers.set(name.toLowerCase(), [name, value]);
-    return this;
-  }
-
-  getHeader(name) {
-    return this.#headers.get(name.toLowerCase())?.[1];
-  }
-
-  hasHeader(name) {
-    return this.#headers.has(name.toLowerCase());
-  }
-
-  removeHeader(name) {
-    this.#checkOpenHead("remove");
-    this.#headers.delete(name.toLowerCase());
-  }
-
-  flushHeaders() {
-    this.write("");
-  }
-
   setTimeout(ms, callback) {
     if (callback) this.once("timeout", callback);
     this.#idleTimer?.close();
@@ -357,11 +305,8 @@ class ClientRequest extends Stream {
     };
   }
 }
-unsupportedMembers(
-  ClientRequest.prototype,
-  "request.",
-  "getHeaders reusedSocket setNoDelay socket",
-);
+giveHeaders(ClientRequest);
+unsupportedMembers(ClientRequest.prototype, "request.", "reusedSocket setNoDelay socket");
 
 const callsFor = (protocol) => ({
   get: (...args) => new ClientRequest(protocol, ...args).end(),

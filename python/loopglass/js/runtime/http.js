@@ -3,7 +3,8 @@
 const { checkType, coded, refuseOptions } = require("./arguments");
 const { call, get, helpers, keywords, loop, named, set } = require("./bridge");
 const { EventEmitter, WATCHED, stepName } = require("./emitter");
-const { defineLazily, unsupported, unsupportedMembers, withNamedGaps } = require("./host");
+const { define, defineLazily, unsupported, unsupportedMembers, withNamedGaps } = require("./host");
+const { FIELDS, checkOpenHead, giveHeaders } = require("./http-headers");
 const { inContext } = require("./jobs");
 const { LISTENER, Listener, OPEN, STOP, described } = require("./net");
 const { LIFE, Stream, forward, stopForwarding, tickFor } = require("./stream-base");
@@ -112,10 +113,10 @@ class ServerResponse extends EventEmitter {
   destroyed = false;
   closed = false;
   #response;
-  #headers = new Map(); // by lower-case name
 
   constructor(response, request) {
     super();
+    define(this, FIELDS, new Map());
     this.#response = response;
     this.req = request;
   }
@@ -144,55 +145,8 @@ class ServerResponse extends EventEmitter {
     this.emit("close");
   }
 
-  #key(name, verb) {
-    if (verb && this.headersSent) {
-      const message = `Cannot ${verb} headers after they are sent to the client`;
-      throw coded(Error, "ERR_HTTP_HEADERS_SENT", message);
-    }
-    return checkType(name, "string", "name").toLowerCase();
-  }
-
-  setHeader(name, value) {
-    const key = this.#key(name, "set");
-    if (value === undefined) {
-      const message = `Invalid value "undefined" for header "${name}"`;
-      throw coded(TypeError, "ERR_HTTP_INVALID_HEADER_VALUE", message);
-    }
-    call(this.#response, "set_header", name, Array.isArray(value) ? value.map(String) : `${value}`);
-    this.#headers.set(key, value);
-    return this;
-  }
-
-  appendHeader(name, value) {
-    return this.setHeader(
-      name,
-      this.hasHeader(name) ? [this.getHeader(name), value].flat() : value,
-    );
-  }
-
-  removeHeader(name) {
-    this.#headers.delete(this.#key(name, "remove"));
-    call(get(this.#response, "headers"), "pop", name, null);
-  }
-
-  getHeader(name) {
-    return this.#headers.get(this.#key(name));
-  }
-
-  hasHeader(name) {
-    return this.#headers.has(this.#key(name));
-  }
-
-  getHeaderNames() {
-    return Array.from(this.#headers.keys());
-  }
-
-  getHeaders() {
-    return Object.setPrototypeOf(Object.fromEntries(this.#headers), null);
-  }
-
   writeHead(status, ...rest) {
-    this.#key("", "write");
+    checkOpenHead(this, "write");
     if (typeof rest[0] === "string") this.statusMessage = rest[0];
     const given = (typeof rest[0] === "string" ? rest[1] : (rest[1] ?? rest[0])) ?? {};
     const fields = Array.isArray(given) && !Array.isArray(given[0]) ? given : pairsOf(given).flat();
@@ -217,11 +171,11 @@ class ServerResponse extends EventEmitter {
     if (status !== 200) set(this.#response, "status_code", status);
     if (this.statusMessage) set(this.#response, "status_message", `${this.statusMessage}`);
     else this.statusMessage = http.STATUS_CODES[status] ?? "unknown";
+    for (const [name, value] of this[FIELDS].values()) {
+      const texts = Array.isArray(value) ? value.map(String) : `${value}`;
+      call(this.#response, "set_header", name, texts);
+    }
     this.headersSent = true;
-  }
-
-  flushHeaders() {
-    this.write("");
   }
 
   #refuseLateWrite(callback) {
@@ -289,6 +243,7 @@ class ServerResponse extends EventEmitter {
     return this;
   }
 }
+giveHeaders(ServerResponse);
 unsupportedMembers(
   ServerResponse.prototype,
   "response.",

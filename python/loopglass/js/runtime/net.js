@@ -6,6 +6,7 @@ const { call, get, handleOf, keywords, loop, named, receive } = require("./bridg
 const { EventEmitter, WATCHED, stepName } = require("./emitter");
 const { settings, unsupported, withNamedGaps } = require("./host");
 const { inContext } = require("./jobs");
+const { accessor } = require("./members");
 const { LIFE, Stream, destroyOnAbort, forward, stopForwarding, tickFor } = require("./stream-base");
 const { Input, makeReadable } = require("./stream-input");
 const { Output, makeWritable, writeArguments } = require("./stream-output");
@@ -280,11 +281,7 @@ class Socket extends Stream {
   static {
     for (const end of ["local", "remote"]) {
       for (const part of ["Address", "Family", "Port"]) {
-        Object.defineProperty(Socket.prototype, end + part, {
-          get() {
-            return this.#addresses[end]?.[part.toLowerCase()];
-          },
-        });
+        accessor(Socket, end + part, (socket) => socket.#addresses[end]?.[part.toLowerCase()]);
       }
     }
   }

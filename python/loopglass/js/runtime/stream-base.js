@@ -8,6 +8,7 @@ const { abortError, checkSignal } = require("./arguments");
 const { call, named } = require("./bridge");
 const { EventEmitter, stepName } = require("./emitter");
 const { define, settings } = require("./host");
+const { accessor, mixInto } = require("./members");
 const { nextTick } = require("./timers");
 
 const LIFE = Symbol("life");
@@ -151,15 +152,9 @@ function destroyOnAbort(stream, signal) {
 
 // Gives a class the methods of another, and read-only properties from `readers`.
 function mixIn(Target, Methods, readers) {
-  const { constructor: _, ...methods } = Object.getOwnPropertyDescriptors(Methods.prototype);
-  Object.defineProperties(Target.prototype, methods);
+  mixInto(Target, Methods.prototype);
   for (const [name, read] of Object.entries(readers)) {
-    Object.defineProperty(Target.prototype, name, {
-      get() {
-        return read(this[LIFE]);
-      },
-      configurable: true,
-    });
+    accessor(Target, name, (stream) => read(stream[LIFE]));
   }
   return Target;
 }

@@ -2,7 +2,7 @@
 
 const { coded } = require("./arguments");
 const { call, helpers } = require("./bridge");
-const { checkCallback } = require("./host");
+const { accessor, makeIterable, tagByName } = require("./members");
 
 const urls = call(helpers, "urls");
 const CONTENTS = Symbol.for("loopglass.contents");
@@ -92,35 +92,15 @@ class URLSearchParams {
     for (let index = 0; index < this.size; index++) yield this.#pairs[index].slice();
   }
 
-  keys() {
-    return this.entries().map((pair) => pair[0]);
-  }
-
-  values() {
-    return this.entries().map((pair) => pair[1]);
-  }
-
-  forEach(callback, receiver) {
-    checkCallback(callback);
-    for (const [name, value] of this.entries()) callback.call(receiver, value, name, this);
-  }
-
   toString() {
     return call(urls, "query", this.#pairs);
-  }
-
-  [Symbol.iterator]() {
-    return this.entries();
-  }
-
-  get [Symbol.toStringTag]() {
-    return "URLSearchParams";
   }
 
   [CONTENTS](show) {
     return this.#pairs.map(([name, value]) => `${show(name)} => ${show(value)}`);
   }
 }
+makeIterable(URLSearchParams);
 
 const parse = (url, base) => call(urls, "parse", text(url), base === undefined ? null : text(base));
 
@@ -155,16 +135,9 @@ class URL {
 
   static {
     for (const name of SETTABLE) {
-      Object.defineProperty(URL.prototype, name, {
-        get() {
-          return this.#parts[name];
-        },
-        set(value) {
-          const parts = call(urls, "change", this.#parts.href, name, text(value));
-          this.#replace(parts, name === "search");
-        },
-        configurable: true,
-      });
+      const write = (url, value) =>
+        url.#replace(call(urls, "change", url.#parts.href, name, text(value)), name === "search");
+      accessor(URL, name, (url) => url.#parts[name], write);
     }
   }
 
@@ -195,10 +168,6 @@ class URL {
     return this.href;
   }
 
-  get [Symbol.toStringTag]() {
-    return "URL";
-  }
-
   [CONTENTS](show) {
     const { hash, ...others } = this.#parts;
     const all = { ...others, searchParams: this.searchParams, hash };
@@ -221,5 +190,6 @@ class URL {
     require("./blob").registered.delete(`${address}`);
   }
 }
+tagByName(URL, URLSearchParams);
 
 module.exports = { URL, URLSearchParams };
