@@ -10,7 +10,6 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from ..binding.hosts import HOSTS
 from ..errors import Nondeterministic, ProgramError
 from ..grading.answers import Answer, Unreadable, from_folder, from_table
 from ..grading.marks import Mark, Question, shortened, table_of
@@ -19,7 +18,7 @@ from ..trace.writing import write_text
 from .advice import with_flags
 from .options import given
 from .program_files import NotAProgram, host_for, load_program
-from .settings import AddLatency, AddRoute
+from .settings import add_world_options
 
 _LEAST_MEGABYTES = 128
 _MOST_SECONDS = 86_400
@@ -48,11 +47,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--seconds", type=float, default=10, help="the time for each answer: 10")
     add("--memory", type=int, default=1024, metavar="MB", help="the memory for each answer: 1024")
     add("--jobs", type=int, default=os.cpu_count() or 1, metavar="N", help="answers at a time")
-    add("--host", choices=HOSTS, help="whose order to follow")
-    add("--until", type=float, metavar="MS", help="stop each program at this time")
-    add("--latency", action=AddLatency, metavar="[NAME=]MS", help="how long I/O takes")
-    add("--route", action=AddRoute, dest="routes", nargs=2, metavar=("URL", "ANSWER"))
-    add("--no-costs", dest="costs", action="store_false", help="code and printing take no time")
+    add_world_options(add)
     return parser
 
 

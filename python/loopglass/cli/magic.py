@@ -13,14 +13,13 @@ from IPython.core.error import UsageError
 from IPython.display import display
 
 from ..api.simulation import simulate
-from ..binding.hosts import HOSTS
 from ..errors import HostError, ProgramError, Runaway
 from ..running.diagnosis import users_frames
 from .advice import with_flags
 from .cells import python_program
 from .mistakes import explained
 from .program_files import host_for
-from .settings import AddLatency, AddRoute, add_host_options, hosts_to_compare, with_rules
+from .settings import add_run_options, hosts_to_compare, with_rules
 
 if TYPE_CHECKING:
     from ..api import Loop
@@ -45,36 +44,10 @@ def _parser() -> _Parser:
         description="Simulate the cell as a script and show its trace. The loop is `loop`, its "
         "names (set_timeout, Promise, ...) are globals, and `await` works at the top level.",
     )
-    parser.add_argument("--host", choices=HOSTS, help="whose order to follow")
-    add_host_options(parser.add_argument)
+    add_run_options(parser.add_argument)
     parser.add_argument("--js", action="store_true", help="the cell is JavaScript")
     parser.add_argument("--ts", action="store_true", help="the cell is TypeScript")
     parser.add_argument("--html", action="store_true", help="the cell is a page")
-    parser.add_argument("--click", action="append", metavar="SELECTOR@MS", help="a user's click")
-    parser.add_argument("--until", type=float, metavar="MS", help="stop at this time")
-    parser.add_argument("--max-steps", type=int, metavar="N", help="stop a runaway here")
-    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="for one step")
-    parser.add_argument("--seed", type=int, help="pick one of the possible orders at random")
-    parser.add_argument(
-        "--no-costs",
-        dest="costs",
-        action="store_const",
-        const=False,
-        help="code and printing take no time",
-    )
-    parser.add_argument("--schedule", help="replay this schedule, as explore prints it")
-    parser.add_argument("--latency", action=AddLatency, metavar="[NAME=]MS", help="of I/O")
-    parser.add_argument(
-        "--route",
-        action=AddRoute,
-        dest="routes",
-        nargs=2,
-        metavar=("URL", "ANSWER"),
-        help="answer a request with a status, a text or an @FILE",
-    )
-    parser.add_argument(
-        "--inline", action="store_const", const=True, help="accept Python's order for coroutines"
-    )
     parser.add_argument("--name", help="keep the program in this variable, for explore and others")
     parser.add_argument("--no-run", action="store_true", help="only name it, as for a question")
     parser.add_argument("--options", metavar="NAME", help="a dict of more options for simulate")

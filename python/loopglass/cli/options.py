@@ -8,9 +8,8 @@ from typing import Any
 
 from .. import __version__
 from ..binding import lib
-from ..binding.hosts import HOSTS
 from .program_files import KINDS, is_saved_trace
-from .settings import AddLatency, AddRoute, add_host_options
+from .settings import add_run_options
 
 # Only these apply to a saved trace, which is shown and not run.
 _FOR_SHOWING = ("file", "quiet", "fold", "html", "json", "perfetto")
@@ -45,42 +44,14 @@ def make_parser() -> argparse.ArgumentParser:
     add("--version", action="version", version=f"loopglass {__version__}")
 
     add = parser.add_argument_group("running").add_argument
-    add("--host", choices=HOSTS, help="whose order to follow; by default, the one that FILE needs")
-    add_host_options(add)
+    add_run_options(add)
     add("--real", action="store_true", help="use the real clock and real I/O")
-    add("--until", type=float, metavar="MS", help="stop after this many milliseconds")
-    add("--max-steps", type=int, metavar="N", help="give up on a simulation after N callbacks")
-    add("--timeout", type=float, metavar="SECONDS", help="give up on a step that takes this long")
     add("--pool-size", type=int, metavar="N", help="threads in the pool; also UV_THREADPOOL_SIZE")
-    add(
-        "--latency",
-        action=AddLatency,
-        metavar="[NAME=]MS",
-        help="how long I/O takes, or that of one file or URL; MS may be a range, as in 10-50",
-    )
-    add(
-        "--route",
-        action=AddRoute,
-        dest="routes",
-        nargs=2,
-        metavar=("URL", "ANSWER"),
-        help="answer a request with a status, a text or an @FILE",
-    )
-    add(
-        "--click",
-        action="append",
-        metavar="SELECTOR@MS",
-        help='the user clicks an element of the page at that time, as in "#button@100"',
-    )
-    add("--no-costs", dest="costs", action="store_false", help="code and printing take no time")
-    add("--inline", action="store_true", help="accept Python's order for plain coroutines")
 
     add = parser.add_argument_group("other orders").add_argument
     add("--explore", action="store_true", help="list every order that a real engine may produce")
     add("--only", choices=("last-line", "failures"), help="with --explore, compare only this")
     add("--max-runs", type=int, metavar="N", help="with --explore, sample past N schedules")
-    add("--schedule", help="replay this schedule, as --explore prints it")
-    add("--seed", type=int, metavar="N", help="pick a schedule at random")
     add("--jitter", type=int, default=1, metavar="MS", help="how much time may slip by, in all")
 
     add = parser.add_argument_group("output").add_argument
@@ -130,7 +101,7 @@ def _conflict(parser: argparse.ArgumentParser, options: argparse.Namespace) -> s
         return "--only and --max-runs go with --explore"
     if options.real and (names := given(options, *_SIMULATED)):
         return f"{_SIMULATED[next(iter(names))]} is for a simulation, so it can't go with --real"
-    if options.real and not options.costs:
+    if options.real and options.costs is False:
         return "--no-costs is for a simulation: with --real, code takes the time it takes"
     if options.timeout is not None and (options.real or not options.timeout > 0):
         return "--timeout needs a number of seconds above 0, and can't go with --real"

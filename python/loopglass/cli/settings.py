@@ -32,15 +32,13 @@ class AddRule(argparse.Action):
         name, equals, word = text.partition("=")
         if not equals:
             raise argparse.ArgumentError(self, f"{text!r} is not like microtask_budget=100")
-        value = {"true": True, "false": False, "none": None}.get(word.lower(), word)
         name = name.replace("-", "_")
+        value: object = {"true": True, "false": False, "none": None}.get(word.lower(), word)
         if name == "task_order":
-            options.rules = {**(options.rules or {}), name: word.split(",") if word else []}
-        else:
-            options.rules = {
-                **(options.rules or {}),
-                name: int(word) if word.isdecimal() else value,
-            }
+            value = word.split(",") if word else []
+        elif word.isdecimal():
+            value = int(word)
+        options.rules = {**(options.rules or {}), name: value}
 
 
 def host_names(text: str) -> list[str]:
@@ -54,8 +52,36 @@ def host_names(text: str) -> list[str]:
     return names
 
 
-def add_host_options(add: Callable[..., object]) -> None:
-    """The command and the cell magic share these."""
+def add_world_options(add: Callable[..., object]) -> None:
+    """For the command, the cell magic and `grade`. An option that is not given is None."""
+    add("--host", choices=HOSTS, help="whose order to follow; by default, the one that it needs")
+    add("--until", type=float, metavar="MS", help="stop after this many milliseconds")
+    add(
+        "--latency",
+        action=AddLatency,
+        metavar="[NAME=]MS",
+        help="how long I/O takes, or that of one file or URL; MS may be a range, as in 10-50",
+    )
+    add(
+        "--route",
+        action=AddRoute,
+        dest="routes",
+        nargs=2,
+        metavar=("URL", "ANSWER"),
+        help="answer a request with a status, a text or an @FILE",
+    )
+    add("--no-costs", dest="costs", action="store_false", default=None, help="code takes no time")
+
+
+def add_run_options(add: Callable[..., object]) -> None:
+    """For the command and the cell magic."""
+    add_world_options(add)
+    add("--max-steps", type=int, metavar="N", help="give up on a simulation after N callbacks")
+    add("--timeout", type=float, metavar="SECONDS", help="give up on a step that takes this long")
+    add("--click", action="append", metavar="SELECTOR@MS", help='a user\'s click: "#button@100"')
+    add("--inline", action="store_true", default=None, help="accept Python's order for coroutines")
+    add("--schedule", help="replay this schedule, as exploring prints it")
+    add("--seed", type=int, metavar="N", help="pick one of the possible orders at random")
     add("--rule", action=AddRule, dest="rules", metavar="NAME=VALUE", help="change a host's rule")
     add(
         "--compare",
