@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 _DRAINED = ("microtask", "next_tick")
 NAMELESS = ("<lambda>", "(anonymous)", "print")
-_USER_VISIBLE_LEVEL = 5
 _PHASED = ("timer", "io", "immediate", "close")
 _PHASES = "Node goes round its phases in the order timers, poll, check, close"
 
@@ -98,12 +97,6 @@ def _ancestor(trace: BaseTrace, step: Step, after: int) -> Step:
     return trace.steps[index]
 
 
-def _level(scheduled: Event) -> int:
-    """A message or I/O has none while it waits, and then joins the user-visible tasks."""
-    is_waiting = scheduled.detail == lib.LG_NEVER
-    return _USER_VISIBLE_LEVEL if is_waiting else int(lib.lg_task_level(scheduled.group))
-
-
 class _Pair:
     def __init__(self, trace: BaseTrace, first: Step, second: Step) -> None:
         self._trace, self._first, self._second = trace, first, second
@@ -111,6 +104,19 @@ class _Pair:
     def _scheduling(self, step: Step) -> tuple[int, Event]:
         index = self._trace.events[self._trace.steps.begins[step.index]].id
         return index, self._trace.events[index]
+
+    def _joining(self, step: Step) -> int:
+        """The event that gave it its place in a queue. I/O and messages get theirs when ready."""
+        index, scheduled = self._scheduling(step)
+        if scheduled.detail != lib.LG_NEVER:
+            return index
+        events, begin = self._trace.events, self._trace.steps.begins[step.index]
+        return next(
+            (at for at in events.indices(lib.LG_EVENT_READY) if events[at].id == index), begin
+        )
+
+    def _level(self, task: Step) -> int:
+        return int(lib.lg_task_level(self._trace.events[self._joining(task)].group))
 
     def _was_pending(self, step: Step) -> bool:
         """Whether it had been scheduled when the first step began."""
@@ -220,10 +226,7 @@ class _Pair:
     def _was_waiting(self, rival: Step) -> bool:
         if self._scheduling(rival)[1].detail != lib.LG_NEVER:
             return rival.ready_at > self._first.started_at
-        events, index = self._trace.events, self._scheduling(rival)[0]
-        begin = self._trace.steps.begins[self._first.index]
-        readied = events.indices(lib.LG_EVENT_READY)
-        return not any(at < begin and events[at].id == index for at in readied)
+        return self._joining(rival) > self._trace.steps.begins[self._first.index]
 
     def _where(self, rival: Step) -> str:
         if not self._was_waiting(rival):
@@ -254,7 +257,7 @@ class _Pair:
             if "message" in (first.reason, rival.reason):
                 return [f"{both}.", sentence("message", "", False)]
             return [f"{both}, where callbacks run in the order in which their I/O was reported."]
-        if first.queue == "task" and _level(ours) != _level(theirs):
+        if first.queue == "task" and self._level(first) != self._level(rival):
             return [
                 f"{both}, and it ranks higher. Input goes first, then user-blocking, user-visible "
                 "(with timers) and background tasks, each after the yields of its own priority."
