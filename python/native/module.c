@@ -59,6 +59,8 @@ static PyMethodDef functions[] = {
      "Calls function(*args), which must call none of the user's code, with no line tracing."},
     {"call_trimmed", LGPY_METHOD(call_trimmed), METH_FASTCALL,
      "Calls function(*args), less the arguments that it has no parameters for."},
+    {"column", lgpy_column, METH_VARARGS,
+     "column(rows, name, numbers, is_time): the differences in one attribute, between commas."},
     {"follow_time", lgpy_follow_time, METH_VARARGS,
      "follow_time(time, running, begins): a virtual loop begins or ends a run."},
     {0},

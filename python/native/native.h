@@ -213,6 +213,10 @@ extern PyMethodDef lgpy_quickjs_functions[];
 extern PyTypeObject lgpy_work_type;
 extern PyMethodDef lgpy_work_functions[];
 
+/* ---- columns.c ---- */
+
+PyObject *lgpy_column(PyObject *module, PyObject *args);
+
 /* ---- stack.c ---- */
 
 PyObject *lgpy_stack_room(PyObject *module, PyObject *reserve);

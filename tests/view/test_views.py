@@ -1,15 +1,19 @@
 """The player's tables, the picture, the sizes of a cell and the command, with no browser."""
 
 import base64
+import json
 import random
 import re
 import threading
 from collections import Counter
+from itertools import accumulate
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
 import loopglass as lg
+from loopglass._native import column
 from loopglass.cli import main as command
 from loopglass.view.model import open_window
 from loopglass.view.recording import Recording
@@ -203,3 +207,16 @@ def test_the_command_writes_the_player_even_if_the_program_fails(tmp_path, capsy
     with pytest.raises(SystemExit, match="2"):
         command([str(program), "--html", str(tmp_path / "missing" / "run.html")])
     assert re.search("can't write .*run.html: No such file", capsys.readouterr().err)
+
+
+@pytest.mark.parametrize("numbers", [[], [0], [9, 10, -1, 2**63 - 1, -(2**63), 2**63 - 1]])
+def test_a_column_holds_the_differences_of_any_numbers(numbers):
+    rows = tuple(SimpleNamespace(line=number) for number in numbers)
+    assert list(accumulate(json.loads(f"[{column(rows, 'line', {}, False)}]"))) == numbers
+
+
+def test_a_column_numbers_its_texts_and_has_times_in_microseconds():
+    rows = tuple(SimpleNamespace(x=x) for x in (2999, -1, "text", 2**63 - 1))
+    assert column(rows, "x", {"text": 5000}, True) == "2,-3,6,-6"
+    with pytest.raises(KeyError):
+        column(rows, "x", {}, True)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from operator import attrgetter, sub
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, get_args, get_type_hints
 
-from ..binding import lib
+from .._native import column
 from ..trace.events import NS_PER_MS
 from ..trace.messages import messages_of
 from .merge import Delivery, merge
@@ -17,21 +17,7 @@ from .names import shortened
 from .order import WAITING, arrange_placements, count_unnamed, rank_timers
 from .promises import add_promises
 from .recording import Recording
-from .rows import (
-    Call,
-    Crowd,
-    Handler,
-    Job,
-    Line,
-    Message,
-    Moment,
-    Placement,
-    Promise,
-    Rank,
-    Sleep,
-    Span,
-    Tables,
-)
+from .rows import Line, Span, Tables
 from .sources import listings
 from .walk import Walk
 
@@ -43,21 +29,8 @@ _REORDERED = (
     "Each line appears here when it is printed. A worker's lines reach the terminal through its "
     "parent, so trace.output has them in another order."
 )
+_BLOCK_ROWS = 1024  # few enough to stay in the processor's cache from one column to the next
 _TIME_COLUMNS = {"time", "clock", "started_at", "ended_at", "due", "since", "until", "sent_at"}
-_ROW_TYPES = {
-    "moments": Moment,
-    "jobs": Job,
-    "placements": Placement,
-    "crowds": Crowd,
-    "ranks": Rank,
-    "calls": Call,
-    "output": Line,
-    "spans": Span,
-    "messages": Message,
-    "sleeps": Sleep,
-    "promises": Promise,
-    "handlers": Handler,
-}
 
 
 @dataclass
@@ -120,10 +93,10 @@ def _is_reordered(shown: list[Line], output: list[str]) -> bool:
     return texts != output and Counter(texts) == Counter(output)
 
 
-def open_window(main: Recording, start: int, count: int, max_rows: int) -> Window:
-    """At most `count` steps of each loop, with at most `max_rows` rows of each kind of detail."""
+def open_window(main: Recording, start: int, size: int, max_rows: int) -> Window:
+    """At most `size` steps of each loop, with at most `max_rows` rows of each kind of detail."""
     loops = [main, *map(Recording, main.trace.workers)]
-    steps = range(main.step_count)[start : start + count]
+    steps = range(main.step_count)[start : start + size]
     names = Counter(loop.name for loop in loops)
     for number, worker in enumerate(loops[1:], 1):
         if names[worker.name] > 1:
@@ -131,7 +104,7 @@ def open_window(main: Recording, start: int, count: int, max_rows: int) -> Windo
     walks, notes = [], []
     is_at_end = True
     for loop, recording in enumerate(loops):
-        own = _steps_meanwhile(recording, main, steps)[:count] if loop else steps
+        own = _steps_meanwhile(recording, main, steps)[:size] if loop else steps
         walk = Walk(recording, loop, own, max_rows)
         arrange_placements(walk.tables, recording)
         rank_timers(walk, recording)
@@ -163,23 +136,15 @@ def open_window(main: Recording, start: int, count: int, max_rows: int) -> Windo
 
 
 def _columns(
-    rows: Sequence[Any], row_type: Any, strings: dict[str, int], sources: dict[str, int]
-) -> dict[str, list[int]]:
-    columns, never = {}, lib.LG_NEVER
-    for field in fields(row_type):
-        if field.name == "group":
-            continue
-        values = list(map(attrgetter(field.name), rows))
-        if field.name == "source":
-            values = [sources.get(file, -1) for file in values]
-        elif field.type == "str":
-            for text in dict.fromkeys(values):
-                strings.setdefault(text, len(strings))
-            values = list(map(strings.__getitem__, values))
-        elif field.name in _TIME_COLUMNS:
-            values = [-1 if time == never else time // 1000 for time in values]
-        # Differences are short and repeat, so they compress far better than the values.
-        columns[field.name] = list(map(sub, values, [0, *values]))
+    rows: list[Any], row_type: Any, strings: Mapping[str, int], sources: Mapping[str, int]
+) -> dict[str, list[str]]:
+    """Differences are short and repeat, so they compress far better than the values."""
+    columns: dict[str, list[str]] = {name: [] for name in row_type.__slots__ if name != "group"}
+    for start in range(0, len(rows), _BLOCK_ROWS):
+        block = tuple(rows[start : start + _BLOCK_ROWS])
+        for name, texts in columns.items():
+            numbers = sources if name == "source" else strings
+            texts.append(column(block, name, numbers, name in _TIME_COLUMNS))
     return columns
 
 
@@ -209,11 +174,11 @@ def page_model(window: Window, max_rows: int) -> dict[str, Any]:
     """What assets/model.js reads. Text is an index into `strings`, a file one into `sources`."""
     main = window.loops[0]
     shown = listings(window.tables, window.source, max_rows)
-    sources = {file: index for index, file in enumerate(shown)}
-    strings = {"": 0}
+    sources = defaultdict(lambda: -1, zip(shown, count(), strict=False))
+    strings = defaultdict(count(1).__next__, {"": 0})
     model: dict[str, Any] = {
-        name: _columns(getattr(window.tables, name), row_type, strings, sources)
-        for name, row_type in _ROW_TYPES.items()
+        name: _columns(getattr(window.tables, name), get_args(rows)[0], strings, sources)
+        for name, rows in get_type_hints(Tables).items()
     }
     return model | {
         "strings": list(strings),

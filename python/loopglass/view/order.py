@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from itertools import accumulate
+from collections.abc import Iterator
+from itertools import count, groupby
+from operator import attrgetter
 
 from ..binding import lib
 from ..trace.events import QUEUES
@@ -13,6 +15,7 @@ from .rows import PICK, Crowd, Placement, Rank, Tables
 from .walk import Walk
 
 WAITING = "waiting"
+_NEVER = lib.LG_NEVER
 _MAX_RANKS = 24  # as many entries as the player names in one queue
 _MAX_COMPARED = 100
 # A replay costs what is pending at its moment. These are in units of sorting one entry, and the
@@ -30,7 +33,7 @@ def _in_run_order(tables: Tables, recording: Recording) -> list[Placement]:
         for place, placement in enumerate(ordered)
         if placement.queue == "timer" and tables.jobs[placement.job].first >= 0
     ]
-    ran = sorted((ordered[place] for place in places), key=lambda placement: placement.last)
+    ran = sorted((ordered[place] for place in places), key=attrgetter("last"))
     for place, placement in zip(places, ran, strict=True):
         ordered[place] = placement
     return ordered
@@ -56,8 +59,14 @@ def arrange_placements(tables: Tables, recording: Recording) -> None:
             )
             placement.first, placement.since = due_moment, placement.due
             queued.append(placement)
-    waiting.sort(key=lambda placement: placement.due)
+    waiting.sort(key=attrgetter("due"))
     tables.placements = queued + waiting
+
+
+def _sizes(placements: list[Placement]) -> Iterator[int]:
+    """How many of them there are at each moment."""
+    firsts, lasts = (sorted(map(attrgetter(end), placements)) for end in ("first", "last"))
+    return (bisect_right(firsts, moment) - bisect_left(lasts, moment) for moment in count())
 
 
 def rank_timers(walk: Walk, recording: Recording) -> None:
@@ -65,35 +74,33 @@ def rank_timers(walk: Walk, recording: Recording) -> None:
     if walk.unnamed:  # tens of thousands of jobs: one replay would use up the budget
         return
     tables = walk.tables
-    places = {
-        (placement.queue, placement.job): place for place, placement in enumerate(tables.placements)
-    }
-    timers_added, jobs_added = ([0] * (len(tables.moments) + 1) for _ in range(2))
-    for placement in tables.placements:
-        for index, change in (placement.first, 1), (placement.last + 1, -1):
-            jobs_added[index] += change
-            timers_added[index] += change * (0 <= placement.due < lib.LG_NEVER)
+    timers = [placement for placement in tables.placements if 0 <= placement.due < _NEVER]
+    counts = zip(tables.moments, _sizes(timers), _sizes(tables.placements), strict=False)
+    places: dict[str, dict[int, int]] = {}  # of each queue's jobs
+    for queue, placements in groupby(tables.placements, attrgetter("queue")):
+        places[queue] = dict(zip(map(attrgetter("job"), placements), count(), strict=False))
     budget = _REPLAY_BUDGET
-    counts = zip(tables.moments, accumulate(timers_added), accumulate(jobs_added), strict=False)
-    for index, (moment, timers, pending) in enumerate(counts):
-        if timers < 2:
+    for index, (moment, timer_count, pending) in enumerate(counts):
+        if timer_count < 2:
             continue
         if moment.kind == PICK:
-            count = recording.trace.steps.begins[tables.jobs[moment.job].step]
+            seen = recording.trace.steps.begins[tables.jobs[moment.job].step]
         else:
-            count = walk.first_event + bisect_right(walk.moment_of_event, index)
+            seen = walk.first_event + bisect_right(walk.moment_of_event, index)
         budget -= _COST_OF_REPLAY + _COST_OF_READING * min(pending, _MAX_COMPARED) + pending
         if budget < 0:
             return
-        for queue, events in recording.queues_after(count, moment.clock, _MAX_COMPARED).items():
+        for queue, events in recording.queues_after(seen, moment.clock, _MAX_COMPARED).items():
             jobs = [walk.job_of_event[event] for event in events if event in walk.job_of_event]
-            usual = [places.get((queue, job), -1) for job in jobs]
+            usual = [places.get(queue, {}).get(job, -1) for job in jobs]
             if usual != sorted(usual):
                 tables.ranks += [Rank(index, job) for job in jobs[:_MAX_RANKS]]
 
 
 def count_unnamed(walk: Walk, loop: int) -> None:
     """Turns the changes in the number of jobs that have no row into crowds."""
+    if not walk.unnamed:
+        return
     clocks = [moment.clock for moment in walk.tables.moments]
     changes: Counter[tuple[str, int]] = Counter()
     for (queue, due, moment), change in walk.unnamed.items():

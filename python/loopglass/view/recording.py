@@ -14,7 +14,6 @@ from ..trace.entries import Replay
 from ..trace.events import LAYOUT, QUEUES, REASONS, Event, Events, column
 from ..trace.rendering import Span, spans
 from ..trace.sentences import sentence
-from ..trace.steps import SLOW_NS
 from .names import Names, shortened
 
 if TYPE_CHECKING:
@@ -43,19 +42,9 @@ def _replayed(
 def in_queue_order(trace: BaseTrace, placements: Sequence[Placement]) -> list[Placement]:
     """As the core would order them if they were all queued at once."""
     pack, numbers = LAYOUT.pack, {name: number for number, name in enumerate(QUEUES)}
+    kind = lib.LG_EVENT_SCHEDULED
     events = b"".join(
-        pack(
-            0,
-            placement.due,
-            0,
-            placement.group,
-            0,
-            lib.LG_EVENT_SCHEDULED,
-            numbers[placement.queue],
-            0,
-            0,
-        )
-        for placement in placements
+        [pack(0, one.due, 0, one.group, 0, kind, numbers[one.queue], 0, 0) for one in placements]
     )
     queues = _replayed(Replay(trace.traits, Events(events)), len(placements), lib.LG_NEVER)
     return [placements[index] for index in chain.from_iterable(queues.values())]
@@ -113,7 +102,7 @@ class Recording:
     def jobs_in_sight(self, steps: range, limit: int) -> set[int]:
         """The SCHEDULED events of these steps, and of the queues' heads before and after them."""
         begins = self.trace.steps.begins[steps.start : steps.stop]
-        jobs = {self._events[begin].id for begin in begins}
+        jobs = set(map(column(memoryview(self._events.data), "id").__getitem__, begins))
         for count in self.events_of(steps):
             jobs.update(*self.queues_after(count, self.time_before(count), limit).values())
         return jobs
@@ -156,17 +145,11 @@ class Recording:
     def lines_before(self, event: int) -> int:
         return self._mark_codes.count(lib.LG_MARK_OUTPUT, 0, event)
 
-    def why(self, begin: Event, role: str) -> str:
-        mark = self.trace.steps.speed_marks.get(begin.site)
-        return sentence(REASONS[begin.reason], role, bool(begin.group), mark.words if mark else "")
-
-    def badge(self, begin: Event) -> str:
-        if begin.site in self.trace.steps.speed_marks:
-            return "by speed"
-        return "by chance" if begin.group else ""
-
-    def is_slow(self, end: Event) -> bool:
-        return self.trace.clock == "virtual" and end.detail > SLOW_NS
+    def why_and_badge(self, begin: Event, role: str) -> tuple[str, str]:
+        reason, by_chance = REASONS[begin.reason], begin.group != 0
+        if mark := self.trace.steps.speed_marks.get(begin.site):
+            return sentence(reason, role, by_chance, mark.words), "by speed"
+        return sentence(reason, role, by_chance), "by chance" if by_chance else ""
 
     def spans(self) -> list[Span]:
         return spans(self.trace) if self.trace.traits.has_page else []

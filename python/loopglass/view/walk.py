@@ -7,13 +7,15 @@ from collections import defaultdict
 from ..binding import lib
 from ..trace.events import PHASES, QUEUES, ROLES, Event
 from ..trace.failures import error_text
+from ..trace.steps import SLOW_NS
 from .names import Name, is_own_call, shortened
 from .recording import Recording
 from .rows import DRAW, END, PICK, RUN, SLEEP, Call, Job, Line, Moment, Placement, Sleep, Tables
 
 # A shorter gap between steps is the cost of a turn, not a sleep.
 _SLEEP_NS = 500_000
-_STACK_MARKS = frozenset({lib.LG_MARK_CALL, lib.LG_MARK_LINE, lib.LG_MARK_RETURN})
+_CALL, _LINE, _RETURN = _STACK_MARKS = lib.LG_MARK_CALL, lib.LG_MARK_LINE, lib.LG_MARK_RETURN
+_OUTPUT, _TEXT, _SENT = lib.LG_MARK_OUTPUT, lib.LG_MARK_TEXT, lib.LG_EVENT_SENT
 
 
 class Walk:
@@ -66,7 +68,7 @@ class Walk:
         """For a mark of an error: the last line of the function that has just ended, if one has."""
         for index in range(event - 1, self.first_event - 1, -1):
             before = self._recording.event(index)
-            if before.kind == lib.LG_EVENT_MARK and before.code == lib.LG_MARK_RETURN:
+            if before.kind == lib.LG_EVENT_MARK and before.code == _RETURN:
                 return self.moment_of(index)
             if before.kind != lib.LG_EVENT_SCHEDULED:
                 break
@@ -82,7 +84,6 @@ class Walk:
             lib.LG_EVENT_END: self._end,
             lib.LG_EVENT_MARK: self._mark,
             lib.LG_EVENT_FRAME: self._frame,
-            lib.LG_EVENT_SENT: self._sent,
             lib.LG_EVENT_TURN: self._turn,
         }
         for index in recording.pending_before(self.first_event):
@@ -90,12 +91,11 @@ class Walk:
             handlers[event.kind](index, event)
         self._job_rows_left = self._max_rows
         moments, note = self._moments, self.moment_of_event.append
-        for index, event in enumerate(
-            recording.events(self.first_event, end_event), self.first_event
-        ):
+        events = recording.events(self.first_event, end_event)
+        for index, event in enumerate(events, self.first_event):
             if handler := handlers.get(event.kind):
                 handler(index, event)
-            elif self._running < 0:
+            elif self._running < 0 or event.kind == _SENT:
                 self._moment_showing(event)
             note(len(moments) - (self._running >= 0))
         now = recording.time_before(end_event)
@@ -175,11 +175,11 @@ class Walk:
         self._is_moment_over = True
         job = self._jobs[self._running]
         job.step, job.first, job.started_at = event.site, moment, event.time_ns
-        job.phase, job.why = PHASES[event.code], self._recording.why(event, job.role)
-        job.badge = self._recording.badge(event)
+        job.phase = PHASES[event.code]
+        job.why, job.badge = self._recording.why_and_badge(event, job.role)
 
     def _end(self, _: int, event: Event) -> None:
-        if self._recording.is_slow(event):
+        if event.detail > SLOW_NS and self._recording.trace.clock == "virtual":
             job = self._jobs[self._running]
             slow = f"really took {event.detail / 1e6:,.0f} ms"
             job.badge = f"{job.badge}; {slow}" if job.badge else slow
@@ -194,9 +194,6 @@ class Walk:
         self._moments[-1].clock = now
         job.last, job.ended_at = len(self._moments) - 1, now
         self._running, self._idle_since = -1, now
-
-    def _sent(self, _: int, event: Event) -> None:
-        self._moment_showing(event)
 
     def _turn(self, _: int, event: Event) -> None:
         """Other loops have run, while this one slept or blocked."""
@@ -216,7 +213,7 @@ class Walk:
     def _mark(self, index: int, event: Event) -> None:
         if event.code in _STACK_MARKS:
             self._stack(event)
-        elif event.code in (lib.LG_MARK_OUTPUT, lib.LG_MARK_TEXT):
+        elif event.code in (_OUTPUT, _TEXT):
             self._print(index, event)
         elif event.code == lib.LG_MARK_ERROR:
             self._error(index, event)
@@ -231,11 +228,11 @@ class Walk:
             while self._frames:
                 self._return(event.time_ns)
             self._is_moment_over = True
-        elif event.code == lib.LG_MARK_CALL:
+        elif event.code == _CALL:
             self._call(event)
-        elif event.code == lib.LG_MARK_LINE and self._frames:
+        elif event.code == _LINE and self._frames:
             self._line(event)
-        elif event.code == lib.LG_MARK_RETURN and self._frames:
+        elif event.code == _RETURN and self._frames:
             self._return(event.time_ns)
 
     def _add_line(self, event: Event, text: str) -> Line | None:
@@ -243,13 +240,13 @@ class Walk:
         is_between = self._running < 0 and self._moments
         moment = len(self._moments) - 1 if is_between else self._moment_showing(event)
         if len(self.tables.output) >= self._max_rows:
-            self.lines_left_out += event.code != lib.LG_MARK_TEXT
+            self.lines_left_out += event.code != _TEXT
             return None
         self.tables.output.append(line := Line(moment, moment, shortened(text)))
         return line
 
     def _print(self, index: int, event: Event) -> None:
-        is_piece, continues = event.code == lib.LG_MARK_TEXT, self._is_line_shown
+        is_piece, continues = event.code == _TEXT, self._is_line_shown
         stop = self._written + event.detail if is_piece else None
         recording = self._recording
         whole = recording.line_written_at(index) if is_piece else recording.trace.output[event.site]

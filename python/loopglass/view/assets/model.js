@@ -5,13 +5,18 @@ export const { jobs, placements, moments, calls, crowds, ranks, output, spans, m
   model;
 export const { sleeps, promises, handlers } = model;
 
-// A column travels as the differences between its values, and times as microseconds.
+// A column travels in blocks, each as the differences between its values. Times are microseconds.
 const TIMES = ["time", "clock", "started_at", "ended_at", "due", "since", "until", "sent_at"];
-function decode(differences, unit) {
-  const values = new (unit === 1 ? Int32Array : Float64Array)(differences.length);
-  for (let row = 0, sum = 0; row < values.length; row++) {
-    sum += differences[row];
-    values[row] = sum / unit;
+function decode(texts, unit) {
+  const blocks = texts.map((text) => JSON.parse(`[${text}]`));
+  const length = blocks.reduce((rows, block) => rows + block.length, 0);
+  const values = new (unit === 1 ? Int32Array : Float64Array)(length);
+  let row = 0;
+  for (const block of blocks) {
+    for (let at = 0, sum = 0; at < block.length; at++) {
+      sum += block[at];
+      values[row++] = sum / unit;
+    }
   }
   return values;
 }
