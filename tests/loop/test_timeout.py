@@ -85,7 +85,8 @@ def test_python_is_stopped_at_its_line(main, line):
     assert re.search(
         rf"at test_timeout.py:\d+\..*\n    {re.escape(line)}", complaint(lg.simulate, main)
     )
-    assert sys.gettrace() is tracer and signal.getitimer(signal.ITIMER_VIRTUAL) == (0, 0)
+    assert sys.gettrace() is tracer
+    assert sys.platform == "win32" or signal.getitimer(signal.ITIMER_VIRTUAL) == (0, 0)
 
 
 REGEX = "/^(a+)+$/.test('a'.repeat(60) + '!')"
@@ -123,13 +124,11 @@ def test_ctrl_c_stops_a_javascript_regular_expression():
         signal.signal(signal.SIGPROF, earlier)
 
 
-@pytest.mark.parametrize("source", [None, REGEX])
-def test_off_the_main_thread(source):
+@pytest.mark.parametrize("main", [spin, swallows, REGEX])
+def test_off_the_main_thread(main):
+    program, line = (lg.js.program(main), main) if main == REGEX else (main, "while True: pass")
     with ThreadPoolExecutor(1) as pool:
-        text = pool.submit(
-            complaint, lg.explore, lg.js.program(source) if source else spin
-        ).result()
-    assert (source or "while True: pass") in text
+        assert line in pool.submit(complaint, lg.explore, program).result()
 
 
 @pytest.mark.parametrize("main", [spin, in_a_worker])

@@ -42,6 +42,13 @@ class TimedOut(BaseException):
     """Unwinds a step that is past its timeout. The loop raises Runaway in its place."""
 
 
+class _TimedOutAgain(TimedOut):
+    """The watchdog raises a class, so this is made on the thread whose tracer has to be set."""
+
+    def __init__(self) -> None:
+        _own.lookout.raise_at_next_line(sys._getframe(1))
+
+
 class StepLimit:
     """One loop's timeout, and for how long that loop has been seen in its present step."""
 
@@ -83,6 +90,7 @@ class _Lookout:
     """Looks after the simulations of one thread."""
 
     is_armed = has_signal = False
+    ending = TimedOut  # what the watchdog raises
     _tracer_to_restore: tuple[Any] | None = None
 
     def __init__(self) -> None:
@@ -114,16 +122,19 @@ class _Lookout:
                 busy.announce(loop, limit, frame, _NOTICE_SECONDS)
             return False
         if limit.complaint is None:
-            limit.complaint = busy.complaint(loop, limit, frame)
-        elif not by_watchdog:
-            self._raise_at_next_line(busy.programs_frames(frame))
+            limit.complaint, self.ending = busy.complaint(loop, limit, frame), TimedOut
+        elif by_watchdog:
+            self.ending = _TimedOutAgain
+        else:
+            self.raise_at_next_line(frame)
         # The run ends even if the program catches the exception and returns.
         reason = TimedOut()
         lib.lgpy_abort(id(loop), id(reason))
         return True
 
-    def _raise_at_next_line(self, frames: list[FrameType]) -> None:
+    def raise_at_next_line(self, frame: FrameType | None) -> None:
         """A bare `except:` has swallowed it. Raised again inside that clause, it gets out."""
+        from .busy import programs_frames
 
         def raise_again(frame: FrameType, event: str, _: object) -> Any:
             if event == "line":
@@ -131,8 +142,8 @@ class _Lookout:
             return raise_again
 
         self._tracer_to_restore = self._tracer_to_restore or (sys.gettrace(),)
-        for frame in frames:
-            frame.f_trace, frame.f_trace_lines = raise_again, True
+        for one in programs_frames(frame):
+            one.f_trace, one.f_trace_lines = raise_again, True
         sys.settrace(lambda *_: None)
 
     def _take_signal(self) -> bool:
@@ -203,7 +214,7 @@ class _Watchdog:
                 pause = min(lookout.pause for lookout in self.lookouts)
                 for lookout in self.lookouts:
                     if lookout.look(sys._current_frames().get(lookout.thread), by_watchdog=True):
-                        raise_in_thread(lookout.thread, TimedOut)
+                        raise_in_thread(lookout.thread, lookout.ending)
 
 
 _watchdog = _Watchdog()
