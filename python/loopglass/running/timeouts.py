@@ -90,7 +90,7 @@ class _Lookout:
     """Looks after the simulations of one thread."""
 
     is_armed = has_signal = False
-    ending = TimedOut  # what the watchdog raises
+    ending: type[TimedOut] = TimedOut  # what the watchdog raises
     _tracer_to_restore: tuple[Any] | None = None
 
     def __init__(self) -> None:
