@@ -9,6 +9,7 @@ typedef struct lg_waiting_work {
   lg_link link;
   lg_pool_item *item;
   int64_t start_ns; /* the earliest that it may start */
+  uint32_t name;    /* in a simulation, that of its arrival */
   bool has_duration;
   lg_latency duration;
 } lg_waiting_work;

@@ -60,6 +60,10 @@ typedef enum lg_choice_kind {
   /* Which of the ready entries a policy took. A search is offered no other. */
   LG_CHOICE_POLICY,
   LG_CHOICE_POOL,
+  /* The ordinal is a name for some I/O, or for work or a timer that I/O could wait for. It comes
+   * after everything that is less late. A seeded plan orders I/O in this way, and so does one with
+   * such departures, which may stand in any order. */
+  LG_CHOICE_LATE,
 } lg_choice_kind;
 
 /* With costs, a further option of LG_CHOICE_FRAME: a page's first frame is over a beat late. */
@@ -83,7 +87,7 @@ typedef struct lg_choice {
 typedef struct lg_plan {
   const lg_departure *replay; /* in the order in which they come up; copied */
   size_t replay_count;
-  bool seeded; /* choose at random once the replay is used up */
+  bool seeded; /* choose at random where the replay doesn't say */
   uint64_t seed;
   uint32_t jitter_ms;      /* how much time may slip, in all */
   uint32_t expected_slips; /* random slips spread over about this many choices; 0 if unknown */

@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "base/array.h"
 #include "core/host.h"
 
@@ -65,6 +63,40 @@ uint32_t lg_choose(lg_loop *loop, lg_choice_kind kind, uint32_t options) {
   if (options < 2 || !chooser->planned) return 0;
   LG_ASSERT((int)kind < LG_MAX_CHOICE_KINDS);
   return note(loop, kind, options, pick(chooser, kind, options));
+}
+
+bool lg_chooses_lateness(const lg_chooser *chooser) {
+  return (chooser->seeded || chooser->late_count) && chooser->replayed >= chooser->completions_end;
+}
+
+static uint64_t scrambled(uint64_t value) { return next_bits(&value); }
+
+uint32_t lg_name_after(uint32_t parent, uint32_t nth) {
+  return (uint32_t)scrambled((uint64_t)parent << 32 | nth);
+}
+
+static int by_ordinal(const void *first, const void *second) {
+  uint32_t one = ((const lg_departure *)first)->ordinal;
+  uint32_t other = ((const lg_departure *)second)->ordinal;
+  return (one > other) - (one < other);
+}
+
+uint32_t lg_choose_lateness(lg_loop *loop, uint32_t name, bool is_ready_work) {
+  /* I/O is far slower than code, so ready work is late in few runs. loopglass/experiments/
+   * coverage.py has that share too. A name is kept short: two that clash are just equally late. */
+  enum { WORK_IS_LATE_ONCE_IN = 4, SHORT = 999999 };
+  lg_chooser *chooser = &loop->chooser;
+  lg_departure key = {.ordinal = name % SHORT};
+  const lg_departure *planned = chooser->late_count
+                                    ? bsearch(&key, chooser->replay + chooser->replay_count,
+                                              chooser->late_count, sizeof key, by_ordinal)
+                                    : NULL;
+  uint64_t series = scrambled(chooser->seed);
+  bool is_drawn = chooser->seeded && (!is_ready_work || series % WORK_IS_LATE_ONCE_IN == 0);
+  uint32_t lateness = is_drawn ? 1 + (uint32_t)(scrambled(series + key.ordinal) % SHORT) : 0;
+  if (planned) lateness = planned->taken;
+  chooser->ordinals[LG_CHOICE_LATE] = key.ordinal;
+  return lateness ? note(loop, LG_CHOICE_LATE, 1, lateness) : 0;
 }
 
 /* How many milliseconds slip by at this clock reading of a random run. A fair coin would spend all
@@ -160,22 +192,31 @@ int lg_loop_plan(lg_loop *loop, const lg_plan *plan) {
   if (plan->replay_count) {
     replay = calloc(plan->replay_count, sizeof *replay);
     if (!replay) return -ENOMEM;
-    memcpy(replay, plan->replay, plan->replay_count * sizeof *replay);
   }
   bool *replays = loop->steering.replays;
+  size_t count = 0;
+  size_t late_count = 0;
+  size_t completions_end = 0;
   for (size_t i = 0; i < plan->replay_count; i++) {
-    replays[LG_POLICY_LOOP] |= replay[i].kind == LG_CHOICE_POLICY && loop->host->take;
-    replays[LG_POLICY_POOL] |= replay[i].kind == LG_CHOICE_POOL;
+    lg_choice_kind kind = plan->replay[i].kind;
+    replay[kind == LG_CHOICE_LATE ? plan->replay_count - ++late_count : count++] = plan->replay[i];
+    if (kind == LG_CHOICE_COMPLETION) completions_end = count;
+    replays[LG_POLICY_LOOP] |= kind == LG_CHOICE_POLICY && loop->host->take;
+    replays[LG_POLICY_POOL] |= kind == LG_CHOICE_POOL;
   }
+  if (late_count) qsort(replay + count, late_count, sizeof *replay, by_ordinal);
   loop->is_steered |= replays[LG_POLICY_LOOP];
   lg_chooser_destroy(&loop->chooser);
   loop->chooser = (lg_chooser){.planned = true,
                                .seeded = plan->seeded,
+                               .seed = plan->seed,
                                .random_state = plan->seed,
                                .jitter_ms = plan->jitter_ms,
                                .expected_slips = plan->expected_slips,
                                .replay = replay,
-                               .replay_count = plan->replay_count};
+                               .replay_count = count,
+                               .completions_end = completions_end,
+                               .late_count = late_count};
   return 0;
 }
 

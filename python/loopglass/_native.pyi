@@ -74,6 +74,21 @@ class AsyncioStream:
     def write(self, data: Any, /) -> None: ...
     def set_owner(self, owner: object, /) -> None: ...
 
+class PrintedLines:
+    _lines: list[str]
+    _unfinished: list[str]
+    echo: bool
+    tracing_depth: int
+    first_print_ms: float
+    print_ms: float
+    def write(self, text: str, /) -> None: ...
+    def load_console(self) -> None: ...
+
+class PrintRouter:
+    captures: dict[int, Any]
+    stream: Any
+    def write(self, text: str, /) -> int: ...
+
 @final
 class PortOwner:
     def __init__(self, loop: LoopBase, address: int, /) -> None: ...

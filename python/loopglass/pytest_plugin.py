@@ -180,7 +180,8 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
     if steering and steering.problem:
         raise steering.problem
     if steering and (search := steering.search) and not (search.complete or search.failure):
-        message = f"there are more schedules than the {search.runs:,} tried: raise max_runs"
+        message = f"there are more schedules than the {search.runs:,} tried: raise max_runs."
+        message += search.coverage.in_words()
         if search.draws_random:
             message = f"the test takes random numbers, of which {search.runs:,} runs tried some"
         pyfuncitem.warn(pytest.PytestWarning(f"every_schedule is not complete: {message}"))
@@ -256,8 +257,9 @@ def _search(
         return Run(attempt.departures, b"", complaint=complaint)
 
     steering.jitter = checked_jitter(jitter)
-    search = Search(run, checks.count("max_runs", max_runs, MOST_RUNS))
-    search.go(checked_seed(seed), Progress("", False), stop_at_failure=True)
+    max_runs = checks.count("max_runs", max_runs, MOST_RUNS)
+    search = Search(run, max_runs, checked_seed(seed), stop_at_failure=True)
+    search.go(Progress("", False))
     return search
 
 

@@ -22,6 +22,8 @@ lg_stream **lgpy_stream_slot(uintptr_t handle);
 /* For an AsyncioStream: a callback for its events, and where it keeps its stream. */
 lg_callback lgpy_asyncio_stream_callback(uintptr_t stream, uintptr_t label);
 lg_stream **lgpy_asyncio_stream_slot(uintptr_t stream);
+/* For PrintedLines: the loop in whose recording it marks them. */
+void lgpy_record_prints(uintptr_t lines, lg_loop *core);
 void *lgpy_retain(uintptr_t object);
 /* Whether it is a small value made only of numbers, strings and the built-in containers. */
 bool lgpy_is_plain_data(uintptr_t value);

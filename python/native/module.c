@@ -73,7 +73,8 @@ static bool intern(PyObject **string, const char *text) {
 static bool install(PyObject *module) {
   PyTypeObject *types[] = {&lgpy_loop_type,    &lgpy_timer_type,   &lgpy_handle_type,
                            &lgpy_promise_type, &lgpy_factory_type, &lgpy_resolver_type,
-                           &lgpy_awaiter_type, &lgpy_port_type,    &lgpy_stream_type};
+                           &lgpy_awaiter_type, &lgpy_port_type,    &lgpy_stream_type,
+                           &lgpy_lines_type,   &lgpy_router_type};
   for (size_t i = 0; i < Py_ARRAY_LENGTH(types); i++) {
     if (PyModule_AddType(module, types[i])) return false;
   }
@@ -88,7 +89,7 @@ static bool install(PyObject *module) {
          intern(&lgpy_text.label, "label") && intern(&lgpy_text.resolve, "resolve") &&
          intern(&lgpy_text.reject, "reject") && intern(&lgpy_text.sleep, "sleep") &&
          intern(&lgpy_text.drive, "_drive") && intern(&lgpy_text.cr_frame, "cr_frame") &&
-         intern(&lgpy_text.cr_await, "cr_await");
+         intern(&lgpy_text.cr_await, "cr_await") && intern(&lgpy_text.write, "write");
 }
 
 int lgpy_install(void) {

@@ -68,7 +68,8 @@ typedef struct lgpy_promise {
 } lgpy_promise;
 
 extern PyTypeObject lgpy_loop_type, lgpy_timer_type, lgpy_handle_type, lgpy_promise_type,
-    lgpy_factory_type, lgpy_resolver_type, lgpy_awaiter_type, lgpy_port_type, lgpy_stream_type;
+    lgpy_factory_type, lgpy_resolver_type, lgpy_awaiter_type, lgpy_port_type, lgpy_stream_type,
+    lgpy_lines_type, lgpy_router_type;
 
 #define LGPY_METHOD(function) ((PyCFunction)(void (*)(void))(function))
 #define LGPY_KEYWORDS (METH_FASTCALL | METH_KEYWORDS)
@@ -91,7 +92,7 @@ void lgpy_holder_dealloc(PyObject *self);
 PyObject *lgpy_hook(const char *name, const char *format, ...);
 
 typedef struct lgpy_strings {
-  PyObject *name, *then, *label, *resolve, *reject, *sleep, *drive, *cr_frame, *cr_await,
+  PyObject *name, *then, *label, *resolve, *reject, *sleep, *drive, *cr_frame, *cr_await, *write,
       *package_path;
 } lgpy_strings;
 extern lgpy_strings lgpy_text;

@@ -25,6 +25,11 @@ lg_window lg_window_for(lg_loop *loop, const lg_stated_latency *latency) {
   return lg_window_from(now_ns, lg_latency_is_valid(&drawn) ? &drawn : &(lg_latency){0});
 }
 
+uint32_t lg_arrival_name(lg_loop *loop) {
+  lg_simulation *simulation = lg_simulation_of(loop);
+  return lg_name_after(simulation->cause, ++simulation->consequences);
+}
+
 lg_arrival *lg_arrival_new(lg_loop *loop, lg_window window, lg_arrival **channel,
                            void (*arrive)(lg_loop *, lg_arrival *), void *subject) {
   lg_simulation *simulation = lg_simulation_of(loop);
@@ -36,6 +41,7 @@ lg_arrival *lg_arrival_new(lg_loop *loop, lg_window window, lg_arrival **channel
                           .latest_ns = later(window.latest_ns, window.earliest_ns),
                           .before = before,
                           .channel = channel,
+                          .contender.name = lg_arrival_name(loop),
                           .arrive = arrive,
                           .subject = subject};
   if (lg_heap_insert(&simulation->future, &arrival->node)) {
@@ -97,11 +103,14 @@ int64_t lg_arrivals_next_ns(const lg_loop *loop) {
   return some_wait ? loop->clock.now_ns : first_future_ns(loop);
 }
 
+static bool has_ready_work(lg_loop *loop) {
+  return lg_has(loop, LG_LIST_SCRIPT) || lg_has(loop, LG_LIST_EMITTING) ||
+         lg_has(loop, LG_LIST_MICROTASKS) || loop->host->has_work(loop);
+}
+
 /* Returns when the first rival that is no timer can run, or LG_NEVER. */
 static int64_t first_other_ns(lg_loop *loop) {
-  bool has_work = lg_has(loop, LG_LIST_SCRIPT) || lg_has(loop, LG_LIST_EMITTING) ||
-                  lg_has(loop, LG_LIST_MICROTASKS) || loop->host->has_work(loop);
-  return has_work ? loop->clock.now_ns : first_future_ns(loop);
+  return has_ready_work(loop) ? loop->clock.now_ns : first_future_ns(loop);
 }
 
 static int64_t first_rival_ns(lg_loop *loop) {
@@ -147,6 +156,53 @@ static bool may_hold_back(lg_loop *loop, int64_t deadline) {
          first_rival_ns(loop) != LG_NEVER;
 }
 
+/* ---- Choosing by lateness ----
+ * A fresh draw at each choice would let one arrival lag behind k others once in 2^k random runs.
+ * Each gets its lateness once, so that it is once in k + 1. */
+
+static uint32_t lateness_of(lg_loop *loop, lg_contender *contender) {
+  if (!contender->has_lateness) {
+    bool is_ready_work = contender == &lg_simulation_of(loop)->ready_work;
+    contender->lateness = lg_choose_lateness(loop, contender->name, is_ready_work);
+    contender->has_lateness = true;
+  }
+  return contender->lateness;
+}
+
+static void name_next_after(lg_simulation *simulation, const lg_contender *cause) {
+  simulation->cause = cause->name;
+  simulation->consequences = 0;
+}
+
+/* Among equals, ready work goes before an arrival, and the passing of time after it. */
+static bool waits_for_rival(lg_loop *loop, lg_arrival *arrival) {
+  enum { MOST_TIMES_HELD_BACK = 100 }; /* A program may poll for its I/O. */
+  if (arrival->times_held_back == MOST_TIMES_HELD_BACK) return false;
+  lg_simulation *simulation = lg_simulation_of(loop);
+  bool is_work = has_ready_work(loop);
+  lg_contender *rival = is_work ? &simulation->ready_work : &simulation->next_timer;
+  if (!rival->has_lateness) rival->name = lg_name_after(rival->name, UINT32_MAX - is_work);
+  if (lateness_of(loop, rival) >= (uint64_t)arrival->contender.lateness + is_work) return false;
+  if (!is_work) name_next_after(simulation, rival);
+  rival->has_lateness = false;
+  arrival->times_held_back++;
+  return true;
+}
+
+/* Returns NULL to hold them all back. */
+static lg_arrival *least_late(lg_loop *loop, int64_t deadline, bool may_wait) {
+  lg_arrival *least = NULL;
+  LG_LIST_EACH(link, &lg_simulation_of(loop)->possible) {
+    lg_arrival *arrival = arrival_at(link);
+    if (!is_option(loop, arrival, deadline)) continue;
+    uint32_t lateness = lateness_of(loop, &arrival->contender);
+    if (!least || lateness < least->contender.lateness) least = arrival;
+  }
+  return least && may_wait && waits_for_rival(loop, least) ? NULL : least;
+}
+
+/* ---- Following a plan ---- */
+
 /* Lets the plan pick one arrival, or hold them all back. Says whether one came. */
 static bool choose_one(lg_loop *loop) {
   lg_link *possible = &lg_simulation_of(loop)->possible;
@@ -155,11 +211,15 @@ static bool choose_one(lg_loop *loop) {
   LG_LIST_EACH(link, possible) { count += is_option(loop, arrival_at(link), deadline); }
   if (!count) return false;
   bool may_wait = may_hold_back(loop, deadline);
-  uint32_t taken = lg_choose(loop, LG_CHOICE_COMPLETION, count + may_wait);
-  lg_arrival *chosen = option_at(loop, deadline, taken);
+  uint32_t options = count + may_wait;
+  lg_arrival *chosen =
+      options > 1 && lg_chooses_lateness(&loop->chooser)
+          ? least_late(loop, deadline, may_wait)
+          : option_at(loop, deadline, lg_choose(loop, LG_CHOICE_COMPLETION, options));
   if (chosen) {
+    name_next_after(lg_simulation_of(loop), &chosen->contender);
     lg_clock_allow_slack(loop, earlier(deadline, first_other_ns(loop)));
-    deliver(loop, chosen, count + may_wait > 1);
+    deliver(loop, chosen, options > 1);
   } else {
     LG_LIST_EACH(link, possible) { arrival_at(link)->passed_over = moment(loop); }
   }

@@ -4,7 +4,10 @@
 #include "io/work_queue.h"
 
 int lg_simulated_pool_submit(lg_loop *loop, lg_pool_item *item, const lg_latency *duration) {
-  return lg_work_queue_add(loop, &lg_simulation_of(loop)->queued_work, item, duration);
+  lg_link *queue = &lg_simulation_of(loop)->queued_work;
+  int status = lg_work_queue_add(loop, queue, item, duration);
+  if (!status) ((lg_waiting_work *)queue->previous)->name = lg_arrival_name(loop);
+  return status;
 }
 
 static bool start_next(lg_loop *loop, int64_t free_since_ns);
@@ -30,7 +33,11 @@ static bool start_next(lg_loop *loop, int64_t free_since_ns) {
   self->item->started_ns = start_ns;
   bool is_timed = self->has_duration || blocked_ns;
   lg_window window = lg_window_from(start_ns + blocked_ns, is_timed ? &self->duration : NULL);
-  if (lg_arrival_new(loop, window, NULL, work_arrives, self->item)) {
+  lg_arrival *arrival = lg_arrival_new(loop, window, NULL, work_arrives, self->item);
+  if (arrival) {
+    /* It keeps the name that it was queued with, whichever work has made room for it. */
+    arrival->contender.name = self->name;
+    simulation->consequences--;
     simulation->busy_threads++;
   } else {
     self->item->done(loop, self->item);

@@ -21,6 +21,12 @@ typedef struct lg_stated_latency {
   void *data;
 } lg_stated_latency;
 
+/* What may be late in a plan: an arrival, or a rival that it could be held back for. */
+typedef struct lg_contender {
+  uint32_t name, lateness;
+  bool has_lateness;
+} lg_contender;
+
 typedef struct lg_arrival {
   lg_heap_node node; /* keyed by its earliest time, then by the order asked */
   lg_link link;      /* in lg_simulation.possible, once it has left the heap */
@@ -28,6 +34,8 @@ typedef struct lg_arrival {
   struct lg_arrival *before, *after; /* its neighbours in its channel */
   struct lg_arrival **channel;       /* where the channel's last arrival is kept */
   uint64_t passed_over;              /* the moment() at which it was last held back, or 0 */
+  lg_contender contender;
+  uint32_t times_held_back;
   /* Is called once, and takes over `subject`. The loop is NULL if the simulation closed first. */
   void (*arrive)(lg_loop *loop, struct lg_arrival *arrival);
   void *subject;
@@ -50,6 +58,9 @@ typedef struct lg_simulation {
   lg_link possible; /* arrivals that may come in this poll phase */
   uint64_t next_id, time_jumps;
   bool waited_in_vain; /* arrivals were held back for a rival that will never run by itself */
+  /* An arrival is named after what last came, so its name holds when unrelated ones are moved. */
+  uint32_t cause, consequences;
+  lg_contender ready_work, next_timer;
 
   lg_descriptor *descriptors;
   size_t descriptor_count, descriptor_capacity;
@@ -75,6 +86,8 @@ static inline bool lg_latency_is_valid(const lg_latency *latency) {
 lg_window lg_window_from(int64_t start_ns, const lg_latency *latency);
 /* For I/O that starts now. The latency may be NULL. */
 lg_window lg_window_for(lg_loop *loop, const lg_stated_latency *latency);
+/* For the next I/O that the program starts. */
+uint32_t lg_arrival_name(lg_loop *loop);
 /* The channel may be NULL. The result is NULL when out of memory. */
 lg_arrival *lg_arrival_new(lg_loop *loop, lg_window window, lg_arrival **channel,
                            void (*arrive)(lg_loop *, lg_arrival *), void *subject);

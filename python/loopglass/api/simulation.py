@@ -75,7 +75,9 @@ def simulate(
             raise ValueError(f"the schedule {schedule!r} was found with costs: drop costs=False")
         if made_with_costs is False and options.get("costs", True) is True:
             options["costs"] = False
-    with simulated_loop(host, stack=stack, inline=inline, **options) as loop:
+    with Loop(host, "virtual", True, stack=stack, inline=inline, **options) as loop:
+        assert loop.recording
+        loop.recording.output.echo = False
         program = Program(main, loop)
         has_policy = options.get("policy") or options.get("pool_policy")
         if schedule is None and seed is None and not has_policy:
@@ -90,14 +92,6 @@ def simulate(
         from ..running.steady import Steady
 
         return Steady().call(steer)  # as in the search that found it
-
-
-def simulated_loop(host: Host = "node", **options: Any) -> Loop:
-    """The loop of `simulate`, and of each run of `explore`."""
-    loop = Loop(host, "virtual", True, **{"inline": False, **options})
-    assert loop.recording
-    loop.recording.output.echo = False
-    return loop
 
 
 def record(program: Program, until: float | None, max_steps: int = 0) -> Trace:

@@ -52,6 +52,12 @@ def make_parser() -> argparse.ArgumentParser:
     add("--explore", action="store_true", help="list every order that a real engine may produce")
     add("--only", choices=("last-line", "failures"), help="with --explore, compare only this")
     add("--max-runs", type=int, metavar="N", help="with --explore, sample past N schedules")
+    add(
+        "--stop-at-failure",
+        action="store_true",
+        default=None,
+        help="with --explore, stop at the first run that ends with an error",
+    )
     add("--jitter", type=int, default=1, metavar="MS", help="how much time may slip by, in all")
 
     add = parser.add_argument_group("output").add_argument
@@ -97,8 +103,8 @@ def _conflict(parser: argparse.ArgumentParser, options: argparse.Namespace) -> s
     if is_saved_trace(options.file, options.kind):
         flag = _flag_for_running(parser, options)
         return flag and f"{flag} is for running a program, but a saved trace is only shown"
-    if not options.explore and (options.only or options.max_runs is not None):
-        return "--only and --max-runs go with --explore"
+    if not options.explore and given(options, "only", "max_runs", "stop_at_failure"):
+        return "--only, --max-runs and --stop-at-failure go with --explore"
     if options.real and (names := given(options, *_SIMULATED)):
         return f"{_SIMULATED[next(iter(names))]} is for a simulation, so it can't go with --real"
     if options.real and options.costs is False:

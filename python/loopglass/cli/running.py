@@ -48,7 +48,8 @@ def _trace(main: Main, options: argparse.Namespace) -> Trace:
 def _explore(main: Main, options: argparse.Namespace) -> int:
     from ..experiments.exploration import explore
 
-    result = explore(main, **given(options, *SIMULATION_KEYWORDS, "max_runs", "only"))
+    keywords = given(options, *SIMULATION_KEYWORDS, "max_runs", "only", "stop_at_failure")
+    result = explore(main, **keywords)
     print(with_flags(result), flush=True)
     if traits_of(options.host).has_page:
         show_notes(result.outcomes[0].trace)

@@ -17,6 +17,7 @@ _CHOICES = {
     "input": "the user's input came a moment later",
     "idle": "the idle period began at another moment",
     "completion": "I/O completed in another order",
+    "late": "I/O was late",
     "latency": "I/O took longer",
     "loop": "another thread got ahead",
     "arrival": "a message took {option} ms longer",

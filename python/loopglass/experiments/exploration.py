@@ -7,18 +7,20 @@ from functools import cached_property
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Literal
 
-from ..binding import checks
+from ..api.trace import Trace
+from ..binding import checks, lib
 from ..running.schedule import checked_seed
+from ..trace.live import trace_of
 from .batches import checked_executor
+from .coverage import MOST_DEPTH
 from .progress import Progress
-from .runs import Run, Subject
+from .runs import NOTHING_LATE, Run, Subject
 from .search import DEFAULT_MAX_RUNS, MOST_RUNS, Search
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from ..api import Loop
-    from ..api.trace import Trace
 
 # A program that tosses a coin passes this many replays once in 65,536 searches.
 _REPLAYS = 16
@@ -37,7 +39,7 @@ class Outcome:
     output: the printed lines.
     error: the exception that stopped it, or None.
     schedule: the simplest schedule that gives it, for `simulate(main, schedule=...)`.
-    complaint: why this run fails the `check`, or None.
+    complaint: why this run fails, by its error or the `check`; or None.
     """
 
     def __init__(self, subject: Subject, run: Run) -> None:
@@ -61,6 +63,12 @@ class Outcome:
         """Every step of it. The program is run again for this."""
         return self._replayed[0]
 
+    def _usual_trace(self, default: Outcome) -> Trace:
+        """What to compare it with. Once any I/O is late, the rest no longer comes in batches."""
+        if all(kind != lib.LG_CHOICE_LATE for kind, _, _ in self._run.departures):
+            return default.trace
+        return trace_of(self._subject.run(NOTHING_LATE)[1], Trace)
+
     def _identity(self) -> object:
         return self._run.departures, self._run.output, self._run.error
 
@@ -81,12 +89,10 @@ class Exploration:
     runs: how many schedules were run; `sampled` of them were picked at random.
     complete: whether that was every schedule, under the `assumptions` about the machine. It
         never is for a program that takes numbers from `Math.random` or `loop.random`.
-    failure: the Outcome of the simplest schedule that fails the `check`, or None.
+    failure: the Outcome of the simplest schedule that gives an error or fails the `check`.
     """
 
-    def __init__(
-        self, subject: Subject, search: Search, seed: int, only: str | None = None
-    ) -> None:
+    def __init__(self, subject: Subject, search: Search, only: str | None = None) -> None:
         runs = sorted(search.outcomes.values(), key=lambda run: len(run.departures))
         simplest: dict[object, Run] = {}
         for run in runs:
@@ -100,8 +106,18 @@ class Exploration:
         self.failure = Outcome(subject, search.failure) if search.failure else None
         self.jitter = subject.jitter
         self.assumptions = subject.assumptions(runs[0])
-        self.seed = seed
+        self.seed = search.seed
         self._checked = subject.check is not None
+        self._coverage = search.coverage
+        self._is_stopped = search.is_stopped
+
+    def chance_to_miss(self, depth: int = 1) -> float:
+        """At most how likely the search was to miss a given race of I/O with no stated latency.
+
+        depth: how many pairs of operations have to complete in a certain order to bring it out.
+        """
+        depth = checks.count("depth", depth, MOST_DEPTH)
+        return 0.0 if self.complete else self._coverage.chance_to_miss(depth)
 
     def __repr__(self) -> str:
         from .report import as_text
@@ -128,6 +144,7 @@ def explore(
     *,
     jitter: int = 1,
     check: Callable[[Trace], object] | None = None,
+    stop_at_failure: bool = False,
     only: Literal["last-line", "failures"] | None = None,
     max_runs: int = DEFAULT_MAX_RUNS,
     seed: int = 0,
@@ -140,9 +157,10 @@ def explore(
     jitter: how many milliseconds may slip by unnoticed, in all.
     check: a test of each trace, which fails by raising or returning False. So does a run that
         stops with an error. The result's `failure` is the simplest schedule that fails.
+    stop_at_failure: end the search at the first run that fails.
     only: tell outcomes apart by their "last-line" and error, or by their "failures" alone.
-    max_runs: with more schedules than this, it tries the simplest and samples the rest with
-        `seed`, and the result is not `complete`.
+    max_runs: with more schedules than this, half the runs are random, from `seed`, and the rest
+        go to the simplest, and the result is not `complete`.
     executor: any concurrent.futures executor. The result is the same as without.
     progress: whether to show a progress bar; by default, when someone is kept waiting.
 
@@ -157,8 +175,10 @@ def explore(
     seed = checked_seed(seed)
     if only is not None:
         checks.one_of("only", only, ("last-line", "failures"))
-    search = Search(subject, max_runs, checked_executor(executor))
+    if not isinstance(stop_at_failure, bool):
+        raise TypeError(f"stop_at_failure needs True or False, not {stop_at_failure!r}")
+    search = Search(subject, max_runs, seed, stop_at_failure, checked_executor(executor))
     with Progress("exploring", progress) as bar:
-        subject.steady.call(search.go, seed, bar)
-    _require_repeatable(subject, list(search.outcomes.values()))
-    return Exploration(subject, search, seed, only)
+        subject.steady.call(search.go, bar)
+    subject.steady.call(_require_repeatable, subject, list(search.outcomes.values()))
+    return Exploration(subject, search, only)

@@ -34,6 +34,8 @@ def _summary(result: Exploration) -> list[str]:
         found += f", comparing only {'the last line' if result.only == 'last-line' else 'failures'}"
     if result.complete:
         lines = [f"{found}. That is every schedule, assuming {result.assumptions}."]
+    elif result._is_stopped:
+        lines = [f"{found}. It stopped at the first failure, so there may be more."]
     elif result._draws_random:
         lines = [
             f"{found}. The program takes random numbers, and no search can try them all, so there "
@@ -42,15 +44,15 @@ def _summary(result: Exploration) -> list[str]:
     elif result.sampled:
         lines = [
             f"{found}. The search is not complete, so there may be more: it ran the simplest "
-            f"schedules and {result.sampled:,} random ones (seed {result.seed}). Raise max_runs "
-            "to try more."
+            f"schedules and {result.sampled:,} random ones (seed {result.seed})."
+            f"{result._coverage.in_words()} Raise max_runs to try more."
         ]
     else:
         lines = [f"{found}. The search is not complete, so there may be more."]
-    if failure := result.failure:
-        lines.append(
-            f"The check fails under the schedule {failure.schedule!r}: {failure.complaint}"
-        )
+    # Without a check, a complete search has the simplest schedule of each error in its columns.
+    if (failure := result.failure) and (result._checked or not result.complete):
+        what = "The check" if result._checked else "It"
+        lines.append(f"{what} fails under the schedule {failure.schedule!r}: {failure.complaint}")
     elif result._checked:
         lines.append("Every run passed the check.")
     return lines
@@ -79,7 +81,8 @@ def _column(title: str, outcome: Outcome, usual: Outcome, lines: list[str], mark
     if start:
         shown.insert(0, f"… {counted(start, 'line')}")
         marked += 1 - start
-    return _Column(title, outcome.schedule, shown, marked, cause_of(outcome.trace, usual.trace))
+    cause = cause_of(outcome.trace, outcome._usual_trace(usual))
+    return _Column(title, outcome.schedule, shown, marked, cause)
 
 
 def _columns(result: Exploration) -> list[_Column]:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from ..api.simulation import drive, simulate, simulated_loop
+from ..api import Loop
+from ..api.simulation import drive, simulate
 from ..api.trace import Trace
 from ..binding import checks, lib
 from ..binding.hooks import not_callable
 from ..binding.hosts import traits_of
 from ..errors import Nondeterministic, ProgramError, Runaway
 from ..running import DEFAULT_MAX_STEPS, Program
-from ..running.costs import TurningPoints, assumptions, turning_points
+from ..running.costs import assumptions, turning_points
 from ..running.schedule import (
     CHOICE,
     Departures,
@@ -26,9 +27,6 @@ from ..running.schedule import (
 )
 from ..running.steady import Steady
 from ..trace.live import trace_of
-
-if TYPE_CHECKING:
-    from ..api import Loop
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
@@ -49,13 +47,17 @@ class Attempt(NamedTuple):
     is_faster: bool = False
 
 
+# The core gives no I/O this name.
+NOTHING_LATE = Attempt(((lib.LG_CHOICE_LATE, lib.LG_NO_ID, 1),))
+
+
 class Run(NamedTuple):
     """rest: the choices after the last departure. endless: it was cut off at max_steps.
     timed: costs took their usual time, where the schedule didn't say otherwise."""
 
     departures: Departures
     rest: bytes
-    turning_points: TurningPoints = ()
+    turning_points: bytes = b""
     timed: bool = False
     output: tuple[str, ...] = ()
     error: str | None = None
@@ -75,23 +77,18 @@ def nondeterministic(departures: Departures, difference: str) -> Nondeterministi
     )
 
 
-def choices_made(loop: Loop, attempt: Attempt) -> tuple[Departures, bytes, TurningPoints, bool]:
+def choices_made(loop: Loop, attempt: Attempt) -> tuple[Departures, bytes, bytes, bool]:
     """The first fields of the Run."""
-    return *_split_choices(loop, attempt), turning_points(loop), is_timed(loop)
-
-
-def _split_choices(loop: Loop, attempt: Attempt) -> tuple[Departures, bytes]:
     choices = choices_of(loop)
-    departures, position, history, seed, *_ = attempt
-    if position < 0:
-        is_default = seed is None and not departures
-        return ((), choices) if is_default else (departures_in(choices), b"")
+    departures, position, history, seed, _, _ = attempt
+    if position < 0 and (departures or seed is not None):
+        return departures_in(choices), b"", b"", is_timed(loop)
     end = (position + 1) * CHOICE.size
-    if end <= len(choices):
-        last = CHOICE.unpack_from(choices, end - CHOICE.size)
-        if last[5] == history and last[:3] == departures[-1]:
-            return departures, choices[end:]
-    raise nondeterministic(departures[:-1], "it took different steps")
+    if end:
+        last = end <= len(choices) and CHOICE.unpack_from(choices, end - CHOICE.size)
+        if not last or last[5] != history or last[:3] != departures[-1]:
+            raise nondeterministic(departures[:-1], "it took different steps")
+    return departures, choices[end:], turning_points(loop), is_timed(loop)
 
 
 def error_text(error: BaseException | None) -> str | None:
@@ -133,8 +130,10 @@ class Subject:
         self.options = options
         self.steady = Steady()
         self._loop_options = dict(options)
-        self._checks_coroutines = not self._loop_options.pop("inline", False)
-        self._watches, self._has_coroutines = self._checks_coroutines, False
+        self._host = self._loop_options.pop("host", "node")
+        self._checks_coroutines = self._watches = not self._loop_options.pop("inline", False)
+        self._has_plain_coroutines = False
+        self._checked: set[int] = set()
         self._until = self._loop_options.pop("until", None)
         max_steps = self._loop_options.pop("max_steps", DEFAULT_MAX_STEPS)
         self._max_steps = checks.count("max_steps", max_steps, lib.LG_NO_ID)
@@ -143,22 +142,45 @@ class Subject:
         return self.run(attempt)[0]
 
     def run(self, attempt: Attempt) -> tuple[Run, Loop]:
-        """Also gives the closed loop, whose recording can still be read."""
-        watched = self._watches
-        loop = simulated_loop(inline=not watched, **self._loop_options)
-        try:
-            run = self.steady.call(self._run_on, loop, attempt)
-        finally:
-            loop.close()
-        # Watching for plain coroutines doubles the cost of a run, so it stops after a first run
-        # that has none, and starts again for good if one turns up.
-        if loop.spawned or loop.recorded_workers:
-            self._watches = self._has_coroutines = self._checks_coroutines
-            return (run, loop) if watched == self._watches else self.run(attempt)
-        self._watches = self._has_coroutines
+        """Also gives the closed loop, whose recording can still be read.
+
+        The check of plain coroutines makes a run several times slower, so it is for the first run
+        and then once for each outcome. After one new outcome, the next run is expected to be too.
+        """
+        is_watched = self._watches
+        run, loop = self._run_once(attempt, is_watched, self.check)
+        is_new = False
+        if self._checks_coroutines and (loop.spawned or loop.recorded_workers):
+            is_new = self._outcome_of(run, loop) not in self._checked
+        if is_watched or is_new:
+            watched = loop if is_watched else self._run_once(attempt, True, None)[1]
+            if not (check := watched.watcher and watched.watcher.check):
+                self._checks_coroutines = False  # It is asyncio, or another language.
+            elif check.has_met_any or watched.recorded_workers:
+                self._has_plain_coroutines = True
+            self._checked.add(self._outcome_of(run, loop))
+        self._watches = is_new and self._checks_coroutines
         return run, loop
 
-    def _run_on(self, loop: Loop, attempt: Attempt) -> Run:
+    def _outcome_of(self, run: Run, loop: Loop) -> int:
+        """Until a plain coroutine turns up, the same lines in another order are nothing new."""
+        if self._has_plain_coroutines:
+            return hash((run.output, run.complaint))
+        return hash((frozenset(run.output), run.complaint, lib.lg_loop_steps(loop.core)))
+
+    def _run_once(
+        self, attempt: Attempt, is_watched: bool, check: Callable[[Trace], object] | None
+    ) -> tuple[Run, Loop]:
+        loop = Loop(self._host, "virtual", True, inline=not is_watched, **self._loop_options)
+        try:
+            return self.steady.call(self._run_on, loop, attempt, check), loop
+        finally:
+            loop.close()
+
+    def _run_on(self, loop: Loop, attempt: Attempt, check: Callable[[Trace], object] | None) -> Run:
+        recording = loop.recording
+        assert recording
+        recording.output.echo = False
         steer(loop, attempt.departures, self.jitter, attempt.seed, attempt.slips)
         error = None
         endless = False
@@ -175,22 +197,20 @@ class Subject:
             if endless and not attempt.departures and attempt.seed is None:
                 raise
             error = error_text(_cause(stop))
-        if not error and loop.recording and loop.recording.errors:  # asyncio only logs them
-            error = error_text(loop.recording.errors[0])
+        if not error and recording.errors:  # asyncio only logs them
+            error = error_text(recording.errors[0])
         if loop.exit_status.code and not error:
             error = error_text(SystemExit(loop.exit_status.code))
-        assert loop.recording
-        output = tuple(loop.recording.output.lines)
-        run = Run(*choices_made(loop, attempt), output, error, None, endless)
-        if not self.check:
-            return run
-        trace = trace_of(loop, Trace)
-        trace.schedule = run.schedule
-        complaint = _complaint(self.check, trace) or (error and f"it stopped with {error}")
-        return run._replace(complaint=complaint)
+        made, output = choices_made(loop, attempt), tuple(recording.output.lines)
+        complaint = error and f"it stopped with {error}"
+        if check:
+            trace = trace_of(loop, Trace)
+            trace.schedule = text_of(made[0], made[3])
+            complaint = _complaint(check, trace) or complaint
+        return Run._make((*made, output, error, complaint, endless))
 
     def assumptions(self, run: Run) -> str:
-        traits = traits_of(self.options.get("host", "node"))
+        traits = traits_of(self._host)
         return assumptions(traits, self.jitter, self.options.get("costs", True), run.timed)
 
     def replay(self, run: Run, stack: bool = True) -> tuple[Trace, BaseException | None]:

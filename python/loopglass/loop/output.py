@@ -1,11 +1,15 @@
-"""Captures what a recorded loop prints. Other threads' prints pass through."""
+"""Captures what a recorded loop prints. Other threads' prints pass through.
+
+The writing itself is in python/native/output.c.
+"""
 
 from __future__ import annotations
 
 import sys
 from _thread import RLock, get_ident
 
-from ..binding import check, lib
+from .._native import PrintedLines, PrintRouter
+from ..binding import lib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,28 +17,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 OUTPUT_MARK: int = lib.LG_MARK_OUTPUT
-_TEXT_MARK = lib.LG_MARK_TEXT
-_tracing_depth, _record_mark = lib.lgpy_tracing_depth, lib.lg_record_mark  # used for every print
-_charge = lib.lg_charge
 
 
-class _Router:
+class _Router(PrintRouter):
     """Stands in for sys.stdout while any thread is capturing."""
-
-    def __init__(self) -> None:
-        self.stream: Any = None
-        self.captures: dict[int, Output] = {}
-
-    def write(self, text: str) -> int:
-        capture = self.captures.get(get_ident())
-        # A debugger's prompt is for the user, not for the trace.
-        if capture is not None and _tracing_depth() <= capture.tracing_depth:
-            capture.write(text)
-            if not capture.echo:
-                return len(text)
-        if self.stream is not None:
-            self.stream.write(text)
-        return len(text)
 
     def writelines(self, lines: Iterable[str]) -> None:
         for line in lines:
@@ -50,59 +36,25 @@ _lock = RLock()
 _idle_routers: list[_Router] = []
 
 
-class Output:
-    """One loop's printed lines. While entered, it gets this thread's prints."""
+class Output(PrintedLines):
+    """One loop's printed lines. While entered, it gets this thread's prints.
 
-    # What the next line costs in a simulation, once and for every line.
-    first_print_ms = print_ms = 0.0
+    first_print_ms, print_ms: what the next line costs in a simulation, once and for every line.
+    """
 
     _router: _Router | None = None
 
     def __init__(self, core: Any, echo: bool = True) -> None:
         self.echo = echo
-        self.tracing_depth = 0
-        self._core = core
-        self._lines: list[str] = []
-        self._unfinished: list[str] = []
+        if core:
+            lib.lgpy_record_prints(id(self), core)
 
     @property
     def lines(self) -> list[str]:
         return [*self._lines, "".join(self._unfinished)] if self._unfinished else self._lines[:]
 
-    def write(self, text: str) -> None:
-        # print() writes the text and the newline apart, so those two cases come first.
-        if text == "\n":
-            if self._core:
-                _record_mark(self._core, OUTPUT_MARK, len(self._lines), 0)
-            self._lines.append("".join(self._unfinished))
-            self._unfinished.clear()
-            if self.print_ms:
-                self._charge_line()
-        elif str.__contains__(text, "\n"):
-            *ends, rest = text.split("\n")
-            for end in ends:
-                self._unfinished.append(end)
-                self.write("\n")
-            self.write(rest)
-        elif text:
-            if self._core:
-                _record_mark(self._core, _TEXT_MARK, 0, len(text))
-            self._unfinished.append(text)
-
-    def load_console(self) -> None:
-        """Takes the time that the engine does to load it, unless it has already."""
-        if first_ms := self.first_print_ms:
-            self.first_print_ms = 0
-            check(_charge(self._core, lib.LG_COST_FIRST_PRINT, first_ms))
-
-    def _charge_line(self) -> None:
-        if self.first_print_ms:
-            self.load_console()
-        if status := _charge(self._core, lib.LG_COST_PRINT, self.print_ms):
-            check(status)
-
     def __enter__(self) -> None:
-        self.tracing_depth = _tracing_depth()
+        self.tracing_depth = lib.lgpy_tracing_depth()
         with _lock:
             router: Any = sys.stdout
             if not isinstance(router, _Router):

@@ -12,24 +12,26 @@ from ..trace.table import milliseconds
 if TYPE_CHECKING:
     from ..binding.hosts import Traits
 
-# For each lg_cost_kind: the next percentages to try below and above a run's own, or 0 for none.
-TurningPoints = tuple[tuple[int, int], ...]
-_RANGE = struct.Struct("=II")  # an lg_percent_range
+PERCENT_RANGE = struct.Struct("=II")  # an lg_percent_range
+_RANGES = ffi.typeof(f"lg_percent_range[{lib.LG_COST_KINDS}]")
+_NO_POINTS = bytes(ffi.sizeof(_RANGES))
 
 
-def turning_points(loop: TraceLoop) -> TurningPoints:
-    """The nearest speeds at which the loop's steps may come in another order."""
-    if lib.lg_loop_costs(loop.core) == lib.LG_COSTS_NONE:
-        return ()
-    recorded = lib.lg_loop_recording(loop.core)
-    points = ffi.new("lg_percent_range[]", lib.LG_COST_KINDS)
-    check(lib.lg_recording_turning_points(recorded.events, recorded.count, points))
+def turning_points(loop: TraceLoop) -> bytes:
+    """The nearest speeds at which the loop's steps may come in another order; empty if none.
+
+    For each lg_cost_kind, a PERCENT_RANGE has those below and above the run's own, or 0.
+    """
+    recorded, points = lib.lg_loop_recording(loop.core), ffi.new(_RANGES)
+    if status := lib.lg_recording_turning_points(recorded.events, recorded.count, points):
+        check(status)
     if loop.recorded_workers and lib.lg_loop_costs(loop.core) == lib.LG_COSTS_USUAL:
         # One loop's recording doesn't show a race with another, so the extremes stand in.
         for kind in (lib.LG_COST_COMPUTATION, lib.LG_COST_SETUP, lib.LG_COST_FIRST_PRINT):
             own, extremes = points[kind], lib.lg_cost_range(kind)
             own.least, own.most = own.least or extremes.least, own.most or extremes.most
-    return tuple(_RANGE.iter_unpack(ffi.buffer(points)))
+    packed: bytes = ffi.buffer(points)[:]
+    return b"" if packed == _NO_POINTS else packed
 
 
 def assumptions(traits: Traits, jitter: int, costs: bool, timed: bool) -> str:

@@ -2,7 +2,8 @@
 
 "slip2-completion0.3" lets 1 ms slip by at clock reading 2, and then takes option 3 of completion
 choice 0. Each kind of choice is counted from 0 on its own, so a schedule needs no other setting.
-"cost0.40" makes lg_cost_kind 0 take 40% of its usual time.
+"cost0.40" makes lg_cost_kind 0 take 40% of its usual time. "late5120-late77.2" puts off the I/O
+that the core calls 5120 for as long as anything else can happen, and 77 for longer still.
 
 Clock readings are numbered differently once costs have changed an order. So a schedule with no cost
 in it is for the ideal machine, unless it ends in "+costs".
@@ -79,7 +80,8 @@ def choices_of(loop: TraceLoop) -> bytes:
     """The choices that the loop has made, each packed as CHOICE."""
     count = ffi.new("size_t *")
     choices = lib.lg_loop_choices(loop.core, count)
-    return bytes(ffi.buffer(choices, count[0] * CHOICE.size))
+    packed: bytes = ffi.buffer(choices, count[0] * CHOICE.size)[:]
+    return packed
 
 
 def departures_in(choices: bytes) -> Departures:
@@ -129,10 +131,11 @@ def steered(
         error.trace.schedule = text_of(departures_in(choices_of(loop)), is_timed(loop))
         raise
     taken = departures_in(choices_of(loop))
-    if missed := wanted[len(taken) :]:
+    if missed := set(wanted).difference(taken):
+        first = next(departure for departure in wanted if departure in missed)
         raise ValueError(
             f"the schedule {schedule!r} doesn't fit this program, which never came to the choice "
-            f"{text_of(missed[:1])!r}. A schedule belongs to the program and options that it was "
+            f"{text_of((first,))!r}. A schedule belongs to the program and options that it was "
             "found with: explore() again after changing them"
         )
     trace.schedule = text_of(taken, is_timed(loop))

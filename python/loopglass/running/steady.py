@@ -2,19 +2,40 @@
 
 from __future__ import annotations
 
+import _random
 import os
 import random
 from _thread import RLock, get_ident
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from ..binding import ffi
 from ..loop import virtual_time
+from .timeouts import armed_once
 
 _T = TypeVar("_T")
 _lock = RLock()
 _holders: set[object] = set()  # Threads share the `random` module, so they share its restoring.
 _users_state: list[tuple[object, ...]] = []
+
+
+def _memory_of(generator: object) -> Any:
+    """A view of the plain numbers that are its state."""
+    whole = ffi.buffer(ffi.cast("char *", id(generator)), _random.Random.__basicsize__)
+    return memoryview(whole)[object.__basicsize__ :].toreadonly()
+
+
+_SHARED_STATE = _memory_of(vars(random)["_inst"])
+_fresh = random.Random(0)
+_FRESH_STATE = _memory_of(_fresh).tobytes()
+del _fresh
+
+
+def _reseed() -> None:
+    """Seeding takes a tenth of a small run, and getstate() more, so this looks for itself."""
+    if _SHARED_STATE.tobytes() != _FRESH_STATE:
+        random.seed(0)
 
 
 def _release(holder: object) -> None:
@@ -74,14 +95,15 @@ class Steady:
                     _users_state.append(random.getstate())
             virtual_time.held.origins = outer_origins or self._origins
             random.seed(0)
-            yield
+            with armed_once():
+                yield
         finally:
             virtual_time.held.origins = outer_origins
             _release(holder)
 
     def call(self, function: Callable[..., _T], *args: object) -> _T:
         if virtual_time.held.origins:  # This is one run of a search, which holds them already.
-            random.seed(0)
+            _reseed()
             return function(*args)
         with self.held():
             return function(*args)

@@ -76,8 +76,10 @@ class StepLimit:
 
     def end(self, loop: BaseLoop) -> None:
         """Raises Runaway if a step was stopped."""
-        if self._is_outermost:
-            _own.lookout.disarm()
+        lookout = _own.lookout
+        # A watchdog that went on looking could raise into the next run, but a signal can't.
+        if self._is_outermost and not (lookout.is_kept and lookout.has_signal):
+            lookout.disarm()
         if complaint := self.complaint:
             self.complaint, unwinding = None, loop.taken_interrupt
             frames = unwinding.__traceback__ if unwinding else None
@@ -89,7 +91,7 @@ class StepLimit:
 class _Lookout:
     """Looks after the simulations of one thread."""
 
-    is_armed = has_signal = False
+    is_armed = has_signal = is_kept = False
     ending: type[TimedOut] = TimedOut  # what the watchdog raises
     _tracer_to_restore: tuple[Any] | None = None
 
@@ -231,10 +233,26 @@ if hasattr(os, "register_at_fork"):
 
 
 def _on_signal(_: int, frame: FrameType | None) -> None:
-    if running.loop is None:  # Ctrl-C may have cut the end of a run short.
+    if running.loop is None:  # It came between two runs, or Ctrl-C cut the end of one short.
         _own.lookout.disarm()
     elif _own.lookout.look(frame):
         raise TimedOut
+
+
+class armed_once:
+    """Spares each of the many short runs inside it the two system calls that set the timer."""
+
+    def __enter__(self) -> None:
+        lookout = _own.lookout
+        self._is_outermost = not (lookout.is_kept or lookout.is_armed)
+        lookout.is_kept |= self._is_outermost
+
+    def __exit__(self, *_: object) -> None:
+        if self._is_outermost:
+            lookout = _own.lookout
+            lookout.is_kept = False
+            if lookout.is_armed:
+                lookout.disarm()
 
 
 def poll(frame: FrameType | None = None) -> None:

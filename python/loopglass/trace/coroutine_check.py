@@ -75,6 +75,7 @@ class CoroutineCheck:
 
     def __init__(self, watcher: Watcher) -> None:
         self.notes: list[str] = []
+        self.has_met_any = False  # plain coroutine, even one that changed no order
         self.main: object = None  # the program's own coroutine
         self._state = watcher.state
         history = History(watcher)
@@ -117,10 +118,12 @@ class CoroutineCheck:
     def started(self, frame: FrameType, coroutine: _Coroutine, task: object) -> None:
         self._found(_LATE, self._late.started(frame, coroutine, task))
         self._state.wants_pauses = self._late.is_open
+        self.has_met_any |= self._late.has_met_any
 
     def returned(self, frame: FrameType, awaiter: FrameType, value: object, task: object) -> None:
         if not await_at(awaiter.f_code, awaiter.f_lasti)[0]:
             return  # it was closed, not awaited
+        self.has_met_any = True
         name = frame.f_code.co_name
         if frame.f_code.co_flags & _CO_ASYNC_GENERATOR:
             self._generators.add(name)

@@ -1,0 +1,39 @@
+"""How likely random runs are to have missed a race between I/O operations.
+
+A random run gives each operation a random lateness. A race of depth d is one that needs d pairs of
+operations in a certain order. It comes out if the second of each pair is among the d latest, and
+those d are in the right order.
+"""
+
+from __future__ import annotations
+
+from math import perm
+from typing import NamedTuple
+
+# The other runs never deliver I/O while work is ready, so they can't reach every race.
+_SHARE_OF_RUNS = 0.25
+MOST_DEPTH = 20
+
+
+class Coverage(NamedTuple):
+    """contenders: the most operations and rivals that one of the runs gave a lateness."""
+
+    runs: int = 0
+    contenders: int = 0
+
+    def chance_to_miss(self, depth: int) -> float:
+        return (1 - _SHARE_OF_RUNS / perm(max(self.contenders, depth), depth)) ** self.runs
+
+    def in_words(self) -> str:
+        """A sentence with a space before it, or nothing if no I/O was shuffled."""
+        if not self.contenders:
+            return ""
+        one, two, three = (_rounded_up(self.chance_to_miss(depth)) for depth in (1, 2, 3))
+        return (
+            f" A race that needs one pair of I/O operations in a certain order is missed with a "
+            f"chance of at most {one}; for two pairs it is {two}, and for three {three}."
+        )
+
+
+def _rounded_up(chance: float) -> str:
+    return "0.1%" if chance <= 0.001 else f"{-(-chance * 100 // 1):.0f}%"
