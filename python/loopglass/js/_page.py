@@ -164,9 +164,7 @@ class PageHelpers(Helpers):
         download(self._loop, url, finish)
 
     def after_io(self, fn: Callable[[], object]) -> None:
-        from ..web.downloads import client_of
-
-        client_of(self._loop).later(fn, None)
+        self._loop.fetch_client.later(fn, None)
 
     def file_for(self, url: str) -> str | None:
         return self.site.file_for(self.site.resolve(url))

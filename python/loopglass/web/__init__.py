@@ -22,7 +22,7 @@ _NO_ROUTES: Mapping[str, Any] = {}
 
 
 class WebLoop(IoLoop):
-    fetch_client: Client | None = None
+    _fetch_client: Client | None = None
     excuses_clients = False
     routes = _NO_ROUTES
     served_folder: Site | None = None  # a JavaScript page's
@@ -58,21 +58,17 @@ class WebLoop(IoLoop):
 
         As in JavaScript, bad arguments reject the promise too.
         """
-        from .fetch import Client, Fetch
-        from .target import Target
+        return self.fetch_client.fetch(
+            url, method, headers, body, json, redirect, signal, ssl, max_body_bytes, label
+        )
 
-        client = self.fetch_client = self.fetch_client or Client(self)
-        promise, resolve, reject = self.Promise.with_resolvers()
-        try:
-            target = Target.of(url, method, headers, body, json)
-            fetch = Fetch(
-                client, target, redirect, signal, ssl, max_body_bytes, label, resolve, reject
-            )
-        except (TypeError, ValueError) as error:
-            reject(error)
-        else:
-            fetch.start()
-        return promise
+    @property
+    def fetch_client(self) -> Client:
+        if self._fetch_client is None:
+            from .fetch import Client
+
+            self._fetch_client = Client(self)
+        return self._fetch_client
 
     def _configure_routes(self, routes: object) -> None:
         if self.clock == "real":

@@ -8,21 +8,16 @@ from typing import Any
 
 from ..binding import Promise
 from . import WebLoop
-from .fetch import Client, Fetch
+from .fetch import Fetch
 from .response import Response
 from .target import Target
 
 _MAX_BYTES = 2**30
 
 
-def client_of(loop: WebLoop) -> Client:
-    loop.fetch_client = loop.fetch_client or Client(loop)
-    return loop.fetch_client
-
-
 def download(loop: WebLoop, url: str, finish: Callable[[bytes | None, str], object]) -> None:
     """In a later task, calls finish(body, "") or, if there is no body to use, finish(None, why)."""
-    client, label = client_of(loop), f"load {url[:100]}"
+    client, label = loop.fetch_client, f"load {url[:100]}"
 
     def fail(why: object = None, /) -> None:
         client.later(partial(finish, None, str(why)), label)
@@ -37,7 +32,7 @@ def download(loop: WebLoop, url: str, finish: Callable[[bytes | None, str], obje
             response.bytes().then(lambda body: finish(body, ""), fail, label=label)
 
     target = Target.of(url, "GET", None, None, None)
-    Fetch(client, target, "follow", None, None, _MAX_BYTES, label, receive, fail).start()
+    Fetch(client, target, receive, fail, "follow", None, None, _MAX_BYTES, label).start()
 
 
 def read_as(response: Response, name: str, convert: Callable[[bytes], object]) -> Promise[Any]:

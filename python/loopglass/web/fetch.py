@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from weakref import ref
 
-from ..binding import Label, Resolver, Timer, checks
+from ..binding import Label, Promise, Resolver, Timer, checks
 from ..errors import FetchError
 from ..events.abort import AbortSignal, checked_signal
 from . import WebLoop, routes
@@ -40,6 +40,20 @@ class Client:
 
         return create_default_context()
 
+    def fetch(
+        self, url: str, method: str, headers: Any, body: object, json: object, *options: Any
+    ) -> Promise[Response]:
+        """`options` are those of a Fetch."""
+        promise, resolve, reject = self.loop.Promise.with_resolvers()
+        try:
+            target = Target.of(url, method, headers, body, json)
+            fetch = Fetch(self, target, resolve, reject, *options)
+        except (TypeError, ValueError) as error:
+            reject(error)
+        else:
+            fetch.start()
+        return promise
+
     def later(
         self, fn: Callable[[], object], label: Label, latency: Latency | None = None
     ) -> Callable[[], None] | None:
@@ -60,12 +74,15 @@ class Client:
         self._idle.pop(link, None)
 
     def take(self, key: object) -> Link | None:
-        link = next((link for link in reversed(self._idle) if link.key == key), None)
-        if link and self.loop.now - (link.idle_since or 0) >= link.max_idle_ms:
+        for link in reversed(self._idle):
+            if link.key == key:
+                break
+        else:
+            return None
+        if self.loop.now - (link.idle_since or 0) >= link.max_idle_ms:
             link.drop()
             return None
-        if link:
-            self.forget(link)
+        del self._idle[link]
         return link
 
 
@@ -74,13 +91,13 @@ class Fetch:
         self,
         client: Client,
         target: Target,
+        resolve: Resolver,
+        reject: Resolver,
         redirect: str,
         signal: AbortSignal | None,
         ssl: SSLContext | None,
         max_body_bytes: int,
         label: Label,
-        resolve: Resolver,
-        reject: Resolver,
     ) -> None:
         checks.one_of("redirect", redirect, ("follow", "manual", "error"))
         if ssl is not None:
@@ -111,15 +128,15 @@ class Fetch:
             return self.fail(self.signal.reason)
         if self.signal:
             self.signal.add_event_listener("abort", self._abort)
-        return self._attempt(lambda: routes.send(self))
+        return self._attempt(routes.send, self)
 
     def after(self, latency: Latency | None, fn: Callable[[], object]) -> None:
         self._cancel_arrival = self.client.later(lambda: self._attempt(fn), self.label, latency)
 
-    def _attempt(self, step: Callable[[], object]) -> None:
+    def _attempt(self, step: Callable[..., object], *args: object) -> None:
         try:
             if not self._failed:
-                step()
+                step(*args)
         except (ValueError, OSError) as error:
             self.fail(error)
 
@@ -135,7 +152,7 @@ class Fetch:
         self._link.carry(self, self.target.message(address))
 
     def send_again(self) -> None:
-        self._attempt(lambda: self.send(reuse=False))
+        self._attempt(self.send, False)
 
     def _dial(self, address: Address) -> Any:
         socket = self.loop.net.create_connection(address.host, address.port)
@@ -176,7 +193,7 @@ class Fetch:
             return
         if self._response:
             response._deliver()
-        elif self._redirect != "manual" and _is_redirect(response):
+        elif response.status in _REDIRECTS and self._follows(response):
             self._follow(response)
         else:
             # From here on the response is the program's to keep or drop, so we let go of it.
@@ -184,6 +201,9 @@ class Fetch:
             self._settlers[0](response)
             del self._settlers
             response._deliver()
+
+    def _follows(self, response: Response) -> bool:
+        return self._redirect != "manual" and "location" in response.headers
 
     def _follow(self, response: Response) -> None:
         self._hang_up()
@@ -228,7 +248,3 @@ class Fetch:
         elif response:
             response._fail(error)
             response._deliver()
-
-
-def _is_redirect(response: Response) -> bool:
-    return response.status in _REDIRECTS and "location" in response.headers

@@ -22,8 +22,12 @@ MAX_HEADER_BYTES = 64 * 1024
 _MAX_IDLE_MS = 4000  # below the 5 s after which many servers close
 _IDLE_MARGIN_MS = 1000  # for a request to arrive before the time that the server states
 _UNREAD_MS = 1000  # how long a body that nobody reads may trickle in
-_KEEP_ALIVE_SECONDS = re.compile(r"timeout=(\d{1,9})", re.IGNORECASE)
+_KEEP_ALIVE_SECONDS = re.compile(rb"timeout=(\d{1,9})", re.IGNORECASE)
 _REPEATABLE_METHODS = ("GET", "HEAD", "OPTIONS", "PUT", "DELETE")
+
+
+def _is_chunked(response: Response) -> bool:
+    return bool(response.headers.get("transfer-encoding", "").lower().endswith("chunked"))
 
 
 class Link(HeadCollector):
@@ -113,30 +117,30 @@ class Link(HeadCollector):
         )
         response._source = self
         self._reusable = self._parser.should_keep_alive()
-        headers = response.headers
-        is_chunked = headers.get("transfer-encoding", "").lower().endswith("chunked")
-        self._ends_with_socket = not (is_chunked or "content-length" in headers)
-        if stated := _KEEP_ALIVE_SECONDS.search(headers.get("keep-alive", "")):
+        named = response._named
+        self._ends_with_socket = b"content-length" not in named and not _is_chunked(response)
+        if stated := _KEEP_ALIVE_SECONDS.search(named.get(b"keep-alive", b"")):
             self.max_idle_ms = min(int(stated[1]) * 1000 - _IDLE_MARGIN_MS, _MAX_IDLE_MS)
         response._complete = self._fetch.target.method == "HEAD"
         self._fields = []
 
     def on_message_begin(self) -> None:
-        if self._response:  # more than was asked for
+        if self._held or self._unread:  # more than was asked for
             self._reusable = False
 
     def on_body(self, chunk: bytes) -> None:
         self._silent_bytes = 0
-        if self._response and not self._response._complete:
-            self._response._receive(chunk)
+        response = self._held or self._response
+        if response and not response._complete:
+            response._receive(chunk)
         else:
             self._reusable = False
 
     def on_message_complete(self) -> None:
         self._silent_bytes = 0
         self._forget_head()
-        if self._response:
-            self._response._complete = True
+        if response := self._held or self._response:
+            response._complete = True
 
     # ---- The socket's events. Their names are the labels of steps. ----
 
@@ -183,7 +187,7 @@ class Link(HeadCollector):
 
     def _retire(self, fetch: Fetch) -> None:
         """A server may answer before it has taken the whole request, or be told to close."""
-        if not self._reusable or self.socket.unsent or "connection" in fetch.target.headers:
+        if not self._reusable or self.socket.unsent or "connection" in fetch.target.headers._fields:
             return self.drop()
         self._let_go()
         if fetch.target.method == "HEAD":  # the parser still expects a body

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from io import BytesIO
 from typing import Any, Protocol
 
 from ..binding import Promise, Resolver, lib
@@ -179,22 +180,21 @@ class Message(EventEmitter):
         if not self._complete and self._stated_bytes() > self._max_body_bytes:
             self._fail(self._too_large())
         self._convert = convert
-        self._gathered: list[_Bytes] = []
-        self._gathered_bytes = 0
+        # One buffer that grows, and becomes the result. Joining pieces would need twice the memory.
+        self._gathered = BytesIO()
         return self._wait(way)
 
     def _gather(self) -> None:
         while chunk := self._take():
-            self._gathered.append(chunk)
-            self._gathered_bytes += len(chunk)
-            if self._gathered_bytes > self._max_body_bytes:
+            self._gathered.write(chunk)
+            if self._gathered.tell() > self._max_body_bytes:
                 self._fail(self._too_large())
         if self._error is None and not self._complete:
             return
-        chunks, self._gathered, value = self._gathered, [], None
+        body, self._gathered, value = self._gathered.getvalue(), BytesIO(), None
         try:
             if self._error is None:
-                value = self._convert(b"".join(chunks))
+                value = self._convert(body)
         except (ValueError, RecursionError) as error:
             self._fail(self._malformed(error))
         except Exception as error:  # A JavaScript function threw it.

@@ -31,13 +31,15 @@ class Response(Message):
     def __init__(
         self, fetch: Fetch, status: int, status_text: str, fields: list[tuple[bytes, bytes]]
     ) -> None:
-        super().__init__(fetch.loop)
+        self._spawner, self._listeners = fetch.loop, {}
         self.status, self.status_text = status, status_text
         self.url = fetch.target.url
         self.redirected = fetch.redirects > 0
         self._fetch, self._fields, self._source = fetch, fields, None
         self._max_body_bytes = fetch.max_body_bytes
-        if codings := codings_of(self.headers):
+        named = self._named = dict(fields)  # enough for most, which never need `headers`
+        may_be_packed = b"content-encoding" in named or b"transfer-encoding" in named
+        if may_be_packed and (codings := codings_of(self.headers)):
             self._unpacked = unpacked(_packed_pieces(proxy(self)), codings)
 
     def __repr__(self) -> str:
@@ -77,7 +79,7 @@ class Response(Message):
         if self._error is not None:
             return b""
         if self._unpacked is None:
-            return super()._take()
+            return Message._take(self)
         try:
             for piece in self._unpacked:
                 self._has_more = bool(piece)

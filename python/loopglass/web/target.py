@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+import re
 from functools import lru_cache
 from json import dumps, loads
 from string import punctuation
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from pywhatwgurl import URL
@@ -20,7 +20,14 @@ _PORTS = {"http:": 80, "https:": 443}
 _NO_ORIGIN = "http://no-origin.invalid"  # stands in for the origin that a bare path lacks
 _BODY_HEADERS = ("content-type", "content-encoding", "content-language", "content-location")
 _ORIGIN_HEADERS = ("authorization", "cookie", "host", "proxy-authorization")
-_UPPER_CASE_METHODS = ("DELETE", "GET", "HEAD", "OPTIONS", "PATCH", "POST", "PUT")
+_UPPER_CASE_METHODS = ("GET", "POST", "DELETE", "HEAD", "OPTIONS", "PATCH", "PUT")
+# The parser takes longer than all the rest of a fetch. So it gets only the origin, which is cached,
+# of a URL whose path and query it would leave alone: nothing to escape, and no "." or "..".
+_split_plain = re.compile(
+    r"(https?://[\w.:\[\]-]+)"
+    r"((?:/(?!\.|%2[eE])[\w.~!$&'()*+,;=:@%-]*)+(?:\?[\w.~!$&()*+,;=:@%/?-]+)?)",
+    re.ASCII,
+).fullmatch
 
 
 def is_data_url(url: str) -> bool:
@@ -28,14 +35,20 @@ def is_data_url(url: str) -> bool:
 
 
 @lru_cache(maxsize=256)
+def _parsed(url: str) -> URL | None:
+    return URL.parse(url)
+
+
+@lru_cache(maxsize=256)
 def normalised(url: str) -> str:
     """As the URL standard writes it, with no fragment. A path, which routes= may answer, stays."""
-    parsed = None if is_data_url(url) else URL.parse(url)
+    if (plain := _split_plain(url)) and _parsed(plain[1]):
+        return Address.of(plain[1]).origin + plain[2]
+    parsed = None if is_data_url(url) else _parsed(url)
     return (parsed.href if parsed else url.strip()).partition("#")[0]
 
 
-@dataclass(frozen=True)
-class Address:
+class Address(NamedTuple):
     """An http or https URL, taken apart and safe to send."""
 
     origin: str
@@ -48,7 +61,9 @@ class Address:
     @staticmethod
     @lru_cache(maxsize=256)
     def of(url: str) -> Address:
-        parts = URL.parse(url)
+        if (plain := _split_plain(url)) and _parsed(plain[1]):
+            return Address.of(plain[1])._replace(resource=plain[2])
+        parts = _parsed(url)
         if not parts or parts.protocol not in _PORTS:
             raise ValueError(
                 f"fetch() needs a valid URL that starts with http:// or https://: {url!r}"
@@ -65,8 +80,19 @@ class Address:
         )
 
 
-@dataclass(frozen=True)
-class Target:
+def _checked_method(method: object) -> str:
+    if not isinstance(method, str) or not is_token(method) or method.upper() == "CONNECT":
+        raise ValueError(f"{method!r} can't be the method of a fetch")
+    return method.upper() if method.upper() in _UPPER_CASE_METHODS else method
+
+
+def _drop_framing(headers: Headers, size: int) -> None:
+    declared = headers._fields.pop("content-length", None)
+    if declared not in (None, [str(size)]) or "transfer-encoding" in headers:
+        raise ValueError("fetch() frames the body: leave out content-length, transfer-encoding")
+
+
+class Target(NamedTuple):
     """A request on its way out. A function in `routes=` gets it."""
 
     method: str
@@ -81,10 +107,8 @@ class Target:
     ) -> Target:
         if not isinstance(url, str):
             raise TypeError(f"fetch() needs a URL as text, not {url!r}")
-        if not isinstance(method, str) or not is_token(method) or method.upper() == "CONNECT":
-            raise ValueError(f"{method!r} can't be the method of a fetch")
-        if method.upper() in _UPPER_CASE_METHODS:
-            method = method.upper()
+        if method not in _UPPER_CASE_METHODS:
+            method = _checked_method(method)
         fields = Headers(headers)
         if json is not None:
             if body is not None:
@@ -96,9 +120,8 @@ class Target:
         if isinstance(body, str):
             fields.setdefault("content-type", TEXT_TYPE)
         data = None if body is None else as_bytes("a body", body)
-        declared = fields._fields.pop("content-length", None)
-        if declared not in (None, [str(len(data or b""))]) or "transfer-encoding" in fields:
-            raise ValueError("fetch() frames the body: leave out content-length, transfer-encoding")
+        if headers is not None:
+            _drop_framing(fields, len(data or b""))
         return cls(method, normalised(url), fields, data, url.strip().partition("#")[0])
 
     @property
@@ -124,23 +147,35 @@ class Target:
         escaped = quote(location.encode("latin-1"), punctuation + " ")
         url = URL(escaped, URL(self.url, _NO_ORIGIN).href).href.partition("#")[0]
         url = url.removeprefix(_NO_ORIGIN)
-        following = replace(self, url=url, written_url=url, headers=Headers(self.headers))
+        following = self._replace(url=url, written_url=url, headers=Headers(self.headers))
         dropped: tuple[str, ...] = ()
         if urlsplit(url)[:2] != urlsplit(self.url)[:2]:
             Address.of(url)
             dropped += _ORIGIN_HEADERS
         if (status == 303 and self.method != "HEAD") or (status < 303 and self.method == "POST"):
-            following = replace(following, method="GET", body=None)
+            following = following._replace(method="GET", body=None)
             dropped += _BODY_HEADERS
         for name in dropped:
             following.headers.pop(name, None)
         return following
 
     def message(self, address: Address) -> bytes:
-        headers = Headers()
-        usual = {"host": [address.authority], "accept": ["*/*"], "user-agent": ["loopglass"]}
-        headers._fields = usual | self.headers._fields
-        if self.body is not None or self.method in ("POST", "PUT", "PATCH"):
-            headers["content-length"] = len(self.body or b"")
         start = f"{self.method} {address.resource} HTTP/1.1\r\n".encode()
-        return b"".join((start, headers._lines(), b"\r\n", self.body or b""))
+        lines = _usual_lines(address.authority)
+        if self.headers._fields:
+            lines = _lines_of(address.authority, self.headers)
+        if self.body is not None or self.method in ("POST", "PUT", "PATCH"):
+            lines += b"content-length: %d\r\n" % len(self.body or b"")
+        return b"".join((start, lines, b"\r\n", self.body or b""))
+
+
+def _lines_of(authority: str, given: Headers) -> bytes:
+    headers = Headers()
+    headers._fields = {"host": [authority], "accept": ["*/*"], "user-agent": ["loopglass"]}
+    headers._fields.update(given._fields)
+    return headers._lines()
+
+
+@lru_cache(maxsize=256)
+def _usual_lines(authority: str) -> bytes:
+    return _lines_of(authority, Headers())
