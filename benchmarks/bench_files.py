@@ -51,6 +51,18 @@ def in_sequence(paths):
     return main, in_threads, lambda: [len(read(path)) for path in paths]
 
 
+def jobs_in_sequence():
+    async def main(loop):
+        for number in range(FILES):
+            await loop.queue_work(abs, number)
+
+    async def in_threads():
+        for number in range(FILES):
+            await asyncio.to_thread(abs, number)
+
+    return main, in_threads, lambda: [abs(number) for number in range(FILES)]
+
+
 def streamed(path):
     async def main(loop):
         async for _ in loop.fs.read_stream(path):
@@ -110,3 +122,4 @@ def run(report):
         row(report, "Write 1,000 files of 4 KiB", writes, 1000, "write", folder)
         jobs = together(lambda loop, item: loop.queue_work(abs, item), abs, range(FILES))
         row(report, "5,000 empty jobs on the pool", jobs, FILES)
+        row(report, "The same, one by one", jobs_in_sequence(), FILES)

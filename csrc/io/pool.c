@@ -13,6 +13,11 @@ struct lg_pool {
   lg_thread threads[];
 };
 
+static _Thread_local struct {
+  lg_pool *pool;
+  lg_pool_item *item;
+} this_thread;
+
 static void hand_back(lg_loop *loop, lg_link *items) {
   for (lg_pool_item *item; (item = (lg_pool_item *)lg_list_pop(items));) item->done(loop, item);
 }
@@ -28,22 +33,42 @@ static void leave(lg_pool *pool) {
   free(pool);
 }
 
-static void run_one(lg_pool *pool) {
-  lg_pool_item *item = (lg_pool_item *)lg_list_pop(&pool->queued);
-  pool->running++;
-  LG_ASSERT(pool->running <= pool->thread_count && pool->running <= pool->unfinished);
-  lg_lock_release(&pool->lock);
-  item->run(item);
-  lg_lock_acquire(&pool->lock);
-  pool->running--;
+static void finish(lg_pool *pool, lg_pool_item *item) {
   pool->unfinished--;
   lg_list_push(&pool->finished, &item->link);
   if (pool->stopped || atomic_exchange(&pool->has_finished, true)) return;
   lg_wake_pipe_write(pool->wake_fd, 0);
 }
 
+lg_pool_item *lg_pool_continue(bool (*suits)(const lg_pool_item *running,
+                                             const lg_pool_item *next)) {
+  lg_pool *pool = this_thread.pool;
+  if (!pool) return NULL;
+  lg_lock_acquire(&pool->lock);
+  bool goes_on =
+      !lg_list_empty(&pool->queued) && suits(this_thread.item, (lg_pool_item *)pool->queued.next);
+  if (goes_on) {
+    finish(pool, this_thread.item);
+    this_thread.item = (lg_pool_item *)lg_list_pop(&pool->queued);
+  }
+  lg_lock_release(&pool->lock);
+  return goes_on ? this_thread.item : NULL;
+}
+
+static void run_one(lg_pool *pool) {
+  lg_pool_item *item = this_thread.item = (lg_pool_item *)pool->queued.next;
+  lg_list_remove(&item->link);
+  pool->running++;
+  LG_ASSERT(pool->running <= pool->thread_count && pool->running <= pool->unfinished);
+  lg_lock_release(&pool->lock);
+  item->run(item);
+  lg_lock_acquire(&pool->lock);
+  pool->running--;
+  finish(pool, this_thread.item);
+}
+
 static void *serve(void *argument) {
-  lg_pool *pool = argument;
+  lg_pool *pool = this_thread.pool = argument;
   lg_lock_acquire(&pool->lock);
   while (!pool->stopped) {
     if (lg_list_empty(&pool->queued)) {

@@ -25,6 +25,10 @@ typedef enum lg_pool_ending {
 
 /* Makes *pool if it is NULL. */
 int lg_pool_submit(lg_loop *loop, lg_pool **pool, uint32_t size, lg_pool_item *item);
+/* Inside `run`: if the next item suits, ends the running one and returns that, for the caller to
+ * carry out in its place. NULL otherwise, and on a thread that is no pool's. */
+lg_pool_item *lg_pool_continue(bool (*suits)(const lg_pool_item *running,
+                                             const lg_pool_item *next));
 bool lg_pool_has_finished(const lg_pool *pool);
 /* Calls `done` for what has run. The pool wakes the loop through the mailbox's pipe. */
 void lg_pool_deliver(lg_loop *loop, lg_pool *pool);

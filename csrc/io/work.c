@@ -13,11 +13,34 @@ typedef struct work_item {
   bool ran;
 } work_item;
 
+/* For how long one call of a work function may go on taking more work. */
+#define MAX_STREAK_NS (LG_NS_PER_MS / 4)
+
+static _Thread_local int64_t streak_began_ns;
+
+static void *begin(work_item *self, int64_t now_ns) {
+  self->ran = true;
+  self->item.started_ns = now_ns - self->origin_ns; /* A simulation overwrites it. */
+  return self->data;
+}
+
 static void run(lg_pool_item *item) {
   work_item *self = (work_item *)item;
-  self->ran = true;
-  item->started_ns = lg_monotonic_ns() - self->origin_ns; /* A simulation overwrites it. */
-  self->work(self->data, false);
+  streak_began_ns = lg_monotonic_ns();
+  self->work(begin(self, streak_began_ns), false);
+}
+
+static bool is_same_work(const lg_pool_item *running, const lg_pool_item *next) {
+  return running->run == run && next->run == run &&
+         ((const work_item *)running)->work == ((const work_item *)next)->work;
+}
+
+bool lg_take_next_work(void **data) {
+  int64_t now_ns = lg_monotonic_ns();
+  if (now_ns - streak_began_ns > MAX_STREAK_NS) return false;
+  work_item *next = (work_item *)lg_pool_continue(is_same_work);
+  if (next) *data = begin(next, now_ns);
+  return next;
 }
 
 static void done(lg_loop *loop, lg_pool_item *item) {

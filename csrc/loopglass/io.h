@@ -159,6 +159,11 @@ typedef void (*lg_work)(void *data, bool cancelled);
  * work that has started, unless the last run was interrupted. */
 int lg_queue_work(lg_loop *loop, lg_work work, void *data, const lg_latency *duration,
                   lg_callback done);
+/* For a work function that is costly to enter, as one that takes an interpreter's lock is. If the
+ * next work in the real pool has the same function, this ends the present work and gives the next
+ * one's data, which the caller must now work on. It gives false every 0.25 ms, so that the caller
+ * lets go of its lock. */
+bool lg_take_next_work(void **data);
 
 /* ---- The simulation. Each of these is -ENOTSUP on the real clock. ---- */
 

@@ -59,12 +59,24 @@ static void do_work(void *data, bool cancelled) {
   self->outcome = result ? result : lgpy_take_exception();
 }
 
+/* Whether a job has left nothing, such as a threading.local value, that the next would find. */
+static bool is_as_new(const PyThreadState *thread) {
+#if PY_VERSION_HEX >= 0x030D0000
+  if (thread->threading_local_key) return false;
+#endif
+  return !(thread->dict || thread->c_tracefunc || thread->c_profilefunc);
+}
+
+/* Making a thread state and contending for the GIL cost many times what a short job does, so jobs
+ * that follow each other closely share both. */
 static void do_work_on_a_thread(void *data, bool cancelled) {
   PyGILState_STATE state = PyGILState_Ensure();
-  is_working = true;
-  do_work(data, cancelled);
-  is_working = false;
-  Py_DECREF((PyObject *)data);
+  do {
+    is_working = true;
+    do_work(data, cancelled);
+    is_working = false;
+    Py_DECREF((PyObject *)data);
+  } while (!cancelled && is_as_new(PyThreadState_Get()) && lg_take_next_work(&data));
   PyGILState_Release(state);
 }
 

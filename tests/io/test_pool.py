@@ -2,6 +2,7 @@ import asyncio
 import contextvars
 import gc
 import signal
+import sys
 import threading
 import weakref
 
@@ -128,3 +129,29 @@ def test_work_that_ends_between_two_runs_is_delivered_under_asyncio(backend):
     finish = threading.Event()
     asyncio.run(under_asyncio())
     assert finish.is_set()
+
+
+def test_jobs_in_quick_succession_each_run_once_and_in_order(backend):
+    started = []
+    with lg.Loop(backend=backend, pool_size=1) as loop:
+        jobs = [loop.queue_work(started.append, number) for number in range(3000)]
+        assert run(loop, lambda loop: loop.Promise.all(jobs)) == [None] * 3000
+    assert started == list(range(3000))
+
+
+def test_a_job_finds_nothing_that_the_one_before_left_on_its_thread():
+    local, variable = threading.local(), contextvars.ContextVar("variable", default=None)
+
+    def job(number):
+        found = sys.getprofile(), variable.get(), vars(local).copy() if number % 3 else {}
+        variable.set(number)
+        if number % 3 == 1:
+            local.number = number
+        elif number % 6 == 0:
+            sys.setprofile(lambda *_: None)
+        return found
+
+    def main(loop):
+        return loop.Promise.all([loop.queue_work(job, number) for number in range(300)])
+
+    assert lg.run(main, pool_size=1) == [(None, None, {})] * 300
