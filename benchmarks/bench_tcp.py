@@ -1,10 +1,11 @@
 """TCP on loopback: the server's CPU time and memory under one C client."""
 
+import os
 import re
 import resource
 import socket
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tests.oracle.real_node import find_node
@@ -14,6 +15,7 @@ from .harness import HERE, compile_c, output_of, serving
 CORE = HERE.parent / "csrc"
 MANY = 10_000
 ROUNDS = 3
+PINNED_RUNS = 7
 USUAL_LOADS = {
     "64 connections, 1 KiB": ("echo", 64, 1024, 40_000),
     "A new connection each time": ("churn", 1500),
@@ -73,6 +75,34 @@ def echo_rows(report, client, style, loads, in_c):
             report.row(f"{work}, {style}", figures, against="uvloop")
 
 
+@contextmanager
+def pinned(core):
+    """The processes that start meanwhile stay on that core."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {core})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def wall_clock_rows(report, client, in_c):
+    """The runs are sorted by our lead, and a row is one run of each server."""
+    *_, server_core, client_core = sorted(os.sched_getaffinity(0))
+    load = USUAL_LOADS["64 connections, 1 KiB"]
+    with pinned(server_core), serving(commands("callbacks") | in_c) as servers, pinned(client_core):
+        runs = [
+            {
+                name: float(output_of(client, "wall", port, *load)) / 1000
+                for name, (_, port) in servers.items()
+            }
+            for _ in range(PINNED_RUNS)
+        ]
+    runs.sort(key=lambda run: run["uvloop"] / run["loopglass"])
+    for title, index in ("worst", 0), ("median", PINNED_RUNS // 2), ("best", -1):
+        report.row(f"64 connections, 1 KiB, callbacks: the {title} run", runs[index], "uvloop")
+
+
 def run(report):
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
@@ -84,6 +114,9 @@ def run(report):
     report.table("TCP echo: µs of the server's CPU for each request")
     echo_rows(report, client, "callbacks", USUAL_LOADS | OTHER_LOADS, in_c)
     echo_rows(report, client, "await", USUAL_LOADS, {})
+
+    report.table("TCP echo: wall-clock µs for each request, server and client on a core each")
+    wall_clock_rows(report, client, in_c)
 
     report.table("Sending 1 GiB over TCP with back-pressure")
     with serving(commands("source")) as servers:

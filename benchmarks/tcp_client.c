@@ -1,10 +1,12 @@
-/* The load for the TCP benchmarks, on loopback. Prints the server's CPU time in ns for each unit.
+/* The load for the TCP benchmarks, on loopback. Prints the server's CPU time in ns for each unit,
+ * or the wall clock's if PID is "wall".
  *
  *   tcp_client PID PORT echo CONNECTIONS BYTES REQUESTS   each sends, and waits for the reply
  *   tcp_client PID PORT churn CONNECTIONS                 each has one byte echoed, and closes
  *   tcp_client PID PORT drain PAUSE_US                    reads one connection to its end */
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +18,7 @@ enum { MAX_FD = 16384, BATCH = 256, CHURN_BATCH = 32, STALL_MS = 30000 };
 
 static char bytes[1 << 18];
 static long missing[MAX_FD];
-static clockid_t server_clock;
+static clockid_t timed_clock = CLOCK_MONOTONIC;
 
 static long must(long result, const char *what) {
   if (result >= 0) return result;
@@ -26,9 +28,9 @@ static long must(long result, const char *what) {
 
 static long number(const char *text) { return strtol(text, NULL, 10); }
 
-static double server_cpu_ns(void) {
+static double now_ns(void) {
   struct timespec time;
-  must(clock_gettime(server_clock, &time), "clock");
+  must(clock_gettime(timed_clock, &time), "clock");
   return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
 }
 
@@ -65,16 +67,16 @@ static void echo(long port, long connections, long size, long requests) {
     must(epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN, {.fd = fd}}), "add");
   }
   exchange(epoll, fds, connections, size, connections);
-  double started = server_cpu_ns();
+  double started = now_ns();
   exchange(epoll, fds, connections, size, requests);
   /* NOLINTNEXTLINE(clang-analyzer-optin.taint.TaintedDiv): a division of doubles can't trap */
-  printf("%f\n", (server_cpu_ns() - started) / (double)requests);
+  printf("%f\n", (now_ns() - started) / (double)requests);
 }
 
 static void churn(long port, long connections) {
   int fds[CHURN_BATCH];
   long done = 0;
-  double started = server_cpu_ns();
+  double started = now_ns();
   do {
     for (int i = 0; i < CHURN_BATCH; i++) ask(fds[i] = dial(port), 1);
     for (int i = 0; i < CHURN_BATCH; i++) {
@@ -82,19 +84,21 @@ static void churn(long port, long connections) {
       close(fds[i]);
     }
   } while ((done += CHURN_BATCH) < connections);
-  printf("%f\n", (server_cpu_ns() - started) / (double)done);
+  printf("%f\n", (now_ns() - started) / (double)done);
 }
 
 static void drain(long port, long pause_us) {
-  double started = server_cpu_ns();
+  double started = now_ns();
   for (int fd = dial(port); must(recv(fd, bytes, sizeof bytes, 0), "recv");) {
     if (pause_us) usleep((useconds_t)pause_us);
   }
-  printf("%f\n", server_cpu_ns() - started);
+  printf("%f\n", now_ns() - started);
 }
 
 int main(int count, char **words) {
-  if (count < 5 || clock_getcpuclockid((pid_t)number(words[1]), &server_clock)) return 2;
+  if (count < 5) return 2;
+  bool times_cpu = strcmp(words[1], "wall") != 0;
+  if (times_cpu && clock_getcpuclockid((pid_t)number(words[1]), &timed_clock)) return 2;
   if (!strcmp(words[3], "drain")) {
     drain(number(words[2]), number(words[4]));
   } else if (!strcmp(words[3], "churn")) {

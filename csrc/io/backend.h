@@ -95,7 +95,9 @@ void lg_op_finish(lg_loop *loop, lg_op *op, int result);
 void lg_op_go_on(lg_loop *loop, lg_op *op, bool has_next);
 /* Completes an LG_OP_OPEN that gave this descriptor or error, and returns its result. */
 int lg_op_opened(lg_op *op, int fd);
-/* How long the loop may sleep now if it must wake by until_ns: from 0 to a day. */
+/* How long the loop may sleep now if it must wake by until_ns. LG_MAX_WAIT_NS means that it need
+ * not wake at all. */
+#define LG_MAX_WAIT_NS (86400 * LG_NS_PER_SECOND)
 int64_t lg_wait_ns(lg_loop *loop, int64_t until_ns);
 /* Calls lg_poll, and tells the binding if that may sleep. */
 int lg_poll_fds(lg_loop *loop, lg_poll_entry *entries, size_t count, int64_t wait_ns);

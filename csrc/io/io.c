@@ -3,8 +3,6 @@
 #include "io/stream.h"
 #include "io/work_queue.h"
 
-#define MAX_WAIT_NS (86400 * LG_NS_PER_SECOND)
-
 static int make_state(lg_loop *loop) {
   int status = lg_check(loop);
   if (status || loop->io) return status;
@@ -87,8 +85,8 @@ int lg_io_describe(lg_loop *loop, lg_io_info *info) {
 
 int64_t lg_wait_ns(lg_loop *loop, int64_t until_ns) {
   if (!until_ns || atomic_load(&loop->mailbox.has_letters)) return 0;
-  if (until_ns == LG_NEVER) return MAX_WAIT_NS;
-  return later(0, earlier(until_ns - lg_clock_now(&loop->clock), MAX_WAIT_NS));
+  if (until_ns == LG_NEVER) return LG_MAX_WAIT_NS;
+  return later(0, earlier(until_ns - lg_clock_now(&loop->clock), LG_MAX_WAIT_NS - 1));
 }
 
 int lg_poll_fds(lg_loop *loop, lg_poll_entry *entries, size_t count, int64_t wait_ns) {

@@ -121,6 +121,12 @@ void lg_stream_fail(lg_stream *stream, int error) {
   if (!stream->error) stream->error = error;
 }
 
+size_t lg_stream_attempt(lg_stream *stream, lg_op *op) {
+  int result = stream->loop->io->backend->system->attempt(stream->loop, op);
+  if (result < 0 && result != -EAGAIN) lg_stream_fail(stream, result);
+  return result < 0 ? 0 : (size_t)result;
+}
+
 void lg_stream_opened(lg_stream *stream, int status) {
   stream->opening = false;
   stream->owes_open = !status;
@@ -162,6 +168,7 @@ static lg_result report_chunk(lg_stream *stream, lg_io_event *event) {
   if (!stream->listening) {
     event->bytes = chunk->bytes;
     event->size = chunk->size;
+    stream->is_bulk = false;
   } else if (chunk->accept_result < 0) {
     event->error = chunk->accept_result;
   } else {

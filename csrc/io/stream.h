@@ -48,6 +48,7 @@ struct lg_stream {
   bool holding;              /* it is counted in loop->holds */
   bool stall_reported;       /* a listener has told its callback why it can't accept */
   bool lost_input; /* a chunk was dropped, so nothing after it may be reported, not even the end */
+  bool is_bulk;    /* its callback took a large chunk with lg_chunk_take, so more are expected */
   bool hidden;     /* its callbacks are not recorded as steps */
 
   lg_link inbox; /* of chunks */
@@ -75,6 +76,8 @@ void lg_stream_update(lg_stream *stream);
 /* Keeps a stream that the library uses itself out of the recording. Call it before any event. */
 void lg_stream_hide(lg_stream *stream);
 void lg_stream_fail(lg_stream *stream, int error);
+/* Reads or writes by a plain call, and returns how many bytes. An error fails the stream. */
+size_t lg_stream_attempt(lg_stream *stream, lg_op *op);
 /* Ends the opening of a stream, with 0 or an error. */
 void lg_stream_opened(lg_stream *stream, int status);
 /* Sends what can be sent at once, and cancels the rest. */

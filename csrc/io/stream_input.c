@@ -10,6 +10,10 @@
  * twice what the rest of an echo does. So they are all of one size, and some are kept. */
 enum { LARGE_BYTES = LG_CHUNK_BYTES / 8, MAX_SPARE_CHUNKS = 128 };
 
+/* Of a bulk stream, only this much is read ahead: enough to know that the event is LG_IO_DATA. The
+ * rest waits in the kernel for lg_chunk_take. */
+enum { BULK_BYTES = LG_CHUNK_BYTES / 2, HEAD_BYTES = 256 };
+
 static lg_chunk *new_chunk(lg_io *io, size_t size) {
   bool is_large = size >= LARGE_BYTES;
   lg_chunk *chunk = is_large ? (lg_chunk *)lg_list_pop(&io->spare_chunks) : NULL;
@@ -55,6 +59,8 @@ static void read_done(lg_loop *loop, lg_op *op) {
   lg_stream_update(stream);
 }
 
+static bool reads_only_head(const lg_stream *stream) { return stream->is_bulk && !stream->paused; }
+
 static int start_input(lg_stream *stream) {
   lg_op *op = &stream->input;
   if (stream->listening) return lg_listener_submit(stream);
@@ -64,24 +70,56 @@ static int start_input(lg_stream *stream) {
   op->fd = stream->fd;
   op->size = 0;
   if (stream->medium == LG_MEDIUM_FILE) {
-    if (!stream->filling) stream->filling = new_chunk(stream->loop->io, LG_CHUNK_BYTES);
-    if (!stream->filling) return -ENOMEM;
-    op->bytes = stream->filling->bytes;
     op->size = LG_CHUNK_BYTES;
+  } else if (reads_only_head(stream)) {
+    op->size = HEAD_BYTES;
   }
+  free(stream->filling); /* A cancelled read leaves it. */
+  stream->filling = op->size ? new_chunk(stream->loop->io, op->size) : NULL;
+  if (op->size && !stream->filling) return -ENOMEM;
+  if (op->size) op->bytes = stream->filling->bytes;
   return lg_op_submit(stream->loop, op);
+}
+
+/* No other read may be under way or waiting, since its bytes would come first. */
+static bool has_rest_waiting(const lg_stream *stream, size_t chunk_size) {
+  return chunk_size == HEAD_BYTES && stream->input.size == HEAD_BYTES && !stream->input.active &&
+         lg_list_empty(&stream->inbox) && !stream->destroyed && !stream->error;
+}
+
+size_t lg_chunk_room(const lg_io_event *event) {
+  return has_rest_waiting(event->stream, event->size) ? LG_CHUNK_BYTES : event->size;
+}
+
+size_t lg_chunk_take(const lg_io_event *event, char *room) {
+  lg_stream *stream = event->stream;
+  lg_loop *loop = stream->loop;
+  size_t size = event->size;
+  memcpy(room, event->bytes, size);
+  if (has_rest_waiting(stream, size)) {
+    lg_op rest = {.kind = LG_OP_READ,
+                  .medium = stream->medium,
+                  .fd = stream->fd,
+                  .bytes = room + size,
+                  .size = LG_CHUNK_BYTES - size};
+    /* The next read finds an end again, but the system tells of an error only once. */
+    size += lg_stream_attempt(stream, &rest);
+  }
+  stream->is_bulk =
+      size >= BULK_BYTES && stream->medium == LG_MEDIUM_SOCKET && !loop->clock.is_virtual;
+  return size;
 }
 
 void lg_stream_submit_input(lg_stream *stream) {
   if (stream->input_ended || stream->destroyed || stream->error) return;
   bool is_full = stream->listening ? stream->paused : stream->inbox_bytes >= LG_HIGH_WATER_BYTES;
-  if (stream->input.active) {
-    if (is_full && (stream->paused || stream->inbox_bytes >= MAX_INBOX_BYTES)) {
-      lg_op_cancel(stream->loop, &stream->input);
-    }
-    return;
+  bool must_stop = is_full && (stream->paused || stream->inbox_bytes >= MAX_INBOX_BYTES);
+  if (reads_only_head(stream)) {
+    is_full = !lg_list_empty(&stream->inbox);
+    must_stop = !stream->input.size;
   }
-  int status = is_full ? 0 : start_input(stream);
+  if (must_stop) lg_op_cancel(stream->loop, &stream->input);
+  int status = is_full || stream->input.active ? 0 : start_input(stream);
   if (!status) return;
   lg_stream_fail(stream, status);
   lg_stream_update(stream);

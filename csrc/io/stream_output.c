@@ -56,17 +56,10 @@ static void count_sent(lg_stream *stream, size_t size) {
   stream->sent_bytes = 0;
 }
 
-/* Returns how many bytes the system took. */
-static size_t attempt(lg_stream *stream, lg_op *op) {
-  int result = stream->loop->io->backend->system->attempt(stream->loop, op);
-  if (result < 0 && result != -EAGAIN) lg_stream_fail(stream, result);
-  return result < 0 ? 0 : (size_t)result;
-}
-
 void lg_stream_send_now(lg_stream *stream) {
   while (lg_stream_has_output(stream) && can_send_now(stream)) {
     lg_op *op = prepare_next_write(stream);
-    size_t size = attempt(stream, op);
+    size_t size = lg_stream_attempt(stream, op);
     count_sent(stream, size);
     if (size < op->size) return;
   }
@@ -128,7 +121,7 @@ int lg_stream_write(lg_stream *stream, const char *bytes, size_t size) {
   if (size >= DIRECT_WRITE_BYTES) {
     lg_stream_send_now(stream);
     if (can_send_now(stream) && !lg_stream_has_output(stream)) {
-      size_t sent = attempt(stream, prepare_write(stream, bytes, size));
+      size_t sent = lg_stream_attempt(stream, prepare_write(stream, bytes, size));
       bytes += sent;
       size -= sent;
     }

@@ -5,6 +5,8 @@
 
 #include <structmember.h>
 
+#include "chunk.h"
+
 typedef struct stream {
   PyObject_HEAD
   lg_stream *core; /* NULL before it is opened and once it is closed */
@@ -36,7 +38,7 @@ static lg_result hear(lg_loop *core, const lg_callback *callback, lg_result inpu
   const lg_io_event *event = input.value;
   if (event->kind == LG_IO_CLOSE) self->core = NULL;
   if (self->transport == Py_None) return LG_OK(NULL);
-  PyObject *chunk = PyBytes_FromStringAndSize(event->bytes, (Py_ssize_t)event->size);
+  PyObject *chunk = lgpy_chunk_of(event);
   bool has_entered = chunk && !PyContext_Enter(self->context);
   lg_result outcome = has_entered ? deliver(self, event, chunk) : LG_OK(NULL);
   Py_XDECREF(chunk);

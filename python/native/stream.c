@@ -1,7 +1,7 @@
-/* StreamHandle: the fast path between an lg_stream and the user's code. It delivers a chunk to a
- * waiting reader or listener, and carries out a plain write. It passes everything else to its
- * owner, a Python object of io/handle.py. */
-#include "native.h"
+/* StreamHandle: what lies between an lg_stream and the user's code. It delivers a chunk to a
+ * waiting reader or listener, and makes the calls that each message or connection needs. It passes
+ * every other event to its owner, a Python object of io/handle.py. */
+#include "chunk.h"
 
 #include <structmember.h>
 
@@ -18,9 +18,17 @@ typedef struct handle {
 static bool is_set(PyObject *member) { return member && member != Py_None; }
 
 static PyObject *tell_owner(handle *self, const lg_io_event *event, PyObject *chunk) {
+  static const char *const methods[] = {[LG_IO_OPEN] = "_got_open",   [LG_IO_DATA] = "_got_data",
+                                        [LG_IO_END] = "_got_end",     [LG_IO_DRAIN] = "_got_drain",
+                                        [LG_IO_ERROR] = "_got_error", [LG_IO_CLOSE] = "_got_close"};
+  static PyObject *names[Py_ARRAY_LENGTH(methods)];
   if (event->kind == LG_IO_CLOSE) self->core = NULL;
-  return PyObject_CallMethod(self->owner, "_heard", "iiO", (int)event->kind, event->error,
-                             lgpy_object(chunk));
+  PyObject **name = &names[event->kind];
+  if (!*name && !(*name = PyUnicode_InternFromString(methods[event->kind]))) return NULL;
+  if (event->kind == LG_IO_ERROR) {
+    return PyObject_CallMethod(self->owner, methods[LG_IO_ERROR], "i", event->error);
+  }
+  return PyObject_VectorcallMethod(*name, (PyObject *[]){self->owner, chunk}, chunk ? 2 : 1, NULL);
 }
 
 static PyObject *hand_over(handle *self, const lg_io_event *event, PyObject *chunk) {
@@ -36,9 +44,7 @@ static lg_result hear(lg_loop *core, const lg_callback *callback, lg_result inpu
   lgpy_loop *loop = lgpy_loop_of(core);
   const lg_io_event *event = input.value;
   PyObject *chunk = NULL;
-  if (event->size && !(chunk = PyBytes_FromStringAndSize(event->bytes, (Py_ssize_t)event->size))) {
-    return lgpy_catch(loop);
-  }
+  if (event->size && !(chunk = lgpy_chunk_of(event))) return lgpy_catch(loop);
   if (chunk && self->may_wait && is_set(self->reader) &&
       Py_IS_TYPE(self->reader, &lgpy_promise_type)) {
     lgpy_promise *reader = (lgpy_promise *)self->reader;
@@ -55,11 +61,20 @@ static lg_result hear(lg_loop *core, const lg_callback *callback, lg_result inpu
   return result;
 }
 
+static lg_callback callback_of(handle *self, PyObject *context, PyObject *label) {
+  return (lg_callback){hear, Py_NewRef((PyObject *)self), NULL, Py_NewRef(context),
+                       Py_NewRef(label)};
+}
+
 lg_callback lgpy_stream_callback(uintptr_t object, uintptr_t label) {
   PyObject *context = lgpy_context_snapshot(((handle *)object)->loop);
-  if (context) return (lg_callback){hear, lgpy_retain(object), NULL, context, lgpy_retain(label)};
-  PyErr_Clear();
-  return (lg_callback){0};
+  if (!context) {
+    PyErr_Clear();
+    return (lg_callback){0};
+  }
+  lg_callback callback = callback_of((handle *)object, context, (PyObject *)label);
+  Py_DECREF(context);
+  return callback;
 }
 
 lg_stream **lgpy_stream_slot(uintptr_t object) { return &((handle *)object)->core; }
@@ -84,6 +99,73 @@ static PyObject *read_(handle *self, PyObject *unused) {
   }
   return PyObject_CallMethod(self->owner, "_read", "(N)", promise);
 }
+
+/* ---- The core's calls. They give 0 once the stream or its loop is closed. ---- */
+
+static bool may_call(const handle *self, int *status) {
+  *status = lg_loop_check(self->loop->core);
+  if (*status != LG_ECLOSED) return !*status && self->core;
+  *status = 0;
+  return false;
+}
+
+static PyObject *result_of(int status) {
+  return status < 0 ? lgpy_raise_status(status, NULL) : PyLong_FromLong(status);
+}
+
+#define FORWARD(name, call)                                 \
+  static PyObject *name(handle *self, PyObject *argument) { \
+    int status = 0;                                         \
+    if (may_call(self, &status)) status = (call);           \
+    return result_of(status);                               \
+  }
+
+FORWARD(destroy, lg_stream_destroy(self->core))
+FORWARD(end, lg_stream_end(self->core))
+FORWARD(flush, lg_stream_flush(self->core))
+FORWARD(needs_drain, lg_stream_needs_drain(self->core))
+FORWARD(pause_, lg_stream_pause(self->core, argument == Py_True))
+FORWARD(set_ref, lg_stream_set_ref(self->core, argument == Py_True))
+
+static PyObject *unsent(handle *self, PyObject *unused) {
+  int status = 0;
+  return may_call(self, &status) ? PyLong_FromSize_t(lg_stream_unsent(self->core))
+                                 : result_of(status);
+}
+
+/* Making a callback may run the collector, and so any code. So it comes before the checks. */
+static PyObject *name_steps(handle *self, PyObject *const *args, Py_ssize_t count) {
+  if (count != 2) return PyErr_Format(PyExc_TypeError, "name_steps() needs a kind and a label");
+  long kind = PyLong_AsLong(args[0]);
+  if (PyErr_Occurred() || !lgpy_check_label("on", args[1])) return NULL;
+  PyObject *context = lgpy_context_snapshot(self->loop);
+  if (!context) return NULL;
+  int status = 0;
+  if (may_call(self, &status)) {
+    status = lg_stream_on(self->core, (lg_io_kind)kind, callback_of(self, context, args[1]));
+  }
+  Py_DECREF(context);
+  return result_of(status);
+}
+
+/* Returns the status, for the caller to raise. */
+static PyObject *accept_(handle *self, PyObject *const *args, Py_ssize_t count) {
+  if (count != 2 || !Py_IS_TYPE(args[0], &lgpy_stream_type) || self->core) {
+    return PyErr_Format(PyExc_TypeError, "accept() needs a new handle, a listener and a label");
+  }
+  const handle *listener = (handle *)args[0];
+  PyObject *context =
+      lgpy_check_label("accept", args[1]) ? lgpy_context_snapshot(self->loop) : NULL;
+  if (!context) return NULL;
+  int status = -EAGAIN;
+  if (listener->loop == self->loop && is_usable(listener)) {
+    status = lg_stream_accept(listener->core, callback_of(self, context, args[1]), &self->core);
+  }
+  Py_DECREF(context);
+  return PyLong_FromLong(status);
+}
+
+/* ---- The type ---- */
 
 static PyObject *new_handle(PyTypeObject *type, PyObject *args, PyObject *keywords) {
   lgpy_loop *loop = NULL;
@@ -132,6 +214,15 @@ static PyMethodDef methods[] = {
      "write($self, data, /)\n--\n\nSends bytes or text. False means: wait for drain()."},
     {"read", LGPY_METHOD(read_), METH_NOARGS,
      "read($self, /)\n--\n\nA promise of the next chunk, or of b\"\" at the end."},
+    {"accept", LGPY_METHOD(accept_), METH_FASTCALL, NULL},
+    {"destroy", LGPY_METHOD(destroy), METH_NOARGS, NULL},
+    {"end", LGPY_METHOD(end), METH_NOARGS, NULL},
+    {"flush", LGPY_METHOD(flush), METH_NOARGS, NULL},
+    {"name_steps", LGPY_METHOD(name_steps), METH_FASTCALL, NULL},
+    {"needs_drain", LGPY_METHOD(needs_drain), METH_NOARGS, NULL},
+    {"pause", LGPY_METHOD(pause_), METH_O, NULL},
+    {"set_ref", LGPY_METHOD(set_ref), METH_O, NULL},
+    {"unsent", LGPY_METHOD(unsent), METH_NOARGS, NULL},
     {0},
 };
 

@@ -17,7 +17,7 @@ static int change(lg_readiness *self, int fd, int events) {
 
 static int wait_for_events(lg_loop *loop, lg_readiness *self, int64_t wait_ns) {
   /* epoll counts whole milliseconds, so a shorter wait polls the epoll descriptor itself. */
-  int wait_ms = (int)(wait_ns / LG_NS_PER_MS);
+  int wait_ms = wait_ns == LG_MAX_WAIT_NS ? -1 : (int)(wait_ns / LG_NS_PER_MS);
   if (wait_ns && !wait_ms) {
     int ready = lg_poll_fds(loop, &(lg_poll_entry){self->epoll_fd, LG_READABLE, 0}, 1, wait_ns);
     if (ready <= 0) return ready;

@@ -13,6 +13,7 @@ enum {
 
   SETUP_CQSIZE = 1 << 3,
   SETUP_CLAMP = 1 << 4,
+  SETUP_COOP_TASKRUN = 1 << 8,
   SETUP_TASKRUN_FLAG = 1 << 9,
   SETUP_SINGLE_ISSUER = 1 << 12,
   SETUP_DEFER_TASKRUN = 1 << 13,
@@ -86,6 +87,8 @@ int lg_ring_open(lg_ring *ring, uint32_t entries, bool may_defer) {
   parameters given;
   int fd = may_defer ? set_up(entries, deferring, &given) : -EINVAL;
   *ring = (lg_ring){.defers = fd >= 0};
+  /* The next best doesn't interrupt the thread for each completion. */
+  if (fd == -EINVAL) fd = set_up(entries, SETUP_COOP_TASKRUN | SETUP_TASKRUN_FLAG, &given);
   if (fd == -EINVAL) fd = set_up(entries, 0, &given);
   if (fd < 0) return fd;
   ring->fd = fd;
@@ -117,7 +120,9 @@ static uint32_t unsubmitted(const lg_ring *ring) {
 
 static int enter(lg_ring *ring, uint32_t flags, int64_t wait_ns) {
   int64_t timeout[2] = {wait_ns / LG_NS_PER_SECOND, wait_ns % LG_NS_PER_SECOND};
-  uint64_t argument[3] = {0, 0, wait_ns ? (uintptr_t)timeout : 0};
+  /* Setting the kernel's timer is a thirtieth of the cost of a small echo. */
+  bool is_timed = wait_ns && wait_ns < LG_MAX_WAIT_NS;
+  uint64_t argument[3] = {0, 0, is_timed ? (uintptr_t)timeout : 0};
   atomic_store_explicit(ring->sq_tail, ring->next_sqe, memory_order_release);
   long result = syscall(CALL_ENTER, ring->fd, unsubmitted(ring), wait_ns != 0,
                         flags | ENTER_EXT_ARG, argument, sizeof argument);

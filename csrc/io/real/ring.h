@@ -61,7 +61,7 @@ void lg_ring_close(lg_ring *ring);
 lg_sqe *lg_ring_sqe(lg_ring *ring);
 /* Whether lg_ring_enter has anything to do besides waiting. */
 bool lg_ring_has_work(const lg_ring *ring);
-/* Submits, then waits up to wait_ns for a completion. */
+/* Submits, then waits up to wait_ns for a completion; for LG_MAX_WAIT_NS, without limit. */
 int lg_ring_enter(lg_ring *ring, int64_t wait_ns);
 
 static inline uint32_t lg_ring_completions(const lg_ring *ring) {

@@ -35,7 +35,7 @@ class _Once:
         return call_trimmed(self.fn, *args)
 
 
-def _unwrapped(listener: _Listener) -> _Listener:
+def unwrapped(listener: _Listener) -> _Listener:
     return listener.fn if isinstance(listener, _Once) else listener
 
 
@@ -45,7 +45,7 @@ _MOST_IN_A_TUPLE = 8
 def _hash_of(listener: _Listener) -> int:
     """Equal functions give the same number, even those that have no hash."""
     try:
-        return hash(_unwrapped(listener))
+        return hash(unwrapped(listener))
     except TypeError:
         return 0
 
@@ -74,7 +74,7 @@ class _Many:
 
     def pop_last(self, fn: _Listener) -> _Listener | None:
         alike = self._by_hash.get(number := _hash_of(fn), OrderedDict())
-        keys = (key for key, known in reversed(alike.items()) if _unwrapped(known) == fn)
+        keys = (key for key, known in reversed(alike.items()) if unwrapped(known) == fn)
         key = fn if isinstance(fn, _Once) else next(keys, None)
         if alike.pop(key, None) is not None and not alike:
             del self._by_hash[number]
@@ -126,13 +126,13 @@ class EventEmitter:
             removed = listeners.pop_last(fn)
         else:
             for at in reversed(range(len(listeners))):
-                if listeners[at] is fn or _unwrapped(listeners[at]) == fn:
+                if listeners[at] is fn or unwrapped(listeners[at]) == fn:
                     removed, listeners = listeners[at], listeners[:at] + listeners[at + 1 :]
                     break
         if removed is not None:
             self._keep(event, listeners)
             if "remove_listener" in self._listeners:
-                self.emit("remove_listener", event, _unwrapped(removed))
+                self.emit("remove_listener", event, unwrapped(removed))
         return self
 
     remove_listener = off
@@ -164,7 +164,7 @@ class EventEmitter:
 
     def listeners(self, event: Hashable) -> list[_Listener]:
         """The event's listeners, in the order in which they are called."""
-        return [_unwrapped(listener) for listener in self._listeners.get(event, ())]
+        return [unwrapped(listener) for listener in self._listeners.get(event, ())]
 
     def listener_count(self, event: Hashable) -> int:
         """How many listeners the event has."""

@@ -65,7 +65,10 @@ class WriteStream(_FileStream):
     """A file being written. Events: "open", "drain", "finish", "error" and "close"."""
 
     _NAME = "write_stream"
-    _input_ended = _end_emitted = True
+
+    def __init__(self, loop: IoLoop, path: Path, mode: int) -> None:
+        super().__init__(loop, path, mode)
+        self._input_ended = self._end_emitted = True
 
     def __exit__(self, failure: object, *_: object) -> None:
         self.end()

@@ -7,7 +7,7 @@ import sys
 from .._native import StreamHandle
 from ..binding import Label, Promise, check, ffi, lib
 from ..binding.hooks import io_error, name_of
-from ..events.emitter import EventEmitter
+from ..events.emitter import EventEmitter, unwrapped
 from ..loop.listeners import soon
 from . import IoLoop
 
@@ -30,8 +30,8 @@ class Handle(EventEmitter):
     _when_closed: tuple[Promise[None], Callable[..., None], Callable[..., None]] | None = None
 
     def __init__(self, loop: IoLoop) -> None:
-        super().__init__(loop)
-        self._loop = loop
+        self._loop = self._spawner = loop
+        self._listeners = {}
         self._handle = StreamHandle(loop, self)
 
     @property
@@ -40,12 +40,12 @@ class Handle(EventEmitter):
 
     def ref(self: _Self) -> _Self:
         """Undoes unref()."""
-        self._call(lib.lg_stream_set_ref, True)
+        self._handle.set_ref(True)
         return self
 
     def unref(self: _Self) -> _Self:
         """Lets the loop end while this only waits."""
-        self._call(lib.lg_stream_set_ref, False)
+        self._handle.set_ref(False)
         return self
 
     def wait_closed(self) -> Promise[None]:
@@ -65,18 +65,17 @@ class Handle(EventEmitter):
             if not isinstance(label, str | tuple):
                 raise TypeError(f"a label must be a string, not {label!r}")
             self._label = label
-        status = opener(*args, self._callback(label or self._NAME), self._slot)
+        callback = lib.lgpy_stream_callback(id(self._handle), id(label or self._NAME))
+        if not callback.fn:
+            raise MemoryError
+        self._opened(opener(*args, callback, self._slot), label)
+
+    def _opened(self, status: int, label: Label = None) -> None:
         if status:
             raise io_error(status, self._subject)
         if self._loop.recording and label is None:
             for event in self._KINDS:
                 self._name_steps(event)
-
-    def _callback(self, label: Label) -> Any:
-        callback = lib.lgpy_stream_callback(id(self._handle), id(label))
-        if not callback.fn:
-            raise MemoryError
-        return callback
 
     def _core(self) -> Any:
         """The lg_stream; None once it or the loop is closed."""
@@ -86,16 +85,14 @@ class Handle(EventEmitter):
         check(status)
         return self._slot[0] or None
 
-    def _call(self, function: Callable[..., int], *args: object) -> int:
-        core = self._core()
-        return check(function(core, *args)) if core else 0
-
     def _name_steps(self, event: Hashable) -> None:
         """An event's steps take the name and the context variables of its listener."""
-        if core := self._core():
-            listeners = self.listeners(event)
-            label = name_of(listeners[0]) if listeners else sys.intern(f"{self._NAME} {event}")
-            check(lib.lg_stream_on(core, self._KINDS[event], self._callback(self._label or label)))
+        for listener in self._listeners.get(event, ()):
+            label = name_of(unwrapped(listener))
+            break
+        else:
+            label = sys.intern(f"{self._NAME} {event}")
+        self._handle.name_steps(self._KINDS[event], self._label or label)
 
     def _listeners_changed(self, event: Hashable) -> None:
         if event in self._KINDS and len(self._listeners.get(event, ())) <= 1:

@@ -82,15 +82,17 @@ class Socket(Stream):
         if stays_open is None:
             stays_open = "end" in self._listeners or not self._flowing or self._was_read
         try:
-            super()._emit_end()
+            Stream._emit_end(self)
         finally:
             if not stays_open:
                 self.end()
 
     def _got_close(self) -> None:
-        if self._server:
-            self._server._connection_closed()
-        super()._got_close()
+        if server := self._server:
+            server.connections -= 1
+            if not server.listening:
+                server._close_if_idle()
+        Stream._got_close(self)
 
 
 class Server(Handle):
@@ -119,7 +121,7 @@ class Server(Handle):
 
     def close(self) -> Server:
         """Stops accepting. Open connections go on, and "close" follows the last of them."""
-        self._call(lib.lg_stream_destroy)
+        self._handle.destroy()
         was_listening, self.listening = self.listening, False
         if was_listening and not self._loop.closed:
             self._close_if_idle()
@@ -131,21 +133,23 @@ class Server(Handle):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _heard(self, kind: int, status: int, _: None) -> None:
-        if kind == lib.LG_IO_DATA:
-            socket = Socket(self._loop)
-            socket._open(lib.lg_stream_accept, self._slot[0])
-            socket._server = self
-            if self._allow_half_open is not None:
-                socket.allow_half_open = self._allow_half_open
-            self.connections += 1
-            self.emit("connection", socket)
-        elif kind == lib.LG_IO_ERROR and "error" in self._listeners:
+    def _got_data(self) -> None:
+        socket = Socket(self._loop)
+        status = socket._handle.accept(self._handle, Socket._NAME)
+        if status or self._loop.recording:
+            socket._opened(status)
+        socket._server = self
+        if self._allow_half_open is not None:
+            socket.allow_half_open = self._allow_half_open
+        self.connections += 1
+        self.emit("connection", socket)
+
+    def _got_error(self, status: int) -> None:
+        if "error" in self._listeners:
             self.emit("error", io_error(status, self._subject))
 
-    def _connection_closed(self) -> None:
-        self.connections -= 1
-        self._close_if_idle()
+    def _got_close(self) -> None:
+        """The listener's closing is not the server's, which waits for the connections."""
 
     def _close_if_idle(self) -> None:
         """Unlike a socket's, a server's "close" is a tick in Node."""

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     _Self = TypeVar("_Self", bound="Stream")
     _Other = TypeVar("_Other", bound="Stream")
 
+_HIGH_WATER_BYTES: int = lib.LG_HIGH_WATER_BYTES
+
 
 class Stream(Handle):
     """Bytes in, bytes out, or both. Events: "data", "end", "drain", "error" and "close".
@@ -37,23 +39,25 @@ class Stream(Handle):
     }
     _OPEN_EVENT = "open"
 
-    # Class attributes stand for the usual state, which keeps an idle connection small.
-    destroyed = False
-    """Whether it is closed or closing."""
-    _error: BaseException | None = None
+    # Class attributes stand for state that seldom changes, which keeps an idle connection small.
     _owes_error = False  # nobody has heard of it yet
-    _unread: deque[bytes] | None = None
-    _unread_bytes = 0
     _later_readers: deque[Promise[bytes]] | None = None
-    _flowing = _paused = _held_back = _was_read = False
-    _input_ended = _end_emitted = False
     _ending = _was_drained = False
-    _when_drained: Promise[None] | None = None
-    _when_open: Promise[Any] | None = None
     _targets: dict[object, bool] | None = None  # whether each of pipe()'s is full
 
+    destroyed: bool
+    """Whether it is closed or closing."""
+
     def __init__(self, loop: IoLoop) -> None:
-        super().__init__(loop)
+        Handle.__init__(self, loop)
+        # Each connection reads these, which is several times quicker from the instance.
+        self._error: BaseException | None = None
+        self._unread: deque[bytes] | None = None
+        self._unread_bytes = 0
+        self._flowing = self._paused = self._held_back = self._was_read = False
+        self._input_ended = self._end_emitted = self.destroyed = False
+        self._when_drained: Promise[None] | None = None
+        self._when_open: Promise[Any] | None = None
         # These two run once for each message, so the instance has the handle's own.
         self.write = self._handle.write  # type: ignore[method-assign]
         self.read = self._handle.read  # type: ignore[method-assign]
@@ -163,29 +167,31 @@ class Stream(Handle):
         return reader
 
     def _wants_no_data(self) -> bool:
-        return self._paused or bool(self._unread_bytes >= lib.LG_HIGH_WATER_BYTES)
+        return self._paused or self._unread_bytes >= _HIGH_WATER_BYTES
 
     def _update_input(self) -> None:
         """Tells the core whether to hold data back, and the handle which fast paths to take."""
-        held_back = self._wants_no_data()
+        handle, held_back = self._handle, self._wants_no_data()
         if held_back != self._held_back:
-            self._call(lib.lg_stream_pause, held_back)
+            handle.pause(held_back)
             self._held_back = held_back
-        handle = self._handle
-        listeners = self._listeners.get("data", ())
-        is_plain = not (self._unread or self._paused or self._input_ended or self.destroyed)
-        only_reads = self._was_read and not listeners and not self._later_readers
-        handle.may_wait = is_plain and only_reads
-        only_listens = len(listeners) == 1 and handle.reader is None
-        handle.listener = next(iter(listeners)) if is_plain and only_listens else None
+        handle.may_wait, handle.listener = False, None
+        if self._input_ended or self.destroyed or self._unread or self._paused:
+            return
+        listeners = self._listeners.get("data")
+        if not listeners:
+            handle.may_wait = self._was_read and not self._later_readers
+        elif len(listeners) == 1 and handle.reader is None:
+            (handle.listener,) = listeners
 
     def _listeners_changed(self, event: Hashable) -> None:
-        super()._listeners_changed(event)
+        Handle._listeners_changed(self, event)
         if event == "data":
             self._flowing = "data" in self._listeners
             if self._flowing and not self._paused:
                 self.resume()
-            self._update_input()
+            else:
+                self._update_input()
 
     def _flow(self) -> None:
         try:
@@ -211,18 +217,22 @@ class Stream(Handle):
         if flows:
             self.emit("data", chunk)
 
+    def _stop_reading(self) -> None:
+        handle = self._handle
+        handle.may_wait, handle.listener = False, None
+        while handle.reader and (reader := self._take_reader()):
+            resolve_promise(reader, b"")
+
     def _got_end(self) -> None:
         self._input_ended = True
-        self._update_input()
-        while reader := self._take_reader():
-            resolve_promise(reader, b"")
+        self._stop_reading()
         only_watches = "end" in self._listeners and not (self._flowing or self._was_read)
         if only_watches or not self._unread:
             self._emit_end()
 
     def _emit_end(self) -> None:
-        if not self._end_emitted:
-            self._end_emitted = True
+        was_emitted, self._end_emitted = self._end_emitted, True
+        if not was_emitted and "end" in self._listeners:
             self.emit("end")
 
     # ---- Writing ----
@@ -238,7 +248,7 @@ class Stream(Handle):
             return self._loop.Promise.reject(self._claim_error())
         if self._when_drained:
             return self._when_drained
-        if not self._call(lib.lg_stream_needs_drain):
+        if not self._handle.needs_drain():
             return self._loop.Promise.resolve()
         self._when_drained = self._loop.Promise.with_resolvers()[0]
         return self._when_drained
@@ -246,11 +256,11 @@ class Stream(Handle):
     @property
     def unsent(self) -> int:
         """How many written bytes the system has not taken yet."""
-        return self._call(lib.lg_stream_unsent)
+        return self._handle.unsent()
 
     def flush(self) -> None:
         """Small writes wait until the loop next polls. This sends them now, before long work."""
-        self._call(lib.lg_stream_flush)
+        self._handle.flush()
 
     def end(self: _Self, data: bytes | str | None = None) -> _Self:
         """Ends this side, once `data` and all before it is sent. The other side may go on."""
@@ -258,7 +268,7 @@ class Stream(Handle):
             self.write(data)
         if self._owes_error:
             raise self._claim_error()
-        self._call(lib.lg_stream_end)
+        self._handle.end()
         self._ending = True
         return self
 
@@ -289,7 +299,7 @@ class Stream(Handle):
 
     def destroy(self: _Self, error: BaseException | None = None) -> _Self:
         """Closes now, and drops what is unread or can't be sent at once."""
-        self._call(lib.lg_stream_destroy)
+        self._handle.destroy()
         self._unread, self._unread_bytes = None, 0
         was_open, self.destroyed = not self.destroyed, True
         self._update_input()
@@ -303,7 +313,7 @@ class Stream(Handle):
 
     def __exit__(self, failure: object, *_: object) -> None:
         # A write that has failed leaves nothing unsent, but its error is still to come.
-        is_unfinished = self.unsent or self._call(lib.lg_stream_needs_drain)
+        is_unfinished = self.unsent or self._handle.needs_drain()
         if failure is None and (is_unfinished or self._owes_error):
             self.resume().end()
         else:
@@ -337,6 +347,9 @@ class Stream(Handle):
         elif "error" in self._listeners or not is_heard:
             self.emit("error", error)
 
+    def _got_error(self, status: int) -> None:
+        self._fail(io_error(status, self._subject))
+
     def _got_open(self) -> None:
         if opened := self._when_open:
             self._when_open = None
@@ -347,30 +360,17 @@ class Stream(Handle):
         if self._when_drained and not self.destroyed:  # it ended well, so all was sent
             resolve_promise(self._take_waiters()[0], None)
         self.closed = self.destroyed = True
-        self._update_input()
-        while reader := self._take_reader():
-            resolve_promise(reader, b"")
-        for waiter in self._take_waiters():
-            resolve_promise(waiter, self._claim_error(), True)
-        self._settle_closed()
-        self.emit("close", self._error is not None)
+        self._stop_reading()
+        if self._when_open or self._when_drained:
+            for waiter in self._take_waiters():
+                resolve_promise(waiter, self._claim_error(), True)
+        if self._when_closed:
+            self._settle_closed()
+        if "close" in self._listeners:
+            self.emit("close", self._error is not None)
 
     def _settle_closed(self) -> None:
         if self._when_closed and self._error:
             self._when_closed[2](self._claim_error())
         else:
             super()._settle_closed()
-
-    def _heard(self, kind: int, status: int, chunk: bytes) -> None:
-        if kind == lib.LG_IO_DATA:
-            self._got_data(chunk)
-        elif kind == lib.LG_IO_ERROR:
-            self._fail(io_error(status, self._subject))
-        elif kind == lib.LG_IO_OPEN:
-            self._got_open()
-        elif kind == lib.LG_IO_END:
-            self._got_end()
-        elif kind == lib.LG_IO_DRAIN:
-            self._got_drain()
-        else:
-            self._got_close()
