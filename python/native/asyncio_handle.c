@@ -63,6 +63,10 @@ static void release_context(PyObject *context) {
                      PyContext_CheckExact(context) &&
                      !lgpy_context_changed(context, empty_context) && !has_weak_references(context);
   if (is_reusable) {
+    /* The collector may be freeing the handle, and would go on to clear its context. Tracking
+     * that anew takes it off the collector's list of garbage. */
+    PyObject_GC_UnTrack(context);
+    PyObject_GC_Track(context);
     spare_context = context;
   } else {
     Py_XDECREF(context);

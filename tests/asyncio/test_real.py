@@ -245,3 +245,21 @@ def test_each_handle_has_a_context_of_its_own(new_loop):
     with closing(new_loop()) as loop:
         contextvars.Context().run(loop.run_until_complete, main())
     assert seen == [None, None, None, None, "the task's"]
+
+
+def test_the_context_of_a_handle_in_a_garbage_cycle_is_not_passed_on_cleared():
+    variable, seen = contextvars.ContextVar("variable"), []
+
+    async def main():
+        loop, cycle = asyncio.get_running_loop(), []
+        cycle += [cycle, *(loop.call_soon(int) for _ in range(3))]
+        await asyncio.sleep(0)
+        del cycle
+        loop.call_soon(int)  # This takes the spare context, so one of the cycle's is the next.
+        gc.collect()
+        loop.call_soon(lambda: seen.append(variable.get("unset")))
+        await asyncio.sleep(0)
+
+    with closing(loopglass.asyncio.new_event_loop()) as loop:
+        contextvars.Context().run(loop.run_until_complete, main())
+    assert seen == ["unset"]
