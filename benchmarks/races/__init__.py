@@ -1,0 +1,1 @@
+"""Programs with a planted race, for bench_races.py."""
