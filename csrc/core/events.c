@@ -140,7 +140,7 @@ lg_promise *lg_pop_tracked(lg_loop *loop, lg_list_name list) {
   lg_job *job = lg_job_pop(&loop->lists[list]);
   if (!job) return NULL;
   lg_promise *promise = job->promise;
-  promise->rejection = NULL;
+  if (promise->state == LG_REJECTED) promise->rejection = NULL; /* else it holds the reactions */
   promise->flags |= LG_PROMISE_REPORTED;
   job->promise = NULL;
   lg_job_free(loop, job);

@@ -43,6 +43,16 @@ bool lg_take_next_work(void **data) {
   return next;
 }
 
+int lg_visit_waiting_work(lg_loop *loop, lg_work work, lg_visitor visit, void *state) {
+  if (!loop->io) return 0;
+  LG_LIST_EACH(link, &loop->io->waiting_work) {
+    const work_item *self = (work_item *)((lg_waiting_work *)link)->item;
+    int stop = self->work == work ? visit(self->data, state) : 0;
+    if (stop) return stop;
+  }
+  return 0;
+}
+
 static void done(lg_loop *loop, lg_pool_item *item) {
   work_item *self = (work_item *)item;
   if (!self->ran) self->work(self->data, true);

@@ -147,8 +147,10 @@ typedef enum lg_event_kind {
   /* id: its SCHEDULED; queue; code: lg_phase; reason; site: the step's number;
    * group: 1 if chance, not a rule, put it first */
   LG_EVENT_BEGIN,
-  LG_EVENT_END,        /* id: its BEGIN; detail: real ns that it took; code: lg_result_kind */
-  LG_EVENT_TIMER_LIST, /* group: the list's delay; detail: its new expiry in ms */
+  LG_EVENT_END, /* id: its BEGIN; detail: real ns that it took; code: lg_result_kind */
+  /* group: the list's delay; detail: its new expiry in ms; reason: 1 if it is the next SCHEDULED's
+   * alone */
+  LG_EVENT_TIMER_LIST,
   LG_EVENT_TIMER_PASS, /* detail: the pass's clock reading in ms, or -1 when it is over */
   LG_EVENT_CHOICE,     /* code: lg_choice_kind; id: ordinal; group: options; detail: taken */
   LG_EVENT_MARK,       /* id: the BEGIN of the running step; the rest is lg_record_mark's */
@@ -166,6 +168,7 @@ typedef enum lg_event_kind {
   /* code: lg_cost_kind; detail: the usual ns of what was charged since the last of its kind;
    * group: the percentage of that which it took; id: the BEGIN of the running step */
   LG_EVENT_COST,
+  LG_EVENT_REGROUPED, /* id: its SCHEDULED; it keeps its due time, with a new group in queue */
 } lg_event_kind;
 
 typedef struct lg_event {

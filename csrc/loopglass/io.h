@@ -169,6 +169,9 @@ int lg_queue_work(lg_loop *loop, lg_work work, void *data, const lg_latency *dur
  * one's data, which the caller must now work on. It gives false every 0.25 ms, so that the caller
  * lets go of its lock. */
 bool lg_take_next_work(void **data);
+/* For a collector, if `data` holds a reference. Visits the data of this function's work that still
+ * waits for the real pool's policy, and so will never start unless the loop runs again. */
+int lg_visit_waiting_work(lg_loop *loop, lg_work work, lg_visitor visit, void *state);
 
 /* ---- The simulation. Each of these is -ENOTSUP on the real clock. ---- */
 

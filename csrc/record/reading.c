@@ -88,6 +88,8 @@ static bool read_event(reader *state, const lg_event *event, uint32_t index) {
       if (event->id >= index || !state->pending[event->id]) return false;
       state->pending[event->id] = event->kind == LG_EVENT_READY;
       return event->kind != LG_EVENT_BEGIN || read_begin(state, event, index);
+    case LG_EVENT_REGROUPED:
+      return event->id < index && state->pending[event->id];
     case LG_EVENT_END:
       if (state->running == LG_NO_ID || event->id != state->running) return false;
       state->running = LG_NO_ID;

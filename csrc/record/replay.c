@@ -1,12 +1,13 @@
 /* Rebuilds the queues from a recording, which may come from a file and so is not trusted.
  *
- * A SCHEDULED or READY event places a job in a queue, and stands until the job's next event. So the
- * queues at any moment are the events that still stand then. The index lets a walk backwards skip
- * those that don't, which makes a snapshot cost about as much as it holds. */
+ * A SCHEDULED, READY or REGROUPED event places a job in a queue, and stands until the job's next
+ * event. So the queues at any moment are the events that still stand then. The index lets a walk
+ * backwards skip those that don't, which makes a snapshot cost about as much as it holds. */
 #include "record/entries.h"
 
 static bool places(const lg_event *event) {
-  return event->kind == LG_EVENT_SCHEDULED || event->kind == LG_EVENT_READY;
+  return event->kind == LG_EVENT_SCHEDULED || event->kind == LG_EVENT_READY ||
+         event->kind == LG_EVENT_REGROUPED;
 }
 
 /* Sets each `until`. Meanwhile a SCHEDULED's `outlasted_by` is the job's latest event, plus one. */
@@ -16,7 +17,8 @@ static int follow_jobs(const lg_event *events, uint32_t count, lg_event_index *i
     if (event->queue > LG_QUEUE_READY) return -EINVAL;
     index[i] = (lg_event_index){.until = places(event) ? count : 0};
     if (event->kind == LG_EVENT_SCHEDULED) index[i].outlasted_by = i + 1;
-    if (event->kind < LG_EVENT_READY || event->kind > LG_EVENT_BEGIN) continue;
+    bool is_about_a_job = event->kind >= LG_EVENT_READY && event->kind <= LG_EVENT_BEGIN;
+    if (!is_about_a_job && event->kind != LG_EVENT_REGROUPED) continue;
     if (event->id >= i || !index[event->id].outlasted_by) return -EINVAL;
     index[index[event->id].outlasted_by - 1].until = i;
     index[event->id].outlasted_by = places(event) ? i + 1 : 0;
@@ -40,10 +42,10 @@ int lg_replay_prepare(const lg_replay *replay) {
 
 static lg_entry entry_for(const lg_event *events, uint32_t at) {
   const lg_event *event = &events[at];
-  bool is_moved = event->kind == LG_EVENT_READY;
-  uint32_t id = is_moved ? event->id : at;
-  int64_t due_ns = event->detail;
-  if (is_moved) due_ns = event->queue == LG_QUEUE_WAITING ? LG_NEVER : LG_READY;
+  uint32_t id = event->kind == LG_EVENT_SCHEDULED ? at : event->id;
+  int64_t due_ns = events[id].detail;
+  if (event->kind == LG_EVENT_READY)
+    due_ns = event->queue == LG_QUEUE_WAITING ? LG_NEVER : LG_READY;
   return (lg_entry){.queue = (lg_queue)event->queue,
                     .role = (lg_role)events[id].code,
                     .id = id,

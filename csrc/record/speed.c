@@ -128,8 +128,13 @@ static int64_t gap_ns(const race *race, int64_t grain_ns) {
   return falling_ns - (rising_ns - rising_ns % grain_ns + (race->wins_tie ? 0 : grain_ns)) + 1;
 }
 
+/* The times in a file may be anything. */
+static bool is_on_the_clock(const moment *moment) {
+  return moment->time_ns >= -LG_MAX_TIME_NS && moment->time_ns <= LG_MAX_TIME_NS;
+}
+
 static void note_race(walk *walk, race race) {
-  if (race.rising->time_ns > LG_MAX_TIME_NS || race.falling->time_ns > LG_MAX_TIME_NS) return;
+  if (!is_on_the_clock(race.rising) || !is_on_the_clock(race.falling)) return;
   int64_t whole_gap_ns = gap_ns(&race, walk->grain_ns);
   if (whole_gap_ns <= 0) return;
   race.gap_ns = (double)whole_gap_ns;
@@ -228,6 +233,7 @@ static void read_begin(walk *walk, uint32_t index) {
   bool slept = was_awaited && event->time_ns - walk->idle_since_ns > LONGEST_TURN_NS;
   if (slept) {
     walk->slept_ns += event->time_ns - walk->idle_since_ns;
+    walk->idle_since_ns = event->time_ns;
     walk->sleepless.time_ns = event->time_ns - walk->slept_ns;
     walk->now = walk->scheduled_at[event->id];
     walk->now.time_ns = event->time_ns;
@@ -288,7 +294,7 @@ static void read_event(walk *walk, uint32_t index) {
       read_begin(walk, index);
       break;
     case LG_EVENT_END:
-      walk->idle_since_ns = event->time_ns;
+      walk->idle_since_ns = later(walk->idle_since_ns, event->time_ns);
       break;
     default:
       break;

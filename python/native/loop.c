@@ -57,7 +57,9 @@ static int traverse(lgpy_loop *self, visitproc visit, void *arg) {
   Py_VISIT(self->snapshot);
   Py_VISIT(self->spare_context);
   Py_VISIT(self->sites.list);
-  return self->core ? lg_loop_visit(self->core, visit_value, &(visitor){visit, arg}) : 0;
+  if (!self->core) return 0;
+  int stop = lg_loop_visit(self->core, visit_value, &(visitor){visit, arg});
+  return stop ? stop : lgpy_visit_waiting_work(self->core, visit_value, &(visitor){visit, arg});
 }
 
 /* The core itself lasts until dealloc, because promises and timers point into it. */

@@ -213,6 +213,7 @@ extern PyMethodDef lgpy_quickjs_functions[];
 
 extern PyTypeObject lgpy_work_type;
 extern PyMethodDef lgpy_work_functions[];
+int lgpy_visit_waiting_work(lg_loop *core, lg_visitor visit, void *state);
 
 /* ---- columns.c ---- */
 

@@ -80,6 +80,10 @@ static void do_work_on_a_thread(void *data, bool cancelled) {
   PyGILState_Release(state);
 }
 
+int lgpy_visit_waiting_work(lg_loop *core, lg_visitor visit, void *state) {
+  return lg_visit_waiting_work(core, do_work_on_a_thread, visit, state);
+}
+
 /* lg_callback.data is a promise, or the pair of functions (resolve, reject); args is the work. */
 static lg_result work_done(lg_loop *core, const lg_callback *self, lg_result input) {
   lgpy_loop *loop = lgpy_loop_of(core);

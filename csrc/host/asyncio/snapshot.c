@@ -24,9 +24,14 @@ int lg_asyncio_annotate(const lg_event *events, uint32_t count, lg_event_index *
   return (void)events, (void)count, (void)index, 0;
 }
 
+/* A timer that is never due stands after the rest of what waits, as it does in a live loop. */
 int lg_asyncio_recall(const lg_replay *replay, uint32_t count, lg_entries *entries,
                       int64_t now_ns) {
-  return (void)replay, (void)count, (void)entries, (void)now_ns, 0;
+  (void)replay, (void)count, (void)now_ns;
+  for (lg_entry *entry = entries->items; entry < entries->items + entries->count; entry++) {
+    entry->rank.list = entry->queue == LG_QUEUE_TIMER;
+  }
+  return 0;
 }
 
 bool lg_asyncio_begins_turn(const lg_step *step, lg_phase last_phase, bool repeats) {

@@ -58,7 +58,7 @@ void lg_asyncio_drop_cancelled(asyncio_state *state) {
 static bool is_lucky(const asyncio_state *state, const lg_job *job, int64_t due_ns) {
   const asyncio_timer *rival = state->timers;
   return state->timer_count && rival->job && rival->job->id < job->id && rival->due_ns > due_ns &&
-         rival->due_ns - due_ns <= LG_NS_PER_MS;
+         (uint64_t)rival->due_ns - (uint64_t)due_ns <= LG_NS_PER_MS;
 }
 
 void lg_asyncio_queue_due_timers(lg_loop *loop, asyncio_state *state) {

@@ -7,7 +7,10 @@ static lg_result start_batch(lg_loop *loop, const lg_callback *self, lg_result i
 
 static void queue_starter(lg_loop *loop, browser_state *browser) {
   lg_job *starter = lg_job_hidden(loop, start_batch);
-  if (!starter) return;
+  if (!starter) { /* The run stops, and the next one asks again. */
+    browser->starter_count = browser->wants_batch = false;
+    return;
+  }
   browser->arrivals++;
   starter->task_number = browser->starter_number = browser->task_count++;
   lg_job_ready(loop, starter, browser_source_list(loop, LG_SOURCE_TIMER), LG_QUEUE_TASK);
@@ -30,8 +33,9 @@ static lg_result start_batch(lg_loop *loop, const lg_callback *self, lg_result i
 
 uint32_t lg_browser_want_batch(lg_loop *loop) {
   browser_state *browser = browser_of(loop);
-  if (!browser->wants_batch && !browser->starter_count++) queue_starter(loop, browser);
+  bool was_wanted = browser->wants_batch;
   browser->wants_batch = true;
+  if (!was_wanted && !browser->starter_count++) queue_starter(loop, browser);
   return browser->starter_number;
 }
 

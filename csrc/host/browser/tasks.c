@@ -191,8 +191,14 @@ int lg_tasks_set_priority(lg_loop *loop, lg_job *const *handles, size_t count,
     browser_level level = level_of(priority) - is_yield;
     job->host_state =
         browser_level_bits(level) | (job->host_state & (HAS_LEEWAY | HAS_LIST | IS_POSTED));
-    if (job->host_state & HAS_LIST) continue; /* it still waits for its time */
-    lg_job_ready(loop, job, browser_list(loop, level), LG_QUEUE_TASK);
+    if (!(job->host_state & HAS_LIST)) {
+      lg_job_ready(loop, job, browser_list(loop, level), LG_QUEUE_TASK);
+    } else if (job->id != LG_NO_ID) { /* it still waits for its time */
+      lg_record(loop, (lg_event){.kind = LG_EVENT_REGROUPED,
+                                 .id = job->id,
+                                 .queue = LG_QUEUE_TASK,
+                                 .group = lg_browser_group_of(loop, job)});
+    }
   }
   status = sort_level(loop, level_of(priority));
   return status ? status : sort_level(loop, level_of(priority) - 1);

@@ -162,7 +162,9 @@ static void end_task(lg_loop *loop, browser_state *browser) {
   if (browser->to_repeat) lg_browser_repeat(loop);
   if (lg_has(loop, LG_LIST_HANDLED_LATE)) lg_browser_catch_up(loop);
   if (loop->serving_port) lg_browser_message_handled(loop->serving_port);
-  if (browser->in_input && browser->frames.stage) browser->frames.answers_input = true;
+  /* An input that was run out of turn, in the middle of a frame, waits for no other. */
+  bool awaits_frame = browser->frames.stage && browser->frames.stage != FRAME_RUNNING;
+  if (browser->in_input && awaits_frame) browser->frames.answers_input = true;
   browser->in_input = false;
   if (browser->idling) browser->idling = browser_wants_idle_period(loop);
   browser->nesting = 0;
@@ -281,7 +283,10 @@ static void finish(lg_loop *loop, lg_job *job, lg_result outcome) {
 }
 
 /* Code outside the loop is like a script: a checkpoint follows it. */
-static void resume(lg_loop *loop, bool touched) { browser_of(loop)->checkpoint_due |= touched; }
+static void resume(lg_loop *loop, bool touched) {
+  browser_of(loop)->checkpoint_due |= touched;
+  if (browser_has(loop, LIST_DUE)) lg_browser_want_batch(loop);
+}
 
 static void init(lg_loop *loop) {
   for (int i = 0; i < LIST_COUNT; i++) lg_list_init(browser_list(loop, i));

@@ -49,6 +49,7 @@ void lg_node_take(lg_loop *loop, lg_job *job, bool is_in_turn) {
   node_state *node = node_of(loop);
   lg_list_remove(&job->link);
   if (lg_job_is_timer(job)) lg_timer_count_hold(loop, job, false);
+  if (job->queue == LG_QUEUE_TIMER) job->host_state |= HAS_FIRED;
   if (job->role == LG_ROLE_INTERVAL) node->round_start_ns = lg_now_ns(loop);
   if (is_in_turn) return;
   if (job->queue == LG_QUEUE_TIMER) lg_node_leave_handle(node, job);

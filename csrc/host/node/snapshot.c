@@ -50,7 +50,8 @@ static int rank(lg_entries *entries, int64_t now_ns, int64_t pass_ms) {
     if (entry->queue == LG_QUEUE_CLOSE) entry->rank.place = ~entry->rank.place; /* newest first */
     if (entry->queue != LG_QUEUE_TIMER) continue;
     if (!lists && !(lists = calloc(entries->count, sizeof *lists))) return -ENOMEM;
-    if (heap.count && entry->rank.group == entry[-1].rank.group) {
+    if (heap.count && entry->rank.group == entry[-1].rank.group &&
+        entry->rank.list == entry[-1].rank.list) {
       lists[heap.count - 1].end++;
       continue;
     }
@@ -83,6 +84,18 @@ int lg_node_snapshot(lg_loop *loop, lg_entries *entries, int64_t now_ns) {
   return rank(entries, now_ns, node->pass_ms);
 }
 
+/* Such a list is for the one timer that the next event schedules. */
+static bool is_private_list(const lg_event *event) {
+  return event->kind == LG_EVENT_TIMER_LIST && event->reason;
+}
+
+static size_t slot_for(uint32_t delay_ms, const lg_event *events, const uint32_t *latest,
+                       size_t size) {
+  size_t slot = node_hash(delay_ms, size);
+  while (latest[slot] && events[latest[slot] - 1].group != delay_ms) slot = (slot + 1) % size;
+  return slot;
+}
+
 /* The notes are indices of events, plus one:
  *   a timer's SCHEDULED   the TIMER_LIST that last gave its list an expiry
  *   a TIMER_LIST          the next one for the same delay
@@ -98,8 +111,9 @@ int lg_node_annotate(const lg_event *events, uint32_t count, lg_event_index *ind
     if (event->kind == LG_EVENT_BEGIN) index[i].note = pass;
     bool is_timer = event->kind == LG_EVENT_SCHEDULED && event->queue == LG_QUEUE_TIMER;
     if (!is_timer && event->kind != LG_EVENT_TIMER_LIST) continue;
-    size_t slot = node_hash(event->group, size);
-    while (latest[slot] && events[latest[slot] - 1].group != event->group) slot = (slot + 1) % size;
+    if (is_timer && i && is_private_list(event - 1)) index[i].note = i;
+    if (index[i].note || is_private_list(event)) continue;
+    size_t slot = slot_for(event->group, events, latest, size);
     if (is_timer) {
       index[i].note = latest[slot];
     } else {
@@ -135,6 +149,10 @@ int lg_node_recall(const lg_replay *replay, uint32_t count, lg_entries *entries,
   /* Backwards, since a list's newest timer is the nearest to its latest expiry. */
   for (size_t i = entries->count, newest = SIZE_MAX; i--;) {
     if (items[i].queue != LG_QUEUE_TIMER) continue;
+    if (items[i].id && is_private_list(&replay->events[items[i].id - 1])) {
+      recall_list(replay, count, &items[i]);
+      continue;
+    }
     if (newest == SIZE_MAX || items[newest].rank.group != items[i].rank.group) {
       recall_list(replay, count, &items[newest = i]);
     }

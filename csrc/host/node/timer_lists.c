@@ -32,8 +32,10 @@ static void set_expiry(lg_loop *loop, node_timer_list *list, int64_t expiry_ms) 
   list->node.key = expiry_ms;
   list->node.id = node_of(loop)->timers.next_id++;
   if (!loop->recorder.on) return;
-  lg_record(loop,
-            (lg_event){.kind = LG_EVENT_TIMER_LIST, .group = list->delay_ms, .detail = expiry_ms});
+  lg_record(loop, (lg_event){.kind = LG_EVENT_TIMER_LIST,
+                             .group = list->delay_ms,
+                             .detail = expiry_ms,
+                             .reason = list->is_private});
 }
 
 node_timer_list *lg_node_find_list(const node_timer_lists *lists, uint32_t delay_ms) {
@@ -43,14 +45,14 @@ node_timer_list *lg_node_find_list(const node_timer_lists *lists, uint32_t delay
   return list;
 }
 
-node_timer_list *lg_node_add_private_list(lg_loop *loop, uint32_t delay_ms, int64_t expiry_ms) {
+static node_timer_list *add(lg_loop *loop, uint32_t delay_ms, int64_t expiry_ms, bool is_private) {
   node_timer_lists *lists = &node_of(loop)->timers;
   if (!reserve_bucket(lists)) return NULL;
   node_timer_list *list = lg_slab_take(&lists->memory, sizeof *list);
   if (!list) return NULL;
   lg_list_init(&list->timers);
   list->delay_ms = delay_ms;
-  list->is_private = true;
+  list->is_private = is_private;
   set_expiry(loop, list, expiry_ms);
   if (lg_heap_insert(&lists->heap, &list->node)) {
     lg_slab_give(&lists->memory, list);
@@ -59,11 +61,13 @@ node_timer_list *lg_node_add_private_list(lg_loop *loop, uint32_t delay_ms, int6
   return list;
 }
 
+node_timer_list *lg_node_add_private_list(lg_loop *loop, uint32_t delay_ms, int64_t expiry_ms) {
+  return add(loop, delay_ms, expiry_ms, true);
+}
+
 node_timer_list *lg_node_add_list(lg_loop *loop, uint32_t delay_ms, int64_t expiry_ms) {
-  node_timer_list *list = lg_node_add_private_list(loop, delay_ms, expiry_ms);
-  if (!list) return NULL;
-  list->is_private = false;
-  add_to_bucket(&node_of(loop)->timers, list);
+  node_timer_list *list = add(loop, delay_ms, expiry_ms, false);
+  if (list) add_to_bucket(&node_of(loop)->timers, list);
   return list;
 }
 
