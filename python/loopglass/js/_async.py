@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import json
+from itertools import takewhile
 
 from tree_sitter import Node
 
-from ._edits import end_of, field, parts, text_of, token
+from ._edits import bound_names, descendants, end_of, field, parts, text_of, token, unescaped
 from ._rewriting import Rewriting, Scope
 from ._syntax import is_strict, uses, with_labels
 
 DECLARATIONS = ("function_declaration", "generator_function_declaration")
 _YIELD = 1  # See runtime/generators.js.
 _HOME = "__proto__:$lg.home(k=>super[k],(k,v)=>super[k]=v),"
+_ASSIGNED_FIELD = {
+    "assignment_expression": "left",
+    "augmented_assignment_expression": "left",
+    "for_in_statement": "left",
+    "update_expression": "argument",
+}
 _OPEN_RESOURCES = "const $lgResources=$lg.resources();try{"
 _CLOSE_RESOURCES = (
     "}catch($lgError){$lgResources.fail($lgError)}finally{yield*$lgResources.dispose()}"
@@ -46,9 +53,15 @@ def function(rewriting: Rewriting, node: Node, scope: Scope) -> None:
     else:  # A private method can't be replaced, so it makes its shell for each call.
         edits.replace_span(keyword.start_byte, field(node, "name").start_byte, "")
         before, after = _body_as_method(rewriting, node)
-        head = f"(){{return $lg.apply({_wrapper_of(node)}({before}"
+        counted = takewhile(_counts_in_length, parts(field(node, "parameters")))
+        names = ",".join(f"$lg{number}" for number, _ in enumerate(counted))
+        head = f"({names}){{return $lg.apply({_wrapper_of(node)}({before}"
         edits.open_at(field(node, "parameters").start_byte, head)
         edits.close_at(end_of(node), f"{after}),this,arguments){rewriting.origin(node)}}}")
+
+
+def _counts_in_length(parameter: Node) -> bool:
+    return parameter.type not in ("assignment_pattern", "rest_pattern")
 
 
 def _body_as_method(rewriting: Rewriting, node: Node) -> tuple[str, str]:
@@ -69,9 +82,9 @@ def _expression(rewriting: Rewriting, node: Node, scope: Scope) -> None:
     before, after = f"{_wrapper_of(node)}({before}", f"{after})"
     if is_arrow:
         edits.replace_span(end_of(parameters), field(node, "body").start_byte, "")
-        if not scope.borrows and uses(node, "arguments", "new.target"):
+        if not scope.borrows and uses(node, "arguments", "target"):
             lent = "typeof arguments=='undefined'?void 0:arguments"
-            lent += ",new.target" if uses(node, "new.target") else ""
+            lent += ",new.target" if uses(node, "target") else ""
             before, after = f"(($lgArguments,$lgTarget)=>{before}", f"{after})({lent})"
     elif name := node.child_by_field_name("name"):
         before, after = _bound_to_itself(rewriting, node, name, before, after)
@@ -86,12 +99,21 @@ def _bound_to_itself(
 ) -> tuple[str, str]:
     """A function expression knows itself by its name, which can't be assigned."""
     name = rewriting.edits.original(name_node)
-    body = field(node, "body")
-    if rewriting.source.kind != "module" and f"{name} =" in text_of(body) and not is_strict(node):
+    if rewriting.source.kind != "module" and _may_assign(node, name_node) and not is_strict(node):
         # Only `with` has a binding that sloppy code may assign to in vain.
         binding = f"with({{__proto__:null,get {name}(){{return $lgSelf}}}})"
         return f"($lgSelf=>{{{binding}return $lgSelf={before}", f"{after}}})()"
     return f"(()=>{{const {name}={before}", f"{after};return {name}}})()"
+
+
+def _may_assign(function: Node, name: Node) -> bool:
+    targets = (
+        field(node, _ASSIGNED_FIELD[node.type])
+        for node in descendants(function)
+        if node.type in _ASSIGNED_FIELD
+    )
+    assigned = (one for target in targets for one in bound_names(target))
+    return unescaped(text_of(name)) in map(unescaped, assigned)
 
 
 def hoisted(rewriting: Rewriting, statements: list[Node]) -> str:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
 # At one position, what ends there closes before what starts there opens.
 _CLOSE, _OPEN, _REPLACE = range(3)
+_ESCAPE = re.compile(r"\\u(?:([0-9a-fA-F]{4})|\{0*([0-9a-fA-F]{1,5})\})")
 _BOUND_FIELD = {
     "variable_declarator": "name",
     "pair_pattern": "value",
@@ -64,6 +66,11 @@ def end_of(node: Node) -> int:
 
 def text_of(node: Node) -> str:
     return (node.text or b"").decode()
+
+
+def unescaped(name: str) -> str:
+    """A name may spell a letter as in a string."""
+    return _ESCAPE.sub(lambda match: chr(int(match[1] or match[2], 16)), name)
 
 
 def field(node: Node, name: str) -> Node:

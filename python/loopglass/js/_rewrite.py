@@ -165,7 +165,10 @@ def _count_locally(rewriting: Rewriting, loop: Node, body: Node, scope: Scope) -
 
 
 def _class_field(rewriting: Rewriting, node: Node, parent: Node, scope: Scope) -> Scope:
-    rewriting.edits.close_at(end_of(node), ";")  # The next member may lose its leading `async`.
+    # The next member may lose its leading `async`. But the parser takes a modifier at the end of
+    # a line for a field.
+    if node.text not in (b"static", b"get", b"set", b"static get", b"static set"):
+        rewriting.edits.close_at(end_of(node), ";")
     return Scope()
 
 

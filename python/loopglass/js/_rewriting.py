@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from ..trace.gists import clipped
-from ._edits import Edits, end_of, field, parts
+from ._edits import Edits, end_of, field, parts, unescaped
 from ._esm import Declarations
 from ._source import Source
 from ._syntax import parse
@@ -96,7 +96,7 @@ class Rewriting:
             is_default = function.parent and function.parent.type == "export_statement"
             return "default" if is_default else ""
         text = self.edits.original(name)
-        return text[1:-1] if name.type == "string" else text
+        return unescaped(text[1:-1] if name.type == "string" else text)
 
     def nameless_label(self, function: Node) -> str:
         """For a site. The gist is what the function is assigned to, or else its first statement."""

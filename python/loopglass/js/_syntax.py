@@ -21,14 +21,19 @@ OWN_THIS = frozenset(
         "method_definition",
     }
 )
-# The parser is shown other text of the same length in place of what it would misread:
+# The parser implies no semicolon across a space that isn't ASCII.
+_WIDE_SPACE = re.compile(
+    rb"\xc2\xa0|\xe1\x9a\x80|\xe2\x80[\x80-\x8a\xaf]|\xe2\x81\x9f|\xe3\x80\x80|\xef\xbb\xbf"
+)
+# It is shown other text of the same length in place of what it would misread:
 _MISREAD = re.compile(
     rb"""(?<![\w$\x80-\xff])(?:
-      (?P<kept>for\s+await)
-    | (?P<using>await[ \t]+using(?=[ \t]+(?!in\b|instanceof\b)[\w$\x80-\xff\\])
+      (?P<kept>for(?:\s|/\*(?:[^*]|\*(?!/))*\*/|//.*\n)+await)
+    | (?P<using>await%(gap)susing(?=%(gap)s(?!in\b|instanceof\b)[\w$\x80-\xff\\])
         | (?<=\()using(?=[ \t]+[\w$]+\s*=))
     | (?P<await>await)(?![\w$\x80-\xff])
-    ) | (?P<escape>\\(?:u(?![0-9a-fA-F]{4}|\{[0-9a-fA-F]+\})|x(?![0-9a-fA-F]{2})))""",
+    ) | (?P<escape>\\(?:u(?![0-9a-fA-F]{4}|\{[0-9a-fA-F]+\})|x(?![0-9a-fA-F]{2})))"""
+    % {b"gap": rb"(?:[ \t]|/\*(?:[^*\n]|\*(?!/))*\*/)+"},
     re.VERBOSE,
 )
 _STAND_INS = {
@@ -36,27 +41,40 @@ _STAND_INS = {
     "await": b"void",  # It reads `await (x).y` as a call. `void` binds alike, and is never a name.
     "escape": rb"\n",  # A tagged template may have broken escapes, as in String.raw`C:\users`.
 }
-_LONE_EXPORT = re.compile(rb"export((?:[ \t\r]*(?://.*)?\n)+)")
+_LONE_KEYWORD = re.compile(rb"(export|let)((?:[ \t\r]*(?:/\*.*?\*/[ \t]*)?(?://.*)?\n)+)")
 _BRACKET_AFTER_BRACE = re.compile(rb"}[ \t]*(?://.*)?\n(?:\s|//.*\n)*[(\[`]")
 
 
 def _tree_of(code: bytes, *kept: str) -> Node:
-    def stand_in(match: re.Match[bytes]) -> bytes:
-        kind = match.lastgroup or ""
-        return match[0] if kind in kept else _STAND_INS[kind].ljust(len(match[0]))
+    code = _WIDE_SPACE.sub(lambda match: b" " * len(match[0]), code)
+    matches = [match for match in _MISREAD.finditer(code) if match.lastgroup not in kept]
 
-    return Parser(_LANGUAGE).parse(_MISREAD.sub(stand_in, code)).root_node
+    def parsed(replaced: list[re.Match[bytes]]) -> Node:
+        shown = bytearray(code)
+        for match in replaced:
+            shown[slice(*match.span())] = _STAND_INS[match.lastgroup or ""].ljust(len(match[0]))
+        return Parser(_LANGUAGE).parse(bytes(shown)).root_node
+
+    def is_a_name(match: re.Match[bytes]) -> bool:
+        word = root.descendant_for_byte_range(match.start(), match.start() + 1)
+        return bool(word and word.type.endswith("identifier"))
+
+    root = parsed(matches)
+    keywords = [match for match in matches if not is_a_name(match)]  # as opposed to `a.await`
+    return root if len(keywords) == len(matches) else parsed(keywords)
 
 
-def _with_exports_joined(code: bytes, root: Node) -> bytes:
-    """The grammar takes an `export` that ends its line for a variable, so that word moves down."""
+def _with_keywords_joined(code: bytes, root: Node) -> bytes:
+    """The grammar takes an `export` or `let` that ends its line for a name, so it moves down."""
 
     def joined(match: re.Match[bytes]) -> bytes:
-        word = root.descendant_for_byte_range(match.start(), match.start(1))
-        is_keyword = word and word.type in ("identifier", "export") and word.text == b"export"
-        return match[1] + b"export " if is_keyword else match[0]
+        word = root.descendant_for_byte_range(*match.span(1))
+        if not word or word.text != match[1] or word.type not in ("identifier", "export"):
+            return match[0]
+        is_used = word.parent and word.parent.type not in ("expression_statement", "ERROR")
+        return match[0] if match[1] == b"let" and is_used else match[2] + match[1] + b" "
 
-    return _LONE_EXPORT.sub(joined, code)
+    return _LONE_KEYWORD.sub(joined, code)
 
 
 @lru_cache(maxsize=8)
@@ -65,7 +83,7 @@ def parse(code: bytes) -> tuple[bytes, Node]:
     root = _tree_of(code, "kept")
     if root.has_error and not (plain := _tree_of(code, "kept", "await")).has_error:
         root = plain  # Outside async code, `await` can be a name.
-    if (joined := _with_exports_joined(code, root)) != code:
+    if (joined := _with_keywords_joined(code, root)) != code:
         return parse(joined)
     cuts = [0]
     for match in _BRACKET_AFTER_BRACE.finditer(code):
@@ -91,7 +109,7 @@ def is_strict(node: Node) -> bool:
     """Whether a class or a directive around the node makes it strict."""
     above = node.parent
     while above:
-        if above.type == "class_body":
+        if above.type in ("class", "class_declaration"):
             return True
         if above.type in ("program", "statement_block"):
             leading = directives(parts(above))
@@ -108,10 +126,16 @@ def with_labels(statement: Node) -> Node:
     return statement
 
 
+def _is_mention(node: Node) -> bool:
+    if node.type == "target":
+        return node.parent is not None and node.parent.type == "meta_property"
+    return node.type in ("this", "super", "identifier", "shorthand_property_identifier")
+
+
 def uses(function: Node, *words: str) -> bool:
-    """Whether a function, or an arrow inside it, mentions one of these names."""
+    """Whether a function, or an arrow inside it, mentions a name. "target" is `new.target`."""
     text = text_of(function)
     return any(word in text for word in words) and any(
-        node.type in ("this", "super", "identifier", "meta_property") and text_of(node) in words
+        _is_mention(node) and text_of(node) in words
         for node in descendants(function, skip=OWN_THIS | {"class_body"})
     )

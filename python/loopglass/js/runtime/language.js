@@ -60,7 +60,8 @@ function replaceConstructor(prototype, keywords) {
 // Everything through which the engine would compile code, or queue a job, behind the loop's back.
 function closeSideDoors() {
   // The variable `eval` stays the engine's, for direct calls. The rewrite sends other uses here.
-  define(globalThis, "eval", (code) => engineEval(dynamic().rewritten(code)));
+  const named = { eval: (code) => engineEval(dynamic().rewritten(code)) };
+  define(globalThis, "eval", named.eval);
   define(globalThis, "Function", replaceConstructor(FunctionPrototype, "function"));
   replaceConstructor(GeneratorFunctionPrototype, "function*");
   replaceConstructor(AsyncFunctionPrototype, "async function");
