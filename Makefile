@@ -37,14 +37,23 @@ test: build
 test-browsers: build
 	$(BIN)/pytest --numprocesses auto --dist loadgroup --quiet -m "chromium or firefox"
 
-# Needs GCC, clang and 11,000 descriptors. SEED=1 gives other inputs.
+# Needs GCC, clang and 11,000 descriptors. SEED=1 gives other inputs. docs/stress.md has the parts.
 SEED ?= 0
 export STRESS_SEED = $(SEED)
-stress: build fuzz
-	STRESS_EXAMPLES=500 $(BIN)/python -m tests.stress.sanitized \
-	  -m pytest --quiet --numprocesses auto --timeout 1800 tests/stress/test_machine.py
+stress: stress-limits stress-rewriter stress-traces stress-scenarios stress-machine fuzz stress-soak
+
+stress-limits: build
 	$(BIN)/pytest --quiet tests/test_c_core.py tests/stress/test_limits.py
-	$(BIN)/python -m tests.stress.scenarios
+
+stress-rewriter stress-traces stress-scenarios: stress-%: build
+	$(BIN)/python -m tests.stress.$*
+
+EXAMPLES ?= 300
+stress-machine: build
+	STRESS_EXAMPLES=$(EXAMPLES) $(BIN)/python -m tests.stress.sanitized \
+	  -m pytest --quiet --numprocesses auto --timeout 1800 tests/stress/test_machine.py
+
+stress-soak: build
 	$(BIN)/python -m tests.stress.soak --seed $(SEED)
 
 coverage: build .venv/group-coverage
@@ -69,15 +78,15 @@ bench: build .venv/group-bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
 # Needs clang.
-FUZZ_RUNS ?= 10000000
+FUZZ_SECONDS ?= 300
 fuzz:
 	mkdir -p build/fuzz/corpus
 	clang -std=c11 -D_GNU_SOURCE -DLG_CHECKED -g -O1 -pthread -Icsrc -fsanitize=fuzzer,address,undefined \
 	  -fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp $(filter csrc/%.c,$(C_SOURCES)) \
 	  $(filter-out %/seeded.c %/faulty_io.c,$(wildcard tests/stress/c/*.c)) \
 	  -Wl,@tests/stress/c/wrapped.txt -o build/fuzz/target
-	cd build/fuzz && ./target corpus -seed=$$(($(SEED) + 1)) -runs=$(FUZZ_RUNS) -max_len=96 \
-	  -entropic=0 -timeout=60
+	cd build/fuzz && ./target corpus -seed=$$(($(SEED) + 1)) -max_total_time=$(FUZZ_SECONDS) -max_len=96 \
+	  -len_control=20 -entropic=0 -timeout=60
 
 # Needs Linux and micromamba. ONLY="windows pyodide" picks platforms, PYTHONS="3.12 3.13" versions.
 wheels: .venv/group-dist

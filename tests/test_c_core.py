@@ -50,8 +50,10 @@ def run_with_faults(names, arguments, core_objects, folder):
 
 @needs_wrap
 def test_random_programs_and_each_of_their_allocations_failing(core_objects, tmp_path):
-    names = ["seeded", "program", "values", "calls", "host_calls", "io_calls", "recordings"]
-    run_with_faults(names, ["1", "12000", "220"], core_objects, tmp_path)
+    calls = ["calls", "host_calls", "io_calls", "variant_calls"]
+    names = ["seeded", "program", "values", "recordings", *calls]
+    # Seed 103382 runs an input out of turn in the middle of a frame, which few programs do.
+    run_with_faults(names, ["100000", "12000", "220"], core_objects, tmp_path)
 
 
 @needs_wrap

@@ -4,6 +4,7 @@ import gc
 from contextlib import suppress
 from types import SimpleNamespace
 
+import loopglass as lg
 from tests.stress.world import Boom, act
 
 DELAYS = [0, 0, 1, 1, 2, 3.5]
@@ -37,6 +38,26 @@ def look(world, chance):
 @act()
 def block(world, chance):
     world.loop.block(chance.choice([0, 0.1, 1.1]))
+
+
+@act()
+def print_a_line(world, chance):
+    print(end=chance.choice(["", "x", "x\n"]))
+
+
+@act()
+def step_out_of_turn(world, chance):
+    entries = [entry for queue in world.loop.queues().values() for entry in queue]
+    if entries and "step_out_of_turn" in world.favourites:
+        world.is_steered = True
+        with suppress(lg.PolicyError):  # It is not ready.
+            world.loop.step(chance.choice(entries))
+
+
+@act()
+def at(world, chance):
+    loop = world.loop
+    world.schedule(lambda callback: loop.at(loop.now + chance.choice(DELAYS), callback), chance)
 
 
 @act()
@@ -191,7 +212,7 @@ def use_port(world, chance):
         lambda: setattr(end, "onmessage", chance.choice([None, world.callback(chance, False)])),
         end.close,
     ]
-    if world.loop.host == "node":
+    if world.loop.traits.has_ticks:
         calls += [end.unref, end.ref, lambda: end.on("close", world.callback(chance))]
     chance.choice(calls)()
 

@@ -15,7 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import loopglass as lg
-from tests.stress import usage
+from loopglass.binding.hosts import ENGINES
+from tests.stress import asyncio_scenarios, usage
 
 SEED = int(os.environ.get("STRESS_SEED", "0"))
 SOURCE = Path(__file__).read_bytes()
@@ -58,7 +59,7 @@ def many_loops(backend, count):
 
     def churn(loops):
         for number in range(loops):
-            with lg.Loop(["node", "browser"][number % 2], backend=backend) as loop:
+            with lg.Loop(ENGINES[number % 4], backend=backend) as loop:
                 loop.sleep(1000).then(print)
                 loop.queue_microtask(int)
                 loop.step()
@@ -155,10 +156,14 @@ def leave(backend, number):
     loop.advance(ms)
 
 
-def exits(backend, count):
+def exits(backend, count, way="leave"):
     for number in range(count):
-        ended = in_a_process("leave", backend, number)
+        ended = in_a_process(way, backend, number)
         assert (ended.returncode, ended.stderr) == (0, ""), (number, ended)
+
+
+def asyncio_exits(backend, count):
+    exits(backend, count, "asyncio_leave")
 
 
 def endless_microtasks(loop):
@@ -202,7 +207,7 @@ def ctrl_c(backend, count):
     for name, occupy in chance.choices(list(OCCUPATIONS.items()), k=count):  # noqa: B007
         before, due = usage.descriptors(), None
         try:
-            lg.run(main, host=chance.choice(["node", "browser"]), backend=backend)
+            lg.run(main, host=chance.choice(ENGINES), backend=backend)
         except KeyboardInterrupt:
             delays_ms.append(((time.monotonic() - due) * 1000, name))
         assert usage.descriptors() == before, name
@@ -218,6 +223,11 @@ FULL_SIZES = {
     "forks": 50,
     "exits": 30,
     "ctrl_c": 1000,
+    "asyncio_many_loops": 20_000,
+    "asyncio_on_threads": 200,
+    "asyncio_forks": 50,
+    "asyncio_exits": 30,
+    "asyncio_ctrl_c": 1000,
 }
 
 
@@ -230,7 +240,8 @@ def in_a_process(name, backend, count):
 def main():
     if sys.argv[1:]:
         name, backend, count = sys.argv[1:]
-        print(globals()[name](backend, int(count)) or "passed")
+        scenario = globals().get(name) or getattr(asyncio_scenarios, name.removeprefix("asyncio_"))
+        print(scenario(backend, int(count)) or "passed")
         return
     for name, count in FULL_SIZES.items():
         for backend in ("io_uring", "epoll", "poll"):

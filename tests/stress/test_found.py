@@ -6,6 +6,7 @@ import weakref
 import pytest
 
 import loopglass as lg
+from tests.stress import rewriter
 
 
 @pytest.mark.parametrize("host", ["node", "browser"])
@@ -25,8 +26,9 @@ def test_a_finalizer_may_use_a_port_of_its_own_garbage_cycle(host):
     assert heard == ["bye"]
 
 
-def test_simulated_pool_work_does_not_keep_a_dropped_loop():
-    loop = lg.Loop(clock="virtual")
+@pytest.mark.parametrize("options", [{"clock": "virtual"}, {"pool_policy": min}])
+def test_pool_work_that_waits_for_a_run_does_not_keep_a_dropped_loop(options):
+    loop = lg.Loop(**options)
     loop.queue_work(loop.block, 1)
     gone = weakref.ref(loop)
     del loop
@@ -93,3 +95,59 @@ def test_a_pages_timers_that_are_due_together_run_in_the_order_set():
         loop.set_timeout(print, 3, "third")
 
     assert lg.simulate(main, host="browser", until=3).output == ["first", "second", "third"]
+
+
+def test_a_timer_that_a_policy_passed_over_has_not_fired_on_node10():
+    def main(loop):
+        passed_over = loop.set_timeout(print, 1, "passed over")
+        loop.set_timeout(passed_over.unref, 1)
+        loop.set_timeout(int, 5)
+
+    trace = lg.simulate(main, host="node10", policy=lambda ready: ready[-1])
+    assert trace.output == ["passed over"]
+
+
+def test_a_replay_knows_which_timers_have_a_handle_of_their_own_on_node10():
+    def main(loop):
+        loop.set_timeout(int, 1, label="a")
+        loop.set_timeout(int, 1, label="b").unref()
+        loop.set_timeout(int, 1, label="c")
+        loop.set_timeout(int, 5, label="d")
+
+    trace = lg.simulate(main, host="node10")
+    assert [entry.label for entry in trace.queues_after(0)["waiting"]] == trace.order[1:]
+    assert trace.order[1:] == list("acbd")
+
+
+def test_a_replay_knows_the_new_priority_of_a_delayed_task():
+    source = """
+    const controller = new TaskController();
+    scheduler.postTask(function lowered() {}, { signal: controller.signal, delay: 1 });
+    scheduler.postTask(function kept() {}, { delay: 1 });
+    controller.setPriority("background");
+    loopglass.block(5)"""
+    trace = lg.simulate(lg.js.program(source), host="browser")
+    assert [entry.label for entry in trace.queues_after(0)["task"]] == ["kept", "lowered"]
+    assert [label for label in trace.order if label in ("kept", "lowered")] == ["kept", "lowered"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "use(() => { (4)\u00a0})",
+        "use({ await() {}, p: box.await = async () => {} })",
+        "use(async () => { await /**/ using x = resource() })",
+        "use(async () => { for /**/ await (a of [1]) log(a) })",
+        "use(() => eval)",
+        "use(class { static\nq })",
+        "use(function () { use(async () => ({ arguments })) })",
+        "use(function () { use(async () => new . target) })",
+        "use(class { async #m(x, y, z = 1) {} q() { log(this.#m) } })",
+        "use(async function \\u0061() {})",
+        "use(async function a() { a++; a ||= 1; [a] = [2]; return a })",
+        "use(() => { let\nx = 1; return x })",
+    ],
+)
+def test_the_rewrite_keeps_the_meaning(source):
+    found = rewriter.on_loopglass(source, "commonjs", rewriter.RECORDINGS[-1])
+    assert found == rewriter.on_quickjs(source, "commonjs") != rewriter.REFUSED

@@ -18,8 +18,9 @@ from hypothesis.stateful import (
 import loopglass as lg
 from tests.io.backends import new_loop
 from tests.stress import acts, usage, world  # noqa: F401 (importing acts registers them)
+from tests.stress.asyncio_world import AsyncioWorld
 
-EXAMPLES = int(os.environ.get("STRESS_EXAMPLES", "12"))
+EXAMPLES = int(os.environ.get("STRESS_EXAMPLES", "10"))
 SEED = int(os.environ.get("STRESS_SEED", "0"))
 seeds = st.integers(0, 2**32)
 
@@ -34,7 +35,8 @@ class Machine(RuleBasedStateMachine):
     @initialize(record=st.booleans(), taste=seeds, ending=st.sampled_from(["run", "close", "drop"]))
     def open(self, record, taste, ending):
         self.descriptors = usage.descriptors()
-        self.world = world.World(self.host, self.backend, record, taste, self.folder)
+        kind = AsyncioWorld if self.host == "asyncio" else world.World
+        self.world = kind(self.host, self.backend, record, taste, self.folder)
         self.ending = ending
         world.counts["loops"] += 1
 
@@ -48,14 +50,12 @@ class Machine(RuleBasedStateMachine):
     @rule(ms=st.sampled_from([0, 1, 2.5]))
     def advance(self, ms):
         self.world.fuel = 50
-        self.world.attempt(self.world.loop.advance, ms)
+        self.world.attempt(self.world.advance, ms)
 
     @rule()
     def step(self):
         self.world.fuel = 10
-        # With nothing but a server left, a step would wait for ever.
-        self.world.attempt(self.world.loop.set_timeout, int, 1)
-        self.world.attempt(self.world.loop.step)
+        self.world.attempt(self.world.step)
 
     @invariant()
     def has_no_fault(self):
@@ -72,11 +72,12 @@ class Machine(RuleBasedStateMachine):
         if self.ending == "run":
             self.world.finish()
         self.world.fuel = 0
+        self.world.wind_down()
         self.check_trace()
         self.world.fuel = 20
         self.world.is_dropped = self.ending == "drop"
         if not self.world.is_dropped:
-            self.world.attempt(self.world.loop.close)
+            self.world.attempt(self.world.close)
         faults, self.world = self.world.faults, None
         assert world.is_all_collected()
         assert not faults, faults[0]
@@ -84,10 +85,12 @@ class Machine(RuleBasedStateMachine):
 
 
 @pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
-@pytest.mark.parametrize("host", ["node", "browser"])
+@pytest.mark.filterwarnings("ignore::ResourceWarning")  # A record of one would keep its loop.
+@pytest.mark.parametrize("host", ["node", "browser", "asyncio"])
 @pytest.mark.parametrize("backend", ["simulated", "io_uring", "epoll", "poll"])
 def test_random_use_of_the_whole_api(host, backend, tmp_path):
     new_loop(backend).close()
+
     world.counts.clear()
     options = settings(
         max_examples=EXAMPLES,

@@ -1,9 +1,9 @@
-"""A small slice of the soak and of each scenario. `make stress` runs them at full size."""
+"""A small slice of the soak, the fuzzers and each scenario. `make stress` runs them whole."""
 
 import pytest
 
 from tests.io.backends import new_loop
-from tests.stress import scenarios, soak
+from tests.stress import rewriter, scenarios, soak, traces
 
 SIZES = {
     "many_loops": 500,
@@ -13,6 +13,7 @@ SIZES = {
     "exits": 3,
     "ctrl_c": 40,
 }
+ASYNCIO_SIZES = {"many_loops": 200, "on_threads": 8, "forks": 2, "exits": 2, "ctrl_c": 20}
 
 
 @pytest.fixture(params=["io_uring", "epoll"])
@@ -21,10 +22,26 @@ def backend(request):
     return request.param
 
 
-@pytest.mark.parametrize("name", scenarios.FULL_SIZES)
+@pytest.mark.parametrize("name", SIZES)
 def test_scenario(name, backend):
     ended = scenarios.in_a_process(name, backend, SIZES[name])
     assert ended.returncode == 0, ended.stderr
+
+
+@pytest.mark.parametrize("name", ASYNCIO_SIZES)
+def test_scenario_on_asyncio(name):
+    ended = scenarios.in_a_process(f"asyncio_{name}", "auto", ASYNCIO_SIZES[name])
+    assert ended.returncode == 0, ended.stderr
+
+
+def test_a_rewritten_program_does_what_it_does_on_plain_quickjs():
+    assert [fault for seed in range(27) if (fault := rewriter.fault_of(seed))] == []
+    assert rewriter.counts["run"] > 18
+
+
+def test_a_damaged_trace_is_refused_or_can_be_viewed():
+    assert [fault for seed in range(72) if (fault := traces.fault_of(seed))] == []
+    assert min(traces.counts["refused"], traces.counts["opened"]) > 15
 
 
 def test_soak(backend):

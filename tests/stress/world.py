@@ -10,8 +10,20 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 
 import loopglass as lg
+from loopglass.binding import lib
 
-ACTS = {"node": {}, "browser": {}}
+ACTS = {"node": {}, "browser": {}, "asyncio": {}}
+ENGINES = {"node": ["node", "node10"], "browser": ["browser", "firefox"]}
+ODD_RULES = {
+    "drain": ["batch", "callback"],
+    "microtask_budget": [1, 3],
+    "await_ticks": [1, 3],
+    "least_delay": [0, 2],
+    "timer_resolution": [2],
+    "clamp_after": [0, 6],
+    "task_order": [["message", "timer"], ["network"]],
+    "timer_batch": [None, 1],
+}
 counts = Counter()
 
 
@@ -19,7 +31,7 @@ def act(host=None):
     """Registers fn(world, chance) as something that a program may do."""
 
     def register(fn):
-        for name in [host] if host else ACTS:
+        for name in [host] if host else ENGINES:
             ACTS[name][fn.__name__] = fn
         return fn
 
@@ -52,7 +64,8 @@ class Callback:
         world.now = world.loop.now
         if self.queue:
             world.expect(not world.loop.closed, "a callback ran after close()")
-            world.expect(self.number > world.last[self.queue], f"{self.queue} ran out of order")
+            is_in_order = self.number > world.last[self.queue] or world.is_steered
+            world.expect(is_in_order, f"{self.queue} ran out of order")
             world.last[self.queue] = self.number
         for _ in range(chance.randrange(4)):
             world.do_any(chance)
@@ -66,11 +79,19 @@ class Callback:
             self.world.do_any(self.chance)
 
 
+def some_rules(host, chance):
+    rules = lg.Rules(chance.choice(ENGINES[host]))
+    for name in chance.sample(sorted(rules.values), chance.choice([0, 0, 1, 4])):
+        value = chance.choice(ODD_RULES.get(name, [0, 4] if name == "clamp" else [False, True]))
+        rules = lg.Rules(rules, **{name: value})
+    return rules
+
+
 class World:
     def __init__(self, host, backend, record, seed, folder):
-        clock = "virtual" if backend == "simulated" else "real"
-        options = {} if clock == "virtual" else {"backend": backend}
-        self.loop = lg.Loop(host, clock, record, stack=record and seed % 2 == 0, **options)
+        self.faults = []
+        self.is_steered = False  # something other than the host has chosen a step
+        self.loop = self.open(host, backend, record, random.Random(seed))
         self.folder = folder
         self.thread = threading.get_ident()
         self.acts = ACTS[host]
@@ -79,9 +100,37 @@ class World:
         self.things = defaultdict(list)
         self.owed = set()  # the callbacks that have to run before the loop may end
         self.last = Counter()
-        self.faults = []
         self.is_dropped = False
         self.fuel = self.made = self.now = 0
+
+    def open(self, host, backend, record, chance):
+        clock = "virtual" if backend == "simulated" else "real"
+        options = {} if clock == "virtual" else {"backend": backend}
+        for name in ("policy", "pool_policy"):
+            if chance.random() < 0.25:
+                options[name] = random.Random(chance.random()).choice
+        self.is_steered = "policy" in options
+        stack = record and chance.random() < 0.5
+        loop = lg.Loop(some_rules(host, chance), clock, record, stack=stack, **options)
+        if chance.random() < 0.5:  # as for a JavaScript program
+            lib.lg_loop_set_costs(loop.core, lib.LG_COSTS_USUAL)
+        return loop
+
+    def advance(self, ms):
+        self.loop.advance(ms)
+
+    def step(self):
+        self.loop.set_timeout(int, 1)  # With nothing but a server left, a step would wait for ever.
+        self.loop.step()
+
+    def wind_down(self):
+        """Whatever has to come before closing or dropping the loop."""
+
+    def close(self):
+        self.loop.close()
+
+    def is_refusal(self, error):
+        return isinstance(error, lg.LoopError) and (self.loop.closed or "running" in str(error))
 
     def expect(self, condition, fault):
         """Faults are collected, because a promise would swallow an assertion."""
@@ -132,12 +181,9 @@ class World:
         except (ConnectionError, FileNotFoundError):
             pass
         except Exception as error:
-            is_refusal = isinstance(error, lg.LoopError) and (
-                self.loop.closed or "running" in str(error)
-            )
             # Python closes a dropped loop's coroutines, even if a finalizer then runs that loop.
             was_closed = self.is_dropped and "coroutine" in str(error)
-            is_known = is_refusal or was_closed or "with itself" in str(error)
+            is_known = self.is_refusal(error) or was_closed or "with itself" in str(error)
             self.expect(is_known, traceback.format_exc())
         else:
             return True
@@ -152,7 +198,7 @@ class World:
         for _ in range(2000):
             if self.loop.closed or not self.owed:
                 return
-            self.attempt(self.loop.advance, 5)
+            self.attempt(self.advance, 5)
         self.expect(False, f"callbacks never ran: {self.owed}")
 
 
@@ -160,7 +206,9 @@ def is_all_collected():
     """Weak references would not tell: they die even if a finalizer then revives the object."""
     for _ in range(25):  # each round's finalizers may make more garbage
         gc.collect()
-        if not any(type(thing) in (World, Callback, lg.Loop) for thing in gc.get_objects()):
+        if not any(
+            issubclass(type(thing), World | Callback | lg.Loop) for thing in gc.get_objects()
+        ):
             return True
         time.sleep(0.01)  # work that was left running on the pool
     return False

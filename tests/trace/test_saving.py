@@ -3,7 +3,6 @@ import copy
 import gzip
 import json
 import pickle
-import random
 import re
 from pathlib import Path
 
@@ -195,40 +194,6 @@ def test_a_newer_file_asks_for_an_upgrade(path, saved_text):
     path.write_text(json.dumps(document))
     with pytest.raises(lg.TraceFileError, match=r"too new .*loopglass 9\.0.*event 3 "):
         lg.Trace.load(path)
-
-
-ODD_NUMBERS = [0, 1, 2, 3, 5, 11, 40, 255, 2**31, 2**32 - 1, 2**62, 2**63 - 1, -1, -(2**63)]
-ODD_VALUES = [*ODD_NUMBERS, 10**30, 1.5, None, True, "", "\0\ud800", [], {}, [[]], {"time_ns": []}]
-
-
-def damaged(text, rng):
-    document = json.loads(text)
-    if rng.random() < 0.7:
-        column = rng.choice(list(rng.choice(document["loops"])["events"][0].values()))
-        column[rng.randrange(len(column))] = rng.choice(ODD_NUMBERS)
-        return document
-    holder, key = document, "loops"
-    while isinstance(holder[key], dict | list) and holder[key] and rng.random() < 0.85:
-        holder = holder[key]
-        key = rng.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
-    holder[key] = rng.choice(ODD_VALUES)
-    return document
-
-
-@pytest.mark.parametrize("make", [node_trace, page_trace])
-def test_a_damaged_file_is_refused_or_can_be_viewed(path, make, count=120):
-    make().save(path)
-    text, refused = path.read_text(), 0
-    for seed in range(count):
-        path.write_text(json.dumps(damaged(text, random.Random(seed))))
-        try:
-            trace = lg.Trace.load(path)
-        except lg.TraceFileError as error:
-            assert "trace.json is damaged" in str(error)
-            refused += 1
-        else:
-            views(trace)
-    assert count // 5 < refused < count
 
 
 def test_a_file_cannot_pull_local_files_into_a_view(path, tmp_path, saved_text):

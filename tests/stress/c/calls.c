@@ -67,6 +67,7 @@ lg_result run_ticket(lg_loop *loop, const lg_callback *self, lg_result input) {
   EXPECT(ticket->may_run && !world.closing);
   ticket->may_run = ticket->repeats;
   ticket->must_run = false;
+  ticket->has_run = true;
   release(retain(input.kind == LG_PROMISE ? ((lg_promise *)input.value)->owner : input.value));
   uint8_t plan = next_byte();
   world.depth++;
@@ -114,6 +115,18 @@ static void refresh_timer(lg_timer *timer) {
   release(ticket);
 }
 
+/* In Node 10, unref() moves the timer, and ends a timeout that has fired. */
+static void set_ref(lg_timer *timer, bool ref) {
+  value *ticket = retain(timer->callback.data);
+  bool may_end = world.rules.timer_handles && !ref;
+  int status = checked(lg_timer_set_ref(world.loop, timer, ref));
+  EXPECT(!status || may_end);
+  if (ticket && may_end && (status || (ticket->has_run && !lg_timer_is_pending(timer)))) {
+    ticket->must_run = false;
+  }
+  release(ticket);
+}
+
 static void change_timer(void) {
   uint8_t how = next_byte();
   value *held = retain(world.timers[how % SLOTS]);
@@ -124,7 +137,7 @@ static void change_timer(void) {
   } else if (how & 8) {
     refresh_timer(&held->timer);
   } else {
-    EXPECT(!lg_timer_set_ref(world.loop, &held->timer, how & 16));
+    set_ref(&held->timer, how & 16);
   }
   release(held);
 }
@@ -229,13 +242,38 @@ static void disturb(void) {
 }
 
 void make_a_call(void) {
-  static const call calls[] = {
-      queue,    run,      set_timer, set_timer,       change_timer,    resolve,         wrap,
-      react,    gather,   forget,    listen_to_loop,  post_task,       post_task,       cancel_task,
-      use_page, use_port, use_port,  make_an_io_call, make_an_io_call, make_an_io_call, disturb,
-      run};
+  static const call calls[] = {queue,
+                               run,
+                               set_timer,
+                               set_timer,
+                               change_timer,
+                               resolve,
+                               wrap,
+                               react,
+                               gather,
+                               forget,
+                               listen_to_loop,
+                               post_task,
+                               post_task,
+                               cancel_task,
+                               use_page,
+                               use_port,
+                               use_port,
+                               make_an_io_call,
+                               make_an_io_call,
+                               make_an_io_call,
+                               disturb,
+                               run,
+                               step_to_an_entry,
+                               charge,
+                               use_own_promises,
+                               use_asyncio};
   if (world.bytes == world.end || world.depth >= MAX_DEPTH) return;
   world.depth++;
-  PICK(calls)();
+  call picked = PICK(calls);
+  /* asyncio's own calls stand in for those that it would only refuse, most of the time. */
+  bool is_refused = picked == set_timer || picked == post_task;
+  if (world.options.host == LG_HOST_ASYNCIO && is_refused && next_byte() % 8) picked = use_asyncio;
+  picked();
   world.depth--;
 }

@@ -20,7 +20,8 @@ void post_task(void) {
       status = lg_user_input(world.loop, pick_ms(), callback);
       break;
     case 3:
-      status = lg_continue_task(world.loop, callback, how & 8);
+      status = how & 16 ? lg_before_drawing(world.loop, callback)
+                        : lg_continue_task(world.loop, callback, how & 8);
       break;
     default:
       ((value *)callback.data)->has_priority = true;
@@ -37,6 +38,10 @@ void cancel_task(void) {
   value *ticket = PICK(world.tasks);
   if (!ticket || !ticket->may_run || !(ticket->handle || ticket->operation)) return;
   cancel_ticket(ticket);
+  if (ticket->is_asyncio_call) {
+    lg_call_cancel(world.loop, ticket->handle);
+    return;
+  }
   EXPECT(!(ticket->handle ? lg_task_cancel(world.loop, ticket->handle)
                           : lg_simulate_cancel(world.loop, ticket->operation)));
 }

@@ -30,24 +30,29 @@ void close_loop(void) {
 
 static bool set_up(void) {
   uint8_t how = next_byte();
-  world.options = (lg_options){.host = (lg_host_kind)(how % 2),
-                               .virtual_clock = true,
+  world.options = (lg_options){.virtual_clock = true,
                                .record = how & 2,
                                .max_events = how / 32 == 7 ? 1 + next_byte() : 0,
                                .binding = &counting_binding};
+  pick_host();
   world.reentrant = how / 8 % 4 == 3;
   if (checked(lg_loop_new(&world.loop, &world.options))) return false;
+  uint8_t extras = how & 1 ? next_byte() : 0;
+  lg_loop_set_costs(world.loop, (lg_costs)(extras / 4 % 3));
   if (how & 4) {
-    lg_departure departure = {(lg_choice_kind)(how / 32), 0, 1};
+    lg_departure departure = {(lg_choice_kind)(next_byte() % (LG_CHOICE_POOL + 1)), extras / 64, 1};
     lg_plan plan = {&departure, how / 8 % 2, true, next_byte(), how / 64, 0};
     checked(lg_loop_plan(world.loop, &plan));
   }
   if (how / 32 == 6) checked(lg_io_configure(world.loop, &(lg_io_options){.pool_size = 1}));
+  if (extras & 1) set_policy(LG_POLICY_LOOP);
+  if (extras & 2) set_policy(LG_POLICY_POOL);
   return true;
 }
 
 /* Stops whatever would go on for ever, and makes the loop wait for all the rest. */
 static void wind_down(void) {
+  lg_asyncio_stop(world.loop, false);
   for (value *each = retain(world.values), *next; each; each = next) {
     if (each->kind == TIMER) {
       const value *ticket = each->timer.callback.data;

@@ -1,15 +1,16 @@
 /* The readers of recordings, on the loop's own events and on events that no loop made. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "world.h"
 
-static const lg_bounds bounds = {.kinds = LG_EVENT_COST + 1,
-                                 .queues = LG_QUEUE_WAITING + 1,
-                                 .phases = LG_PHASE_IDLE + 1,
+static const lg_bounds bounds = {.kinds = LG_EVENT_REGROUPED + 1,
+                                 .queues = LG_QUEUE_READY + 1,
+                                 .phases = LG_PHASE_READY + 1,
                                  .roles = LG_ROLE_INPUT + 1,
-                                 .reasons = LG_REASON_IDLE + 1,
-                                 .marks = LG_MARK_RETURN + 1,
+                                 .reasons = LG_REASON_OUTSIDE_LOOP + 1,
+                                 .marks = LG_MARK_TASK + 1,
                                  .sites = 1};
 
 static void read_steps(const lg_event *events, uint32_t count) {
@@ -24,6 +25,14 @@ static void read_steps(const lg_event *events, uint32_t count) {
     EXPECT(steps[i].parent == LG_NO_ID || steps[i].parent < i);
   }
   free(steps);
+  lg_speed_mark *marks = sure_memory(step_count * sizeof *marks);
+  checked(lg_recording_speed_marks(events, count, marks));
+  for (uint32_t i = 0; i < step_count; i++) {
+    EXPECT(!marks[i].cost_ns || events[marks[i].overtaken].kind == LG_EVENT_SCHEDULED);
+  }
+  free(marks);
+  lg_percent_range points[LG_COST_KINDS];
+  checked(lg_recording_turning_points(events, count, points));
 }
 
 static int replay(const lg_event *events, uint32_t count, int64_t now_ns, lg_entries *entries) {
@@ -47,6 +56,23 @@ static int read_events(const lg_event *events, uint32_t count, int64_t now_ns) {
   return sound;
 }
 
+static void print_mismatch(const lg_recording *all, const lg_entries *live,
+                           const lg_entries *replayed) {
+  for (uint32_t i = 0; i < all->count; i++) {
+    const lg_event *event = &all->events[i];
+    (void)fprintf(stderr, "%u: at %lld, kind %d id %d queue %d code %d group %u detail %lld\n", i,
+                  (long long)event->time_ns, event->kind, (int)event->id, event->queue, event->code,
+                  event->group, (long long)event->detail);
+  }
+  for (const lg_entries *side = live; side; side = side == live ? replayed : NULL) {
+    (void)fprintf(stderr, "host %d, %s:", world.options.host, side == live ? "live" : "replayed");
+    for (size_t i = 0; i < side->count; i++) {
+      (void)fprintf(stderr, " %u in %d,", side->items[i].id, side->items[i].queue);
+    }
+    (void)fputc('\n', stderr);
+  }
+}
+
 void expect_replay_matches(void) {
   lg_entries live;
   if (checked(lg_loop_entries(world.loop, &live))) return;
@@ -57,11 +83,13 @@ void expect_replay_matches(void) {
   bool is_whole = world.options.record && !world.options.max_events && !world.closing;
   lg_entries replayed = {0};
   if (is_whole && !replay(all.events, all.count, now_ns, &replayed) && !faults_struck()) {
-    EXPECT(replayed.count == live.count);
-    for (size_t i = 0; i < live.count; i++) {
-      EXPECT(replayed.items[i].id == live.items[i].id);
-      EXPECT(replayed.items[i].queue == live.items[i].queue);
+    bool is_same = replayed.count == live.count;
+    for (size_t i = 0; is_same && i < live.count; i++) {
+      is_same = replayed.items[i].id == live.items[i].id &&
+                replayed.items[i].queue == live.items[i].queue;
     }
+    if (!is_same) print_mismatch(&all, &live, &replayed);
+    EXPECT(is_same);
   }
   lg_entries_free(NULL, &replayed);
   lg_entries_free(world.loop, &live);
@@ -97,7 +125,7 @@ void read_arbitrary_events(void) {
   lg_event *events = sure_memory(count * sizeof *events);
   for (lg_event *event = events; event < events + count; event++) {
     uint8_t names = next_byte();
-    event->kind = names % 16;
+    event->kind = names % 17;
     event->queue = names / 16;
     event->detail = pick_number();
     event->id = (uint32_t)pick_number();

@@ -38,6 +38,7 @@ void release(void *counted) {
   value *self = counted;
   if (!self) return;
   EXPECT(self->references > 0);
+  if (world.clearing && self->kind == TICKET) cancel_ticket(self);
   if (--self->references) return;
   if ((*self->back = self->next)) self->next->back = self->back;
   bool is_lost = self->must_run && !world.closing && !(self->is_reaction && world.disposing);

@@ -19,7 +19,7 @@ typedef struct value {
   value_kind kind;
   int references, found;
   bool finalizes; /* makes a call when it is released */
-  bool may_run, must_run, repeats, is_reaction, is_optional, has_priority;
+  bool may_run, must_run, has_run, repeats, is_reaction, is_optional, has_priority, is_asyncio_call;
   union {
     lg_promise promise;
     lg_timer timer;
@@ -36,9 +36,10 @@ typedef struct value {
 extern struct world {
   const uint8_t *bytes, *end;
   lg_options options;
+  lg_rules rules;
   lg_loop *loop;
   bool reentrant; /* the binding makes calls of its own, as a garbage collector may */
-  bool closing, interrupted;
+  bool closing, clearing, interrupted;
   int depth, disposing, unfinished_work;
   value *values;
   /* Each slot holds a reference. */
@@ -87,6 +88,14 @@ void cancel_task(void);
 void use_page(void);
 void use_port(void);
 void release_ports(void);
+
+/* variant_calls.c */
+void pick_host(void);
+void set_policy(lg_policy_kind kind);
+void step_to_an_entry(void);
+void charge(void);
+void use_own_promises(void);
+void use_asyncio(void);
 
 /* io_calls.c */
 void make_an_io_call(void);
