@@ -134,7 +134,7 @@ def _require_repeatable(subject: Subject, runs: list[Run]) -> None:
     """Replays some outcomes: all the replays for a quick program, and one for a slow one."""
     deadline = monotonic() + _REPLAY_SECONDS
     for number in range(_REPLAYS):
-        subject.replay(runs[number * len(runs) // _REPLAYS], stack=False)
+        subject.repeat(runs[number * len(runs) // _REPLAYS])
         if monotonic() > deadline:
             return
 

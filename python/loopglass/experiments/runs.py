@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from ..api import Loop
@@ -213,12 +214,12 @@ class Subject:
         traits = traits_of(self._host)
         return assumptions(traits, self.jitter, self.options.get("costs", True), run.timed)
 
-    def replay(self, run: Run, stack: bool = True) -> tuple[Trace, BaseException | None]:
+    def replay(self, run: Run) -> tuple[Trace, BaseException | None]:
         """The run's trace and error. Raises Nondeterministic if it now goes another way."""
         error: BaseException | None = None
         try:
-            options = {"stack": stack, **self.options}
-            trace = self.steady.call(lambda: simulate(self.main, schedule=run.schedule, **options))
+            again = partial(simulate, self.main, schedule=run.schedule, **self.options)
+            trace = self.steady.call(again)
         except (ProgramError, SystemExit) as stop:
             if _is_refusal(stop) or (isinstance(stop, Runaway) and stop.timed_out):
                 raise
@@ -229,12 +230,21 @@ class Subject:
             error = trace.errors[0]
         if trace.exit_status.code and error is None:
             error = SystemExit(trace.exit_status.code)
-        before = [*map(repr, run.output), run.error or "nothing more"]
-        now = [*map(repr, trace.output), error_text(error) or "nothing more"]
-        for first, second in zip(before, now, strict=False):
-            if first != second:
-                raise nondeterministic(run.departures, f"it gave {first} and then {second}")
+        _require_same(run, trace.output, error_text(error))
         return trace, error
+
+    def repeat(self, run: Run) -> None:
+        """As replay(), but quicker, since it makes no trace."""
+        again = self._run_once(Attempt(run.departures), False, None)[0]
+        _require_same(run, again.output, again.error)
+
+
+def _require_same(run: Run, output: Sequence[str], error: str | None) -> None:
+    before = [*map(repr, run.output), run.error or "nothing more"]
+    now = [*map(repr, output), error or "nothing more"]
+    for first, second in zip(before, now, strict=False):
+        if first != second:
+            raise nondeterministic(run.departures, f"it gave {first} and then {second}")
 
 
 def _complaint(check: Callable[[Trace], object], trace: Trace) -> str | None:

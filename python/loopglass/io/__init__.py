@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any, Literal, TypeAlias, TypeVar
 
+    from . import files, options
     from .files import FileSystem
     from .net import Network
     from .untaken import UntakenErrors
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     Files: TypeAlias = Mapping[Any, str | bytes]
 
 BACKENDS = ("auto", "io_uring", "epoll", "poll", "simulated")
+# Each run of a search would spend 4% on import statements, although their modules are loaded.
+_loaded = globals()
 _LAST_MS = float(lib.LG_MAX_TIME_MS)
 
 
@@ -41,9 +44,9 @@ class IoLoop(BaseLoop):
     def fs(self) -> FileSystem:
         """Files: read_file, write_file, append_file, stat, read_stream and write_stream."""
         if self._fs is None:
-            from .files import FileSystem
-
-            self._fs = FileSystem(self)
+            if "files" not in _loaded:
+                from . import files as _
+            self._fs = files.FileSystem(self)
         return self._fs
 
     @property
@@ -129,8 +132,8 @@ class IoLoop(BaseLoop):
     def _configure_io(
         self, backend: str, pool_size: int, files: Files | None, latency: Latencies | None
     ) -> None:
-        from . import options
-
+        if "options" not in _loaded:
+            from . import options as _
         if backend != "auto" or pool_size != lib.LG_DEFAULT_POOL_SIZE:
             options.choose_backend(self, backend, pool_size)
         if self.clock == "real" and (files is not None or latency is not None):

@@ -14,6 +14,7 @@ from __future__ import annotations
 import re
 import struct
 from collections.abc import Callable
+from itertools import starmap
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..binding import check, enum_names, ffi, lib
@@ -32,6 +33,8 @@ _WITH_COSTS = "+costs"
 KINDS = enum_names("lg_choice_kind")
 # An lg_choice: kind, ordinal, taken, options, event, history.
 CHOICE = struct.Struct("=6I")
+_pack_departure = struct.Struct("=3I").pack
+_DEPARTURES, _PLAN, _COUNT = map(ffi.typeof, ("lg_departure[]", "lg_plan *", "size_t *"))
 _DEPARTURE = re.compile(r"([a-z_]+)([0-9]{1,9})(?:\.([1-9][0-9]{0,8}))?")
 
 
@@ -78,7 +81,7 @@ def parse(schedule: object) -> Departures:
 
 def choices_of(loop: TraceLoop) -> bytes:
     """The choices that the loop has made, each packed as CHOICE."""
-    count = ffi.new("size_t *")
+    count = ffi.new(_COUNT)
     choices = lib.lg_loop_choices(loop.core, count)
     packed: bytes = ffi.buffer(choices, count[0] * CHOICE.size)[:]
     return packed
@@ -106,11 +109,11 @@ def steer(
     loop: TraceLoop, departures: Departures, jitter: int, seed: int | None = None, slips: int = 0
 ) -> None:
     """Gives the loop's chooser its plan. With a seed it goes on at random after the departures."""
-    replay = ffi.new("lg_departure[]", departures)
-    plan = ffi.new(
-        "lg_plan *", (replay, len(departures), seed is not None, seed or 0, jitter, slips)
-    )
-    check(lib.lg_loop_plan(loop.core, plan))
+    # CFFI takes several times as long as struct to fill in an array.
+    replay = ffi.from_buffer(_DEPARTURES, b"".join(starmap(_pack_departure, departures)))
+    plan = ffi.new(_PLAN, (replay, len(departures), seed is not None, seed or 0, jitter, slips))
+    if status := lib.lg_loop_plan(loop.core, plan):
+        check(status)
 
 
 def steered(

@@ -60,19 +60,19 @@ class StepLimit:
     complaint: str | None = None  # once a step is past the timeout
 
     def __init__(self, timeout: Any) -> None:
-        if isinstance(timeout, bool) or not hasattr(timeout, "__float__"):
+        if type(timeout) is bool or not hasattr(timeout, "__float__"):
             raise TypeError(f"timeout needs a number of seconds, or None, not {timeout!r}")
         if not timeout > 0:
             raise ValueError(f"timeout must be above 0 seconds, or None, not {timeout!r}")
         self.seconds = float(timeout)
-        self._pause = max(min(_LOOK_SECONDS, self.seconds / 8), _LEAST_LOOK_SECONDS)
 
     def begin(self) -> None:
         """The outermost run on a thread starts the looks, for its workers too."""
         lookout = _own.lookout
         self._is_outermost = not lookout.is_armed
         if self._is_outermost:
-            lookout.arm(self._pause)
+            pause = self.seconds / 8
+            lookout.arm(_LOOK_SECONDS if pause > _LOOK_SECONDS else max(pause, _LEAST_LOOK_SECONDS))
 
     def end(self, loop: BaseLoop) -> None:
         """Raises Runaway if a step was stopped."""

@@ -17,7 +17,9 @@ _NAMELESS = ("<lambda>\n", "(anonymous)\n")
 def clipped(text: str) -> str:
     """The start of the text's first line."""
     first, _, rest = text[: 4 * _MAX_LENGTH].strip().partition("\n")
-    first = "".join(char if char.isprintable() else " " for char in first.strip())
+    first = first.strip()
+    if not first.isprintable():
+        first = "".join(char if char.isprintable() else " " for char in first)
     return first if len(first) <= _MAX_LENGTH and not rest else first[: _MAX_LENGTH - 1] + "…"
 
 
