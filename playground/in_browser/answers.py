@@ -12,6 +12,7 @@ import re
 import shlex
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -25,7 +26,7 @@ from loopglass.cli.settings import hosts_to_compare
 from loopglass.cli.showing import show_error
 from loopglass.trace.table import counted
 
-from . import pbkdf2
+from . import hints, pbkdf2
 
 Answer = dict[str, Any]
 
@@ -82,10 +83,11 @@ def _load(path: Path, source: str, options: argparse.Namespace) -> Main:
     is_script = path.suffix == ".py" and not _is_file_style(source)
     if is_script and (options.click or options.arguments):
         _refuse("a Python script takes neither --click nor arguments")
-    if is_script:
-        return python_program(source, {"__name__": "__main__"}, str(path), options.host)
+    # A script too: Python takes the line of a SyntaxError from the file.
     path.parent.mkdir(exist_ok=True)
     path.write_text(source, "utf-8", "replace")
+    if is_script:
+        return python_program(source, {"__name__": "__main__"}, str(path), options.host)
     linecache.cache.pop(str(path), None)
     return load_program(str(path), None, options.arguments, options.click or ())
 
@@ -145,10 +147,7 @@ def _act(request: dict[str, str], path: Path) -> Answer:
     return note | _report(request, main, options)
 
 
-def answer(request: dict[str, str]) -> Answer:
-    """Takes action, language, source, host, options and prediction."""
-    suffix = "py" if request["language"] == "asyncio" else request["language"]
-    path = _FOLDER / f"program.{suffix}"
+def _outcome(request: dict[str, str], path: Path) -> Answer:
     search_path = sys.path[:]
     try:
         return _act(request, path)
@@ -164,6 +163,23 @@ def answer(request: dict[str, str]) -> Answer:
         sys.path[:] = search_path
 
 
+def answer(request: dict[str, str]) -> Answer:
+    """Takes action, language, source, host, options and prediction."""
+    language, source = request["language"], request["source"]
+    path = _FOLDER / f"program.{'py' if language == 'asyncio' else language}"
+    with warnings.catch_warnings(record=True) as caught:
+        found = _outcome(request, path)
+    notes = [found.get("note", "")]
+    notes += (f"Line {one.lineno}: {one.message}." for one in caught if one.filename == str(path))
+    if error := found.get("error"):
+        hint = hints.for_error(language, source, error)
+        found["error"] = f"{error}\n\n{hint}" if hint else error
+    elif found.get("output") == "":
+        notes.append(hints.for_silence(language, source))
+    return found | {"note": " ".join(filter(None, dict.fromkeys(notes)))}
+
+
 def answer_json(request: str) -> str:
+    sys.stdin = io.StringIO()
     pbkdf2.add_to_hashlib()
     return json.dumps(answer(json.loads(request)))

@@ -83,6 +83,29 @@ def test_an_error_marks_its_line(page, language, source, words):
     assert page.failed_lines == [source.splitlines()[1]]
 
 
+UNCALLED = "import asyncio\nasync def main():\n    print(1)\n"
+
+
+@pytest.mark.parametrize(
+    ("language", "source", "words"),
+    [
+        ("js", "def main(loop):\n    pass", "looks like Python"),
+        ("js", "let n: number = 1;", "looks like TypeScript"),
+        ("js", "<p>a</p>", "looks like HTML"),
+        ("html", "console.log(1)", "printed nothing. This looks like JavaScript"),
+        ("py", ASYNCIO, "looks like asyncio"),
+        ("py", "  print('indented')", "print('indented')"),
+        ("py", "input()", "has no input"),
+        ("asyncio", UNCALLED, "end with asyncio.run(main())"),
+        ("asyncio", f"{UNCALLED}main()", "Line 4: coroutine 'main' was never awaited"),
+        ("js", "fetch('https://example.invalid/')", "--route"),
+    ],
+)
+def test_a_beginners_mistake_is_named(page, language, source, words):
+    page.run(language, source)
+    assert words in page.error + page["message"].text
+
+
 def test_the_host_picker_changes_the_order(page):
     assert page.run("js", TWO_TIMERS).output[1] == "promise 1"
     assert page.choose("host", "Node 10").press("run").output[1] == "timer 2"
