@@ -8,8 +8,8 @@ from tests.installs import ROOT, check_install
 
 def test_a_wheel_built_from_the_sdist_works_outside_the_checkout(tmp_path):
     source = tmp_path / "source"
-    leave = shutil.ignore_patterns(".*", "build", "dist", "*.egg-info", "__pycache__", "*.so")
-    shutil.copytree(ROOT, source, ignore=leave)
+    made = ("build", "dist", "node_modules", "*.egg-info", "__pycache__", "*.so")
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", *made))
     subprocess.run(
         [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, source],
         env={**os.environ, "CFLAGS": "-O0 -g0"},  # this is about what gets shipped, not its speed
