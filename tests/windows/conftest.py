@@ -21,7 +21,7 @@ LEFT_OUT = {
         r"test_like_node.*\b(pathroot.cjs|values.js)",
     ],
     "expects ASCII, where a pipe gets UTF-8": ["test_an_ascii_locale_loses_no_output"],
-    "a known fault: see docs/platforms.md": ["test_terminate_stops"],
+    "only a signal stops a regular expression": [r"test_timeout.*(backtracks|regular|repeat)"],
     "uses what is refused on Windows": [
         "test_a_c_program_links",
         "test_output_travels_like_messages",
