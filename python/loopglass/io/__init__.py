@@ -45,7 +45,7 @@ class IoLoop(BaseLoop):
         """Files: read_file, write_file, append_file, stat, read_stream and write_stream."""
         if self._fs is None:
             if "files" not in _loaded:
-                from . import files as _
+                from . import files as _  # noqa: F401
             self._fs = files.FileSystem(self)
         return self._fs
 
@@ -133,7 +133,7 @@ class IoLoop(BaseLoop):
         self, backend: str, pool_size: int, files: Files | None, latency: Latencies | None
     ) -> None:
         if "options" not in _loaded:
-            from . import options as _
+            from . import options as _  # noqa: F401
         if backend != "auto" or pool_size != lib.LG_DEFAULT_POOL_SIZE:
             options.choose_backend(self, backend, pool_size)
         if self.clock == "real" and (files is not None or latency is not None):

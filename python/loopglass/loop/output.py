@@ -53,6 +53,10 @@ class Output(PrintedLines):
     def lines(self) -> list[str]:
         return [*self._lines, "".join(self._unfinished)] if self._unfinished else self._lines[:]
 
+    def add_unmarked(self, lines: list[str]) -> None:
+        """Adds lines that another loop's steps printed."""
+        self._lines.extend(lines)
+
     def __enter__(self) -> None:
         self.tracing_depth = lib.lgpy_tracing_depth()
         with _lock:

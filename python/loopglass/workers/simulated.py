@@ -56,7 +56,7 @@ class _WorkerOutput(Output):
 
     def show_above(self, lines: list[str]) -> None:
         if self._above:
-            self._above._lines.extend(lines)
+            self._above.add_unmarked(lines)
         if isinstance(self._above, _WorkerOutput):
             self._above.write("")
 
