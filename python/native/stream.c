@@ -21,7 +21,7 @@ static PyObject *tell_owner(handle *self, const lg_io_event *event, PyObject *ch
   static const char *const methods[] = {[LG_IO_OPEN] = "_got_open",   [LG_IO_DATA] = "_got_data",
                                         [LG_IO_END] = "_got_end",     [LG_IO_DRAIN] = "_got_drain",
                                         [LG_IO_ERROR] = "_got_error", [LG_IO_CLOSE] = "_got_close"};
-  static PyObject *names[Py_ARRAY_LENGTH(methods)];
+  static PyObject *names[sizeof methods / sizeof *methods];
   if (event->kind == LG_IO_CLOSE) self->core = NULL;
   PyObject **name = &names[event->kind];
   if (!*name && !(*name = PyUnicode_InternFromString(methods[event->kind]))) return NULL;
