@@ -187,5 +187,7 @@ void lg_io_free(lg_loop *loop) {
   if (!loop->io) return;
   lg_simulated_files_free(loop->io->files);
   free(loop->io->scratch);
+  free(loop->io->small_chunk);
+  free(loop->io->small_output.start);
   free(loop->io);
 }

@@ -10,6 +10,11 @@
 
 enum { LG_RESERVE_SIZE = 8 };
 
+typedef struct lg_bytes {
+  char *start;
+  size_t size, capacity;
+} lg_bytes;
+
 typedef struct lg_io {
   lg_io_options options;
   lg_io_info info;
@@ -26,6 +31,9 @@ typedef struct lg_io {
   bool closing;
   lg_link spare_chunks;
   size_t spare_count;
+  /* malloc is slow from 1 KiB on, so one small chunk and one small output buffer are kept too. */
+  struct lg_chunk *small_chunk;
+  lg_bytes small_output;
   lg_link stalled;              /* listeners that can't accept for now */
   int64_t retry_ns;             /* when they try again */
   int reserve[LG_RESERVE_SIZE]; /* descriptors; listener.c says what for */

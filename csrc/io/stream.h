@@ -15,14 +15,9 @@ typedef struct lg_chunk {
   lg_link link;
   size_t size;
   int accept_result; /* on a listener: a descriptor, or a negated errno */
-  bool is_large;     /* it has room for LG_CHUNK_BYTES, so it can be used again */
+  uint32_t capacity;
   char bytes[];
 } lg_chunk;
-
-typedef struct lg_bytes {
-  char *start;
-  size_t size, capacity;
-} lg_bytes;
 
 typedef enum lg_stream_job_state {
   LG_STREAM_IDLE,

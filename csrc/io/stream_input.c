@@ -14,22 +14,37 @@ enum { LARGE_BYTES = LG_CHUNK_BYTES / 8, MAX_SPARE_CHUNKS = 128 };
  * rest waits in the kernel for lg_chunk_take. */
 enum { BULK_BYTES = LG_CHUNK_BYTES / 2, HEAD_BYTES = 256 };
 
+static lg_chunk *take_spare(lg_io *io, size_t size) {
+  lg_chunk *chunk = io->small_chunk;
+  if (size >= LARGE_BYTES) {
+    chunk = (lg_chunk *)lg_list_pop(&io->spare_chunks);
+    io->spare_count -= chunk != NULL;
+    return chunk;
+  }
+  /* It must fit closely, or a peer that sends single bytes could tie up much memory. */
+  if (!chunk || size > chunk->capacity || size < chunk->capacity / 2) return NULL;
+  io->small_chunk = NULL;
+  return chunk;
+}
+
 static lg_chunk *new_chunk(lg_io *io, size_t size) {
-  bool is_large = size >= LARGE_BYTES;
-  lg_chunk *chunk = is_large ? (lg_chunk *)lg_list_pop(&io->spare_chunks) : NULL;
-  io->spare_count -= chunk != NULL;
-  if (!chunk) chunk = malloc(sizeof *chunk + (is_large ? LG_CHUNK_BYTES : size));
-  if (chunk) *chunk = (lg_chunk){.size = size, .is_large = is_large};
+  lg_chunk *chunk = take_spare(io, size);
+  size_t capacity = chunk ? chunk->capacity : size >= LARGE_BYTES ? LG_CHUNK_BYTES : size;
+  if (!chunk) chunk = malloc(sizeof *chunk + capacity);
+  if (chunk) *chunk = (lg_chunk){.size = size, .capacity = (uint32_t)capacity};
   return chunk;
 }
 
 void lg_chunk_free(lg_io *io, lg_chunk *chunk) {
-  if (!chunk->is_large || io->spare_count == MAX_SPARE_CHUNKS) {
+  if (chunk->capacity < LARGE_BYTES) {
+    free(io->small_chunk);
+    io->small_chunk = chunk;
+  } else if (io->spare_count < MAX_SPARE_CHUNKS) {
+    lg_list_push(io->spare_chunks.next, &chunk->link); /* at the front, while it is still cached */
+    io->spare_count++;
+  } else {
     free(chunk);
-    return;
   }
-  lg_list_push(io->spare_chunks.next, &chunk->link); /* at the front, while it is still cached */
-  io->spare_count++;
 }
 
 static void receive(lg_stream *stream, const char *bytes, size_t size) {
@@ -84,7 +99,7 @@ static int start_input(lg_stream *stream) {
 /* No other read may be under way or waiting, since its bytes would come first. */
 static bool has_rest_waiting(const lg_stream *stream, size_t chunk_size) {
   return chunk_size == HEAD_BYTES && stream->input.size == HEAD_BYTES && !stream->input.active &&
-         lg_list_empty(&stream->inbox) && !stream->destroyed && !stream->error;
+         lg_list_empty(&stream->inbox) && !stream->destroyed && !stream->lost_input;
 }
 
 size_t lg_chunk_room(const lg_io_event *event) {

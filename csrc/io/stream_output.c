@@ -13,7 +13,12 @@ size_t lg_stream_unsent(const lg_stream *stream) {
 
 bool lg_stream_needs_drain(const lg_stream *stream) { return stream->owes_drain; }
 
-static bool append(lg_bytes *buffer, const char *bytes, size_t size) {
+static bool append(lg_stream *stream, const char *bytes, size_t size) {
+  lg_bytes *buffer = &stream->queued;
+  if (!buffer->start) {
+    *buffer = stream->loop->io->small_output;
+    stream->loop->io->small_output = (lg_bytes){0};
+  }
   char *start = lg_array_reserve(buffer->start, buffer->size + size - 1, &buffer->capacity, 1);
   if (!start) return false;
   memcpy(start + buffer->size, bytes, size);
@@ -47,11 +52,16 @@ static lg_op *prepare_next_write(lg_stream *stream) {
                        stream->sending.size - stream->sent_bytes);
 }
 
-/* The buffer is freed once it is sent, so that an idle connection stays small. */
+/* The buffer is given up once it is sent, so that an idle connection stays small. */
 static void count_sent(lg_stream *stream, size_t size) {
   stream->sent_bytes += size;
   if (stream->sent_bytes < stream->sending.size) return;
-  free(stream->sending.start);
+  lg_bytes *spare = &stream->loop->io->small_output;
+  if (spare->start || stream->sending.capacity > DIRECT_WRITE_BYTES) {
+    free(stream->sending.start);
+  } else {
+    *spare = (lg_bytes){stream->sending.start, 0, stream->sending.capacity};
+  }
   stream->sending = (lg_bytes){0};
   stream->sent_bytes = 0;
 }
@@ -127,7 +137,7 @@ int lg_stream_write(lg_stream *stream, const char *bytes, size_t size) {
     }
   }
   /* Part of it may have gone, so the stream can't go on without the rest. */
-  if (size && !stream->error && !append(&stream->queued, bytes, size)) {
+  if (size && !stream->error && !append(stream, bytes, size)) {
     lg_stream_fail(stream, -ENOMEM);
   }
   bool has_room = !stream->error && lg_stream_unsent(stream) < LG_HIGH_WATER_BYTES;

@@ -175,6 +175,8 @@ static PyObject *new_handle(PyTypeObject *type, PyObject *args, PyObject *keywor
   if (!self) return NULL;
   self->loop = (lgpy_loop *)Py_NewRef((PyObject *)loop);
   self->owner = Py_NewRef(owner);
+  self->listener = Py_NewRef(Py_None);
+  self->reader = Py_NewRef(Py_None);
   return (PyObject *)self;
 }
 
@@ -188,15 +190,16 @@ static int traverse(handle *self, visitproc visit, void *arg) {
 
 static int clear(handle *self) {
   Py_XSETREF(self->owner, Py_NewRef(Py_None));
-  Py_CLEAR(self->listener);
-  Py_CLEAR(self->reader);
+  Py_XSETREF(self->listener, Py_NewRef(Py_None));
+  Py_XSETREF(self->reader, Py_NewRef(Py_None));
   return 0;
 }
 
 static void dealloc(handle *self) {
   PyObject_GC_UnTrack(self);
-  clear(self);
   Py_DECREF(self->owner);
+  Py_XDECREF(self->listener);
+  Py_XDECREF(self->reader);
   Py_DECREF(self->loop);
   Py_TYPE(self)->tp_free(self);
 }
@@ -226,9 +229,10 @@ static PyMethodDef methods[] = {
     {0},
 };
 
+/* The interpreter reaches a T_OBJECT_EX member directly, and any other through a descriptor. */
 static PyMemberDef members[] = {
-    {"listener", T_OBJECT, offsetof(handle, listener), 0, NULL},
-    {"reader", T_OBJECT, offsetof(handle, reader), 0, NULL},
+    {"listener", T_OBJECT_EX, offsetof(handle, listener), 0, NULL},
+    {"reader", T_OBJECT_EX, offsetof(handle, reader), 0, NULL},
     {"may_wait", T_BOOL, offsetof(handle, may_wait), 0, NULL},
     {0},
 };

@@ -185,8 +185,11 @@ class EventEmitter:
         if "new_listener" in self._listeners:
             self.emit("new_listener", event, fn)
         added = _Once(self, event, fn) if once else fn
-        known = self._listeners.get(event, ())
-        if isinstance(known, _Many):
+        known = self._listeners.get(event)
+        if known is None:
+            self._listeners[event] = (added,)
+            self._listeners_changed(event)
+        elif isinstance(known, _Many):
             known.add(added, first)
             self._keep(event, known)
         else:

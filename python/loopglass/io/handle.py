@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from types import FunctionType
 
 from .._native import StreamHandle
 from ..binding import Label, Promise, check, ffi, lib
@@ -75,7 +76,7 @@ class Handle(EventEmitter):
             raise io_error(status, self._subject)
         if self._loop.recording and label is None:
             for event in self._KINDS:
-                self._name_steps(event)
+                Handle._listeners_changed(self, event)
 
     def _core(self) -> Any:
         """The lg_stream; None once it or the loop is closed."""
@@ -85,18 +86,19 @@ class Handle(EventEmitter):
         check(status)
         return self._slot[0] or None
 
-    def _name_steps(self, event: Hashable) -> None:
-        """An event's steps take the name and the context variables of its listener."""
-        for listener in self._listeners.get(event, ()):
-            label = name_of(unwrapped(listener))
-            break
-        else:
-            label = sys.intern(f"{self._NAME} {event}")
-        self._handle.name_steps(self._KINDS[event], self._label or label)
-
     def _listeners_changed(self, event: Hashable) -> None:
-        if event in self._KINDS and len(self._listeners.get(event, ())) <= 1:
-            self._name_steps(event)
+        """An event's steps take the name and the context variables of its first listener."""
+        kind, listeners = self._KINDS.get(event), self._listeners.get(event)
+        if kind is None:
+            return
+        if listeners is None:
+            name = sys.intern(f"{self._NAME} {event}")
+        elif len(listeners) == 1:
+            (first,) = listeners
+            name = first.__name__ if type(first) is FunctionType else name_of(unwrapped(first))
+        else:
+            return
+        self._handle.name_steps(kind, self._label or name)
 
     def _address(self, of_peer: bool) -> tuple[str, int] | None:
         core = self._core()

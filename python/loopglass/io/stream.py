@@ -188,10 +188,9 @@ class Stream(Handle):
         Handle._listeners_changed(self, event)
         if event == "data":
             self._flowing = "data" in self._listeners
-            if self._flowing and not self._paused:
-                self.resume()
-            else:
-                self._update_input()
+            self._update_input()
+            if self._unread and self._flowing and not self._paused:
+                self._soon(self._flow, "data")
 
     def _flow(self) -> None:
         try:

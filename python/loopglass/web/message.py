@@ -43,6 +43,8 @@ class Message(EventEmitter):
     _has_more = False  # of a compressed piece, which unpacks to several
     _had_data = False
     _headers: Headers | None = None
+    # One buffer that grows, and becomes the result. Joining pieces would need twice the memory.
+    _gathered: BytesIO | None = None
 
     _spawner: WebLoop
     _source: Source | None
@@ -180,18 +182,17 @@ class Message(EventEmitter):
         if not self._complete and self._stated_bytes() > self._max_body_bytes:
             self._fail(self._too_large())
         self._convert = convert
-        # One buffer that grows, and becomes the result. Joining pieces would need twice the memory.
-        self._gathered = BytesIO()
         return self._wait(way)
 
     def _gather(self) -> None:
+        gathered = self._gathered = self._gathered or BytesIO()
         while chunk := self._take():
-            self._gathered.write(chunk)
-            if self._gathered.tell() > self._max_body_bytes:
+            gathered.write(chunk)
+            if gathered.tell() > self._max_body_bytes:
                 self._fail(self._too_large())
         if self._error is None and not self._complete:
             return
-        body, self._gathered, value = self._gathered.getvalue(), BytesIO(), None
+        body, self._gathered, value = gathered.getvalue(), None, None
         try:
             if self._error is None:
                 value = self._convert(body)
