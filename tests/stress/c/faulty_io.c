@@ -125,11 +125,18 @@ static void append_to_disk(lg_loop *loop) {
 static job listener, client, served;
 
 static lg_result echo(lg_loop *loop, const lg_callback *self, lg_result input) {
-  const lg_io_event *event = input.value;
-  if (event->kind == LG_IO_DATA)
-    EXPECT(lg_stream_write(event->stream, event->bytes, event->size) >= 0);
-  if (event->kind == LG_IO_END) EXPECT(!lg_stream_end(event->stream));
-  return hear(loop, self, input);
+  lg_io_event event = *(const lg_io_event *)input.value;
+  char *room = NULL;
+  if (event.kind == LG_IO_DATA) {
+    room = sure_memory(lg_chunk_room(&event));
+    event.size = lg_chunk_take(&event, room);
+    event.bytes = room;
+    EXPECT(lg_stream_write(event.stream, event.bytes, event.size) >= 0);
+  }
+  if (event.kind == LG_IO_END) EXPECT(!lg_stream_end(event.stream));
+  lg_result result = hear(loop, self, LG_OK(&event));
+  free(room);
+  return result;
 }
 
 static lg_result accept_one(lg_loop *loop, const lg_callback *self, lg_result input) {
@@ -254,6 +261,7 @@ static bool is_struck(scenario play) {
   faults_begin(kind, nth, and_all_after);
   if (succeeded(lg_loop_new(&loop, &recorded)) && succeeded(lg_io_configure(loop, &options))) {
     play(loop);
+    EXPECT(!lg_loop_close(loop)); /* This waits for a name lookup, which has descriptors open. */
   }
   lg_loop_free(loop);
   faults_end();
