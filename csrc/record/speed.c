@@ -301,10 +301,20 @@ static void read_event(walk *walk, uint32_t index) {
   }
 }
 
+/* Speed decides nothing unless something takes time and something else is due at a time. */
+static bool may_have_races(const lg_event *events, uint32_t count) {
+  bool has_cost = false;
+  bool has_due_time = false;
+  for (uint32_t i = 0; i < count; i++) {
+    has_cost |= events[i].kind == LG_EVENT_COST;
+    has_due_time |= events[i].kind == LG_EVENT_SCHEDULED && events[i].detail > 0;
+    if (has_cost && has_due_time) return true;
+  }
+  return false;
+}
+
 static int read_all(walk *walk, uint32_t count) {
-  uint32_t first_cost = 0;
-  while (first_cost < count && walk->events[first_cost].kind != LG_EVENT_COST) first_cost++;
-  if (first_cost == count) return 0;
+  if (!may_have_races(walk->events, count)) return 0;
   walk->grain_ns = 1;
   walk->scheduled_at = calloc(count, sizeof *walk->scheduled_at);
   walk->is_pending = calloc(count, sizeof *walk->is_pending);

@@ -76,3 +76,19 @@ PyObject *lgpy_file_call(PyObject *module, PyObject *const *args, Py_ssize_t cou
   Py_XDECREF(encoded);
   return lgpy_unless_failed(returned, status, NULL);
 }
+
+PyObject *lgpy_simulate_file(PyObject *module, PyObject *args) {
+  lgpy_loop *loop = NULL;
+  PyObject *path = NULL;
+  const char *bytes = NULL;
+  Py_ssize_t size = 0;
+  if (!PyArg_ParseTuple(args, "O!O&s#", &lgpy_loop_type, &loop, PyUnicode_FSConverter, &path,
+                        &bytes, &size)) {
+    return NULL;
+  }
+  bool is_open = lgpy_is_open(loop);
+  int status =
+      is_open ? lg_simulate_file(loop->core, PyBytes_AS_STRING(path), bytes, (size_t)size) : 0;
+  Py_DECREF(path);
+  return is_open ? lgpy_unless_failed(Py_NewRef(Py_None), status, NULL) : NULL;
+}

@@ -54,6 +54,7 @@ static PyMethodDef functions[] = {
     {"resolve_promise", LGPY_METHOD(lgpy_resolve_promise), METH_FASTCALL,
      "resolve_promise(promise, value, rejects=False), for a promise made without its resolvers."},
     {"file_call", LGPY_METHOD(lgpy_file_call), METH_FASTCALL, NULL},
+    {"simulate_file", lgpy_simulate_file, METH_VARARGS, "simulate_file(loop, path, contents)"},
     {"stack_room", lgpy_stack_room, METH_O, "Free bytes of C stack, less a reserve; at least 1."},
     {"call_unwatched", LGPY_METHOD(lgpy_call_unwatched), METH_FASTCALL,
      "Calls function(*args), which must call none of the user's code, with no line tracing."},

@@ -239,6 +239,7 @@ static inline lgpy_promise *lgpy_promise_new(lgpy_loop *loop) {
 /* Resolves the promise for a Python caller, and takes over the result's reference. */
 bool lgpy_resolve(lgpy_promise *promise, uint32_t turn, lg_result result);
 PyObject *lgpy_file_call(PyObject *module, PyObject *const *args, Py_ssize_t count);
+PyObject *lgpy_simulate_file(PyObject *module, PyObject *args);
 PyObject *lgpy_resolve_promise(PyObject *module, PyObject *const *args, Py_ssize_t count);
 /* The callback of `then`: data is for a value, args for a reason. */
 lg_result lgpy_run_handler(lg_loop *core, const lg_callback *self, lg_result input);

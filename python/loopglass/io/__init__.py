@@ -139,7 +139,7 @@ class IoLoop(BaseLoop):
         if self.clock == "real" and (files is not None or latency is not None):
             raise ValueError("files= and latency= are for simulate(), explore() or clock='virtual'")
         if files is not None:
-            options.add_files(self.core, files)
+            options.add_files(self, files)
         if latency is not None:
             self.latency = options.add_latencies(self, latency)
         self.keywords = {**self.keywords, "backend": backend}  # it may have come by position

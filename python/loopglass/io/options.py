@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import os
 
-from .._native import state_drawn_latency
+from .._native import simulate_file, state_drawn_latency
 from ..binding import call_trimmed, check, checks, ffi, lib
 from ..binding.checks import as_bytes, c_path
 from . import BACKENDS
@@ -48,17 +48,12 @@ def choose_backend(loop: IoLoop, backend: str, pool_size: int) -> None:
     check(status)
 
 
-def add_files(core: Any, files: Files) -> None:
+def add_files(loop: IoLoop, files: Files) -> None:
     if not hasattr(files, "items"):
         raise TypeError(f"files= needs a mapping from paths to contents, not {files!r}")
     for path, contents in files.items():
-        # explore() comes here for every run, so the usual types take no detour.
-        data = contents.encode() if type(contents) is str else contents
-        data = data if type(data) is bytes else as_bytes("a file's contents", data)
-        is_plain = type(path) is str and path.isascii() and "\0" not in path
-        name = path.encode() if is_plain else c_path(path)
-        if status := lib.lg_simulate_file(core, name, data, len(data)):
-            check(status)
+        is_plain = type(contents) in (str, bytes)
+        simulate_file(loop, path, contents if is_plain else as_bytes("a file's contents", contents))
 
 
 def latency_of(name: str, given: Any) -> tuple[float, float]:

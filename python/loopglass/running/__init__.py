@@ -42,7 +42,7 @@ class Program:
             loop.watcher.expect(main)
         self._check = loop.watcher.check if loop.watcher else None
         label = label_of(main, "script")
-        check(lib.lg_loop_script(loop.core, loop.callback(self._start, label=label)))
+        check(lib.lg_loop_script(loop.core, loop.callback(self._start, (), label)))
 
     def _start(self) -> None:
         self._result = self._main(self.loop, *self._args)
