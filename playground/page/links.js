@@ -2,6 +2,7 @@
 
 // A link written by hand may have `a && b`, `i++` and `n % 2` in it, so URLSearchParams won't do.
 const NEXT_SETTING = /&(?=(?:host|options)=|(?:predict|embed)(?:&|$))/;
+const MAX_LENGTH = 1_000_000;
 const ESCAPES = /(?:%[\da-f]{2})+/gi;
 
 function decode(text) {
@@ -20,6 +21,9 @@ function encode(text) {
 /** What the fragment holds, unchecked, or null if it is empty. */
 export function readLink(fragment) {
   if (fragment.length <= 1) return null;
+  if (fragment.length > MAX_LENGTH) {
+    return { fault: `This link has over ${MAX_LENGTH.toLocaleString("en-US")} characters.` };
+  }
   const [[language, source], ...settings] = fragment
     .slice(1)
     .split(NEXT_SETTING)

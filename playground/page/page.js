@@ -95,7 +95,8 @@ function runUnlessPython() {
     showStatus("Python can reach this site's data. Read the program, then press Run.");
 }
 
-function faultIn({ language, source, host }) {
+function faultIn({ language, source, host, fault }) {
+  if (fault) return fault;
   if (!isLanguage(language) || typeof source !== "string") {
     const starts = Object.keys(languages).map((name) => `#${name}=`);
     return `This link holds no program. It must start with one of ${starts.join(" ")}`;

@@ -16,6 +16,8 @@ _VOID = re.compile(r"area|base|br|col|embed|hr|img|input|link|meta|source|track|
 _RAW_TEXT = re.compile(r"iframe|noembed|noframes|noscript|plaintext|script|style|xmp")
 _TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\xa0": "&nbsp;"})
 _ATTRIBUTE_ESCAPES = _TEXT_ESCAPES | {ord('"'): "&quot;"}
+_MAX_DEPTH = 512  # Past this, browsers no longer build the tree that the tags describe.
+_MAX_SCRIPTS = 1000
 _LOADING_TAGS = frozenset({"base", "embed", "iframe", "img", "object"})
 
 
@@ -94,6 +96,18 @@ def active_in(root: Node) -> list[Active]:
     return [active for node in (root, *root._descendants()) if (active := _as_active(node))]
 
 
+def _refuse_too_large(root: Any) -> None:
+    level, scripts = [root], 0
+    for _ in range(_MAX_DEPTH):
+        children = (child for parsed in level for child in _children_of(parsed))
+        level = [child for child in children if not child.name.startswith("#")]
+        scripts += sum(parsed.name == "script" for parsed in level)
+    if level:
+        raise ValueError(f"the page's elements are nested over {_MAX_DEPTH} deep")
+    if scripts > _MAX_SCRIPTS:
+        raise ValueError(f"the page has over {_MAX_SCRIPTS:,} scripts")
+
+
 def parse_page(page: Page, html: str) -> Iterator[Active | tuple[Script, int]]:
     """Builds the document in the order of its tags, and pauses after each script.
 
@@ -103,6 +117,7 @@ def parse_page(page: Page, html: str) -> Iterator[Active | tuple[Script, int]]:
     outline = {"html": document.document_element, "head": document.head, "body": document.body}
     document.document_element.replace_children()
     root = next(n for n in _parse(html, track_node_locations=True).children if n.name == "html")
+    _refuse_too_large(root)
     pending: list[tuple[Node, Any]] = [(document, root)]
     while pending:
         parent, parsed = pending.pop()

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from ..api import Loop
-from ..running.sources import WideEncodingError, refuse_wide_encoding
+from ..running.sources import UnreadableSourceError, read_source
 
 Main = Callable[[Loop], Any]
 KINDS = ("py", "js", "mjs", "cjs", "ts", "mts", "cts", "html", "htm")
@@ -39,9 +39,9 @@ def is_saved_trace(path: str, kind: str | None) -> bool:
 
 def _read(path: str) -> bytes:
     if path == STANDARD_INPUT:
-        return refuse_wide_encoding(sys.stdin.buffer.read(), "the input")
+        return read_source(sys.stdin.buffer, "the input")
     with open(path, "rb") as file:
-        return refuse_wide_encoding(file.read(), path)
+        return read_source(file, path)
 
 
 def _kind_of(path: str, source: bytes) -> str:
@@ -99,7 +99,7 @@ def load_program(
         source = _read(path)
     except OSError as error:
         raise NotAProgram(f"can't read {path}: {error.strerror}") from None
-    except WideEncodingError as error:
+    except UnreadableSourceError as error:
         raise NotAProgram(error) from None
     kind = kind or _kind_of(path, source)
     if kind == "py" and clicks:

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from html import escape
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..api.simulation import simulate
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ..api import Loop
     from ..binding.hosts import Host
 
+_MOST_HOSTS = 100
 _MOST_ROWS = 40
 _ROWS_BEFORE = 10
 _CELL = "padding:2px 14px;text-align:left;white-space:pre-wrap;font-family:monospace"
@@ -253,7 +254,9 @@ class Comparison:
 def _checked(hosts: Iterable[Host]) -> list[Host]:
     if isinstance(hosts, str | Rules) or not isinstance(hosts, Iterable):
         raise TypeError(f"hosts needs a list such as ['node', 'node10'], not {hosts!r}")
-    hosts = list(hosts)
+    hosts = list(islice(hosts, _MOST_HOSTS + 1))
+    if len(hosts) > _MOST_HOSTS:
+        raise ValueError(f"compare() takes at most {_MOST_HOSTS} hosts")
     rules = [traits_of(host).rules for host in hosts]
     if len(hosts) < 2 or len(set(rules)) < len(rules):
         raise ValueError(f"hosts needs two or more that differ, not {hosts!r}")

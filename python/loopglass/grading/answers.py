@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import csv
 import io
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from ..running.sources import WideEncodingError, refuse_wide_encoding
+from ..running.sources import UnreadableSourceError, refuse_wide_encoding
 
 MAX_ANSWER_BYTES = 1_000_000
 MAX_TABLE_BYTES = 100_000_000
+MAX_ANSWERS = 100_000
 _HEADER_WITHIN_ROWS = 20  # A title may stand above it.
+_HIDDEN = (".", "__")
+_T = TypeVar("_T")
 _STUDENT = re.compile(r"(student|full |user)?[ _]?(name|id)|student|e-?mail( address)?")
 _PREDICTION = re.compile(r"(your )?(prediction|answer|response|output)s?")
 _PROGRAM = re.compile(r"(your )?(program|code|solution)s?")
@@ -45,7 +49,7 @@ def _text_of(path: Path, encoding: str | None, most_bytes: int) -> str:
         return content.decode(encoding or "utf-8").removeprefix("\ufeff")
     except OSError as error:
         raise Unreadable(f"can't read {path}: {error.strerror}") from None
-    except WideEncodingError as error:
+    except UnreadableSourceError as error:
         raise Unreadable(f"{error}, or pass --encoding") from None
     except UnicodeError:
         raise Unreadable(
@@ -54,14 +58,32 @@ def _text_of(path: Path, encoding: str | None, most_bytes: int) -> str:
         ) from None
 
 
+def _not_too_many(answers: Iterable[_T], path: Path) -> Iterator[_T]:
+    for count, answer in enumerate(answers):
+        if count == MAX_ANSWERS:
+            raise Unreadable(f"{path} has over {MAX_ANSWERS:,} answers: mark them in parts")
+        yield answer
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise Unreadable(f"can't read {error.filename}: {error.strerror}")
+
+    for parent, folders, files in os.walk(folder, onerror=refuse):
+        folders[:] = (name for name in folders if not name.startswith(_HIDDEN))
+        paths = (Path(parent, name) for name in files if not name.startswith(_HIDDEN))
+        yield from filter(Path.is_file, paths)
+
+
 def from_folder(folder: Path, encoding: str | None, skipped: set[Path]) -> Iterator[Answer]:
     """A .txt file is a prediction, and any other a program. Its path names the student."""
-    for path in sorted(folder.rglob("*")):
-        name = path.relative_to(folder)
-        is_hidden = any(part.startswith((".", "__")) for part in name.parts)
-        if is_hidden or not path.is_file() or path.resolve() in skipped:
+    paths = sorted(_not_too_many(_files_in(folder), folder))
+    if sum(min(path.stat().st_size, MAX_ANSWER_BYTES) for path in paths) > MAX_TABLE_BYTES:
+        raise Unreadable(f"the answers in {folder} are over {MAX_TABLE_BYTES:,} bytes in all")
+    for path in paths:
+        if path.resolve() in skipped:
             continue
-        student = name.with_suffix("").as_posix()
+        student = path.relative_to(folder).with_suffix("").as_posix()
         try:
             if path.suffix.lower() == ".txt":
                 yield Answer(student, prediction=_text_of(path, encoding, MAX_ANSWER_BYTES))
@@ -113,9 +135,8 @@ def from_table(
     try:
         rows, header, student_at, answer_at = _header(text, student_column, answer_column)
         are_programs |= bool(_column([header[answer_at]], None, _PROGRAM))
-        for row in rows:
-            if not any(cell.strip() for cell in row) or row == header:
-                continue
+        filled = (row for row in rows if any(map(str.strip, row)) and row != header)
+        for row in _not_too_many(filled, path):
             row += [""] * (len(header) - len(row))
             student, answer = row[student_at].strip(), row[answer_at]
             if any(cell.strip() for cell in row[len(header) :]):

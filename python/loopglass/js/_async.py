@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from ._edits import bound_names, descendants, end_of, field, parts, text_of, token, unescaped
 from ._rewriting import Rewriting, Scope
-from ._syntax import is_strict, uses, with_labels
+from ._syntax import uses
 
 DECLARATIONS = ("function_declaration", "generator_function_declaration")
 _YIELD = 1  # See runtime/generators.js.
@@ -87,7 +87,7 @@ def _expression(rewriting: Rewriting, node: Node, scope: Scope) -> None:
             lent += ",new.target" if uses(node, "target") else ""
             before, after = f"(($lgArguments,$lgTarget)=>{before}", f"{after})({lent})"
     elif name := node.child_by_field_name("name"):
-        before, after = _bound_to_itself(rewriting, node, name, before, after)
+        before, after = _bound_to_itself(rewriting, node, name, before, after, scope)
     edits.replace_span(node.start_byte, parameters.start_byte, f"({before}")
     edits.close_at(end_of(node), f"{after})")
     if parameters.type == "identifier":
@@ -95,11 +95,11 @@ def _expression(rewriting: Rewriting, node: Node, scope: Scope) -> None:
 
 
 def _bound_to_itself(
-    rewriting: Rewriting, node: Node, name_node: Node, before: str, after: str
+    rewriting: Rewriting, node: Node, name_node: Node, before: str, after: str, scope: Scope
 ) -> tuple[str, str]:
     """A function expression knows itself by its name, which can't be assigned."""
     name = rewriting.edits.original(name_node)
-    if rewriting.source.kind != "module" and _may_assign(node, name_node) and not is_strict(node):
+    if not scope.is_strict and _may_assign(node, name_node):
         # Only `with` has a binding that sloppy code may assign to in vain.
         binding = f"with({{__proto__:null,get {name}(){{return $lgSelf}}}})"
         return f"($lgSelf=>{{{binding}return $lgSelf={before}", f"{after}}})()"
@@ -178,7 +178,7 @@ def for_await(rewriting: Rewriting, node: Node, keyword: Node, scope: Scope) -> 
     rewriting.declarations.awaits |= scope.is_top
     edits, where = rewriting.edits, rewriting.where(node)
     edits.wrap(
-        with_labels(node),
+        rewriting.with_labels(node),
         f"{{const $lgLoop=$lg.forAwait({where});try{{while($lgLoop.going)",
         "}catch($lgError){yield*$lgLoop.abandon();throw $lgError}finally{yield*$lgLoop.close()}}",
     )
@@ -225,7 +225,7 @@ def loop_resources(rewriting: Rewriting, loop: Node, scope: Scope) -> None:
     if initializer := loop.child_by_field_name("initializer"):
         before, after = resources(rewriting, [initializer])
         if before:
-            edits.wrap(with_labels(loop), "{" + before, after + "}")
+            edits.wrap(rewriting.with_labels(loop), "{" + before, after + "}")
             register(rewriting, [initializer], scope)
     elif (kind := loop.child_by_field_name("kind")) and rewriting.starts_with(kind, "await"):
         rewriting.declarations.awaits |= scope.is_top

@@ -13,6 +13,7 @@ from quickjs import JSException
 
 from .. import _native
 from ..binding import enum_names, ffi, lib
+from ..running.sources import refuse_too_long
 from ..trace.sites import package_of
 from . import _promise_marks, _source
 from ._resolve import Resolution, ResolutionError
@@ -144,6 +145,7 @@ class Loader:
         return True
 
     def rewrite_eval(self, text: str) -> str:
+        refuse_too_long(len(text), "the code for eval")
         source = Source(_source.clean(text), self._main.filename, "eval")
         return self._rewritten(source, Detail.WORK)
 

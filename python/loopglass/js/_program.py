@@ -7,11 +7,13 @@ import re
 import time
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from ..binding import lib
 from ..errors import HostError
 from ..loop import ExitStatus
+from ..running.sources import refuse_too_long
 from . import _source
 from ._engine import compile_essentials
 from ._helpers import Helpers
@@ -21,6 +23,8 @@ from ._rewriting import Detail
 
 if TYPE_CHECKING:
     from ..api import Loop
+
+_MAX_CLICKS = 10_000
 
 
 class Program:
@@ -35,6 +39,7 @@ class Program:
     def __init__(
         self, text: str, filename: str, module: bool | None, worker_data: str | None = None
     ) -> None:
+        refuse_too_long(len(text), filename)
         self.is_html = worker_data is None and filename.lower().endswith((".html", ".htm"))
         self.__code__ = Place(filename, 1)
         self.worker_data = worker_data
@@ -138,7 +143,10 @@ def program(
         raise TypeError(f"args needs a list of strings, as in args=[{args!r}]")
     made = Program(source, os.fspath(filename), module)
     made.args = tuple(map(str, args))
-    made.clicks = tuple(map(_parse_click, [click] if isinstance(click, str) else click))
+    clicks = [click] if isinstance(click, str) else [*islice(click, _MAX_CLICKS + 1)]
+    if len(clicks) > _MAX_CLICKS:
+        raise ValueError(f"a page takes at most {_MAX_CLICKS:,} clicks")
+    made.clicks = tuple(map(_parse_click, clicks))
     return made
 
 

@@ -17,7 +17,7 @@ from . import _async
 from ._edits import bound_names, descendants, end_of, field, parts, text_of, token
 from ._rewriting import Detail, Rewriting, Scope, Visitor
 from ._source import Source
-from ._syntax import OWN_THIS, directives, parse, with_labels
+from ._syntax import OWN_THIS, directives, parse, says_use_strict
 
 # Work is counted in turns of a plain loop. V8 takes about this many turns' time for a call.
 _CALL_TURNS = 2
@@ -41,9 +41,12 @@ def rewrite(source: Source, index: int, detail: Detail) -> str:
         broken = next((n for n in descendants(root) if n.is_error or n.is_missing), root)
         raise rewriting.refuse(broken, "this syntax is invalid, or not supported by loopglass")
     # An explicit stack, because a long chain of calls is deeper than Python may recurse.
-    pending = [(root, root, Scope(awaits=source.kind == "module", is_top=True))]
+    is_module = source.kind == "module"
+    top = Scope(awaits=is_module, is_top=True, is_strict=is_module or says_use_strict(root))
+    pending = [(root, root, top)]
     while pending:
         node, parent, outer = pending.pop()
+        rewriting.parents[node.id] = parent
         visit = _VISITORS.get(node.type)
         inner = (visit and visit(rewriting, node, parent, outer)) or outer
         if node.type != "import_statement":
@@ -61,16 +64,22 @@ def original_text(source: Source, start: int, end: int) -> str:
 
 
 @lru_cache(maxsize=16)
-def _unedited(source: Source) -> Rewriting:
-    return Rewriting(source, 0, Detail.NONE)
+def _functions_in(source: Source) -> tuple[Rewriting, dict[tuple[int, int], Node]]:
+    rewriting, functions = Rewriting(source, 0, Detail.NONE), {}
+    for parent in descendants(rewriting.root):
+        for node in parent.named_children:
+            rewriting.parents[node.id] = parent
+            if node.type in _FUNCTIONS:
+                functions[node.start_byte, end_of(node)] = node
+    return rewriting, functions
 
 
 @lru_cache(maxsize=4096)
 def nameless_label(source: Source, start: int, end: int) -> str | None:
     """The label of the function that such a comment points at."""
-    rewriting = _unedited(source)
-    node = rewriting.root.descendant_for_byte_range(start, end)
-    return rewriting.nameless_label(node) if node and node.type in _FUNCTIONS else None
+    rewriting, functions = _functions_in(source)
+    node = functions.get((start, end))
+    return node and rewriting.nameless_label(node)
 
 
 def _count(rewriting: Rewriting, turns: int | str) -> str:
@@ -86,11 +95,8 @@ def _statements(rewriting: Rewriting, node: Node, parent: Node, scope: Scope) ->
     listed = listed[len(directives(listed)) :]
     if not listed:
         return
-    in_scope = listed
-    if is_case:
-        in_scope = [one for case in parts(parent) for one in case.children_by_field_name("body")]
     before, after = _async.resources(rewriting, listed) if scope.awaits else ("", "")
-    before += _async.hoisted(rewriting, in_scope)
+    before += scope.hoisted if is_case else _async.hoisted(rewriting, listed)
     if node.type == "program" and rewriting.source.kind == "module":
         rewriting.declarations.around = before, after
     elif before:
@@ -107,6 +113,11 @@ def _statements(rewriting: Rewriting, node: Node, parent: Node, scope: Scope) ->
     if node.type == "program" and rewriting.source.kind == "script":
         for statement in listed:
             _keep_thrown(rewriting, statement)
+
+
+def _switch(rewriting: Rewriting, node: Node, parent: Node, scope: Scope) -> Scope:
+    listed = [one for case in parts(node) for one in case.children_by_field_name("body")]
+    return scope._replace(hoisted=_async.hoisted(rewriting, listed))
 
 
 def _keep_thrown(rewriting: Rewriting, statement: Node) -> None:
@@ -150,7 +161,7 @@ def _count_locally(rewriting: Rewriting, loop: Node, body: Node, scope: Scope) -
         # `var` is the quicker, but outside a function it would make global variables.
         is_global = scope.is_top and rewriting.source.kind in ("script", "eval")
         rewriting.edits.wrap(
-            with_labels(loop),
+            rewriting.with_labels(loop),
             f"{{{'let' if is_global else 'var'} $lgLeft,$lgBatch,$lgMarks;{refill};try{{",
             f"}}finally{{{_count(rewriting, '$lgBatch-$lgLeft')}}}}}",
         )
@@ -169,11 +180,12 @@ def _class_field(rewriting: Rewriting, node: Node, parent: Node, scope: Scope) -
     # a line for a field.
     if node.text not in (b"static", b"get", b"set", b"static get", b"static set"):
         rewriting.edits.close_at(end_of(node), ";")
-    return Scope()
+    return Scope(is_strict=True)
 
 
-def _class(rewriting: Rewriting, node: Node, parent: Node, scope: Scope) -> None:
+def _class(rewriting: Rewriting, node: Node, parent: Node, scope: Scope) -> Scope:
     rewriting.edits.open_at(end_of(node) - 1, rewriting.origin(node))
+    return scope._replace(is_strict=True)
 
 
 def _module_statement(rewriting: Rewriting, node: Node, parent: Node, scope: Scope) -> None:
@@ -249,7 +261,12 @@ def _function(rewriting: Rewriting, node: Node, parent: Node, scope: Scope) -> S
     else:
         edits.wrap(body, f"{{{prologue}{rewriting.mark(body, Scope())}return(", f"){epilogue}}}")
     borrows = node.type == "arrow_function" and (bool(flavour) or scope.borrows)
-    return Scope(awaits=bool(flavour), yields=bool(flavour) and is_generator, borrows=borrows)
+    return Scope(
+        awaits=bool(flavour),
+        yields=bool(flavour) and is_generator,
+        borrows=borrows,
+        is_strict=scope.is_strict or says_use_strict(body),
+    )
 
 
 def _redeclares(body: Node) -> bool:
@@ -276,10 +293,11 @@ _VISITORS: dict[str, Visitor] = {
     **dict.fromkeys(("identifier", "shorthand_property_identifier"), _identifier),
     **dict.fromkeys(("await_expression", "unary_expression"), _async.await_),
     "call_expression": _call,
-    "class_static_block": lambda *_: Scope(),
+    "class_static_block": lambda *_: Scope(is_strict=True),
     "field_definition": _class_field,
     "import": _dynamic_import,
     "meta_property": _meta_property,
     "return_statement": _async.return_,
+    "switch_body": _switch,
     "yield_expression": _async.yield_,
 }

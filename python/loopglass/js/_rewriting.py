@@ -44,6 +44,8 @@ class Scope(NamedTuple):
     # In an arrow that became a generator, which has an `arguments` and `new.target` of its own.
     borrows: bool = False
     counts_turns: bool = False  # in a loop that keeps its count in local variables
+    is_strict: bool = False
+    hoisted: str = ""  # in a `switch`: what each case starts with
 
 
 class Rewriting:
@@ -56,6 +58,8 @@ class Rewriting:
         self.edits = Edits(self.code)
         self.declarations = Declarations(self.edits)
         self.marked_already: set[int] = set()  # the ids of statements that their loop marks
+        # By id, for the nodes met so far. The parser would search for each from the root.
+        self.parents: dict[int, Node] = {}
         self._index = index
 
     def refuse(self, node: Node, message: str) -> SyntaxError:
@@ -81,20 +85,25 @@ class Rewriting:
         """A comment from which `toString` recovers the text as it was written."""
         return f"/*@lg{flavour} {self._index} {node.start_byte} {end_of(node)}*/"
 
+    def with_labels(self, statement: Node) -> Node:
+        """The statement together with its labels, which `continue` needs right before a loop."""
+        while (above := self.parents[statement.id]).type == "labeled_statement":
+            statement = above
+        return statement
+
     def naming(self, function: Node) -> Node | None:
         """The node that gives a function its name: its own, or what it is assigned to."""
-        name, above = function.child_by_field_name("name"), function.parent
-        while above and above.type == "parenthesized_expression":
-            above = above.parent
-        if name is None and above and above.type in _NAMING_FIELD:
+        name, above = function.child_by_field_name("name"), self.parents[function.id]
+        while above.type == "parenthesized_expression":
+            above = self.parents[above.id]
+        if name is None and above.type in _NAMING_FIELD:
             return field(above, _NAMING_FIELD[above.type])
         return name
 
     def name_of(self, function: Node) -> str:
         name = self.naming(function)
         if name is None:
-            is_default = function.parent and function.parent.type == "export_statement"
-            return "default" if is_default else ""
+            return "default" if self.parents[function.id].type == "export_statement" else ""
         text = self.edits.original(name)
         return unescaped(text[1:-1] if name.type == "string" else text)
 

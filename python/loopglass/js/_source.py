@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import quickjs
 
-from ..running.sources import refuse_wide_encoding
+from ..running.sources import read_source, refuse_too_long
 from ._resolve import package_around
 
 Kind = Literal["commonjs", "script", "module", "eval"]
@@ -93,11 +93,14 @@ def _without_types(source: Source) -> Source:
         return source._replace(text=strip_types(source.text), typed=source.text)
     except UnstrippableError as error:
         raise source.syntax_error(str(error), error.line) from None
+    except RecursionError:
+        raise source.syntax_error("the code is nested too deeply", 1) from None
 
 
 @lru_cache(maxsize=256)
 def checked(text: str, filename: str, kinds: tuple[Kind, ...]) -> Source:
     """The source as the first of these kinds for which it is valid; otherwise SyntaxError."""
+    refuse_too_long(len(text), filename)
     faults = []
     source = _without_types(Source(clean(text), filename, kinds[0]))
     for kind in kinds:
@@ -125,4 +128,5 @@ def kinds_for(filename: str, plain: Kind, module: bool | None = None) -> tuple[K
 
 
 def read(path: str) -> str:
-    return refuse_wide_encoding(Path(path).read_bytes(), path).decode("utf-8-sig", "replace")
+    with open(path, "rb") as file:
+        return read_source(file, path).decode("utf-8-sig", "replace")

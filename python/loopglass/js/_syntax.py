@@ -25,15 +25,17 @@ OWN_THIS = frozenset(
 _WIDE_SPACE = re.compile(
     rb"\xc2\xa0|\xe1\x9a\x80|\xe2\x80[\x80-\x8a\xaf]|\xe2\x81\x9f|\xe3\x80\x80|\xef\xbb\xbf"
 )
+# Spaces and comments on one line. The bounds keep a search from going over the same text again.
+_GAP = rb"(?:[ \t]+(?![ \t])|/\*(?:[^*\n]|\*(?!/)){0,200}\*/)"
 # It is shown other text of the same length in place of what it would misread:
 _MISREAD = re.compile(
     rb"""(?<![\w$\x80-\xff])(?:
-      (?P<kept>for(?:\s|/\*(?:[^*]|\*(?!/))*\*/|//.*\n)+await)
-    | (?P<using>await%(gap)susing(?=%(gap)s(?!in\b|instanceof\b)[\w$\x80-\xff\\])
+      (?P<kept>for(?:%(gap)s|\n|//.{0,200}\n){1,20}await)
+    | (?P<using>await%(gap)s{1,9}using(?=%(gap)s{1,9}(?!in\b|instanceof\b)[\w$\x80-\xff\\])
         | (?<=\()using(?=[ \t]+[\w$]+\s*=))
     | (?P<await>await)(?![\w$\x80-\xff])
     ) | (?P<escape>\\(?:u(?![0-9a-fA-F]{4}|\{[0-9a-fA-F]+\})|x(?![0-9a-fA-F]{2})))"""
-    % {b"gap": rb"(?:[ \t]|/\*(?:[^*\n]|\*(?!/))*\*/)+"},
+    % {b"gap": _GAP},
     re.VERBOSE,
 )
 _STAND_INS = {
@@ -41,8 +43,8 @@ _STAND_INS = {
     "await": b"void",  # It reads `await (x).y` as a call. `void` binds alike, and is never a name.
     "escape": rb"\n",  # A tagged template may have broken escapes, as in String.raw`C:\users`.
 }
-_LONE_KEYWORD = re.compile(rb"(export|let)((?:[ \t\r]*(?:/\*.*?\*/[ \t]*)?(?://.*)?\n)+)")
-_BRACKET_AFTER_BRACE = re.compile(rb"}[ \t]*(?://.*)?\n(?:\s|//.*\n)*[(\[`]")
+_LONE_KEYWORD = re.compile(rb"(export|let)((?:%s{0,9}(?://.*)?\n)+)" % _GAP)
+_BRACKET_AFTER_BRACE = re.compile(rb"}[ \t]*(?://.*)?\n(?:\s|//.*\n)*([(\[`])?")
 
 
 def _tree_of(code: bytes, *kept: str) -> Node:
@@ -87,6 +89,8 @@ def parse(code: bytes) -> tuple[bytes, Node]:
         return parse(joined)
     cuts = [0]
     for match in _BRACKET_AFTER_BRACE.finditer(code):
+        if not match[1]:
+            continue
         brace = root.descendant_for_byte_range(match.start(), match.start() + 1)
         block = brace and brace.type == "}" and brace.parent
         before = block and block.prev_sibling
@@ -105,25 +109,9 @@ def directives(statements: list[Node]) -> list[Node]:
     return statements
 
 
-def is_strict(node: Node) -> bool:
-    """Whether a class or a directive around the node makes it strict."""
-    above = node.parent
-    while above:
-        if above.type in ("class", "class_declaration"):
-            return True
-        if above.type in ("program", "statement_block"):
-            leading = directives(parts(above))
-            if any(text_of(line.children[0])[1:-1] == "use strict" for line in leading):
-                return True
-        above = above.parent
-    return False
-
-
-def with_labels(statement: Node) -> Node:
-    """The statement together with its labels, which `continue` needs right before a loop."""
-    while (above := statement.parent) and above.type == "labeled_statement":
-        statement = above
-    return statement
+def says_use_strict(body: Node) -> bool:
+    leading = directives(parts(body)) if body.type in ("program", "statement_block") else []
+    return any(text_of(line.children[0])[1:-1] == "use strict" for line in leading)
 
 
 def _is_mention(node: Node) -> bool:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from . import TraceLoop
 
 Policy = Callable[[list[Entry]], Entry]
+_MOST_READY = 10_000  # Each choice lists them all, so emptying a queue takes the square of this.
 _KINDS = {"policy": lib.LG_POLICY_LOOP, "pool_policy": lib.LG_POLICY_POOL}
 
 
@@ -47,7 +48,13 @@ def set_policy(loop: TraceLoop, name: str, policy: Policy) -> None:
     def choose() -> None:
         loop = reference()
         assert loop
-        ready = entries_of(loop, lib.lg_policy_ready(loop.core), queue, sites)
+        offered = lib.lg_policy_ready(loop.core)
+        if offered.count > _MOST_READY:
+            raise PolicyError(
+                f"the {name} can choose among at most {_MOST_READY:,} ready entries, and there "
+                f"are {offered.count:,}. Every job is still queued"
+            )
+        ready = entries_of(loop, offered, queue, sites)
         lib.lg_policy_choose(loop.core, _index_of(name, policy, ready))
 
     # The run raises what this keeps, so that no listener takes it for the program's own error.
