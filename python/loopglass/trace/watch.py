@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import site
-from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..binding import checks, ffi, lib
@@ -26,14 +26,15 @@ _STACK_EVENTS_A_PROMISE_EVENT = 20  # which costs about that many times as much
 
 def library_paths() -> tuple[str, ...]:
     """How the names of the files that are not the user's begin."""
-    folders = [os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages()]
+    standard = os.path.dirname(functools.__file__)  # Under Pyodide, `os` names another folder.
+    folders = [standard, *site.getsitepackages(), site.getusersitepackages()]
     # Pyodide has no user folder. Windows lists an environment's top, which may be the user's too.
     libraries = (folder for folder in folders if folder and folder not in site.PREFIXES)
     prefixes = (os.path.normpath(folder) + os.sep for folder in libraries)
     return "<frozen ", PACKAGE_PATH, *prefixes
 
 
-@cache
+@functools.cache
 def is_library(file: str) -> bool:
     return file.startswith(library_paths())
 
