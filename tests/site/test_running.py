@@ -20,6 +20,9 @@ async def say(word, seconds):
 async def main():
     await asyncio.gather(say("b", 200), say("a", 100))
 asyncio.run(main())"""
+THREAD = """import asyncio, time
+loop.call_later(1, print, "a")
+await asyncio.to_thread(lambda: time.sleep(2) or print("b"))"""
 NODE_WORKER = """const { Worker, isMainThread, parentPort } = require("worker_threads");
 if (isMainThread) new Worker(__filename).on("message", console.log);
 else parentPort.postMessage("b");
@@ -47,6 +50,7 @@ PRINT_A_THEN_B = {
         "import time\nprint('a')\ntime.sleep(999)\nif loop.now > 9e5: print('b')",
     ),
     "asyncio": ("asyncio", ASYNCIO),
+    "a thread": ("asyncio", THREAD),
     "a page's call": ("js", "requestAnimationFrame(() => console.log('b'));\nconsole.log('a');"),
     "a worker": ("js", NODE_WORKER),
     "HTTP": ("js", HTTP),
@@ -98,6 +102,12 @@ UNCALLED = "import asyncio\nasync def main():\n    print(1)\n"
         ("py", "input()", "has no input"),
         ("asyncio", UNCALLED, "end with asyncio.run(main())"),
         ("asyncio", f"{UNCALLED}main()", "Line 4: coroutine 'main' was never awaited"),
+        ("asyncio", "await asyncio.Event().wait()", "at program.py:1, waits for Event.wait()"),
+        (
+            "asyncio",
+            "import threading\nawait asyncio.to_thread(lambda: threading.Event().wait())",
+            "the thread of <lambda>, at program.py:2, waits for Event.wait()",
+        ),
         ("js", "fetch('https://example.invalid/')", "--route"),
     ],
 )

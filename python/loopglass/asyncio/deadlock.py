@@ -71,11 +71,13 @@ def _line_at(frame: FrameType, who: str, wait: str) -> str:
 
 
 def _line_for_thread(thread: Thread) -> str:
-    own, callee, who = thread.frame, None, f"the thread of {thread.name}"
-    while own and is_library(own.f_code.co_filename):
-        own, callee = own.f_back, own
-    wait = _call_in(callee, own) if callee else f"a lock{_known_as(thread.lock, own)}"
-    return _line_at(own, who, wait) if own else f"  {who} waits for a lock or an Event"
+    who, callee = f"the thread of {thread.name}", None
+    for frame in thread.frames:
+        if not is_library(frame.f_code.co_filename):
+            wait = _call_in(callee, frame) if callee else f"a lock{_known_as(thread.lock, frame)}"
+            return _line_at(frame, who, wait)
+        callee = frame
+    return f"  {who} waits for a lock or an Event"
 
 
 def report(tasks: list[asyncio.Task[Any]], loop: Any) -> str:

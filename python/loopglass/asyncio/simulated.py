@@ -11,7 +11,7 @@ from ..binding import lib
 from ..binding.hooks import name_of
 from ..loop import virtual_time
 from .network import SimulatedNetwork, refusal
-from .threads import CAN_PAUSE, Executor, Thread, Threads
+from .threads import Executor, Thread, Threads
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -119,14 +119,6 @@ class SimulatedLoop(SimulatedNetwork, asyncio.BaseEventLoop):  # type: ignore[mi
         simulated.waiting.append(Thread(name, partial(func, *args), future, simulated))
         self.threads.start_next(simulated)
         return future
-
-    if not CAN_PAUSE:
-
-        def call_soon_threadsafe(self, callback: Any, *args: Any, context: Any = None) -> Any:  # type: ignore[override]
-            """A thread is ahead of the loop by the time that it has slept, so its call is timed."""
-            if self.threads.current:
-                return self.call_later(0, callback, *args, context=context)
-            return super().call_soon_threadsafe(callback, *args, context=context)
 
     def _threads_ended(self) -> None:
         if self._all_done and not self._all_done.done():

@@ -11,6 +11,7 @@ from _thread import LockType
 from asyncio import events
 from collections import deque
 from functools import partial
+from traceback import walk_stack
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
@@ -18,16 +19,15 @@ from .._native import asyncio_follow_locks
 from ..binding import check, checks, lib
 from ..errors import LoopError
 from ..io.pool import start_work
+from ..loop import running
 from ..loop.virtual_time import waits_in_real_time
-from ..workers.stacks import Stack
+from ..workers.stacks import Stack, has_stacks
 
 if TYPE_CHECKING:
     import asyncio
     from collections.abc import Callable
     from types import FrameType
 
-# Pyodide pauses a stack through its own asyncio loop, which a simulation has set aside.
-CAN_PAUSE = sys.platform != "emscripten"
 _NEVER: int = lib.LG_NEVER
 _NS_PER_MS = 10**6
 _SECONDS_FOR_A_REAL_THREAD = 1
@@ -50,7 +50,7 @@ class Thread:
     settle: Callable[[], None] | None = None  # once the function has ended
     wake_ns = _NEVER
     lock: object = None  # that it waits for
-    frame: FrameType | None = None  # in which it does
+    frames: tuple[FrameType, ...] = ()  # Innermost first. A paused stack can't safely be walked.
     timer: asyncio.TimerHandle | None = None
     is_in_pool = False  # The core's pool decides when its next step comes.
     is_aside = False  # It runs between steps, where time passes for it alone.
@@ -109,7 +109,7 @@ class Threads:
         start_work(self._engine, work, (), latency, label, arrive, thread.future.set_exception)
 
     def _begin(self, thread: Thread) -> None:
-        if thread.stack or thread not in self.busy:
+        if thread.stack or thread.settle or thread not in self.busy:
             return
         thread.is_aside = True
         self._run(thread)
@@ -153,9 +153,8 @@ class Threads:
         if thread.timer:
             thread.timer.cancel()
         running_loop, self.current = events._get_running_loop(), thread
-        events._set_running_loop(None)
         try:
-            if CAN_PAUSE:
+            if has_stacks():
                 thread.stack = thread.stack or Stack(partial(self._call, thread))
                 resume = thread.stack.resume
                 lib.lgpy_call_apart(id(self._engine), id(resume))
@@ -167,6 +166,8 @@ class Threads:
             self.current = None
 
     def _call(self, thread: Thread) -> None:
+        running.loop = self._engine  # Under Pyodide each stack has thread-local values of its own.
+        events._set_running_loop(None)
         try:
             thread.settle = partial(thread.future.set_result, thread.function())
         except _Dropped:
@@ -179,10 +180,12 @@ class Threads:
     # ---- Waiting ----
 
     def _pause(self, thread: Thread, wake_ns: int) -> None:
-        assert thread.stack
+        if not thread.stack:
+            raise LoopError("a simulated thread that sleeps or waits needs WebAssembly's JSPI")
         thread.wake_ns = wake_ns
         if not thread.is_dropped:
             thread.stack.pause()
+            events._set_running_loop(None)
         if thread.is_dropped:
             raise _Dropped
 
@@ -192,7 +195,7 @@ class Threads:
 
     def _run_threads(self, deadline_ns: int, is_over: Callable[[], bool] = bool) -> None:
         """Blocks the loop while a thread can go on before the deadline."""
-        while CAN_PAUSE and self.busy and not is_over():
+        while self.busy and not is_over():
             thread = min(self.busy, key=lambda one: one.wake_ns)
             if thread.wake_ns >= deadline_ns:
                 return
@@ -202,7 +205,7 @@ class Threads:
 
     def _sleep(self, ms: float) -> None:
         thread, length_ns = self.current, checks.duration_ns("time.sleep()", ms)
-        if not (thread and CAN_PAUSE):
+        if not thread:
             deadline_ns = self._now_ns + length_ns
             self._run_threads(deadline_ns)
             self._block_until(deadline_ns)
@@ -235,23 +238,21 @@ class Threads:
         return True
 
     def _wait(self, lock: Any, deadline_ns: int, frame: FrameType | None) -> None:
-        if (thread := self.current) and CAN_PAUSE:
-            thread.lock, thread.frame = lock, frame
+        if thread := self.current:
+            thread.lock, thread.frames = lock, tuple(one for one, _ in walk_stack(frame))
             self._waiters.append(thread)
             try:
                 while not self._is_free(lock) and self._now_ns < deadline_ns:
                     self._pause(thread, deadline_ns)
             finally:
                 self._waiters.remove(thread)
-                thread.lock = thread.frame = None
+                thread.lock, thread.frames = None, ()
             return
         self._run_threads(deadline_ns, partial(self._is_free, lock))
         if self._is_free(lock):
             return
         if deadline_ns != _NEVER:
             self._block_until(deadline_ns)
-        elif not CAN_PAUSE:
-            raise LoopError("under Pyodide a simulated thread can't wait for a lock or an Event")
         elif not self._is_freed_from_outside(lock):
             raise LoopError(
                 "deadlock: the loop is blocked on a threading.Lock, an Event or their like, and no "

@@ -9,6 +9,9 @@ from typing import Any
 if sys.platform != "emscripten":
     from greenlet import getcurrent, greenlet  # type: ignore[import-untyped]
 
+    def has_stacks() -> bool:
+        return True
+
     class Stack:
         """resume() runs the function until that calls pause() or ends, and raises its error."""
 
@@ -32,18 +35,30 @@ if sys.platform != "emscripten":
 else:
     import asyncio
 
-    from pyodide.ffi import can_run_sync, run_sync
+    from pyodide.ffi import can_run_sync as has_stacks
+    from pyodide.ffi import run_sync
 
     from ..errors import LoopError
+
+    _web_loop = asyncio.get_event_loop()
+
+    def _wait_for(future: Any) -> None:
+        """Pyodide needs its own loop to be the running one, where a simulation has put ours."""
+        ours = asyncio._get_running_loop()
+        asyncio._set_running_loop(_web_loop)
+        try:
+            run_sync(future)
+        finally:
+            asyncio._set_running_loop(ours)
 
     class Stack:
         """Under Pyodide each task has a stack of its own, which run_sync() pauses."""
 
         def __init__(self, function: Callable[[], None]) -> None:
-            if not can_run_sync():
+            if not has_stacks():
                 raise LoopError("Worker() needs WebAssembly's JSPI, and Pyodide's runPythonAsync")
-            self._resumed = asyncio.Future()
-            self._task = asyncio.ensure_future(self._run(function, self._resumed))
+            self._resumed = _web_loop.create_future()
+            self._task = _web_loop.create_task(self._run(function, self._resumed))
 
         async def _run(self, function: Callable[[], None], start: Any) -> None:
             await start
@@ -55,17 +70,17 @@ else:
                 self._paused_with(None)
 
         def resume(self) -> None:
-            paused = asyncio.Future()
+            paused = _web_loop.create_future()
             self._paused_with = paused.set_result
             self._resumed.set_result(None)
-            run_sync(paused)
+            _wait_for(paused)
             if error := paused.result():
                 raise error
 
         def pause(self) -> None:
-            self._resumed = asyncio.Future()
+            self._resumed = _web_loop.create_future()
             self._paused_with(None)
-            run_sync(self._resumed)
+            _wait_for(self._resumed)
 
         def drop(self) -> None:
             self._paused_with = id
