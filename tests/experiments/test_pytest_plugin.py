@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 TESTS = """
+import asyncio
 import random
 
 import pytest
@@ -112,6 +113,13 @@ def test_steady(loop, seen):
     numbers.add(random.random())
     assert len(numbers) == 1
 
+@pytest.mark.every_schedule
+@pytest.mark.loopglass(host="asyncio")
+async def test_among_many():
+    first, *others = (asyncio.ensure_future(asyncio.to_thread(int)) for _ in range(12))
+    await asyncio.gather(*others)
+    assert first.done()
+
 @pytest.mark.every_schedule(max_runs=2)
 def test_incomplete(loop, seen):
     loop.run()
@@ -128,8 +136,11 @@ def test_the_fixture_and_the_markers(tmp_path):
     (tmp_path / "conftest.py").write_text('pytest_plugins = ["loopglass.pytest_plugin"]')
     printed = run_pytest(tmp_path)
     failed = re.findall(r"^(?:FAILED|ERROR) test_it.py::\w*:*test_(\w+)", printed, re.M)
-    others = ["skip_then_failure", "spinning", "xfail_then_failure"]
-    assert sorted(failed) == ["cut_short", "flaky", "no_loop", "parts", "race", *others], printed
+    first = ["among_many", "cut_short", "flaky", "no_loop", "parts", "race"]
+    assert sorted(failed) == [*first, "skip_then_failure", "spinning", "xfail_then_failure"], (
+        printed
+    )
+    assert re.search(r"fails under the schedule 'late\d+'", printed)
     assert "PASSED test_it.py::test_skip_then_pass" in printed
     assert "1 skipped, 1 xfailed" in printed
     assert printed.count("SUBFAILED[order]") == 1 and "contains 1 failed subtest" in printed

@@ -121,6 +121,18 @@ def test_a_random_run_ends_although_the_program_polls():
         assert len(lg.simulate(main, files=FILES, seed=seed).steps) < 120
 
 
+def test_a_late_operation_comes_although_other_io_polls_for_it():
+    async def main(loop):
+        awaited = loop.fs.stat("f")
+        while awaited.state == "pending":
+            await loop.fs.stat("f")
+
+    options = {"files": FILES, "stack": False, "inline": True}
+    first = lg.simulate(main, seed=0, **options).schedule.split("-")
+    schedule = next(word for word in first if word.startswith("late"))
+    assert 1000 < len(lg.simulate(main, schedule=schedule, **options).steps) < 2100
+
+
 def test_a_plain_coroutine_that_matters_in_one_order_of_the_same_lines_is_caught():
     def main(loop):
         done = []

@@ -160,6 +160,9 @@ static bool may_hold_back(lg_loop *loop, int64_t deadline) {
  * A fresh draw at each choice would let one arrival lag behind k others once in 2^k random runs.
  * Each gets its lateness once, so that it is once in k + 1. */
 
+/* A program may poll until its I/O has come, with immediates, timers or other I/O. */
+enum { MOST_WAITS_IN_A_ROW = 100, MOST_STARTED_MEANWHILE = 1000 };
+
 static uint32_t lateness_of(lg_loop *loop, lg_contender *contender) {
   if (!contender->has_lateness) {
     bool is_ready_work = contender == &lg_simulation_of(loop)->ready_work;
@@ -175,26 +178,28 @@ static void name_next_after(lg_simulation *simulation, const lg_contender *cause
 }
 
 /* Among equals, ready work goes before an arrival, and the passing of time after it. */
-static bool waits_for_rival(lg_loop *loop, lg_arrival *arrival) {
-  enum { MOST_TIMES_HELD_BACK = 100 }; /* A program may poll for its I/O. */
-  if (arrival->times_held_back == MOST_TIMES_HELD_BACK) return false;
+static bool waits_for_rival(lg_loop *loop, const lg_arrival *arrival) {
   lg_simulation *simulation = lg_simulation_of(loop);
+  if (simulation->waits_in_a_row == MOST_WAITS_IN_A_ROW) return false;
   bool is_work = has_ready_work(loop);
   lg_contender *rival = is_work ? &simulation->ready_work : &simulation->next_timer;
   if (!rival->has_lateness) rival->name = lg_name_after(rival->name, UINT32_MAX - is_work);
   if (lateness_of(loop, rival) >= (uint64_t)arrival->contender.lateness + is_work) return false;
   if (!is_work) name_next_after(simulation, rival);
   rival->has_lateness = false;
-  arrival->times_held_back++;
+  simulation->waits_in_a_row++;
   return true;
 }
 
 /* Returns NULL to hold them all back. */
 static lg_arrival *least_late(lg_loop *loop, int64_t deadline, bool may_wait) {
+  uint64_t newest = lg_simulation_of(loop)->next_id;
   lg_arrival *least = NULL;
   LG_LIST_EACH(link, &lg_simulation_of(loop)->possible) {
     lg_arrival *arrival = arrival_at(link);
     if (!is_option(loop, arrival, deadline)) continue;
+    if (!arrival->contender.has_lateness) arrival->newest_when_offered = newest;
+    if (newest - arrival->newest_when_offered > MOST_STARTED_MEANWHILE) return arrival;
     uint32_t lateness = lateness_of(loop, &arrival->contender);
     if (!least || lateness < least->contender.lateness) least = arrival;
   }
@@ -218,6 +223,7 @@ static bool choose_one(lg_loop *loop) {
           : option_at(loop, deadline, lg_choose(loop, LG_CHOICE_COMPLETION, options));
   if (chosen) {
     name_next_after(lg_simulation_of(loop), &chosen->contender);
+    lg_simulation_of(loop)->waits_in_a_row = 0;
     lg_clock_allow_slack(loop, earlier(deadline, first_other_ns(loop)));
     deliver(loop, chosen, options > 1);
   } else {

@@ -35,7 +35,7 @@ typedef struct lg_arrival {
   struct lg_arrival **channel;       /* where the channel's last arrival is kept */
   uint64_t passed_over;              /* the moment() at which it was last held back, or 0 */
   lg_contender contender;
-  uint32_t times_held_back;
+  uint64_t newest_when_offered; /* the last id, when it first got a lateness */
   /* Is called once, and takes over `subject`. The loop is NULL if the simulation closed first. */
   void (*arrive)(lg_loop *loop, struct lg_arrival *arrival);
   void *subject;
@@ -61,6 +61,7 @@ typedef struct lg_simulation {
   /* An arrival is named after what last came, so its name holds when unrelated ones are moved. */
   uint32_t cause, consequences;
   lg_contender ready_work, next_timer;
+  uint32_t waits_in_a_row; /* for those two, with no arrival between */
 
   lg_descriptor *descriptors;
   size_t descriptor_count, descriptor_capacity;

@@ -30,8 +30,9 @@ class Coverage(NamedTuple):
             return ""
         one, two, three = (_rounded_up(self.chance_to_miss(depth)) for depth in (1, 2, 3))
         return (
-            f" A race that needs one pair of I/O operations in a certain order is missed with a "
-            f"chance of at most {one}; for two pairs it is {two}, and for three {three}."
+            " The chance of missing a race of I/O with no stated latency is at most "
+            f"{one} if that needs one pair of operations in a certain order, {two} if two "
+            f"pairs, and {three} if three."
         )
 
 
