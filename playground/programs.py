@@ -70,7 +70,7 @@ def _program_in(cell: str) -> dict[str, str] | None:
 def _stands_alone(program: dict[str, str]) -> bool:
     """False if it needs a name or some options from another of the lesson's cells."""
     error = answer({"action": "run", **program}).get("error", "")
-    return not error.startswith("Options:") and "NameError" not in error
+    return "Options:" not in error and "NameError" not in error
 
 
 def _examples_in(lesson: Path) -> Iterator[dict[str, Any]]:

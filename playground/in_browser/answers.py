@@ -173,7 +173,7 @@ def answer(request: dict[str, str]) -> Answer:
     notes += (f"Line {one.lineno}: {one.message}." for one in caught if one.filename == str(path))
     if error := found.get("error"):
         hint = hints.for_error(language, source, error)
-        found["error"] = f"{error}\n\n{hint}" if hint else error
+        found["error"] = f"{hint}\n\n{error}" if hint else error
     elif found.get("output") == "":
         notes.append(hints.for_silence(language, source))
     return found | {"note": " ".join(filter(None, dict.fromkeys(notes)))}
