@@ -6,6 +6,7 @@
 #ifndef LG_BACKEND_H
 #define LG_BACKEND_H
 
+#include <limits.h>
 #include <stdatomic.h>
 
 #include "base/invariant.h"
@@ -14,6 +15,7 @@
 
 /* One read hands a stream no more than this. */
 enum { LG_CHUNK_BYTES = 65536 };
+enum { LG_OP_SKIPPED = INT_MIN };
 
 typedef enum lg_op_kind {
   LG_OP_READ,    /* into `bytes`; if `size` is 0, the back end lends `done` a buffer */
@@ -45,6 +47,7 @@ typedef struct lg_op {
   bool active;                     /* it was submitted, and its last result has not come */
   bool pooled;                     /* a pool thread has it, and not the back end */
   bool accepts_one;                /* other processes share the listener, and get their turn */
+  bool may_skip; /* a read may give LG_OP_SKIPPED, if the back end knows that bytes are waiting */
   atomic_bool cancelled;
 
   /* Each of these is private to the file that it names. */

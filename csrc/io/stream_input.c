@@ -10,8 +10,9 @@
  * twice what the rest of an echo does. So they are all of one size, and some are kept. */
 enum { LARGE_BYTES = LG_CHUNK_BYTES / 8, MAX_SPARE_CHUNKS = 128 };
 
-/* Of a bulk stream, only this much is read ahead: enough to know that the event is LG_IO_DATA. The
- * rest waits in the kernel for lg_chunk_take. */
+/* A bulk stream's bytes wait in the kernel for lg_chunk_take. Only their head is read ahead, to
+ * know that the event is LG_IO_DATA. If the back end knows that without reading, the head is empty.
+ */
 enum { BULK_BYTES = LG_CHUNK_BYTES / 2, HEAD_BYTES = 256 };
 
 static lg_chunk *take_spare(lg_io *io, size_t size) {
@@ -64,8 +65,9 @@ static void receive(lg_stream *stream, const char *bytes, size_t size) {
 static void read_done(lg_loop *loop, lg_op *op) {
   (void)loop;
   lg_stream *stream = LG_CONTAINER(op, lg_stream, input);
-  if (op->result > 0) {
-    if (!stream->destroyed && !stream->lost_input) receive(stream, op->bytes, (size_t)op->result);
+  if (op->result > 0 || op->result == LG_OP_SKIPPED) {
+    size_t size = op->result > 0 ? (size_t)op->result : 0;
+    if (!stream->destroyed && !stream->lost_input) receive(stream, op->bytes, size);
   } else if (op->result == 0) {
     stream->input_ended = !stream->lost_input;
   } else if (op->result != -ECANCELED && !stream->destroyed) {
@@ -83,12 +85,9 @@ static int start_input(lg_stream *stream) {
   op->done = read_done;
   op->medium = stream->medium;
   op->fd = stream->fd;
-  op->size = 0;
-  if (stream->medium == LG_MEDIUM_FILE) {
-    op->size = LG_CHUNK_BYTES;
-  } else if (reads_only_head(stream)) {
-    op->size = HEAD_BYTES;
-  }
+  op->may_skip = reads_only_head(stream);
+  op->size = op->may_skip ? HEAD_BYTES : 0;
+  if (stream->medium == LG_MEDIUM_FILE) op->size = LG_CHUNK_BYTES;
   free(stream->filling); /* A cancelled read leaves it. */
   stream->filling = op->size ? new_chunk(stream->loop->io, op->size) : NULL;
   if (op->size && !stream->filling) return -ENOMEM;
@@ -97,13 +96,15 @@ static int start_input(lg_stream *stream) {
 }
 
 /* No other read may be under way or waiting, since its bytes would come first. */
-static bool has_rest_waiting(const lg_stream *stream, size_t chunk_size) {
-  return chunk_size == HEAD_BYTES && stream->input.size == HEAD_BYTES && !stream->input.active &&
+static bool has_rest_waiting(const lg_io_event *event) {
+  const lg_stream *stream = event->stream;
+  return stream->input.may_skip && event->kind == LG_IO_DATA &&
+         (!event->size || event->size == HEAD_BYTES) && !stream->input.active &&
          lg_list_empty(&stream->inbox) && !stream->destroyed && !stream->lost_input;
 }
 
 size_t lg_chunk_room(const lg_io_event *event) {
-  return has_rest_waiting(event->stream, event->size) ? LG_CHUNK_BYTES : event->size;
+  return has_rest_waiting(event) ? LG_CHUNK_BYTES : event->size;
 }
 
 size_t lg_chunk_take(const lg_io_event *event, char *room) {
@@ -111,7 +112,7 @@ size_t lg_chunk_take(const lg_io_event *event, char *room) {
   lg_loop *loop = stream->loop;
   size_t size = event->size;
   memcpy(room, event->bytes, size);
-  if (has_rest_waiting(stream, size)) {
+  if (has_rest_waiting(event)) {
     lg_op rest = {.kind = LG_OP_READ,
                   .medium = stream->medium,
                   .fd = stream->fd,
@@ -129,9 +130,14 @@ void lg_stream_submit_input(lg_stream *stream) {
   if (stream->input_ended || stream->destroyed || stream->error) return;
   bool is_full = stream->listening ? stream->paused : stream->inbox_bytes >= LG_HIGH_WATER_BYTES;
   bool must_stop = is_full && (stream->paused || stream->inbox_bytes >= MAX_INBOX_BYTES);
+  lg_chunk *first = lg_list_empty(&stream->inbox) ? NULL : (lg_chunk *)stream->inbox.next;
   if (reads_only_head(stream)) {
-    is_full = !lg_list_empty(&stream->inbox);
-    must_stop = !stream->input.size;
+    is_full = first;
+    must_stop = !stream->input.may_skip;
+  } else if (first && !first->size && !stream->listening) {
+    /* A paused stream reads ahead as usual, and what it reads takes the place of an empty head. */
+    lg_list_remove(&first->link);
+    lg_chunk_free(stream->loop->io, first);
   }
   if (must_stop) lg_op_cancel(stream->loop, &stream->input);
   int status = is_full || stream->input.active ? 0 : start_input(stream);

@@ -124,7 +124,8 @@ int lg_stream_pause(lg_stream *stream, bool paused);
 int lg_stream_set_ref(lg_stream *stream, bool ref);
 /* For an LG_IO_DATA callback that would copy the event's bytes. lg_chunk_take copies them to memory
  * of lg_chunk_room bytes, receives what else a busy socket has straight into the rest, and returns
- * the size of the whole. A callback that takes its chunks so spares the stream two copies. */
+ * the size of the whole. That spares two copies. After a take, the next event's own size may be 0;
+ * a take gives 0 only if it fails, or if another reader of the socket came first. */
 size_t lg_chunk_room(const lg_io_event *event);
 size_t lg_chunk_take(const lg_io_event *event, char *room);
 /* Real clock only. The stream still owns it. -1 while it has none. */

@@ -18,7 +18,8 @@ typedef struct stream {
 
 static lg_result deliver(stream *self, const lg_io_event *event, PyObject *chunk) {
   AIO_NAME(data_received, "data_received");
-  bool is_direct = event->size && self->receiver && self->receiver != Py_None;
+  bool is_data = PyBytes_GET_SIZE(chunk);
+  bool is_direct = is_data && self->receiver && self->receiver != Py_None;
   PyObject *transport = Py_NewRef(self->transport);
   PyObject *receiver = Py_NewRef(is_direct ? self->receiver : transport);
   PyObject *result =
@@ -26,7 +27,7 @@ static lg_result deliver(stream *self, const lg_io_event *event, PyObject *chunk
                 : PyObject_CallMethod(receiver, "_heard", "iiO", event->kind, event->error, chunk);
   lg_result outcome = result ? LG_OK(NULL)
                              : aio_catch(self->engine, transport, "_protocol_failed",
-                                         event->size ? data_received : Py_None);
+                                         is_data ? data_received : Py_None);
   Py_XDECREF(result);
   Py_DECREF(receiver);
   Py_DECREF(transport);
@@ -38,7 +39,12 @@ static lg_result hear(lg_loop *core, const lg_callback *callback, lg_result inpu
   const lg_io_event *event = input.value;
   if (event->kind == LG_IO_CLOSE) self->core = NULL;
   if (self->transport == Py_None) return LG_OK(NULL);
+  bool expects_bytes = lg_chunk_room(event);
   PyObject *chunk = lgpy_chunk_of(event);
+  if (chunk && expects_bytes && !PyBytes_GET_SIZE(chunk)) {
+    Py_DECREF(chunk);
+    return LG_OK(NULL);
+  }
   bool has_entered = chunk && !PyContext_Enter(self->context);
   lg_result outcome = has_entered ? deliver(self, event, chunk) : LG_OK(NULL);
   Py_XDECREF(chunk);

@@ -4,11 +4,12 @@
 
 #include "native.h"
 
+/* Empty if the event has no bytes. */
 static inline PyObject *lgpy_chunk_of(const lg_io_event *event) {
-  if (!event->size) return PyBytes_FromStringAndSize(NULL, 0);
   Py_ssize_t room = (Py_ssize_t)lg_chunk_room(event);
   PyObject *chunk = PyBytes_FromStringAndSize(NULL, room);
-  Py_ssize_t size = chunk ? (Py_ssize_t)lg_chunk_take(event, PyBytes_AS_STRING(chunk)) : room;
+  if (!chunk || !room) return chunk;
+  Py_ssize_t size = (Py_ssize_t)lg_chunk_take(event, PyBytes_AS_STRING(chunk));
   if (size < room) _PyBytes_Resize(&chunk, size);
   return chunk;
 }

@@ -44,7 +44,11 @@ static lg_result hear(lg_loop *core, const lg_callback *callback, lg_result inpu
   lgpy_loop *loop = lgpy_loop_of(core);
   const lg_io_event *event = input.value;
   PyObject *chunk = NULL;
-  if (event->size && !(chunk = lgpy_chunk_of(event))) return lgpy_catch(loop);
+  if (lg_chunk_room(event) && !(chunk = lgpy_chunk_of(event))) return lgpy_catch(loop);
+  if (chunk && !PyBytes_GET_SIZE(chunk)) {
+    Py_DECREF(chunk);
+    return LG_OK(NULL);
+  }
   if (chunk && self->may_wait && is_set(self->reader) &&
       Py_IS_TYPE(self->reader, &lgpy_promise_type)) {
     lgpy_promise *reader = (lgpy_promise *)self->reader;

@@ -2,6 +2,7 @@
 
 import socket
 import struct
+from contextlib import suppress
 from random import Random
 
 import pytest
@@ -40,6 +41,10 @@ def test_any_mix_of_sizes_and_pauses_keeps_every_byte_in_order(name, host):
             if random.random() < 0.2:
                 accepted.pause()
                 loop.set_timeout(accepted.resume, 0) if received % 8 == 0 else accepted.resume()
+            elif random.random() < 0.2:  # This pause finds the next read under way.
+                loop.set_timeout(
+                    lambda: (accepted.pause(), loop.set_timeout(accepted.resume, 0)), 0
+                )
             if received == sent:
                 send_next()
 
@@ -83,3 +88,54 @@ def test_an_end_or_a_reset_follows_the_last_bytes(real_loop, resets, last):
     run(real_loop, main)
     assert b"".join(chunks) == data
     assert events == [ConnectionResetError if resets else "end"]
+
+
+def test_bytes_that_another_reader_took_first_give_no_empty_chunk(real_loop):
+    chunks = []
+
+    def main(loop):
+        ours, peer = socket.socketpair()
+        bell, ringer = socket.socketpair()
+
+        def receive(chunk):
+            chunks.append(chunk)
+            if len(chunks) == 1:
+                loop.set_timeout(lambda: (ringer.send(b"!"), peer.send(bytes(1000))), 2)
+
+        def take_first():
+            with ours, peer, ringer, suppress(BlockingIOError):
+                chunks.append(ours.recv(1000))
+
+        with bell:
+            loop.net.open(bell).on("data", take_first)
+        peer.sendall(bytes(40_000))
+        loop.net.open(ours).on("data", receive)
+
+    run(real_loop, main)
+    assert all(chunks) and sum(map(len, chunks)) == 41_000
+
+
+def test_a_stream_that_is_paused_between_chunks_still_hears_of_a_reset(real_loop):
+    received, errors = [], []
+
+    async def main(loop):
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            ours = socket.create_connection(listener.getsockname())
+            peer = listener.accept()[0]
+        with peer:
+            peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            peer.sendall(bytes(40_000))
+            stream = loop.net.open(ours.detach()).on("error", errors.append)
+            stream.on("data", lambda chunk: received.append(len(chunk)))
+            while sum(received) < 40_000:
+                await loop.sleep(1)
+            stream.pause()
+            peer.sendall(bytes(1000))
+            await loop.sleep(2)
+            peer.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        while not errors:
+            await loop.sleep(1)
+        assert len(await stream.read()) > 0
+
+    run(real_loop, main)
+    assert list(map(type, errors)) == [ConnectionResetError]

@@ -6,6 +6,7 @@
 
 #ifdef LG_LINUX
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 enum {
@@ -91,7 +92,8 @@ static uint8_t prepare(lg_loop *loop, lg_sqe *sqe, const lg_op *op, bool polls) 
   bool multishot = false;
   sqe->fd = op->fd;
   if (polls) {
-    prepare_poll(sqe, lg_op_writes(op) ? LG_WRITABLE : LG_READABLE);
+    uint32_t events = lg_op_writes(op) ? LG_WRITABLE : LG_READABLE;
+    prepare_poll(sqe, op->may_skip ? events | POLLRDHUP : events);
     return POLLING;
   }
   if (op->kind == LG_OP_OPEN) {
@@ -206,7 +208,12 @@ static void end_op(lg_loop *loop, lg_op *op, int result) {
    * the ring again would fail again, for each of thousands of connections. */
   bool is_ready =
       op->ring_mode == POLLING ? result >= 0 : result == -ENOBUFS && op->kind == LG_OP_READ;
-  if (is_ready) result = cancelled ? -ECANCELED : lg_real_system.attempt(loop, op);
+  if (is_ready && cancelled) {
+    result = -ECANCELED;
+  } else if (is_ready) {
+    bool has_only_bytes = result > 0 && !(result & (POLLRDHUP | POLLHUP | POLLERR | POLLNVAL));
+    result = op->may_skip && has_only_bytes ? LG_OP_SKIPPED : lg_real_system.attempt(loop, op);
+  }
   if (result < 0 && !cancelled && retry(loop, op, result)) return;
   if (cancelled && (result == -EAGAIN || result == -EINTR)) result = -ECANCELED;
   lg_op_finish(loop, op, op->kind == LG_OP_OPEN ? lg_op_opened(op, result) : result);
