@@ -40,22 +40,23 @@ def _load(pid: int, url: str, *options: str) -> tuple[float, float]:
 
 def _fetch_with_loopglass(url: str, count: int, at_once: int) -> None:
     async def fetch_many(loop: lg.Loop) -> None:
-        for _ in range(count // at_once):
-            await (await loop.fetch(url)).bytes()
+        for number in range(count // at_once):
+            await (await loop.fetch(url.format(number))).bytes()
 
     lg.run(lambda loop: loop.Promise.all(loop.spawn(fetch_many(loop)) for _ in range(at_once)))
 
 
 async def _fetch_with_aiohttp(url: str, count: int, at_once: int) -> None:
     async def fetch_many() -> None:
-        for _ in range(count // at_once):
-            await (await session.get(url)).read()
+        for number in range(count // at_once):
+            await (await session.get(url.format(number))).read()
 
     async with aiohttp.ClientSession() as session:
         await asyncio.gather(*(fetch_many() for _ in range(at_once)))
 
 
 def _time_fetch(url: str, count: int, at_once: int) -> dict[str, float | None]:
+    """A "{}" in the URL stands for the number of the request."""
     contenders = {
         "loopglass": lambda count: _fetch_with_loopglass(url, count, at_once),
         "aiohttp": lambda count: uvloop.run(_fetch_with_aiohttp(url, count, at_once)),
@@ -92,5 +93,6 @@ def run(report: Report) -> None:
         report.table("Client CPU µs per fetch")
         url = servers["loopglass"][1]
         report.row("hello, one at a time", _time_fetch(url, 3200, 1), "aiohttp")
+        report.row("the same, each a new URL", _time_fetch(url + "/items/{}", 3200, 1), "aiohttp")
         report.row("hello, 32 at a time", _time_fetch(url, 3200, 32), "aiohttp")
         report.row("1 MiB body", _time_fetch(f"{url}/large", 200, 1), "aiohttp")

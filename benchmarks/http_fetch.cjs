@@ -2,7 +2,9 @@
 const [url, count, atOnce] = process.argv.slice(2);
 
 async function fetchMany() {
-  for (let i = 0; i < Math.floor(count / atOnce); i++) await (await fetch(url)).arrayBuffer();
+  for (let i = 0; i < Math.floor(count / atOnce); i++) {
+    await (await fetch(url.replace("{}", i))).arrayBuffer();
+  }
 }
 
 async function measure() {

@@ -14,7 +14,8 @@ static int make_state(lg_loop *loop) {
   lg_list_init(&io->streams);
   lg_list_init(&io->changed);
   lg_list_init(&io->stalled);
-  lg_list_init(&io->spare_chunks);
+  lg_list_init(&io->small_chunks.list);
+  lg_list_init(&io->large_chunks.list);
   return 0;
 }
 
@@ -179,7 +180,9 @@ void lg_io_close(lg_loop *loop, bool waits_for_work) {
     lg_request_free(loop, LG_CONTAINER(io->requests.next, lg_request, link));
   }
   LG_ASSERT(!io->listener_count && !io->reserve_count);
-  lg_list_free(&io->spare_chunks);
+  lg_list_free(&io->small_chunks.list);
+  lg_list_free(&io->large_chunks.list);
+  while (io->spare_output_count) free(io->spare_outputs[--io->spare_output_count].start);
   lg_pool_stop(loop, &io->work_pool, waits_for_work ? LG_POOL_WAIT_UNLOCKED : LG_POOL_LEAVE);
 }
 
@@ -187,7 +190,5 @@ void lg_io_free(lg_loop *loop) {
   if (!loop->io) return;
   lg_simulated_files_free(loop->io->files);
   free(loop->io->scratch);
-  free(loop->io->small_chunk);
-  free(loop->io->small_output.start);
   free(loop->io);
 }

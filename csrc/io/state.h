@@ -8,12 +8,17 @@
 
 #define LG_CONTAINER(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
 
-enum { LG_RESERVE_SIZE = 8 };
+enum { LG_RESERVE_SIZE = 8, LG_MAX_SPARES = 128 };
 
 typedef struct lg_bytes {
   char *start;
   size_t size, capacity;
 } lg_bytes;
+
+typedef struct lg_spare_chunks {
+  lg_link list;
+  size_t count;
+} lg_spare_chunks;
 
 typedef struct lg_io {
   lg_io_options options;
@@ -29,11 +34,10 @@ typedef struct lg_io {
   char *scratch;   /* LG_CHUNK_BYTES, for reads that bring no buffer */
   bool by_chance;  /* what is being delivered now could as well have come at another point */
   bool closing;
-  lg_link spare_chunks;
-  size_t spare_count;
-  /* malloc is slow from 1 KiB on, so one small chunk and one small output buffer are kept too. */
-  struct lg_chunk *small_chunk;
-  lg_bytes small_output;
+  /* Memory is kept for the next turn's messages, since malloc is slow from 1 KiB on. */
+  lg_spare_chunks small_chunks, large_chunks;
+  lg_bytes spare_outputs[LG_MAX_SPARES];
+  size_t spare_output_count;
   lg_link stalled;              /* listeners that can't accept for now */
   int64_t retry_ns;             /* when they try again */
   int reserve[LG_RESERVE_SIZE]; /* descriptors; listener.c says what for */

@@ -8,44 +8,41 @@
 
 /* malloc gives large chunks back to the system after each turn, and faulting them in again costs
  * twice what the rest of an echo does. So they are all of one size, and some are kept. */
-enum { LARGE_BYTES = LG_CHUNK_BYTES / 8, MAX_SPARE_CHUNKS = 128 };
+enum { LARGE_BYTES = LG_CHUNK_BYTES / 8 };
 
 /* A bulk stream's bytes wait in the kernel for lg_chunk_take. Only their head is read ahead, to
  * know that the event is LG_IO_DATA. If the back end knows that without reading, the head is empty.
  */
 enum { BULK_BYTES = LG_CHUNK_BYTES / 2, HEAD_BYTES = 256 };
 
-static lg_chunk *take_spare(lg_io *io, size_t size) {
-  lg_chunk *chunk = io->small_chunk;
-  if (size >= LARGE_BYTES) {
-    chunk = (lg_chunk *)lg_list_pop(&io->spare_chunks);
-    io->spare_count -= chunk != NULL;
-    return chunk;
-  }
-  /* It must fit closely, or a peer that sends single bytes could tie up much memory. */
-  if (!chunk || size > chunk->capacity || size < chunk->capacity / 2) return NULL;
-  io->small_chunk = NULL;
-  return chunk;
+static lg_spare_chunks *spares_for(lg_io *io, size_t capacity) {
+  return capacity >= LARGE_BYTES ? &io->large_chunks : &io->small_chunks;
 }
 
 static lg_chunk *new_chunk(lg_io *io, size_t size) {
-  lg_chunk *chunk = take_spare(io, size);
-  size_t capacity = chunk ? chunk->capacity : size >= LARGE_BYTES ? LG_CHUNK_BYTES : size;
-  if (!chunk) chunk = malloc(sizeof *chunk + capacity);
+  size_t capacity = size >= LARGE_BYTES ? LG_CHUNK_BYTES : size;
+  lg_spare_chunks *spares = spares_for(io, capacity);
+  lg_chunk *chunk = (lg_chunk *)lg_list_pop(&spares->list);
+  spares->count -= chunk != NULL;
+  /* A spare must fit closely, or a peer that sends single bytes could tie up much memory. */
+  if (chunk && capacity <= chunk->capacity && capacity >= chunk->capacity / 2) {
+    capacity = chunk->capacity;
+  } else {
+    free(chunk);
+    chunk = malloc(sizeof *chunk + capacity);
+  }
   if (chunk) *chunk = (lg_chunk){.size = size, .capacity = (uint32_t)capacity};
   return chunk;
 }
 
 void lg_chunk_free(lg_io *io, lg_chunk *chunk) {
-  if (chunk->capacity < LARGE_BYTES) {
-    free(io->small_chunk);
-    io->small_chunk = chunk;
-  } else if (io->spare_count < MAX_SPARE_CHUNKS) {
-    lg_list_push(io->spare_chunks.next, &chunk->link); /* at the front, while it is still cached */
-    io->spare_count++;
-  } else {
+  lg_spare_chunks *spares = spares_for(io, chunk->capacity);
+  if (!chunk->capacity || spares->count == LG_MAX_SPARES) {
     free(chunk);
+    return;
   }
+  lg_list_push(spares->list.next, &chunk->link); /* at the front, while it is still cached */
+  spares->count++;
 }
 
 static void receive(lg_stream *stream, const char *bytes, size_t size) {

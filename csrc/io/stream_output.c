@@ -15,10 +15,9 @@ bool lg_stream_needs_drain(const lg_stream *stream) { return stream->owes_drain;
 
 static bool append(lg_stream *stream, const char *bytes, size_t size) {
   lg_bytes *buffer = &stream->queued;
-  if (!buffer->start) {
-    *buffer = stream->loop->io->small_output;
-    stream->loop->io->small_output = (lg_bytes){0};
-  }
+  lg_io *io = stream->loop->io;
+  if (!buffer->start && io->spare_output_count)
+    *buffer = io->spare_outputs[--io->spare_output_count];
   char *start = lg_array_reserve(buffer->start, buffer->size + size - 1, &buffer->capacity, 1);
   if (!start) return false;
   memcpy(start + buffer->size, bytes, size);
@@ -56,11 +55,12 @@ static lg_op *prepare_next_write(lg_stream *stream) {
 static void count_sent(lg_stream *stream, size_t size) {
   stream->sent_bytes += size;
   if (stream->sent_bytes < stream->sending.size) return;
-  lg_bytes *spare = &stream->loop->io->small_output;
-  if (spare->start || stream->sending.capacity > DIRECT_WRITE_BYTES) {
-    free(stream->sending.start);
+  lg_io *io = stream->loop->io;
+  stream->sending.size = 0;
+  if (io->spare_output_count < LG_MAX_SPARES && stream->sending.capacity <= DIRECT_WRITE_BYTES) {
+    io->spare_outputs[io->spare_output_count++] = stream->sending;
   } else {
-    *spare = (lg_bytes){stream->sending.start, 0, stream->sending.capacity};
+    free(stream->sending.start);
   }
   stream->sending = (lg_bytes){0};
   stream->sent_bytes = 0;
