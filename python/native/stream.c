@@ -104,6 +104,47 @@ static PyObject *read_(handle *self, PyObject *unused) {
   return PyObject_CallMethod(self->owner, "_read", "(N)", promise);
 }
 
+/* ---- read() and write() are methods of the owner's class, so that no frame stands between. ----
+ */
+
+static PyObject *call_on_handle(PyObject *(*method)(handle *, PyObject *), PyObject *owner,
+                                PyObject *argument) {
+  static PyObject *name;
+  if (!name && !(name = PyUnicode_InternFromString("_handle"))) return NULL;
+  PyObject *found = PyObject_GetAttr(owner, name);
+  if (!found) return NULL;
+  PyObject *result = Py_IS_TYPE(found, &lgpy_stream_type)
+                         ? method((handle *)found, argument)
+                         : PyErr_Format(PyExc_TypeError, "this stream has no handle");
+  Py_DECREF(found);
+  return result;
+}
+
+static PyObject *owner_write(PyObject *owner, PyObject *data) {
+  return call_on_handle(write_, owner, data);
+}
+
+static PyObject *owner_read(PyObject *owner, PyObject *unused) {
+  return call_on_handle(read_, owner, NULL);
+}
+
+static PyObject *lend_methods(PyObject *unused, PyObject *class) {
+  static PyMethodDef lent[] = {
+      {"write", owner_write, METH_O,
+       "write($self, data, /)\n--\n\n"
+       "Sends bytes, or text as UTF-8. False asks you to wait for drain() before more."},
+      {"read", owner_read, METH_NOARGS,
+       "read($self, /)\n--\n\nA promise of the next chunk, or of b\"\" at the end."}};
+  if (!PyType_Check(class)) return PyErr_Format(PyExc_TypeError, "lend_methods() needs a class");
+  for (size_t i = 0; i < Py_ARRAY_LENGTH(lent); i++) {
+    PyObject *method = PyDescr_NewMethod((PyTypeObject *)class, &lent[i]);
+    int failed = !method || PyObject_SetAttrString(class, lent[i].ml_name, method);
+    Py_XDECREF(method);
+    if (failed) return NULL;
+  }
+  Py_RETURN_NONE;
+}
+
 /* ---- The core's calls. They give 0 once the stream or its loop is closed. ---- */
 
 static bool may_call(const handle *self, int *status) {
@@ -217,10 +258,7 @@ PyObject *lgpy_resolve_promise(PyObject *module, PyObject *const *args, Py_ssize
 }
 
 static PyMethodDef methods[] = {
-    {"write", LGPY_METHOD(write_), METH_O,
-     "write($self, data, /)\n--\n\nSends bytes or text. False means: wait for drain()."},
-    {"read", LGPY_METHOD(read_), METH_NOARGS,
-     "read($self, /)\n--\n\nA promise of the next chunk, or of b\"\" at the end."},
+    {"lend_methods", lend_methods, METH_O | METH_STATIC, NULL},
     {"accept", LGPY_METHOD(accept_), METH_FASTCALL, NULL},
     {"destroy", LGPY_METHOD(destroy), METH_NOARGS, NULL},
     {"end", LGPY_METHOD(end), METH_NOARGS, NULL},

@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 from collections import deque
 
-from .._native import resolve_promise
+from .._native import StreamHandle, resolve_promise
 from ..binding import Promise, check, lib
 from ..binding.checks import as_bytes
 from ..binding.hooks import io_error
@@ -58,19 +58,20 @@ class Stream(Handle):
         self._input_ended = self._end_emitted = self.destroyed = False
         self._when_drained: Promise[None] | None = None
         self._when_open: Promise[Any] | None = None
-        # These two run once for each message, so the instance has the handle's own.
-        self.write = self._handle.write  # type: ignore[method-assign]
-        self.read = self._handle.read  # type: ignore[method-assign]
+
+    if TYPE_CHECKING:  # They run once for each message, so they are in C: see the end of the file.
+
+        def read(self) -> Promise[bytes]:
+            """A promise of the next chunk, or of b"" at the end."""
+
+        def write(self, data: bytes | str, /) -> bool:
+            """Sends bytes, or text as UTF-8. False asks you to wait for drain() before more."""
 
     def __repr__(self) -> str:
         subject = f" {self._subject}" if self._subject else ""
         return f"<{type(self).__name__}{subject}, {'closed' if self.destroyed else 'open'}>"
 
     # ---- Reading ----
-
-    def read(self) -> Promise[bytes]:
-        """A promise of the next chunk, or of b"" at the end."""
-        return self._handle.read()
 
     def __aiter__(self) -> Any:
         return self
@@ -236,10 +237,6 @@ class Stream(Handle):
 
     # ---- Writing ----
 
-    def write(self, data: bytes | str, /) -> bool:
-        """Sends bytes, or text as UTF-8. False asks you to wait for drain() before more."""
-        return self._handle.write(data)
-
     def drain(self) -> Promise[None]:
         """A promise that is fulfilled once there is room to write more."""
         self._was_drained = True
@@ -373,3 +370,6 @@ class Stream(Handle):
             self._when_closed[2](self._claim_error())
         else:
             super()._settle_closed()
+
+
+StreamHandle.lend_methods(Stream)
