@@ -76,6 +76,7 @@ static int clear(lgpy_loop *self) {
 
 static void dealloc(lgpy_loop *self) {
   PyObject_GC_UnTrack(self);
+  if (self->printing_core) *self->printing_core = NULL;
   clear(self);
   lg_loop_free(self->core);
   lg_slab_destroy(&self->timers);

@@ -40,6 +40,8 @@ typedef struct lgpy_loop {
   PyObject *snapshot, *spare_context;
   PyObject *locate; /* for JavaScript: turns a callback's name into (name, file, line) */
   lg_slab timers;   /* the memory of each lgpy_timer */
+  /* Where its PrintedLines, which may outlive it, point to `core`. Or NULL. */
+  lg_loop **printing_core;
   lgpy_site_table sites;
   lgpy_readings readings;
   bool is_virtual;

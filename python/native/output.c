@@ -33,6 +33,7 @@ static PyObject *new_lines(PyTypeObject *type, PyObject *args, PyObject *keyword
 }
 
 static void free_lines(printed_lines *self) {
+  if (self->core) lgpy_loop_of(self->core)->printing_core = NULL;
   Py_XDECREF(self->lines);
   Py_XDECREF(self->unfinished);
   Py_XDECREF((PyObject *)self->router);
@@ -40,7 +41,14 @@ static void free_lines(printed_lines *self) {
   Py_TYPE(self)->tp_free(self);
 }
 
-void lgpy_record_prints(uintptr_t lines, lg_loop *core) { ((printed_lines *)lines)->core = core; }
+void lgpy_record_prints(uintptr_t lines, lg_loop *core) {
+  printed_lines *self = (printed_lines *)lines;
+  lgpy_loop *loop = lgpy_loop_of(core);
+  if (self->core) lgpy_loop_of(self->core)->printing_core = NULL;
+  if (loop->printing_core) *loop->printing_core = NULL;
+  loop->printing_core = &self->core;
+  self->core = core;
+}
 
 static bool charge(printed_lines *self, lg_cost_kind kind, double usual_ms) {
   int status = self->core && usual_ms > 0 ? lg_charge(self->core, kind, usual_ms) : 0;
@@ -136,9 +144,11 @@ static PyObject *get_attribute(router *self, PyObject *name) {
   PyObject *own = PyObject_GenericGetAttr((PyObject *)self, name);
   if (own || !PyErr_ExceptionMatches(PyExc_AttributeError)) return own;
   PyErr_Clear();
+  if (Py_EnterRecursiveCall(" in a sys.stdout that wraps itself")) return NULL;
   PyObject *stream = Py_NewRef(self->stream);
   PyObject *theirs = PyObject_GetAttr(stream, name);
   Py_DECREF(stream);
+  Py_LeaveRecursiveCall();
   return theirs;
 }
 
@@ -178,6 +188,7 @@ static bool have_idle_router(void) {
   if (!idle_routers && !(idle_routers = PyList_New(0))) return false;
   if (PyList_GET_SIZE(idle_routers)) return true;
   router *made = (router *)lgpy_router_type.tp_alloc(&lgpy_router_type, 0);
+  if (made) made->stream = Py_NewRef(Py_None);
   bool is_made =
       made && (made->captures = PyDict_New()) && !PyList_Append(idle_routers, (PyObject *)made);
   Py_XDECREF((PyObject *)made);
