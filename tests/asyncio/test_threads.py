@@ -122,6 +122,23 @@ async def calls_into_the_loop():
     print("done")
 
 
+@prints("empty", "empty", "['a', 'b']", "late")
+async def a_simple_queue():
+    items, loop = queue.SimpleQueue(), asyncio.get_running_loop()
+
+    def give_up(**patience):
+        with pytest.raises(queue.Empty):
+            items.get(**patience)
+        print("empty")
+
+    await asyncio.to_thread(give_up, timeout=0.1)
+    await asyncio.to_thread(give_up, block=False)
+    loop.call_later(0.1, lambda: (items.put("a"), items.put_nowait(item="b")))
+    print(sorted(await asyncio.gather(*(asyncio.to_thread(items.get) for _ in "ab"))))
+    loop.run_in_executor(None, lambda: (time.sleep(0.1), items.put("late")))
+    print(items.get())
+
+
 @prints("ValueError")
 async def a_late_error():
     def fail():
@@ -164,8 +181,11 @@ def test_a_deadlock_names_the_threads_and_leaves_their_locks_free():
     def listen():
         never.wait()
 
+    def consume(items):
+        items.get()
+
     async def main():
-        calls = (take, left, right), (take, right, left), (listen,)
+        calls = (take, left, right), (take, right, left), (listen,), (consume, queue.SimpleQueue())
         await asyncio.gather(*(asyncio.to_thread(*call) for call in calls))
 
     with pytest.raises(lg.ProgramError) as caught:
@@ -173,6 +193,7 @@ def test_a_deadlock_names_the_threads_and_leaves_their_locks_free():
     assert str(caught.value).count("waits for a lock on `second`\n    second.acquire()") == 2
     assert "the thread of listen, at " in str(caught.value)
     assert "waits for Event.wait() on `never`" in str(caught.value)
+    assert "waits for SimpleQueue.get() on `items`" in str(caught.value)
     assert caught.value.trace.output == []
     assert not (left.locked() or right.locked())
 

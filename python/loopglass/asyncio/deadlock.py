@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import linecache
+from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 from ..trace.sites import Location
@@ -72,9 +73,10 @@ def _line_at(frame: FrameType, who: str, wait: str) -> str:
 
 def _line_for_thread(thread: Thread) -> str:
     who, callee = f"the thread of {thread.name}", None
+    what = "SimpleQueue.get()" if isinstance(thread.lock, SimpleQueue) else "a lock"
     for frame in thread.frames:
         if not is_library(frame.f_code.co_filename):
-            wait = _call_in(callee, frame) if callee else f"a lock{_known_as(thread.lock, frame)}"
+            wait = _call_in(callee, frame) if callee else what + _known_as(thread.lock, frame)
             return _line_at(frame, who, wait)
         callee = frame
     return f"  {who} waits for a lock or an Event"

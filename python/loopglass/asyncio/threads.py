@@ -11,6 +11,9 @@ from _thread import LockType
 from asyncio import events
 from collections import deque
 from functools import partial
+from itertools import islice
+from queue import Empty, SimpleQueue
+from threading import Event
 from traceback import walk_stack
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
@@ -218,6 +221,8 @@ class Threads:
     def _is_free(self, lock: Any) -> bool:
         if isinstance(lock, LockType):
             return not lock.locked()
+        if isinstance(lock, SimpleQueue):
+            return not SimpleQueue.empty(lock)
         return not lock._is_owned() or self._owners.get(lock) is self.current
 
     def await_lock(self, lock: Any, args: tuple[Any, ...], names: dict[str, Any] | None) -> bool:
@@ -226,18 +231,29 @@ class Threads:
             frame = sys._getframe().f_back
             if waits_in_real_time(frame):
                 return True
-            seconds = _patience(*args, **names or {})
-            # In whole microseconds, and never none: callers ask again for what is left.
-            length_ns = max(1, round(seconds * 1e6)) * 1000
-            if seconds:
-                self._wait(lock, _NEVER if seconds < 0 else self._now_ns + length_ns, frame)
+            self._wait(lock, _patience(*args, **names or {}), frame)
             if not self._is_free(lock):
                 return False
         if not isinstance(lock, LockType):
             self._owners[lock] = self.current
         return True
 
-    def _wait(self, lock: Any, deadline_ns: int, frame: FrameType | None) -> None:
+    def await_item(
+        self, items: SimpleQueue[Any], block: bool = True, timeout: float | None = None
+    ) -> None:
+        """The same, before SimpleQueue.get(), which is left to refuse a negative timeout."""
+        frame = sys._getframe().f_back
+        if not block or (timeout or 0) < 0 or self._is_free(items) or waits_in_real_time(frame):
+            return
+        self._wait(items, -1 if timeout is None else timeout, frame)
+        if not self._is_free(items):
+            raise Empty
+
+    def _wait(self, lock: Any, seconds: float, frame: FrameType | None) -> None:
+        if not seconds:
+            return
+        # In whole microseconds, and never none: callers ask again for what is left.
+        deadline_ns = _NEVER if seconds < 0 else self._now_ns + max(1, round(seconds * 1e6)) * 1000
         if thread := self.current:
             thread.lock, thread.frames = lock, tuple(one for one, _ in walk_stack(frame))
             self._waiters.append(thread)
@@ -263,16 +279,20 @@ class Threads:
         """A real thread, which was started before the simulation, may have it for a moment."""
         asyncio_follow_locks(None)
         try:
-            if lock.acquire(timeout=_SECONDS_FOR_A_REAL_THREAD):
+            if isinstance(lock, SimpleQueue):  # It can't be waited for without taking an item.
+                Event().wait(_SECONDS_FOR_A_REAL_THREAD)
+            elif lock.acquire(timeout=_SECONDS_FOR_A_REAL_THREAD):
                 lock.release()
         finally:
             asyncio_follow_locks(self)
         return self._is_free(lock)
 
     def released(self, lock: Any) -> None:
-        """Wakes the thread that has waited longest for it."""
-        thread = next((one for one in self._waiters if one.lock is lock), None)
-        if not thread or thread.is_dropped or (not isinstance(lock, LockType) and lock._is_owned()):
+        """Wakes the thread that has waited longest for it. A queue's earlier items have theirs."""
+        place = SimpleQueue.qsize(lock) - 1 if isinstance(lock, SimpleQueue) else 0
+        waiters = (one for one in self._waiters if one.lock is lock)
+        thread = next(islice(waiters, max(place, 0), None), None)
+        if not thread or thread.is_dropped or (hasattr(lock, "_is_owned") and lock._is_owned()):
             return
         thread.wake_ns = self._now_ns
         if thread.timer:
