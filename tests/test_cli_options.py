@@ -115,6 +115,12 @@ def test_routes_and_latencies(command, tmp_path):
     ]
 
 
+@pytest.mark.parametrize(("ending", "words"), [(".catch(() => {})", []), ("", ["--explore"])])
+def test_a_fetch_that_nothing_answers_advises_a_route(command, ending, words):
+    errors = command(f"fetch('https://example.com/a'){ending}", *words)[2]
+    assert "neither a --route nor a simulated server answers https://example.com/a" in errors
+
+
 def test_pool_size(command, monkeypatch):
     source = """def main(loop):
         for _ in range(3):

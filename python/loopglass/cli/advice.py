@@ -17,6 +17,7 @@ _FLAGS = {
     r"Raise max_runs": "Raise --max-runs",
     r"drop costs=False": "drop --no-costs",
     r"pass schedule= (to replay a run or) seed=": r"pass --schedule \1 --seed",
+    r"neither routes= nor": "neither a --route nor",
     r"is not in routes=": "has no --route",
     r", all in \.outcomes": ": --only compares less",
     r"; for more, pass a larger number as stack=": "",

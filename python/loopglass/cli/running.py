@@ -51,7 +51,7 @@ def _explore(main: Main, options: argparse.Namespace) -> int:
     keywords = given(options, *SIMULATION_KEYWORDS, "max_runs", "only", "stop_at_failure")
     result = explore(main, **keywords)
     print(with_flags(result), flush=True)
-    if traits_of(options.host).has_page:
+    if traits_of(options.host).has_page or result.outcomes[0].error:
         show_notes(result.outcomes[0].trace)
     return int(any(outcome.error is not None for outcome in result.outcomes))
 

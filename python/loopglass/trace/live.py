@@ -74,6 +74,8 @@ def _trace(loop: TraceLoop, kind: type[_Trace], events: bytes | memoryview) -> _
     dropped = lib.lg_loop_recording(loop.core).dropped_steps
     notes = loop.watcher.notes if loop.watcher else []
     notes += getattr(loop, "page_notes", ())
+    if route_note := getattr(loop, "route_note", None):
+        notes.append(route_note)
     if dropped:
         notes.append(
             f"The recording was full: {dropped:,} later steps are not in it. "

@@ -25,6 +25,7 @@ class WebLoop(IoLoop):
     _fetch_client: Client | None = None
     excuses_clients = False
     routes = _NO_ROUTES
+    route_note: str | None = None  # for the trace, since JavaScript's error can't say it
     served_folder: Site | None = None  # a JavaScript page's
 
     @property

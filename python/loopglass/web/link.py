@@ -211,6 +211,7 @@ class Link(HeadCollector):
             fetch.send_again()
         elif isinstance(error, ConnectionRefusedError) and not self.client.is_real:
             why = f"neither routes= nor a simulated server answers {fetch.target.url}"
+            fetch.loop.route_note = f"A fetch was refused: {why}"
             fetch.fail(ConnectionRefusedError(error.errno, why))
         else:
             fetch.fail(error)
