@@ -29,6 +29,7 @@ def _forms(text):
 
 FORMS = {
     "name": _forms("a ¦ b ¦ c ¦ a ¦ b ¦ é ¦ 变量 ¦ $ ¦ of ¦ get ¦ awaited ¦ \\u0061"),
+    "own": ["g", "\\u0067"],
     "word": _forms("""p ¦ q ¦ p ¦ then ¦ async ¦ await ¦ get ¦ static ¦ ñ ¦ 'p' ¦ "a·b" ¦ 7"""),
     "key": _forms("<word> ¦ <word> ¦ <word> ¦ [ <value> ]"),
     "property": _forms("p ¦ q ¦ name ¦ length ¦ await ¦ async ¦ catch ¦ arguments ¦ eval ¦ ñ"),
@@ -37,7 +38,7 @@ FORMS = {
         /await[/}]\//u.source ¦ `yield⏎//·${1}` ¦ String.raw`\u⏎\x` ¦ 'a\⏎b' ¦ "  "
     """),
     "atom": _forms("""
-        <name> ¦ <name> ¦ <literal> ¦ <literal> ¦ this ¦ later ( <literal> ) ¦ thenable ( 4 )
+        <name> ¦ <name> ¦ <literal> ¦ <literal> ¦ g ¦ this ¦ later ( <literal> ) ¦ thenable ( 4 )
         ?args arguments [ 0 ] ¦ ?args arguments . length ¦ ?args new . target ¦ ?super super . p
         ?args ( { arguments } ) ¦ ?private this ?. #p ¦ ?private ( #p in Object ( this ) )
     """),
@@ -57,7 +58,7 @@ FORMS = {
         <primary> ¦ <primary> ¦ <primary> ¦ <primary> ¦ typeof <unary> ¦ void <unary> ¦ ! <unary>
         - <primary> ¦ <name> ~ ++ ¦ -- <name> ¦ delete box . <property>
         ?await await <unary> ¦ ?await await <unary> ¦ ?await await <primary>
-        ?await await failing ( 5 ) ¦ ?await await new Promise ( <callable> )
+        ?await await failing ( 5 ) ¦ ?await await new Promised ( <callable> )
     """),
     "operator": _forms("+ ¦ - ¦ * ¦ / ¦ < ¦ > ¦ === ¦ && ¦ || ¦ & ¦ >>>"),
     "value": _forms("""
@@ -90,7 +91,7 @@ FORMS = {
     """),
     "callable": [
         *_functions("{} function {}", _PLAIN),
-        *_functions("{} function {} <name>", _PLAIN),
+        *_functions("{} function {} <own>", _PLAIN),
         f'function ( ) {{ "use·strict" <end> <statements{_PLAIN}-sloppy> }}',
         f'async ~ ( ) ~ => {{ "use·strict" <end> <statements{_ARROW}+await-sloppy> }}',
         *(
@@ -117,7 +118,7 @@ FORMS = {
     """),
     "hidden": _functions("{} {} #m", _METHOD),
     "element": _forms(f"""
-        <method> ¦ <method> ¦ static <method> ¦ ; ¦ <key> ; ¦ static ⏎ q ; ¦ <field>
+        <method> ¦ <method> ¦ static <method> ¦ ; ¦ <key> ; ¦ static ⏎ q <end> ¦ <field>
         static <field>
         static {{ <statements{_METHOD}-args-return> }}
     """),
@@ -125,7 +126,7 @@ FORMS = {
         f"<key> ~ = <value{_METHOD}-args-return> <end>",
         f"<word> ~ = <callable{_METHOD}-args-return> <end>",
     ],
-    "end": [";", ";", ";", "⏎"],
+    "end": ["~ ;", "~ ;", "~ ;", "⏎"],
     "statements": _forms("<item> ¦ <item> <item> ¦ <item> <item> <item>"),
     "declared": _functions("{} function {} f", _PLAIN),
     "item": _forms("""
@@ -155,7 +156,8 @@ FORMS = {
     "loop": _forms("""
         while ( more ( ) ) <round> ¦ do <round> while ( more ( ) ) <end>
         for ( let i = <value> ; more ( ) ; <expression> ) <round> ¦ for ( ; more ( ) ; ) <round>
-        for ( let <pattern> of <iterable> ) <round> ¦ for ( var <name> in box ) <round>
+        for ( let <pattern-await-yield> of <iterable> ) <round>
+        for ( var <name> ~ in box ) <round>
         for ( box . p of <iterable> ) <round> ¦ for ( using ~ x of [ resource ( ) ] ) <round>
         ?await for await ( let <pattern-await-yield> of <iterable> ) <round>
         ?await for await ( <name> of <iterable> ) <round>

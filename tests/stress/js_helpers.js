@@ -9,7 +9,7 @@ const shown = (value, depth = 2) => {
   if (Object(value) !== value) return `${typeof value} ${String(value)}`;
   if ("performance" in value) return "the global object";
   const members = depth ? Object.entries(Object.getOwnPropertyDescriptors(value)) : [];
-  const texts = members.map(([key, { value }]) => `${key}: ${shown(value, depth - 1)}`);
+  const texts = members.map(([key, { value }]) => `${shown(key)}: ${shown(value, depth - 1)}`);
   return `${Object.prototype.toString.call(value)} ${texts}`;
 };
 const log = (...values) => {
@@ -32,6 +32,10 @@ const counted = (isAsync) => ({
     return: (value) => ({ value: log("closed", value), done: true }),
   }),
 });
+// The engines' own resolving functions have different texts.
+function Promised(executor) {
+  return new Promise((resolve) => executor((value) => resolve(value)));
+}
 class Base {
   q() {
     return log("Base.q", this);
@@ -70,9 +74,9 @@ function use(thing, ...values) {
 }
 
 Object.assign(globalThis, { more, log, text, later, failing, thenable, box, resource, counted });
-Object.assign(globalThis, { Base, use });
+Object.assign(globalThis, { Base, Promised, use });
 Object.assign(globalThis, { a: 1, b: "b", c: [3], é: 4, 变量: 5, $: 6, of: 7, get: 8, async: 9 });
-Object.assign(globalThis, { awaited: 10, f: log });
+Object.assign(globalThis, { awaited: 10, f: log, g: 11 });
 // Each line of this clock shows how many microtasks have gone by.
 (function tick(count) {
   if (count < 12) Promise.resolve().then(() => tick(log(count) + 1));

@@ -30,6 +30,7 @@ setTimeout(() => console.info(JSON.stringify(lines)), 50);
 KINDS = ("commonjs", "script", "module")
 # The rewriter has a level of detail for each.
 RECORDINGS = ({}, {"trace": True, "stack": False}, {"trace": True, "stack": True})
+MOST_JOBS = 10_000
 REFUSED = ["SyntaxError"]
 counts = Counter()
 
@@ -56,8 +57,11 @@ def on_quickjs(source, kind):
     except quickjs.JSException as error:  # The output shows how far it got.
         if "interrupted" in str(error):
             return None
-    while context.execute_pending_job():
-        pass
+    try:
+        if all(context.execute_pending_job() for _ in range(MOST_JOBS)):
+            return None
+    except quickjs.JSException:  # It was interrupted.
+        return None
     return json.loads(context.eval("JSON.stringify(lines)"))
 
 
@@ -69,7 +73,7 @@ def on_loopglass(source, kind, recording):
             lg.Loop(host, "virtual", timeout=2, **recording) as loop,
             redirect_stdout(io.StringIO()) as out,
         ):
-            Program(program, loop).run(None)
+            Program(program, loop).run(None, 2 * MOST_JOBS)
     except SyntaxError as error:
         return [error.msg] if "loopglass" in error.msg else REFUSED
     except (lg.js.JavaScriptError, lg.Runaway) as error:

@@ -62,7 +62,8 @@ def test_a_timer_refreshed_after_it_was_cleared_leaves_a_sound_trace(tmp_path):
     assert lg.Trace.load(tmp_path / "trace.json").order == ["int"]
 
 
-def test_simulated_work_still_runs_on_a_loop_that_a_finalizer_revives():
+@pytest.mark.parametrize("policy", [None, min])
+def test_simulated_work_still_runs_on_a_loop_that_a_finalizer_revives(policy):
     revived = []
 
     class Reviver:
@@ -70,7 +71,7 @@ def test_simulated_work_still_runs_on_a_loop_that_a_finalizer_revives():
             revived.append(self)
 
     reviver = Reviver()
-    reviver.cycle, reviver.loop = reviver, lg.Loop(clock="virtual")
+    reviver.cycle, reviver.loop = reviver, lg.Loop(clock="virtual", policy=policy)
     reviver.promise = reviver.loop.queue_work(abs, -7)
     del reviver
     gc.collect()
@@ -145,6 +146,10 @@ def test_a_replay_knows_the_new_priority_of_a_delayed_task():
         "use(class { async #m(x, y, z = 1) {} q() { log(this.#m) } })",
         "use(async function \\u0061() {})",
         "use(async function a() { a++; a ||= 1; [a] = [2]; return a })",
+        "use(class { p\n[Symbol.iterator]() {} q // c\n*then() {} ñ = () => {}\n*get() {} })",
+        "use(function () { use(async () => ({ [arguments[0]]() {}, [this.p]() {} })) }, 1)",
+        "a++\n[a, b] = [b, a]\nfor (;;) { log(a, b); break\n(0) }",
+        "use(async () => { await a++\n(log(a)) })",
         "use(() => { let\nx = 1; return x })",
     ],
 )

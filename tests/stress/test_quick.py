@@ -1,5 +1,7 @@
 """A small slice of the soak, the fuzzers and each scenario. `make stress` runs them whole."""
 
+import sys
+
 import pytest
 
 from tests.io.backends import new_loop
@@ -13,7 +15,9 @@ SIZES = {
     "exits": 3,
     "ctrl_c": 40,
 }
-ASYNCIO_SIZES = {"many_loops": 200, "on_threads": 8, "forks": 2, "exits": 2, "ctrl_c": 20}
+ASYNCIO_SIZES = {"many_loops": 200, "on_threads": 8, "forks": 2, "exits": 2}
+if sys.version_info >= (3, 11):  # Before that, Ctrl-C may land inside asyncio's own code.
+    ASYNCIO_SIZES["ctrl_c"] = 20
 
 
 @pytest.fixture(params=["io_uring", "epoll"])

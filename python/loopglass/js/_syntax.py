@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
 
-from ._edits import descendants, parts, text_of
+from ._edits import parts, text_of, token
 
 _LANGUAGE = Language(tree_sitter_javascript.language())
 OWN_THIS = frozenset(
@@ -26,7 +27,8 @@ _WIDE_SPACE = re.compile(
     rb"\xc2\xa0|\xe1\x9a\x80|\xe2\x80[\x80-\x8a\xaf]|\xe2\x81\x9f|\xe3\x80\x80|\xef\xbb\xbf"
 )
 # Spaces and comments on one line. The bounds keep a search from going over the same text again.
-_GAP = rb"(?:[ \t]+(?![ \t])|/\*(?:[^*\n]|\*(?!/)){0,200}\*/)"
+_COMMENT = rb"/\*(?:[^*\n]|\*(?!/)){0,200}\*/"
+_GAP = rb"(?:[ \t]+(?![ \t])|%s)" % _COMMENT
 # It is shown other text of the same length in place of what it would misread:
 _MISREAD = re.compile(
     rb"""(?<![\w$\x80-\xff])(?:
@@ -43,8 +45,12 @@ _STAND_INS = {
     "await": b"void",  # It reads `await (x).y` as a call. `void` binds alike, and is never a name.
     "escape": rb"\n",  # A tagged template may have broken escapes, as in String.raw`C:\users`.
 }
-_LONE_KEYWORD = re.compile(rb"(export|let)((?:%s{0,9}(?://.*)?\n)+)" % _GAP)
-_BRACKET_AFTER_BRACE = re.compile(rb"}[ \t]*(?://.*)?\n(?:\s|//.*\n)*([(\[`])?")
+_LONE_KEYWORD = re.compile(rb"(export|let)((?:%s{0,9}(?://.{0,300})?\n)+)" % _GAP)
+# The end of a line, if the next could go on with it. Blank lines and comments may lie between.
+_OPEN_END = re.compile(
+    rb"[\w$\x80-\xff}+-](?=%s{0,9}(?://.{0,300})?\n(?:\s|//.*\n|%s){0,300}[(\[`*])"
+    % (_GAP, _COMMENT)
+)
 
 
 def _tree_of(code: bytes, *kept: str) -> Node:
@@ -79,6 +85,33 @@ def _with_keywords_joined(code: bytes, root: Node) -> bytes:
     return _LONE_KEYWORD.sub(joined, code)
 
 
+def _with_semicolons(code: bytes, cuts: list[int]) -> bytes:
+    return b";".join(code[start:end] for start, end in pairwise([0, *cuts, len(code)]))
+
+
+def _cannot_go_on(root: Node, end: int) -> bool:
+    """Whether the token that ends there is the last of something that no bracket can continue."""
+    last = root.descendant_for_byte_range(end - 1, end)
+    if not last or not (owner := last.parent):
+        return False
+    if last.type == "}":
+        is_block = owner.type == "statement_block"
+        return is_block and owner.parent is not None and owner.parent.type == "arrow_function"
+    if owner.type == "field_definition":
+        return not token(owner, "=") and last.text not in (b"static", b"get", b"set")
+    if owner.type == "update_expression":
+        return last.type in ("++", "--") and last != owner.children[0]
+    return owner.type in ("break_statement", "continue_statement")
+
+
+def _implied_semicolons(code: bytes, root: Node) -> list[int]:
+    ends = [match.end() for match in _OPEN_END.finditer(code)]
+    if not root.has_error:
+        return [end for end in ends if code[end - 1] in b"}+-" and _cannot_go_on(root, end)]
+    tried = _tree_of(_with_semicolons(code, ends), "kept")
+    return [end for earlier, end in enumerate(ends) if _cannot_go_on(tried, end + earlier)]
+
+
 @lru_cache(maxsize=8)
 def parse(code: bytes) -> tuple[bytes, Node]:
     """The code with the semicolons that the grammar fails to imply, and its syntax tree."""
@@ -87,18 +120,8 @@ def parse(code: bytes) -> tuple[bytes, Node]:
         root = plain  # Outside async code, `await` can be a name.
     if (joined := _with_keywords_joined(code, root)) != code:
         return parse(joined)
-    cuts = [0]
-    for match in _BRACKET_AFTER_BRACE.finditer(code):
-        if not match[1]:
-            continue
-        brace = root.descendant_for_byte_range(match.start(), match.start() + 1)
-        block = brace and brace.type == "}" and brace.parent
-        before = block and block.prev_sibling
-        if block and before and before.type == "=>":
-            cuts.append(match.start() + 1)
-    if len(cuts) == 1:
-        return code, root
-    return parse(b";".join(code[start:end] for start, end in pairwise([*cuts, len(code)])))
+    cuts = _implied_semicolons(code, root)
+    return parse(_with_semicolons(code, cuts)) if cuts else (code, root)
 
 
 def directives(statements: list[Node]) -> list[Node]:
@@ -120,10 +143,19 @@ def _is_mention(node: Node) -> bool:
     return node.type in ("this", "super", "identifier", "shorthand_property_identifier")
 
 
+def _sharing_this(function: Node) -> Iterator[Node]:
+    """The nodes in it that have its `this`. Of a member of a class or object, only the key has."""
+    pending = [*function.children]
+    while pending:
+        node = pending.pop()
+        yield node
+        is_own = node.type in OWN_THIS or node.type in ("field_definition", "class_static_block")
+        pending += [n for n in node.children if not is_own or n.type == "computed_property_name"]
+
+
 def uses(function: Node, *words: str) -> bool:
     """Whether a function, or an arrow inside it, mentions a name. "target" is `new.target`."""
     text = text_of(function)
     return any(word in text for word in words) and any(
-        _is_mention(node) and text_of(node) in words
-        for node in descendants(function, skip=OWN_THIS | {"class_body"})
+        _is_mention(node) and text_of(node) in words for node in _sharing_this(function)
     )

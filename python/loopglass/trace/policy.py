@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import weakref
 from collections.abc import Callable
 from types import CoroutineType
 from typing import TYPE_CHECKING
@@ -42,12 +41,10 @@ def _index_of(name: str, policy: Policy, ready: list[Entry]) -> int:
 def set_policy(loop: TraceLoop, name: str, policy: Policy) -> None:
     if not callable(policy):
         raise TypeError(f"{name} needs a function that picks one of the ready entries: {policy!r}")
-    reference, queue = weakref.ref(loop), "pool" if name == "pool_policy" else ""
+    queue = "pool" if name == "pool_policy" else ""
     sites = Sites(loop.sites)
 
     def choose() -> None:
-        loop = reference()
-        assert loop
         offered = lib.lg_policy_ready(loop.core)
         if offered.count > _MOST_READY:
             raise PolicyError(

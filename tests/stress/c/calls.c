@@ -71,7 +71,10 @@ lg_result run_ticket(lg_loop *loop, const lg_callback *self, lg_result input) {
   release(retain(input.kind == LG_PROMISE ? ((lg_promise *)input.value)->owner : input.value));
   uint8_t plan = next_byte();
   world.depth++;
+  ((value *)retain(ticket))->is_running = true; /* Clearing its timer may release it. */
   for (int calls = plan % 4; calls; calls--) make_a_call();
+  ticket->is_running = false;
+  release(ticket);
   world.depth--;
   if (plan / 4 % 16 == 15) return (lg_result){LG_ABORT, NULL};
   return plan / 4 % 2 ? pick_result() : LG_OK(NULL);
@@ -110,7 +113,8 @@ static void refresh_timer(lg_timer *timer) {
   if (ticket && status == -ENOMEM) cancel_ticket(ticket);
   if (ticket && !status && lg_timer_is_pending(timer)) {
     ticket->may_run = true;
-    ticket->must_run = !ticket->repeats;
+    /* In Node 10 a timeout that once lost its ref ends with its callback, whatever that does. */
+    ticket->must_run = !ticket->repeats && !(world.rules.timer_handles && ticket->is_running);
   }
   release(ticket);
 }

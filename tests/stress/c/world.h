@@ -19,7 +19,8 @@ typedef struct value {
   value_kind kind;
   int references, found;
   bool finalizes; /* makes a call when it is released */
-  bool may_run, must_run, has_run, repeats, is_reaction, is_optional, has_priority, is_asyncio_call;
+  bool may_run, must_run, has_run, is_running, repeats, is_reaction, is_optional, has_priority,
+      is_asyncio_call;
   union {
     lg_promise promise;
     lg_timer timer;
