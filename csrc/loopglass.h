@@ -39,7 +39,7 @@ typedef enum lg_error {
   LG_ERUNNING = -5002, /* not allowed inside a callback */
   LG_ETHREAD = -5003,  /* the loop belongs to another thread */
   LG_EFORKED = -5004,  /* the loop belongs to the parent process */
-  LG_EHOST = -5005,    /* only the other host has this */
+  LG_EHOST = -5005,    /* only another host has this */
   LG_EFOREIGN = -5006, /* the promise belongs to another loop */
   LG_ENONAME = -5007,  /* the host name gives no address */
   LG_EPOLICY = -5008,  /* no ready job was chosen */
@@ -213,7 +213,11 @@ typedef struct lg_job {
     uint32_t delay_ms;   /* timers */
     uint32_t item_index; /* LG_ROLE_GATHER */
   };
-  uint32_t task_number; /* on a page: its place among all the tasks that have become ready */
+  union {
+    uint32_t task_number; /* on a page: its place among all the tasks that have become ready */
+    uint32_t pass_number; /* on Node: how many timer phases had begun when this timer was set */
+    uint32_t heap_index;  /* on asyncio: where this timer is in the heap */
+  };
   uint8_t role, queue, flags;
   uint8_t host_state; /* for the host; at first the loop's `inherited` */
   uint32_t ticket;    /* see lg_entry; 0 until an entry has been made of it */

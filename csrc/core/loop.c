@@ -31,7 +31,7 @@ const char *lg_strerror(int code) {
     case LG_EFORKED:
       return "the loop belongs to the parent process: make a new one after a fork";
     case LG_EHOST:
-      return "this belongs to the other host";
+      return "this belongs to another host";
     case LG_EFOREIGN:
       return "the promise belongs to another loop";
     case LG_EPOLICY:

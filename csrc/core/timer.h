@@ -4,6 +4,7 @@
 
 #include "core/job.h"
 
+/* A pending timer keeps the loop alive, unless it has lost its ref. */
 static inline void lg_timer_count_hold(lg_loop *loop, const lg_timer *timer, bool held) {
   if (timer->flags & LG_JOB_UNREF) return;
   LG_ASSERT(held || loop->holds || loop->closed);

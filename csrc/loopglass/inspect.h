@@ -140,7 +140,7 @@ void lg_entries_free(lg_loop *loop, lg_entries *entries);
 typedef enum lg_event_kind {
   /* id: the BEGIN of the running step or LG_NO_ID; detail: due_ns as in lg_entry; queue: where
    * it goes once due; group: a timer's delay, or a rank inside the queue; site; code: lg_role;
-   * reason: 1 for the next round of a browser's running interval */
+   * reason: for the next round of a browser's running interval 1, or 2 under interval_drift */
   LG_EVENT_SCHEDULED,
   LG_EVENT_READY,     /* id: its SCHEDULED; stops waiting and joins queue, with group */
   LG_EVENT_CANCELLED, /* id: its SCHEDULED */

@@ -222,8 +222,7 @@ static int receive(const note *due) {
 int lg_timeline_deliver(lg_loop *loop) {
   lg_link *inbox = &loop->member->inbox;
   while (!lg_list_empty(inbox) && ((note *)inbox->next)->origin.time_ns <= loop->clock.now_ns) {
-    loop->touched =
-        true; /* Something has come, so the loop is not stuck, even if nobody listens. */
+    loop->touched = true; /* Something has come, so the loop is not stuck, even if it is unheard. */
     note *due = (note *)lg_list_pop(inbox);
     if (receive(due)) {
       lg_list_push(inbox->next, &due->link); /* It is first again, for the next run. */

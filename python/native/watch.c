@@ -256,8 +256,7 @@ static void on_screen(lgpy_watcher *watcher, const lgpy_function *screen, bool i
 static int count_line(lgpy_watcher *watcher, PyFrameObject *frame) {
   if (!watcher->lines_to_look) return 0;
   if (--watcher->lines_to_look) return 0;
-  watcher->lines_to_look =
-      1; /* until look() says otherwise, in case the stack is too deep for it */
+  watcher->lines_to_look = 1; /* until look() says otherwise: the stack may be too deep for it */
   return finish_hook(PyObject_CallMethod(watcher->owner, "look", "O", frame));
 }
 

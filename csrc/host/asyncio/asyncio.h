@@ -23,7 +23,7 @@ typedef enum asyncio_list {
 /* Added to a timer's host_state if another could have come first. */
 enum { ASYNCIO_BY_CHANCE = 128 };
 
-/* A place in the heap. The job's item_index is the index of its place. */
+/* A place in the heap. The job's heap_index is the index of its place. */
 typedef struct asyncio_timer {
   int64_t due_ns;
   uint64_t reading;

@@ -12,7 +12,7 @@ static bool precedes(const asyncio_timer *a, const asyncio_timer *b) {
 
 static void place(asyncio_state *state, size_t index, asyncio_timer timer) {
   state->timers[index] = timer;
-  if (timer.job) timer.job->item_index = (uint32_t)index;
+  if (timer.job) timer.job->heap_index = (uint32_t)index;
 }
 
 static void rise(asyncio_state *state, size_t top, size_t index, asyncio_timer timer) {
@@ -104,8 +104,8 @@ void lg_call_cancel(lg_loop *loop, lg_job *job) {
   if (asyncio_check(loop)) return;
   asyncio_state *state = asyncio_of(loop);
   if (job->queue == LG_QUEUE_TIMER) {
-    LG_ASSERT(state->timers[job->item_index].job == job);
-    state->timers[job->item_index].job = NULL;
+    LG_ASSERT(state->timers[job->heap_index].job == job);
+    state->timers[job->heap_index].job = NULL;
     state->cancelled_count++;
   }
   lg_job_cancel(loop, job);

@@ -57,6 +57,9 @@ enum {
 };
 #define LEEWAY_NS (8 * LG_NS_PER_MS)
 
+/* The `reason` of an LG_EVENT_SCHEDULED that is for the running interval. */
+enum { NEXT_ROUND = 1, NEXT_ROUND_DRIFTING };
+
 /* Jobs that are due at the same time, oldest first. */
 typedef struct lg_timer_list {
   lg_heap_node node; /* its key is the latest time at which they should run */

@@ -66,7 +66,7 @@ int lg_browser_annotate(const lg_event *events, uint32_t count, lg_event_index *
     if (event->kind == LG_EVENT_SCHEDULED && event->queue == LG_QUEUE_TASK &&
         event->detail != LG_READY) {
       index[i].note = event->reason ? running : i + 1;
-      if (event->reason == 2) index[i].note = begun;
+      if (event->reason == NEXT_ROUND_DRIFTING) index[i].note = begun;
     }
   }
   return 0;

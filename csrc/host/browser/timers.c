@@ -178,7 +178,7 @@ static int place_next_round(lg_loop *loop, lg_timer *timer, int64_t due_ns) {
   lg_heap_update(&browser->timers, &timer->list->node);
   timer->host_state |= HAS_LIST;
   lg_timer_place(loop, timer, &timer->list->timers, LG_QUEUE_TASK, due_ns);
-  if (loop->recorder.on) loop->recorder.events[timer->id].reason = 2;
+  if (loop->recorder.on) loop->recorder.events[timer->id].reason = NEXT_ROUND_DRIFTING;
   return 0;
 }
 
@@ -217,7 +217,7 @@ void lg_browser_repeat(lg_loop *loop) {
   *recent_list(loop, list->node.key) = NULL;
   lg_heap_update(&browser_of(loop)->timers, &list->node);
   lg_timer_place(loop, timer, &list->timers, LG_QUEUE_TASK, list->due_ns);
-  if (loop->recorder.on) loop->recorder.events[timer->id].reason = 1;
+  if (loop->recorder.on) loop->recorder.events[timer->id].reason = NEXT_ROUND;
 }
 
 /* ---- Delayed tasks and input ---- */

@@ -62,7 +62,6 @@ typedef enum node_drain {
   DRAIN_REJECTIONS,
 } node_drain;
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a loop has one, grouped by topic */
 /* Members are grouped by subject. A loop has only one of these, so padding costs nothing. */
 typedef struct node_state { /* NOLINT(clang-analyzer-optin.performance.Padding) */
   lg_link lists[NODE_LIST_COUNT];
@@ -95,7 +94,7 @@ typedef struct node_state { /* NOLINT(clang-analyzer-optin.performance.Padding) 
   node_timer_list *list;  /* the list being run; NULL once deleted */
   lg_timer *due;          /* found due before the drain; NULL once cleared */
   int64_t round_start_ns; /* of the running interval */
-  uint32_t pass_count;    /* a timer's task_number is this, as it was when the timer was set */
+  uint32_t pass_count;    /* a timer's pass_number is this, as it was when the timer was set */
   bool ran_private;       /* the list being run was a private one */
   bool handle_closing;    /* a libuv timer has been closed since the last close phase */
   int64_t lag_ms;         /* how old libuv's reading of the clock was after the last pass */
@@ -158,7 +157,7 @@ static inline int64_t node_read_clock(lg_loop *loop, node_state *node) {
 static inline void node_start_at(const lg_loop *loop, lg_timer *timer, int64_t start_ns) {
   int64_t grain_ms = loop->rules.timer_resolution_ms;
   timer->start_ns = start_ns;
-  timer->task_number = node_of(loop)->pass_count;
+  timer->pass_number = node_of(loop)->pass_count;
   if (!grain_ms) return;
   timer->start_ns += (grain_ms - node_due_ms(timer) % grain_ms) % grain_ms * LG_NS_PER_MS;
 }

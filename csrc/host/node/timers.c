@@ -101,7 +101,7 @@ static bool is_time_for_pass(lg_loop *loop, node_state *node) {
 
 /* Where the rules allow a delay of 0, such a timer still waits for the next pass. */
 static bool is_too_new(const node_state *node, const lg_timer *timer) {
-  return timer && !timer->delay_ms && timer->task_number == node->pass_count;
+  return timer && !timer->delay_ms && timer->pass_number == node->pass_count;
 }
 
 /* The list that expires first, if it has. If it hasn't, the next pass is set for then. */

@@ -1,8 +1,14 @@
 /* Node's event loop. Read turn() first; its phases follow in the same order.
  *
  * A phase doesn't call its callbacks. It hands them, one at a time, to the scheduler, which runs
- * each and then asks for the next. LG_RUN_ALL(phase) means "run all that this phase hands out",
- * and core/resumable.h shows how a function can pause there. */
+ * each and then asks for the next. So these functions pause and go on, as generators do:
+ *
+ *   LG_RUN(job)         has one callback run, unless the job is NULL
+ *   LG_RUN_ALL(phase)   runs all that the phase hands out, until it gives NULL
+ *   LG_RESUME, LG_END   enclose such a function. Its "bookmark" is where it last paused
+ *
+ * A "job" is a callback that is waiting to run. `loop` is what every host has, and `node` is the
+ * rest, in node.h. Whatever hangs on `rules` is there for older Nodes: skip it at first. */
 #include "core/events.h"
 #include "core/timer.h"
 #include "host/node/node.h"
@@ -16,9 +22,12 @@ static lg_job *run_close_callbacks(lg_loop *loop, node_state *node);
 static lg_job *emit(lg_loop *loop, node_state *node, lg_loop_event event);
 
 /* A program's whole life. Each round of the innermost loop is one turn. After every callback comes
- * a "drain", in which the ticks and then the microtasks run: next(), below, sees to that. */
+ * a "drain", in which the ticks and then the microtasks run: see next(), below, and drain.c.
+ *
+ * Diagrams begin a turn with its timers, as Node did up to version 18. Today they run once before
+ * the first turn, and then at the end of each. */
 static lg_job *turn(lg_loop *loop, node_state *node) {
-  const bool timers_first = loop->rules.timers_first; /* false, except up to Node 18 */
+  const bool timers_first = loop->rules.timers_first; /* false for today's Node */
   LG_RESUME(node->turn_bookmark);
   LG_RUN_ALL(run_script(loop, node));
   do {
@@ -34,16 +43,16 @@ static lg_job *turn(lg_loop *loop, node_state *node) {
         if (!timers_first) LG_RUN_ALL(lg_node_run_timers(loop, node)); /* setTimeout, setInterval */
       } while (is_alive(loop, node));
     }
-    LG_RUN_ALL(emit(loop, node, LG_BEFORE_EXIT)); /* its listeners may schedule more */
+    LG_RUN_ALL(emit(loop, node, LG_BEFORE_EXIT)); /* process.on("beforeExit") may schedule more */
   } while (is_alive(loop, node));
-  LG_RUN_ALL(emit(loop, node, LG_EXIT));
-  LG_RUN_ALL(lg_stop_run(loop, LG_STOP_DONE));
+  LG_RUN_ALL(emit(loop, node, LG_EXIT));       /* process.on("exit") */
+  LG_RUN_ALL(lg_stop_run(loop, LG_STOP_DONE)); /* lg_loop_run returns, now and if called again */
   LG_END;
 }
 
-/* ---- The phases. Those of timers and messages have files of their own. ---- */
+/* ---- The phases. Those of timers and messages are in timers.c and ports.c. ---- */
 
-/* Whether a timer, an immediate, I/O or a script is still to come. */
+/* Whether anything is still to come. Timers, immediates and I/O in flight "hold" the loop. */
 static bool is_alive(lg_loop *loop, const node_state *node) {
   return lg_is_held(loop) || node_has(node, NODE_IO) || node_has(node, NODE_CLOSES) ||
          lg_has(loop, LG_LIST_SCRIPT) || node->handle_closing;
@@ -81,6 +90,7 @@ static lg_job *run_io_callbacks(lg_loop *loop, node_state *node) {
   return job ? node_callback(loop, node, job, LG_REASON_IO_READY) : NULL;
 }
 
+/* An immediate is stored as a timer with no delay. In Node 10 no drain followed it. */
 static lg_job *take_immediate(lg_loop *loop, node_state *node) {
   lg_timer *immediate = lg_job_first(&node->lists[NODE_CHECKING]);
   lg_timer_unlink(loop, immediate);
@@ -127,7 +137,7 @@ static lg_job *emit(lg_loop *loop, node_state *node, lg_loop_event event) {
   node->exiting = event == LG_EXIT;
   node->emit_threw = false;
   lg_emit(loop, event, LG_OK(NULL));
-  LG_RUN(lg_next_listener(loop));
+  LG_RUN(lg_next_listener(loop)); /* the first: next() hands out the others */
   if (!node->emit_threw) LG_RUN(lg_node_drain(loop, node));
   LG_END;
 }
@@ -179,7 +189,7 @@ static void finish(lg_loop *loop, lg_job *job, lg_result outcome) {
     lg_node_repeat_interval(loop, job, outcome.kind == LG_THROW);
   } else if (job->role == LG_ROLE_TIMEOUT && (job->host_state & HAS_HANDLE) && job->owner &&
              !(job->flags & LG_JOB_CLEARED)) {
-    lg_timer_cancel(loop, job); /* a handle serves only once */
+    lg_timer_cancel(loop, job); /* Node 10: see handles.c. A handle serves only once */
     job = loop->current;
   }
   if (outcome.kind == LG_THROW || node->handling || node->dying) {
