@@ -89,26 +89,18 @@ void lg_loop_free(lg_loop *loop) {
   lg_io_free(loop);
   loop->host->destroy(loop);
   lg_ports_destroy(loop);
-  for (lg_link *values; (values = lg_list_pop(&loop->values));) free(values);
+  lg_list_free(&loop->values);
   lg_slab_destroy(&loop->jobs);
   lg_chooser_destroy(&loop->chooser);
   lg_recorder_destroy(&loop->recorder);
   free(loop);
 }
 
-static int visit_list(const lg_link *list, lg_visitor visit, void *state) {
-  LG_LIST_EACH(link, list) {
-    int stop = lg_job_visit((lg_job *)link, visit, state);
-    if (stop) return stop;
-  }
-  return 0;
-}
-
 int lg_loop_visit(lg_loop *loop, lg_visitor visit, void *state) {
   int stop = loop->error ? visit(loop->error, state) : 0;
   const lg_link *list = NULL;
-  for (size_t i = 0; !stop && (list = lg_loop_list_at(loop, i)); i++) {
-    stop = visit_list(list, visit, state);
+  for (size_t i = 0; (list = lg_loop_list_at(loop, i)); i++) {
+    LG_LIST_EACH(link, list) stop = stop ? stop : lg_job_visit((lg_job *)link, visit, state);
   }
   if (!stop) stop = lg_mailbox_visit(&loop->mailbox, visit, state);
   if (!stop) stop = lg_peers_visit(loop, visit, state);

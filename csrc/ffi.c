@@ -56,19 +56,15 @@ static int set_count(uint32_t *count, const char *value) {
   return 0;
 }
 
-static int set_host(lg_host_kind *host, const char *value) {
-  static const char *const names[] = {[LG_HOST_NODE] = "node", [LG_HOST_BROWSER] = "browser"};
-  for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-    if (!is(value, names[i])) continue;
-    *host = (lg_host_kind)i;
-    return 0;
-  }
-  return -EINVAL;
+static int set_host(lg_options *options, const char *value) {
+  const lg_rules *rules = value ? lg_rules_of(value, &options->host) : NULL;
+  if (rules) options->rules = rules;
+  return rules ? 0 : -EINVAL;
 }
 
 int lg_setup_set(lg_setup *setup, const char *name, const char *value) {
   lg_options *options = &setup->options;
-  if (is(name, "host")) return set_host(&options->host, value);
+  if (is(name, "host")) return set_host(options, value);
   if (is(name, "clock")) return set_flag(&options->virtual_clock, value, "real", "virtual");
   if (is(name, "record")) return set_flag(&options->record, value, "false", "true");
   return is(name, "max_events") ? set_count(&options->max_events, value) : -EINVAL;

@@ -38,7 +38,7 @@ struct lg_host {
   /* Takes one of the ready jobs out of its list. `is_in_turn`: it was just given back. */
   void (*take)(lg_loop *loop, lg_job *job, bool is_in_turn);
 
-  /* ---- What it is given to queue ---- */
+  /* ---- What it is given to queue. The first four are NULL without JavaScript's timers. ---- */
 
   uint32_t (*coerce_delay)(double delay_ms);
   /* Puts a timer that is in no list into one, with lg_timer_place. */
@@ -75,7 +75,7 @@ struct lg_host {
   int64_t (*due_ns_of)(const lg_job *job);
   /* Adds its jobs to a live loop's entries, and ranks them. */
   int (*snapshot)(lg_loop *loop, lg_entries *entries, int64_t now_ns);
-  /* Reads a recording once, and keeps in each event's `note` what `recall` will need. */
+  /* Reads a recording once, and keeps in each event's `note` what `recall` needs. May be NULL. */
   int (*annotate)(const lg_event *events, uint32_t count, lg_event_index *index);
   /* Ranks the entries that were pending after `count` events, just as `snapshot` did then. */
   int (*recall)(const lg_replay *replay, uint32_t count, lg_entries *entries, int64_t now_ns);

@@ -40,11 +40,7 @@ static inline lg_job *lg_job_first(const lg_link *list) {
   return lg_list_empty(list) ? NULL : (lg_job *)list->next;
 }
 
-static inline lg_job *lg_job_pop(lg_link *list) {
-  lg_job *job = lg_job_first(list);
-  if (job) lg_list_remove(&job->link);
-  return job;
-}
+static inline lg_job *lg_job_pop(lg_link *list) { return (lg_job *)lg_list_pop(list); }
 
 static inline void lg_callback_release(const lg_loop *loop, const lg_callback *callback) {
   lg_release(loop, callback->data);

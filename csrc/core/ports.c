@@ -47,19 +47,15 @@ static bool reserve_inbox(lg_port *port) {
   return inbox;
 }
 
-static void admit(lg_port *port, lg_job *message) {
-  port->inbox[port->end++] = message;
-  message->port = port;
-  lg_job_wait(port->loop, message);
-  port->loop->host->port_changed(port, true);
-}
-
 int lg_port_receive(lg_port *port, lg_job *message) {
   if (!reserve_inbox(port)) {
     lg_job_free(port->loop, message);
     return -ENOMEM;
   }
-  admit(port, message);
+  port->inbox[port->end++] = message;
+  message->port = port;
+  lg_job_wait(port->loop, message);
+  port->loop->host->port_changed(port, true);
   return 0;
 }
 
@@ -69,11 +65,8 @@ int lg_port_post(lg_port *port, lg_callback message) {
   int status = lg_check(loop);
   lg_port *other = port->other;
   if (status || port->closing || !other) return lg_refuse(loop, &message, status);
-  if (!reserve_inbox(other)) return lg_refuse(loop, &message, -ENOMEM);
   lg_job *job = lg_job_at(loop, site, LG_ROLE_MESSAGE, &message);
-  if (!job) return -ENOMEM;
-  admit(other, job);
-  return 0;
+  return job ? lg_port_receive(other, job) : -ENOMEM;
 }
 
 int lg_port_start(lg_port *port, bool receive) {

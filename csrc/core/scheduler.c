@@ -63,7 +63,7 @@ static int run_jobs(lg_loop *loop, lg_entries *ran) {
   const lg_limits *limits = &loop->limits;
   uint64_t first_step = loop->steps;
   int overdue_steps = 0;
-  for (int stop = 0;;) {
+  for (;;) {
     if (loop->binding.interrupted(loop)) return LG_STOP_INTERRUPTED;
     lg_job *job = loop->is_steered ? lg_policy_next(loop) : loop->host->next(loop);
     if (lg_is_stop(loop, job)) return loop->stop;
@@ -71,10 +71,7 @@ static int run_jobs(lg_loop *loop, lg_entries *ran) {
     if (ran) lg_entries_add(loop, ran, job);
     perform(loop, job);
     if (lg_is_forked(loop)) return LG_EFORKED;
-    if ((stop = loop->pending_stop)) {
-      loop->pending_stop = 0;
-      return stop;
-    }
+    if (loop->pending_stop) return lg_take_pending_stop(loop);
     if (limits->max_steps && loop->steps - first_step >= limits->max_steps) return LG_STOP_STEPS;
     if (limits->deadline_ns != LG_NEVER && is_past_deadline(loop, &overdue_steps)) {
       return LG_STOP_DEADLINE;
@@ -93,10 +90,7 @@ static int run(lg_loop *loop, const lg_limits *limits, lg_entries *ran) {
                                atomic_load(&loop->mailbox.has_letters));
   int stop = run_jobs(loop, ran);
   LG_ASSERT(lg_holds_add_up(loop));
-  if (stop == LG_STOP_DONE && loop->pending_stop) {
-    stop = loop->pending_stop;
-    loop->pending_stop = 0;
-  }
+  if (stop == LG_STOP_DONE && loop->pending_stop) stop = lg_take_pending_stop(loop);
   loop->running = loop->touched = false;
   loop->was_interrupted = stop == LG_STOP_INTERRUPTED;
   return stop;

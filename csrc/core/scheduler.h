@@ -30,6 +30,12 @@ static inline lg_job *lg_stop_run(lg_loop *loop, int stop) {
   return (lg_job *)(void *)loop;
 }
 
+static inline int lg_take_pending_stop(lg_loop *loop) {
+  int stop = loop->pending_stop;
+  loop->pending_stop = 0;
+  return stop;
+}
+
 static inline bool lg_is_stop(const lg_loop *loop, const void *job) { return job == loop; }
 
 /* Once per turn: collects I/O and posts, sleeping until until_ns at the latest (0 for not at

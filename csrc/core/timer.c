@@ -40,6 +40,7 @@ int lg_timer_prepare(lg_loop *loop, lg_timer *timer, lg_role role, const lg_call
 
 static int start(lg_loop *loop, lg_timer *timer, lg_role role, double delay_ms,
                  const lg_callback *callback) {
+  if (!loop->host->start_timer) return lg_refuse(loop, callback, LG_EHOST);
   int status = lg_timer_prepare(loop, timer, role, callback);
   if (status) return status;
   timer->delay_ms = loop->host->coerce_delay(delay_ms);

@@ -35,11 +35,7 @@ static lg_job *stop_after_sleep(lg_loop *loop, int64_t since_ns, int64_t until_n
 
 lg_job *lg_wait(lg_loop *loop, int64_t until_ns) {
   /* What failed between two callbacks is reported now: there may never be another. */
-  if (loop->pending_stop) {
-    int stop = loop->pending_stop;
-    loop->pending_stop = 0;
-    return lg_stop_run(loop, stop);
-  }
+  if (loop->pending_stop) return lg_stop_run(loop, lg_take_pending_stop(loop));
   int64_t deadline_ns = loop->limits.deadline_ns;
   int64_t now_ns =
       until_ns || deadline_ns != LG_NEVER ? lg_clock_now(&loop->clock) : loop->clock.now_ns;

@@ -13,8 +13,8 @@ typedef struct lg_setup lg_setup;
 
 /* NULL when out of memory. */
 lg_setup *lg_setup_new(void);
-/* "host" is "node" or "browser", "clock" is "real" or "virtual", "record" is "false" or "true", and
- * "max_events" is a number. */
+/* "host" is "node", "node10", "browser" or "firefox", "clock" is "real" or "virtual", "record" is
+ * "false" or "true", and "max_events" is a number. */
 int lg_setup_set(lg_setup *setup, const char *name, const char *value);
 /* "call" is an lg_call and "make" an lg_make. The other names are members of lg_binding: "retain",
  * "release", "describe", "report", "interrupted", "before_wait" and "after_wait". */

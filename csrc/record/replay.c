@@ -37,7 +37,8 @@ int lg_replay_prepare(const lg_replay *replay) {
     index[i].outlasted_by = before;
     if (index[i].until) latest = i + 1;
   }
-  return status ? status : replay->host->annotate(replay->events, replay->count, index);
+  if (status || !replay->host->annotate) return status;
+  return replay->host->annotate(replay->events, replay->count, index);
 }
 
 static lg_entry entry_for(const lg_event *events, uint32_t at) {

@@ -26,15 +26,9 @@ lg_peer *lg_peer_new(lg_loop *loop, const lg_transport *transport, lg_wrap wrap)
   return peer;
 }
 
-static void hold(lg_peer *peer, bool held) {
-  peer->loop->holds += (size_t)held - (size_t)peer->held;
-  peer->loop->touched |= held;
-  peer->held = held;
-}
-
 static void end(lg_peer *peer) {
   peer->ended = true;
-  hold(peer, false);
+  lg_port_hold(peer->port, false);
 }
 
 size_t lg_peer_backlog(const lg_peer *peer) { return peer->port->end - peer->port->first; }
@@ -110,7 +104,7 @@ int lg_peer_listen(lg_peer *peer, bool listen) { return lg_port_start(peer->port
 
 int lg_peer_set_ref(lg_peer *peer, bool ref) {
   int status = lg_check(peer->loop);
-  if (!status) hold(peer, ref && !peer->ended);
+  if (!status) lg_port_hold(peer->port, ref && !peer->ended);
   return status;
 }
 

@@ -20,7 +20,7 @@ struct lg_peer {
   lg_callback handlers[LG_NOTE_KIND_COUNT];
   lg_port *inlet, *port; /* a channel inside the loop, so that its host orders the messages */
   uint64_t arrived;      /* how many messages ever have */
-  bool held, ended;
+  bool ended;
   bool has_late_asides; /* they wait for the messages that arrived before them */
 };
 

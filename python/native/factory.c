@@ -73,22 +73,16 @@ static bool add_inputs(lgpy_loop *loop, lgpy_promise *result, PyObject *iterator
 }
 
 /* Starts all the coroutines of a list first: JavaScript would have, while it built the array. */
-static PyObject *with_coroutines_started(lgpy_loop *loop, PyObject *inputs) {
+static PyObject *with_coroutines_started(const factory *self, PyObject *inputs) {
   PyObject *started = Py_NewRef(inputs);
   if (!PyList_CheckExact(inputs) && !PyTuple_CheckExact(inputs)) return started;
   for (Py_ssize_t i = 0; started && i < PySequence_Fast_GET_SIZE(started); i++) {
     if (!PyCoro_CheckExact(PySequence_Fast_GET_ITEM(started, i))) continue;
     if (started == inputs) Py_SETREF(started, PySequence_List(inputs));
     if (!started) break;
-    lg_result input = lgpy_resolution(loop, Py_NewRef(PyList_GET_ITEM(started, i)));
-    lg_promise *promise = NULL;
-    if (input.kind == LG_ABORT) {
-      lgpy_raise_interrupt(loop);
-    } else {
-      int status = lg_promise_from(loop->core, input, &promise);
-      if (status) lgpy_raise_status(status, NULL);
-    }
-    if (!promise || PyList_SetItem(started, i, promise->owner)) Py_CLEAR(started);
+    lg_result input = lgpy_resolution(self->loop, Py_NewRef(PyList_GET_ITEM(started, i)));
+    PyObject *promise = promise_from(self, input);
+    if (!promise || PyList_SetItem(started, i, promise)) Py_CLEAR(started);
   }
   return started;
 }
@@ -99,7 +93,7 @@ static PyObject *gather(const factory *self, const lgpy_call *call, lg_combinato
   if (call->count != 1 || Py_IS_TYPE(call->args[0], &lgpy_promise_type)) {
     return PyErr_Format(PyExc_TypeError, "%s() takes one list: %s([a, b])", call->name, call->name);
   }
-  PyObject *inputs = with_coroutines_started(self->loop, call->args[0]);
+  PyObject *inputs = with_coroutines_started(self, call->args[0]);
   PyObject *iterator = inputs ? PyObject_GetIter(inputs) : NULL;
   Py_XDECREF(inputs);
   if (!iterator) return NULL;

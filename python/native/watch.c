@@ -55,18 +55,20 @@ static void set_tracing_depth(int depth) {
 #endif
 }
 
-lgpy_watching lgpy_pause_watching(void) {
-  lgpy_watching paused = {current, lgpy_tracing_depth()};
+/* The other stack starts with no watcher, and in no trace function. */
+bool lgpy_call_apart(uintptr_t loop, uintptr_t function) {
+  lgpy_watcher *watcher = current;
+  int tracing_depth = lgpy_tracing_depth();
   current = NULL;
   set_tracing_depth(0);
-  return paused;
-}
-
-void lgpy_resume_watching(lgpy_watching paused) {
-  current = paused.watcher;
+  PyObject *result = function ? PyObject_CallNoArgs((PyObject *)function) : NULL;
+  if (!result) lgpy_interrupt((lgpy_loop *)loop);
+  current = watcher;
   if (has_work(current)) go_in_front();
   if (!current) step_aside();
-  set_tracing_depth(paused.tracing_depth);
+  set_tracing_depth(tracing_depth);
+  Py_XDECREF(result);
+  return result != NULL;
 }
 
 /* Tracing slows every instruction several times over, also in code that the watcher ignores. */

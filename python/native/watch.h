@@ -59,13 +59,6 @@ typedef struct lgpy_watcher {
  * on working. Stopping does nothing if it has stopped already. */
 void lgpy_watch(lgpy_watcher *watcher);
 void lgpy_unwatch(lgpy_watcher *watcher);
-/* Around a switch to another stack, which starts with no watcher and in no trace function. */
-typedef struct lgpy_watching {
-  lgpy_watcher *watcher;
-  int tracing_depth;
-} lgpy_watching;
-lgpy_watching lgpy_pause_watching(void);
-void lgpy_resume_watching(lgpy_watching paused);
 /* Records a call, line or return. False once marks_left is used up. */
 bool lgpy_mark_stack(lgpy_watcher *watcher, lg_mark code, uint32_t site, int64_t line);
 /* How many trace functions this thread is in. In one, as at a debugger's prompt, none is called. */

@@ -47,15 +47,6 @@ void lgpy_abort(uintptr_t loop, uintptr_t exception) {
   Py_XSETREF(((lgpy_loop *)loop)->interrupt, Py_NewRef((PyObject *)exception));
 }
 
-bool lgpy_call_apart(uintptr_t loop, uintptr_t function) {
-  lgpy_watching watching = lgpy_pause_watching();
-  PyObject *result = function ? PyObject_CallNoArgs((PyObject *)function) : NULL;
-  if (!result) lgpy_interrupt((lgpy_loop *)loop);
-  lgpy_resume_watching(watching);
-  Py_XDECREF(result);
-  return result != NULL;
-}
-
 bool lgpy_switch(lg_loop *caller, lg_loop *worker) {
   PyObject *function = PyObject_GetAttrString((PyObject *)lgpy_loop_of(worker),
                                               caller == worker ? "pause_stack" : "resume_stack");

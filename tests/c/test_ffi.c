@@ -49,6 +49,7 @@ static lg_loop *open_counting_loop(void) {
   EXPECT(lg_setup_set(setup, "max_events", "-1") == -EINVAL);
   EXPECT(lg_setup_set(setup, "max_events", "4294967296") == -EINVAL);
   EXPECT(lg_setup_bind(setup, "thenable", abort) == -EINVAL);
+  EXPECT(!lg_setup_set(setup, "host", "node10") && !lg_setup_set(setup, "host", "firefox"));
   EXPECT(!lg_setup_set(setup, "host", "browser") && !lg_setup_set(setup, "clock", "virtual"));
   EXPECT(!lg_setup_set(setup, "record", "true") && !lg_setup_set(setup, "max_events", "3"));
   EXPECT(lg_loop_open(&loop, setup) == -EINVAL && !BIND(setup, call));

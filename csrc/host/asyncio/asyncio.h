@@ -64,7 +64,6 @@ int64_t lg_asyncio_next_due_ns(lg_loop *loop, int64_t after_ns);
 /* snapshot.c */
 uint32_t lg_asyncio_group_of(lg_loop *loop, const lg_job *job);
 int lg_asyncio_snapshot(lg_loop *loop, lg_entries *entries, int64_t now_ns);
-int lg_asyncio_annotate(const lg_event *events, uint32_t count, lg_event_index *index);
 int lg_asyncio_recall(const lg_replay *replay, uint32_t count, lg_entries *entries, int64_t now_ns);
 bool lg_asyncio_begins_turn(const lg_step *step, lg_phase last_phase, bool repeats);
 bool lg_asyncio_could_swap(const lg_event *events, const lg_step *task, const lg_step *rival);

@@ -20,10 +20,6 @@ int lg_asyncio_snapshot(lg_loop *loop, lg_entries *entries, int64_t now_ns) {
   return 0;
 }
 
-int lg_asyncio_annotate(const lg_event *events, uint32_t count, lg_event_index *index) {
-  return (void)events, (void)count, (void)index, 0;
-}
-
 /* A timer that is never due stands after the rest of what waits, as it does in a live loop. */
 int lg_asyncio_recall(const lg_replay *replay, uint32_t count, lg_entries *entries,
                       int64_t now_ns) {

@@ -157,15 +157,7 @@ bool lg_asyncio_is_idle(lg_loop *loop) {
              loop->clock.now_ns;
 }
 
-/* JavaScript's timers and ports are refused. */
-static uint32_t coerce_delay(double delay_ms) { return (void)delay_ms, 0; }
-
-static int start_timer(lg_loop *loop, lg_timer *timer) { return (void)loop, (void)timer, LG_EHOST; }
-
-static void timer_cleared(lg_loop *loop, lg_timer *timer, bool was_live) {
-  (void)loop, (void)timer, (void)was_live;
-}
-
+/* JavaScript's ports are refused. */
 static void port_changed(lg_port *port, bool got_message) {
   if (got_message) port->loop->pending_stop = LG_EHOST;
 }
@@ -180,9 +172,6 @@ const lg_host lg_asyncio_host = {
     .resume = resume,
     .next = next,
     .finish = finish,
-    .coerce_delay = coerce_delay,
-    .start_timer = start_timer,
-    .timer_cleared = timer_cleared,
     .deliver = deliver,
     .deliver_close = deliver_close,
     .port_changed = port_changed,
@@ -192,7 +181,6 @@ const lg_host lg_asyncio_host = {
     .next_due_ns = lg_asyncio_next_due_ns,
     .group_of = lg_asyncio_group_of,
     .snapshot = lg_asyncio_snapshot,
-    .annotate = lg_asyncio_annotate,
     .recall = lg_asyncio_recall,
     .begins_turn = lg_asyncio_begins_turn,
     .could_swap = lg_asyncio_could_swap,

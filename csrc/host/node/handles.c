@@ -25,15 +25,12 @@ static int place(lg_loop *loop, lg_timer *timer, int64_t start_ns, int64_t wait_
   node_state *node = node_of(loop);
   node_start_at(loop, timer, start_ns);
   int64_t expiry_ms = later(node->reading_ms + wait_ms, node_due_ms(timer));
-  node_timer_list *list = NULL;
-  if (timer->host_state & HAS_HANDLE) {
-    lg_node_leave_handle(node, timer);
-    list = lg_node_add_private_list(loop, timer->delay_ms, expiry_ms);
-    if (list) timer->host_state |= HAS_PRIVATE_LIST;
-  } else if (!(list = lg_node_find_list(&node->timers, timer->delay_ms))) {
-    list = lg_node_add_list(loop, timer->delay_ms, expiry_ms);
-  }
+  bool is_private = timer->host_state & HAS_HANDLE;
+  lg_node_leave_handle(node, timer);
+  node_timer_list *list = is_private ? NULL : lg_node_find_list(&node->timers, timer->delay_ms);
+  if (!list) list = lg_node_add_list(loop, timer->delay_ms, expiry_ms, is_private);
   if (!list) return -ENOMEM;
+  if (is_private) timer->host_state |= HAS_PRIVATE_LIST;
   lg_timer_place(loop, timer, &list->timers, LG_QUEUE_TIMER, node_due_ms(timer) * LG_NS_PER_MS);
   return 0;
 }

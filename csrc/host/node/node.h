@@ -205,8 +205,8 @@ void lg_node_follow_handles(node_state *node);
 
 /* timer_lists.c */
 node_timer_list *lg_node_find_list(const node_timer_lists *lists, uint32_t delay_ms);
-node_timer_list *lg_node_add_list(lg_loop *loop, uint32_t delay_ms, int64_t expiry_ms);
-node_timer_list *lg_node_add_private_list(lg_loop *loop, uint32_t delay_ms, int64_t expiry_ms);
+node_timer_list *lg_node_add_list(lg_loop *loop, uint32_t delay_ms, int64_t expiry_ms,
+                                  bool is_private);
 /* Also gives the list a new id, so that it loses ties. */
 void lg_node_postpone_list(lg_loop *loop, node_timer_list *list, int64_t expiry_ms);
 void lg_node_remove_list(node_state *node, node_timer_list *list);

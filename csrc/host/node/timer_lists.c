@@ -8,6 +8,7 @@ static node_timer_list **bucket_of(const node_timer_lists *lists, uint32_t delay
 }
 
 static void add_to_bucket(node_timer_lists *lists, node_timer_list *list) {
+  if (list->is_private) return;
   node_timer_list **bucket = bucket_of(lists, list->delay_ms);
   list->next_in_bucket = *bucket;
   *bucket = list;
@@ -22,8 +23,7 @@ static bool reserve_bucket(node_timer_lists *lists) {
   lists->buckets = (node_timer_list **)buckets;
   lists->bucket_count = count;
   for (size_t i = 0; i < lists->heap.count; i++) {
-    node_timer_list *list = (node_timer_list *)lists->heap.nodes[i];
-    if (!list->is_private) add_to_bucket(lists, list);
+    add_to_bucket(lists, (node_timer_list *)lists->heap.nodes[i]);
   }
   return true;
 }
@@ -45,7 +45,8 @@ node_timer_list *lg_node_find_list(const node_timer_lists *lists, uint32_t delay
   return list;
 }
 
-static node_timer_list *add(lg_loop *loop, uint32_t delay_ms, int64_t expiry_ms, bool is_private) {
+node_timer_list *lg_node_add_list(lg_loop *loop, uint32_t delay_ms, int64_t expiry_ms,
+                                  bool is_private) {
   node_timer_lists *lists = &node_of(loop)->timers;
   if (!reserve_bucket(lists)) return NULL;
   node_timer_list *list = lg_slab_take(&lists->memory, sizeof *list);
@@ -58,16 +59,7 @@ static node_timer_list *add(lg_loop *loop, uint32_t delay_ms, int64_t expiry_ms,
     lg_slab_give(&lists->memory, list);
     return NULL;
   }
-  return list;
-}
-
-node_timer_list *lg_node_add_private_list(lg_loop *loop, uint32_t delay_ms, int64_t expiry_ms) {
-  return add(loop, delay_ms, expiry_ms, true);
-}
-
-node_timer_list *lg_node_add_list(lg_loop *loop, uint32_t delay_ms, int64_t expiry_ms) {
-  node_timer_list *list = add(loop, delay_ms, expiry_ms, false);
-  if (list) add_to_bucket(&node_of(loop)->timers, list);
+  add_to_bucket(lists, list);
   return list;
 }
 

@@ -20,7 +20,7 @@ static int insert(lg_loop *loop, lg_timer *timer, int64_t start_ns) {
   int64_t due_ms = node_due_ms(timer);
   node_timer_list *list = lg_node_find_list(&node->timers, timer->delay_ms);
   if (!list) {
-    list = lg_node_add_list(loop, timer->delay_ms, due_ms);
+    list = lg_node_add_list(loop, timer->delay_ms, due_ms, false);
     if (!list) return -ENOMEM;
     if (due_ms < node->next_expiry_ms) {
       node->next_expiry_ms = due_ms;
