@@ -19,9 +19,32 @@ static int audit(const char *event, PyObject *args, void *unused) {
   return 0;
 }
 
+#if PY_VERSION_HEX < 0x030C0000
+/* These versions may start a thread with no audit event. */
+static PyCFunction usual_start;
+
+static PyObject *start_thread(PyObject *module, PyObject *args) {
+  return audit("_thread.start_new_thread", args, NULL) ? NULL : usual_start(module, args);
+}
+
+static bool audit_threads(void) {
+  PyObject *module = PyImport_ImportModule("_thread");
+  const PyModuleDef *definition = module ? PyModule_GetDef(module) : NULL;
+  Py_XDECREF(module);
+  for (PyMethodDef *one = definition ? definition->m_methods : NULL; one && one->ml_name; one++) {
+    if (usual_start || strcmp(one->ml_name, "start_new_thread") != 0) continue;
+    usual_start = one->ml_meth;
+    one->ml_meth = start_thread;
+  }
+  return !PyErr_Occurred();
+}
+#else
+static bool audit_threads(void) { return true; }
+#endif
+
 PyObject *aio_guard(PyObject *module, PyObject *function) {
   static bool is_installed;
-  if (!is_installed && PySys_AddAuditHook(audit, NULL)) return NULL;
+  if (!is_installed && (!audit_threads() || PySys_AddAuditHook(audit, NULL))) return NULL;
   is_installed = true;
   PyObject *before = refuse ? refuse : Py_NewRef(Py_None);
   refuse = function == Py_None ? NULL : Py_NewRef(function);

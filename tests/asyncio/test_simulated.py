@@ -126,6 +126,14 @@ def test_a_real_thread_is_refused():
         simulate(main)
 
 
+def test_starting_a_real_thread_is_refused():
+    async def main():
+        ThreadPoolExecutor(1).submit(int)
+
+    with pytest.raises(lg.ProgramError, match="starting a real thread"):
+        simulate(main)
+
+
 def test_a_simulation_opens_no_descriptor():
     async def main():
         server = await asyncio.start_server(echo, "localhost", 0)

@@ -149,6 +149,37 @@ async def a_late_error():
     print(type(error).__name__)
 
 
+@prints("SystemExit", "CancelledError")
+async def errors_that_are_no_exception():
+    def fail(kind):
+        raise kind
+
+    for kind in SystemExit, asyncio.CancelledError:
+        try:
+            await asyncio.to_thread(fail, kind)
+        except kind:
+            print(kind.__name__)
+
+
+@prints("a", "b", "shut", "c", "shut", "e", "shut")
+async def shutting_down_an_executor():
+    def start(*words):
+        pool = ThreadPoolExecutor(1)
+        for word in words:
+            asyncio.get_running_loop().run_in_executor(pool, say_after, 0.1, word)
+        return pool
+
+    with start("a", "b"):
+        pass
+    print("shut")
+    pool = start("c", "d")
+    await asyncio.sleep(0.05)
+    pool.shutdown(cancel_futures=True)
+    print("shut")
+    await asyncio.to_thread(start("e").shutdown)
+    print("shut")
+
+
 @prints("late")
 async def an_executor_that_nobody_awaits():
     asyncio.get_running_loop().run_in_executor(ThreadPoolExecutor(1), say_after, 0.1, "late")

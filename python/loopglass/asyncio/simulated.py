@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import weakref
+from concurrent import futures
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -112,6 +113,8 @@ class SimulatedLoop(SimulatedNetwork, asyncio.BaseEventLoop):  # type: ignore[mi
         if executor is not None:
             count = getattr(executor, "_max_workers", _DEFAULT_THREADS)
             simulated = self._executors.setdefault(executor, Executor(count))
+            if isinstance(executor, futures.Executor):
+                vars(executor)["shutdown"] = partial(self._shut_down, executor)
         # to_thread wraps its function in partial(context.run, function).
         is_wrapped = name_of(func) == "run" and getattr(func, "args", None)
         name = name_of(func.args[0] if is_wrapped else func)
@@ -119,6 +122,15 @@ class SimulatedLoop(SimulatedNetwork, asyncio.BaseEventLoop):  # type: ignore[mi
         simulated.waiting.append(Thread(name, partial(func, *args), future, simulated))
         self.threads.start_next(simulated)
         return future
+
+    def _shut_down(self, executor: Any, wait: bool = True, **options: bool) -> None:
+        """Stands in for the executor's shutdown(), which knows nothing of simulated threads."""
+        simulated = self._executors[executor]
+        for thread in simulated.waiting if options.get("cancel_futures") else ():
+            thread.future.cancel()
+        if wait:
+            self.threads.wait_for(simulated)
+        type(executor).shutdown(executor, wait, **options)
 
     def _threads_ended(self) -> None:
         if self._all_done and not self._all_done.done():
@@ -131,6 +143,8 @@ class SimulatedLoop(SimulatedNetwork, asyncio.BaseEventLoop):  # type: ignore[mi
                 self.threads.join()
             finally:
                 self.threads.drop()
+                for executor in self._executors:
+                    getattr(executor, "__dict__", {}).pop("shutdown", None)
         super().close()
 
     async def shutdown_default_executor(self, timeout: float | None = None) -> None:

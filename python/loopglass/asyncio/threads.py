@@ -7,8 +7,8 @@ waits for a lock, and goes on in a later step. While the loop's side does either
 from __future__ import annotations
 
 import sys
-from _thread import LockType
-from asyncio import events
+from _thread import LockType, allocate_lock
+from asyncio import CancelledError, events
 from collections import deque
 from functools import partial
 from itertools import islice
@@ -58,6 +58,8 @@ class Thread:
     is_in_pool = False  # The core's pool decides when its next step comes.
     is_aside = False  # It runs between steps, where time passes for it alone.
     is_dropped = False
+    has_place = False  # in its executor
+    unfinished: LockType | None = None  # is held until the function ends, if anyone waits for that
 
     def __init__(
         self, name: str, function: Callable[[], object], future: Any, executor: Executor
@@ -96,6 +98,7 @@ class Threads:
                 self._outer_listener = asyncio_follow_locks(self)
                 self._engine.virtual_time.sleep_among_threads = self._sleep
             executor.free -= 1
+            thread.has_place = True
             self.busy.append(thread)
             thread.wake_ns = self._now_ns
             latency = self._engine.latency_for(thread.name)
@@ -127,12 +130,22 @@ class Threads:
             self._set_timer(thread)
             return
         self._forget(thread)
-        thread.executor.free += 1
-        self.start_next(thread.executor)
+        self._give_place(thread)
         if not thread.future.done():
             thread.settle()
         if not self.busy:
             self._on_idle()
+
+    def _give_place(self, thread: Thread) -> None:
+        if thread.has_place:
+            thread.has_place = False
+            thread.executor.free += 1
+            self.start_next(thread.executor)
+
+    def _give_places_of_ended(self) -> None:
+        """A real executor goes on to its next function although the loop is blocked."""
+        for thread in [one for one in self.busy if one.settle]:
+            self._give_place(thread)
 
     def _set_timer(self, thread: Thread) -> None:
         def go_on() -> None:
@@ -175,10 +188,12 @@ class Threads:
             thread.settle = partial(thread.future.set_result, thread.function())
         except _Dropped:
             pass
-        except Exception as error:
+        except (Exception, CancelledError, SystemExit) as error:
             thread.settle = partial(thread.future.set_exception, error)
         finally:
             thread.wake_ns = _NEVER
+            if thread.unfinished:
+                thread.unfinished.release()
 
     # ---- Waiting ----
 
@@ -199,6 +214,7 @@ class Threads:
     def _run_threads(self, deadline_ns: int, is_over: Callable[[], bool] = bool) -> None:
         """Blocks the loop while a thread can go on before the deadline."""
         while self.busy and not is_over():
+            self._give_places_of_ended()
             thread = min(self.busy, key=lambda one: one.wake_ns)
             if thread.wake_ns >= deadline_ns:
                 return
@@ -301,6 +317,19 @@ class Threads:
             self._put_in_pool(thread, int, None)
 
     # ---- The end ----
+
+    def wait_for(self, executor: Executor) -> None:
+        """Blocks its caller until all of the executor's functions have ended."""
+        while True:
+            self._give_places_of_ended()
+            left = (one for one in self.busy if one.executor is executor and not one.settle)
+            if not (thread := next(left, None)):
+                return
+            if not thread.unfinished:
+                thread.unfinished = allocate_lock()
+                thread.unfinished.acquire()
+            with thread.unfinished:
+                pass
 
     def join(self) -> None:
         """Runs each as far as it can get with the loop stopped, as Python does at its exit."""
