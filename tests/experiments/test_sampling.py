@@ -158,3 +158,28 @@ def test_a_plain_coroutine_that_matters_in_one_order_of_the_same_lines_is_caught
         lg.check_prediction(main, ["b", "a", "microtask"], files=FILES)
     with pytest.raises(lg.CoroutineOrderError):
         lg.explore(main, files=FILES)
+
+
+@pytest.mark.parametrize(("count", "usual"), [(3, ["after", "helper"]), (20, ["helper", "after"])])
+def test_a_plain_coroutine_that_only_some_schedules_call_is_caught(count, usual):
+    async def helper():
+        print("helper")
+
+    async def main(loop):
+        await loop.Promise.all([loop.queue_work(int) for _ in range(count)])
+        first, second = loop.fs.stat("f"), loop.fs.stat("f")
+        if await loop.Promise.race([first.then(lambda: True), second.then(lambda: False)]):
+            print(*usual, sep="\n")
+        else:
+            started = helper()
+            print("after")
+            await started
+
+    lg.simulate(main, files=FILES)
+    with pytest.raises(lg.CoroutineOrderError):
+        lg.explore(main, files=FILES, max_runs=200)
+
+
+def test_the_report_owns_up_to_the_longest_lag():
+    many, few = (lg.explore(partial(reads, n), files=FILES, max_runs=4) for n in (101, 20))
+    assert "That leaves out a race" in str(many) and "leaves out" not in str(few)

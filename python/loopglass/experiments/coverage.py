@@ -13,6 +13,8 @@ from typing import NamedTuple
 # The other runs never deliver I/O while work is ready, so they can't reach every race.
 _SHARE_OF_RUNS = 0.25
 MOST_DEPTH = 20
+# As in csrc/io/simulated/arrivals.c.
+_MOST_WAITS_IN_A_ROW, _MOST_STARTED_MEANWHILE = 100, 1000
 
 
 class Coverage(NamedTuple):
@@ -29,10 +31,17 @@ class Coverage(NamedTuple):
         if not self.contenders:
             return ""
         one, two, three = (_rounded_up(self.chance_to_miss(depth)) for depth in (1, 2, 3))
-        return (
+        words = (
             " The chance of missing a race of I/O with no stated latency is at most "
             f"{one} if that needs one pair of operations in a certain order, {two} if two "
             f"pairs, and {three} if three."
+        )
+        if self.contenders <= _MOST_WAITS_IN_A_ROW:
+            return words
+        return (
+            f"{words} That leaves out a race that needs I/O to lag behind over "
+            f"{_MOST_WAITS_IN_A_ROW} timers or turns in a row, or {_MOST_STARTED_MEANWHILE:,} "
+            "newer operations: give that I/O a latency."
         )
 
 

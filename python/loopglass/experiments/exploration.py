@@ -159,8 +159,8 @@ def explore(
         stops with an error. The result's `failure` is the simplest schedule that fails.
     stop_at_failure: end the search at the first run that fails.
     only: tell outcomes apart by their "last-line" and error, or by their "failures" alone.
-    max_runs: with more schedules than this, half the runs are random, from `seed`, and the rest
-        go to the simplest, and the result is not `complete`.
+    max_runs: with more schedules than this, up to half the runs are random, from `seed`, and the
+        rest go to the simplest, and the result is not `complete`.
     executor: any concurrent.futures executor. The result is the same as without.
     progress: whether to show a progress bar; by default, when someone is kept waiting.
 

@@ -30,6 +30,8 @@ from ..running.steady import Steady
 from ..trace.live import trace_of
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+# So many runs, and so many outcomes, get the check of plain coroutines whatever they print.
+_ALWAYS_CHECKED = 32
 
 
 class Attempt(NamedTuple):
@@ -135,6 +137,7 @@ class Subject:
         self._checks_coroutines = self._watches = not self._loop_options.pop("inline", False)
         self._has_plain_coroutines = False
         self._checked: set[int] = set()
+        self._runs = 0
         self._until = self._loop_options.pop("until", None)
         max_steps = self._loop_options.pop("max_steps", DEFAULT_MAX_STEPS)
         self._max_steps = checks.count("max_steps", max_steps, lib.LG_NO_ID)
@@ -145,14 +148,17 @@ class Subject:
     def run(self, attempt: Attempt) -> tuple[Run, Loop]:
         """Also gives the closed loop, whose recording can still be read.
 
-        The check of plain coroutines makes a run several times slower, so it is for the first run
-        and then once for each outcome. After one new outcome, the next run is expected to be too.
+        The check of plain coroutines makes a run several times slower, so it is for the first
+        runs and then once for each outcome. After a new outcome, the next is expected to be too.
         """
         is_watched = self._watches
         run, loop = self._run_once(attempt, is_watched, self.check)
+        self._runs += 1
         is_new = False
         if self._checks_coroutines and (loop.spawned or loop.recorded_workers):
-            is_new = self._outcome_of(run, loop) not in self._checked
+            is_new = (
+                self._runs < _ALWAYS_CHECKED or self._outcome_of(run, loop) not in self._checked
+            )
         if is_watched or is_new:
             watched = loop if is_watched else self._run_once(attempt, True, None)[1]
             if not (check := watched.watcher and watched.watcher.check):
@@ -164,8 +170,8 @@ class Subject:
         return run, loop
 
     def _outcome_of(self, run: Run, loop: Loop) -> int:
-        """Until a plain coroutine turns up, the same lines in another order are nothing new."""
-        if self._has_plain_coroutines:
+        """After many outcomes with no plain coroutine, the same lines reordered are nothing new."""
+        if self._has_plain_coroutines or len(self._checked) < _ALWAYS_CHECKED:
             return hash((run.output, run.complaint))
         return hash((frozenset(run.output), run.complaint, lib.lg_loop_steps(loop.core)))
 

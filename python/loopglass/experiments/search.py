@@ -7,8 +7,8 @@ in order of simplicity: fewest departures, then earliest.
 A cost has too many values to list. A run suggests only the next one that changes an order, going
 away from the default.
 
-If there are too many schedules, half of the runs are random. They come as soon as that is clear,
-because they reach a race that needs many departures far sooner.
+If there are too many schedules, up to half of the runs are random. They come as soon as that is
+clear, because they reach a race that needs many departures far sooner.
 """
 
 from __future__ import annotations
