@@ -7,6 +7,7 @@ import loopglass as lg
 from loopglass.experiments.runs import Attempt, Subject
 from loopglass.experiments.search import branches
 from loopglass.running.schedule import text_of
+from tests.oracle.node_programs import RacyGenerator
 
 
 class Marks(NamedTuple):
@@ -40,3 +41,13 @@ def marks_of(main):
                 overtaken.add(at)
     marked = {step.index for step in usual.steps if step.by_chance}
     return Marks(marked, marked - overtaken, first_to_differ - marked - {None})
+
+
+def score(count):
+    """How many steps of that many random programs are marked, wrongly marked and missed."""
+    marks = [marks_of(RacyGenerator(seed).program().main()) for seed in range(count)]
+    return [sum(map(len, column)) for column in zip(*marks, strict=True)]
+
+
+if __name__ == "__main__":
+    print("{} marked, {} of them never overtaken; {} races unmarked".format(*score(1000)))

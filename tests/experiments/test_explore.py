@@ -9,7 +9,7 @@ import pytest
 import loopglass as lg
 from loopglass.cli import main as command
 from tests.experiments import programs
-from tests.experiments.chance import marks_of
+from tests.experiments.chance import score
 from tests.experiments.programs import FILES, crashes_if_timer_wins, read_all, timeout_and_immediate
 from tests.oracle.generator import Generator
 from tests.oracle.node_programs import RacyGenerator
@@ -264,8 +264,7 @@ def test_the_command_explores_and_replays(tmp_path, capsys):
 
 
 def test_by_chance_agrees_with_the_search():
-    marks = [marks_of(RacyGenerator(seed).program().main()) for seed in range(120)]
-    marked, wrong, missed = (sum(map(len, column)) for column in zip(*marks, strict=True))
+    marked, wrong, missed = score(120)
     assert marked > 20
     assert wrong + missed <= marked // 10
 
