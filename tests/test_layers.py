@@ -38,7 +38,7 @@ SHARED_NAMES = {
     "_slot",
     "_exit",
 }
-HOSTS = {"node", "browser"}
+HOSTS = {"node", "node10", "browser", "firefox"}
 
 
 def part_of(path):
@@ -97,7 +97,8 @@ def host_tests(nodes):
     for path, node in nodes:
         if isinstance(node, ast.Compare):
             texts = {inner.value for inner in ast.walk(node) if isinstance(inner, ast.Constant)}
-            if texts & HOSTS:
+            # "asyncio" also names a module and a pytest marker.
+            if texts & HOSTS or ("asyncio" in texts and "host" in ast.unparse(node)):
                 yield f"{path}:{node.lineno} asks which host this is, and not for a trait"
 
 

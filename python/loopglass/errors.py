@@ -14,7 +14,7 @@ class LoopError(RuntimeError):
 
 
 class HostError(LoopError, AttributeError):
-    """The name belongs to the other host, as `next_tick` does to Node and `document` to a page."""
+    """The name belongs to another host, as `next_tick` does to Node and `document` to a page."""
 
 
 class PolicyError(LoopError):

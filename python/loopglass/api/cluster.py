@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from ..binding import checks
-from ..binding.hooks import exception_of, not_callable
+from ..binding.hooks import exception_of
 from ..workers.ports import LentListeners
 from ..workers.serving import serve
 from ..workers.worker import require_processes
@@ -148,10 +148,9 @@ def cluster(
     has finished they are stopped in the same way, and `cluster` returns what it gave, awaited.
     """
     require_processes("cluster()")
-    if not callable(main):
-        raise not_callable("cluster", main)
-    if client is not None and not callable(client):
-        raise not_callable("client=", client)
+    checks.function("cluster", main)
+    if client is not None:
+        checks.function("client=", client)
     count = checks.count("workers", workers, MAX_WORKERS)
     checks.duration_ns("grace", grace)
     with (

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ..binding import checks, lib
-from ..binding.hooks import not_callable
 from ..errors import CoroutineOrderError, ProgramError, Runaway
 from ..running import DEFAULT_MAX_STEPS, Program
 from . import Loop
@@ -28,8 +27,7 @@ def run(
 
     until: stop after this many milliseconds. Other keywords go to `Loop`.
     """
-    if not callable(main):
-        raise not_callable("run", main)
+    checks.function("run", main)
     with Loop(host, **options) as loop:
         program = Program(main, loop)
         program.run(until)
@@ -64,8 +62,7 @@ def simulate(
     callbacks or a step passes `timeout`. Both have the `trace` so far, and so has a
     KeyboardInterrupt.
     """
-    if not callable(main):
-        raise not_callable("simulate", main)
+    checks.function("simulate", main)
     max_steps = checks.count("max_steps", max_steps, lib.LG_NO_ID)
     if schedule is not None:
         from ..running.schedule import needs_costs

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from . import lib
+from .hooks import not_callable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +16,11 @@ if TYPE_CHECKING:
 def one_of(name: str, value: object, options: Collection[str]) -> None:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
+
+
+def function(call: str, given: object) -> None:
+    if not callable(given):
+        raise not_callable(call, given)
 
 
 def duration_ns(name: str, ms: Any) -> int:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from ..binding import Label, lib
-from ..binding.hooks import name_of, not_callable
+from ..binding import Label, checks, lib
+from ..binding.hooks import name_of
 from ..events.target import Handler
 from ..loop.listeners import call_reporting
 from . import BrowserLoop
@@ -113,8 +113,7 @@ class Observers:
         self.registered = 0
 
     def new(self, fn: Handler, label: Label) -> MutationObserver:
-        if not callable(fn):
-            raise not_callable("MutationObserver", fn)
+        checks.function("MutationObserver", fn)
         return MutationObserver(self, fn, label, next(self._numbers))
 
     def register(self, node: Node, registration: Registration) -> None:

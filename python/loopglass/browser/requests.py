@@ -8,7 +8,7 @@ from types import CoroutineType
 from typing import Any
 
 from ..binding import Label, Promise, call_trimmed, check, checks, ffi, lib
-from ..binding.hooks import name_of, not_callable, reason_of
+from ..binding.hooks import name_of, reason_of
 from ..events.abort import checked_signal
 from . import BrowserLoop
 
@@ -69,8 +69,7 @@ class Requests:
         self.cancel(function, self._timeouts.pop(id, None))
 
     def animation_frame(self, fn: Callable[..., object], label: Label) -> int:
-        if not callable(fn):
-            raise not_callable("request_animation_frame", fn)
+        checks.function("request_animation_frame", fn)
         loop, id = self._loop, next(self._ids)
         callback = loop.callback(self._animate, (id, fn), label or name_of(fn))
         return self._keep(id, lib.lg_request_animation_frame(loop.core, callback, self._made))
@@ -80,8 +79,7 @@ class Requests:
         return call_trimmed(fn, lib.lg_frame_time_ns(self._loop.core) / _NS_PER_MS)
 
     def idle_callback(self, fn: Callable[..., object], timeout: float, label: Label) -> int:
-        if not callable(fn):
-            raise not_callable("request_idle_callback", fn)
+        checks.function("request_idle_callback", fn)
         timeout_ms = checks.duration_ns("timeout", timeout or 0) // _NS_PER_MS
         loop, id, label = self._loop, next(self._ids), label or name_of(fn)
         callback = loop.callback(self._idle, (id, id, fn), label)

@@ -46,7 +46,7 @@ def _make_async_functions_eager(tree: ast.Module) -> None:
 
 
 class _OtherHosts:
-    """Stands for a name of the other host, so that using it raises the error that says so."""
+    """Stands for a name of another host, so that using it raises the error that says so."""
 
     def __init__(self, loop: Loop, name: str) -> None:
         self._look_up = functools.partial(getattr, loop, name)

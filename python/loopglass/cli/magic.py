@@ -13,6 +13,7 @@ from IPython.core.error import UsageError
 from IPython.display import display
 
 from ..api.simulation import simulate
+from ..binding.hosts import HOSTS
 from ..errors import HostError, ProgramError, Runaway
 from ..running.diagnosis import users_frames
 from .advice import with_flags
@@ -144,7 +145,8 @@ def register(shell: Any) -> None:
         if clicks and suffix == "py":
             raise UsageError("--click goes with --html or --js: Python calls loop.user.click()")
         # A cell for asyncio is compiled in another way, so that host matters without a run.
-        _check_naming(name, no_run, given | ({"host": None} if given["host"] == "asyncio" else {}))
+        compiles = given["host"] and HOSTS[given["host"]].program_class
+        _check_naming(name, no_run, given | ({"host": None} if compiles else {}))
         options_name, rules, rivals = given.pop("options"), given.pop("rules"), given.pop("compare")
         more = shell.user_ns.get(options_name) if options_name else {}
         if not isinstance(more, dict):

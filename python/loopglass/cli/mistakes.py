@@ -7,7 +7,6 @@ import traceback
 from typing import TYPE_CHECKING
 
 from ..api import Loop
-from ..binding.hooks import PACKAGE_PATH
 from ..errors import ProgramError
 from ..running.diagnosis import advice_for, python_spelling
 from ..trace.failures import error_text
@@ -47,7 +46,7 @@ def _python_lines(error: BaseException) -> list[str]:
     return [
         _quoted(frame.lineno or 0, frame.line or "", _function(frame))
         for frame in traceback.extract_tb(error.__traceback__)
-        if not (frame.filename.startswith(PACKAGE_PATH) or is_library(frame.filename))
+        if not is_library(frame.filename)
     ]
 
 

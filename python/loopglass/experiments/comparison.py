@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..api.simulation import simulate
 from ..api.trace import Trace
-from ..binding import lib
-from ..binding.hooks import not_callable
+from ..binding import checks
 from ..binding.hosts import ENGINES, traits_of
 from ..binding.rules import Rules
 from ..errors import CoroutineOrderError, HostError, ProgramError
 from ..running.steady import Steady
 from ..trace.table import printable
-from ..trace.why import named_by_line
+from ..trace.why import named_by_line, printings
 from ..trace.why_rules import rule_in_words
 from .runs import error_text
 
@@ -62,7 +61,7 @@ class Difference(NamedTuple):
     explanation: str
 
 
-def _shared_length(one: Sequence[str], other: Sequence[str]) -> int:
+def shared_length(one: Sequence[str], other: Sequence[str]) -> int:
     pairs = enumerate(zip(one, other, strict=False))
     return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
 
@@ -98,11 +97,19 @@ def deciding_rules(
 
 
 def printing_step(trace: Trace, line: int) -> int | None:
-    for at in trace.events.indices(lib.LG_EVENT_MARK):
-        mark = trace.events[at]
-        if (mark.code, mark.site) == (lib.LG_MARK_OUTPUT, line) and mark.id != lib.LG_NO_ID:
-            return trace.events[mark.id].site
-    return None
+    return next((step for its, _, step in printings(trace) if its == line), None)
+
+
+def rule_between(trace: Trace, lines: list[str], at: int, later: str) -> str | None:
+    """Why line `at` comes before that later one. Empty if one step prints both; None if unknown."""
+    first, second = printing_step(trace, at), printing_step(trace, lines.index(later, at))
+    if first is None or second is None:
+        return None
+    # The first line of a why only says which ran first. People know a lambda by what it prints.
+    rule = "" if first == second else trace.why(first, second).partition("\n")[2]
+    for step, line in ((first, lines[at]), (second, later)):
+        rule = named_by_line(rule, trace.steps[step], line)
+    return rule
 
 
 def _why_first(result: Result, at: int, other: Result) -> str:
@@ -114,19 +121,13 @@ def _why_first(result: Result, at: int, other: Result) -> str:
     opening = f"On {result.name}, {output[at]!r} comes next."
     if at >= len(other.trace.output) or (rival := other.trace.output[at]) not in output[at:]:
         return opening
-    first, second = printing_step(trace, at), printing_step(trace, output.index(rival, at))
-    if first is None or second is None or first == second:
-        return opening
-    rule = trace.why(first, second).partition("\n")[2]
-    for step, line in ((first, output[at]), (second, rival)):
-        rule = named_by_line(rule, trace.steps[step], line)
-    return f"{opening} {' '.join(rule.splitlines())}"
+    return " ".join([opening, *(rule_between(trace, output, at, rival) or "").splitlines()])
 
 
 def _difference(
     main: Callable[[Loop], Any], one: Result, other: Result, options: dict[str, Any]
 ) -> Difference:
-    at = _shared_length(one.lines, other.lines)
+    at = shared_length(one.lines, other.lines)
     ours, theirs = one.trace.rules, other.trace.rules
     names = deciding_rules(
         main, ours, theirs, lambda got: got.lines[: at + 1] == other.lines[: at + 1], options
@@ -272,8 +273,7 @@ def compare(
     calls that the program makes. Other keywords go to
     `simulate`. Each host runs its default schedule: `explore` shows whether it has others.
     """
-    if not callable(main):
-        raise not_callable("compare", main)
+    checks.function("compare", main)
     if "host" in options:
         raise TypeError("compare() takes hosts=[...], and not host=")
     results = [
@@ -288,7 +288,7 @@ def compare(
             results[:at],
             key=lambda earlier: (
                 earlier.trace.traits.number == result.trace.traits.number,
-                _shared_length([*earlier.lines, ""], [*result.lines, ""]),
+                shared_length([*earlier.lines, ""], [*result.lines, ""]),
             ),
         )
         if nearest.lines != result.lines:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import dis
 import heapq
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from html import escape
 from itertools import count
 from textwrap import dedent
@@ -14,10 +15,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..api.trace import Trace
 from ..binding import checks, lib
-from ..loop.output import OUTPUT_MARK
 from ..trace.live import trace_of
-from ..trace.why import named_by_line
-from .comparison import other_engines, printing_step
+from ..trace.why import printings
+from .comparison import other_engines, printing_step, rule_between, shared_length
 from .readings import Ambiguous, tidied
 from .runs import Attempt, Run, Subject
 from .search import DEFAULT_MAX_RUNS, MOST_RUNS, branches, draws_random, other_series
@@ -45,6 +45,7 @@ def _is_bare_assert(frame: FrameType) -> bool:
     )
 
 
+@dataclass(eq=False)
 class Verdict:
     """True if the prediction is right. `assert verdict` fails with the message.
 
@@ -56,20 +57,12 @@ class Verdict:
     right_for: if it is wrong, the other hosts that print just that.
     """
 
-    def __init__(
-        self,
-        message: str,
-        line: int | None,
-        schedule: str | None = None,
-        certain: bool = True,
-        assumptions: str = "",
-    ) -> None:
-        self.message = message
-        self.line = line
-        self.schedule = schedule
-        self.certain = certain
-        self.assumptions = assumptions
-        self.right_for: tuple[str, ...] = ()
+    message: str
+    line: int | None
+    schedule: str | None = None
+    certain: bool = True
+    assumptions: str = ""
+    right_for: tuple[str, ...] = ()
 
     @property
     def correct(self) -> bool:
@@ -100,21 +93,6 @@ def _predicted_lines(prediction: object) -> list[str]:
     return [str(line).rstrip() for line in prediction]
 
 
-def _matching(output: Sequence[str], predicted: list[str]) -> int:
-    pairs = enumerate(zip(output, predicted, strict=False))
-    shorter = min(len(output), len(predicted))
-    return next((at for at, (line, guess) in pairs if line.rstrip() != guess), shorter)
-
-
-def _printing_event(trace: Trace, line: int) -> int:
-    """The index of the event at which this line was printed, or one past all events."""
-    for at in trace.events.indices(lib.LG_EVENT_MARK):
-        mark = trace.events[at]
-        if (mark.code, mark.site) == (OUTPUT_MARK, line):
-            return at
-    return int(lib.LG_NO_ID)
-
-
 def _closest(subject: Subject, predicted: list[str], max_runs: int) -> tuple[Run, int, str]:
     """The run that follows the prediction furthest, how far, and any doubt that none does better.
 
@@ -134,13 +112,10 @@ def _closest(subject: Subject, predicted: list[str], max_runs: int) -> tuple[Run
             return best, best_length, f"only {max_runs:,} schedules were tried. Raise max_runs."
         runs += 1
         run, loop = subject.run(attempt)
-        length = _matching(run.output, predicted)
+        length = shared_length([line.rstrip() for line in run.output], predicted)
         # Workers number their events on their own.
-        wrong_at = (
-            lib.LG_NO_ID
-            if loop.recorded_workers
-            else _printing_event(trace_of(loop, Trace), length)
-        )
+        printed = () if loop.recorded_workers else printings(trace_of(loop, Trace))
+        wrong_at = next((at for line, at, _ in printed if line == length), lib.LG_NO_ID)
         if length == len(predicted) == len(run.output):
             return run, length, ""
         if length > best_length:
@@ -167,17 +142,10 @@ def _explain(trace: Trace, predicted: list[str], at: int, error: str | None) -> 
         )
     if guess not in output[at:]:
         return f"{guess!r} has been printed already, and doesn't come again."
-    first, second = printing_step(trace, at), printing_step(trace, output.index(guess, at))
     wrong = f"{guess!r} can't come yet, because {output[at]!r} goes before it."
-    if first is None or second is None:
-        return wrong
-    if first == second:
+    if (rule := rule_between(trace, output, at, guess)) == "":
         return f"{wrong} One callback prints both, and its code runs from top to bottom."
-    # Its first line only says which ran first. A student knows a lambda by what it prints.
-    rule = trace.why(first, second).partition("\n")[2]
-    for step, line in ((first, output[at]), (second, guess)):
-        rule = named_by_line(rule, trace.steps[step], line)
-    return f"{wrong}\n{rule}"
+    return f"{wrong}\n{rule}" if rule else wrong
 
 
 def _is_about_a_timer(trace: Trace, predicted: list[str], at: int) -> bool:

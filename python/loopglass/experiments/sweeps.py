@@ -18,7 +18,6 @@ from ..api import Loop
 from ..api.simulation import simulate
 from ..api.trace import Trace
 from ..binding import checks
-from ..binding.hooks import not_callable
 from ..stats import Stats, html_table
 from ..trace.table import aligned, printable
 from .batches import checked_executor, submit
@@ -269,8 +268,7 @@ def sweep(
     executor: any concurrent.futures executor.
     progress: whether to show a progress bar; by default, when someone is kept waiting.
     """
-    if not callable(experiment):
-        raise not_callable("sweep", experiment)
+    checks.function("sweep", experiment)
     grid = _grid(settings, checks.count("repeats", repeats, _MOST_ROWS))
     run = _Experiment(experiment, settings, repeats)
     done: dict[int, Row] = {}

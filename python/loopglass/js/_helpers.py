@@ -38,9 +38,7 @@ class Helpers(System):
         self.overhead.discount_since(since_ns)
 
     def natives(self) -> dict[str, Callable[..., object]]:
-        natives: dict[str, Callable[..., object]]
-        natives = {"settings": self._settings, "exit": self._exit}
-        return natives
+        return {"settings": self._settings, "exit": self._exit}
 
     def _settings(self) -> str:
         return json.dumps(

@@ -204,9 +204,7 @@ class Messages:
                 return ["value", self._enter("arrive", value)]
             case Held():
                 return self._encode(value.wired)
-            case list() if type(value) is list:
-                return ["list", *map(self._encode, value)]
-            case tuple() if type(value) is tuple:
+            case list() | tuple() if type(value) in (list, tuple):
                 return ["list", *map(self._encode, value)]
             case dict():
                 return ["dict", *([key, self._encode(item)] for key, item in value.items())]

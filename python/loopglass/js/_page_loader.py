@@ -43,13 +43,10 @@ class PageLoader(Loader):
         is_a_file = filename != self._main.filename and not filename.startswith("<")
         return site.url_of(filename) if is_a_file and site.contains(filename) else site.base_url
 
-    def _is_in_a_package(self, importer: str) -> bool:
-        return not self._is_followed(importer)
-
     def resolve(self, specifier: str, importer: str, is_import: bool) -> str | dict[str, str]:
         """A path is a URL of the site. Packages are found as a bundler would find them."""
         is_url = specifier.startswith(("./", "../", "/", "http:", "https:", "file:"))
-        if not is_url or self._is_in_a_package(importer):
+        if not (is_url and self._is_followed(importer)):
             return super().resolve(specifier, importer, is_import)
         url = self._served.resolve(urljoin(self._url_of(importer), specifier))
         if file := self._served.file_for(url):

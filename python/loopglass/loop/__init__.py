@@ -9,7 +9,7 @@ from _thread import _local
 
 from .._native import follow_time
 from ..binding import LoopBase, call_trimmed, check, checks, enum_names, ffi, lib, take
-from ..binding.hooks import exception_of, name_of, not_callable
+from ..binding.hooks import exception_of, name_of
 from ..binding.hosts import Traits, traits_of
 from ..errors import LoopError
 from .output import Output, Recording
@@ -209,8 +209,7 @@ class BaseLoop(LoopBase):
         """Makes an `async def` behave like JavaScript's: a call starts it and gives a promise."""
         from functools import wraps
 
-        if not callable(function):
-            raise not_callable("async_function", function)
+        checks.function("async_function", function)
 
         @wraps(function)
         def start(*args: _P.args, **keywords: _P.kwargs) -> Promise[_T]:
@@ -240,8 +239,7 @@ class BaseLoop(LoopBase):
         "before_exit" and "exit", on Node only: fn(code)
         """
         checks.one_of("the event", event, _EVENTS)
-        if not callable(fn):
-            raise not_callable("on", fn)
+        checks.function("on", fn)
 
         def listener(*heard: Any) -> object:
             # Unlike Node, a page skips a listener that an earlier one has just removed.

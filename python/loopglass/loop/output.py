@@ -9,8 +9,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-OUTPUT_MARK: int = lib.LG_MARK_OUTPUT
-
 
 class Output(PrintedLines):
     """One loop's printed lines. While entered, it gets this thread's prints.

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from ..binding import ffi, lib
 from ..binding.hosts import traits_of
 from ..loop import ExitStatus
-from ..loop.output import OUTPUT_MARK
 from .entries import Queues, Replay, entry_from
 from .events import NS_PER_MS, Events
 from .sites import Sites
@@ -112,7 +111,7 @@ class BaseTrace:
         """The lines that this step printed."""
         during = range(self.steps.begins[index], self.steps.end_of(index) + 1)
         marks = (self.events[at] for at in during if self.events.kinds[at] == lib.LG_EVENT_MARK)
-        return [self.output[mark.site] for mark in marks if mark.code == OUTPUT_MARK]
+        return [self.output[mark.site] for mark in marks if mark.code == lib.LG_MARK_OUTPUT]
 
     @property
     def ended_at(self) -> float:

@@ -13,7 +13,8 @@ from .messages import Message, steps_in_order
 from .sentences import sentence
 from .steps import Step
 from .table import milliseconds, printable
-from .why_rules import overruling, remarks
+from .why_ready import ReadyQueueExplainer
+from .why_rules import by_chance, named, overruling, remarks
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -26,13 +27,12 @@ _PHASED = ("timer", "io", "immediate", "close")
 _PHASES = "Node goes round its phases in the order timers, poll, check, close"
 
 
-def _printer_of(trace: BaseTrace, line: str) -> Step | None:
-    if line in trace.output:
-        for mark in map(trace.events.__getitem__, trace.events.indices(lib.LG_EVENT_MARK)):
-            is_printed = mark.code == lib.LG_MARK_OUTPUT and trace.output[mark.site] == line
-            if is_printed and mark.id != lib.LG_NO_ID:
-                return trace.steps[trace.events[mark.id].site]
-    return None
+def printings(trace: BaseTrace) -> Iterator[tuple[int, int, int | None]]:
+    """For each printed line: its index in the output, its event, and its step if it had one."""
+    events = trace.events
+    for at in events.indices(lib.LG_EVENT_MARK):
+        if (mark := events[at]).code == lib.LG_MARK_OUTPUT:
+            yield mark.site, at, None if mark.id == lib.LG_NO_ID else events[mark.id].site
 
 
 def _labelled(loops: list[BaseTrace], label: str) -> Iterator[tuple[int, Step]]:
@@ -54,7 +54,7 @@ def _find(loops: list[BaseTrace], which: int | str | Step, again: bool = False) 
         for number, loop in enumerate(loops):
             if which.index < len(loop.steps) and _is_same(which, loop.steps[which.index]):
                 return number, loop.steps[which.index]
-        raise ValueError(f"{_name(which)} is from another trace")
+        raise ValueError(f"{named(which)} is from another trace")
     if not isinstance(which, str):
         if not hasattr(which, "__index__"):
             raise TypeError(f"why() needs a step's label or index, not {which!r}")
@@ -64,17 +64,14 @@ def _find(loops: list[BaseTrace], which: int | str | Step, again: bool = False) 
     if again:
         raise ValueError(f"only one step has the label {which!r}: name two different steps")
     for number, loop in enumerate(loops):
-        if step := _printer_of(loop, which):
-            return number, step
+        for line, _, step in printings(loop) if which in loop.output else ():
+            if step is not None and loop.output[line] == which:
+                return number, loop.steps[step]
     labels = list(dict.fromkeys(label for loop in loops for label in loop.order))[:1000]
     near = difflib.get_close_matches(which, labels) or labels[:8]
     raise ValueError(
         f"no step has the label {which!r} or printed it; there are {', '.join(map(repr, near))}"
     )
-
-
-def _name(step: Step) -> str:
-    return f"{printable(step.label)} (step {step.index})"
 
 
 def named_by_line(text: str, step: Step, line: str) -> str:
@@ -83,10 +80,10 @@ def named_by_line(text: str, step: Step, line: str) -> str:
         return text
     name = f"callback that prints {line!r}"
     lines = (
-        f"The {name}{row.removeprefix(_name(step))}" if row.startswith(_name(step)) else row
+        f"The {name}{row.removeprefix(named(step))}" if row.startswith(named(step)) else row
         for row in text.split("\n")
     )
-    return "\n".join(lines).replace(_name(step), f"the {name}")
+    return "\n".join(lines).replace(named(step), f"the {name}")
 
 
 def _ancestor(trace: BaseTrace, step: Step, after: int) -> Step:
@@ -126,15 +123,15 @@ class _Pair:
         first, second = self._first, self._second
         rival = _ancestor(self._trace, second, first.index)
         if rival.parent == first.index:
-            through = "" if rival == second else f" {_name(rival)}, which led to"
+            through = "" if rival == second else f" {named(rival)}, which led to"
             return [
-                f"{_name(first)} scheduled{through} {_name(second)}, "
+                f"{named(first)} scheduled{through} {named(second)}, "
                 "and a callback always runs to its end before another begins."
             ]
         lines = []
         if rival != second:
             lines.append(
-                f"{_name(second)} had not been scheduled yet: it goes back to {_name(rival)}."
+                f"{named(second)} had not been scheduled yet: it goes back to {named(rival)}."
             )
         rules, is_newer = self._trace.rules, self._scheduling(first)[0] > self._scheduling(rival)[0]
         lines += remarks(rules, second, rival)
@@ -146,8 +143,8 @@ class _Pair:
         if self._was_pending(rival):
             lines += self._rule(first, rival)
         else:
-            lines.append(f"{_name(rival)} was scheduled only later, from outside any step.")
-        return lines + (self._speed(rival) or self._chance(rival))
+            lines.append(f"{named(rival)} was scheduled only later, from outside any step.")
+        return lines + (self._speed(rival) or by_chance(self._trace, first, rival, "engine"))
 
     def _task(self) -> Step:
         """A microtask is as much a matter of chance or speed as the task that it follows."""
@@ -165,7 +162,7 @@ class _Pair:
             return []
         return [
             f"Speed decided this, not a rule. {mark.words}. "
-            f"If code took no time, {_name(rival)} would come first."
+            f"If code took no time, {named(rival)} would come first."
         ]
 
     def _was_set_sooner(self, task: Step, rival: Step) -> bool:
@@ -179,14 +176,6 @@ class _Pair:
 
         return task.parent == rival.parent and wait_ms(rival) < wait_ms(task)
 
-    def _chance(self, rival: Step) -> list[str]:
-        if not (task := self._trace.steps.race(self._first.index, rival.index)):
-            return []
-        return [
-            f"But {_name(task)} was first by chance, not by rule: "
-            f"on a real engine {_name(rival)} may come first."
-        ]
-
     def _rule(self, first: Step, rival: Step) -> list[str]:
         rule = sentence(first.reason, "", False)
         if first.queue in ("script", "event") or first.reason in ("after_throw", "same_task"):
@@ -198,7 +187,7 @@ class _Pair:
             return self._same_queue(first, rival, rule)
         if self._was_waiting(rival):
             began = milliseconds(first.started_at)
-            lines = [f"When {_name(first)} began, at {began}, {self._where(rival)}."]
+            lines = [f"When {named(first)} began, at {began}, {self._where(rival)}."]
             is_from_poll = (
                 first.parent is not None and self._trace.steps[first.parent].phase == "poll"
             )
@@ -221,7 +210,7 @@ class _Pair:
         return [*lines, rule]
 
     def _places(self, rival: Step) -> str:
-        return f"{_name(self._first)} was in the {self._first.queue} queue; {self._where(rival)}."
+        return f"{named(self._first)} was in the {self._first.queue} queue; {self._where(rival)}."
 
     def _was_waiting(self, rival: Step) -> bool:
         if self._scheduling(rival)[1].detail != lib.LG_NEVER:
@@ -230,14 +219,14 @@ class _Pair:
 
     def _where(self, rival: Step) -> str:
         if not self._was_waiting(rival):
-            return f"{_name(rival)} was in the {rival.queue} queue"
+            return f"{named(rival)} was in the {rival.queue} queue"
         due_ns = self._scheduling(rival)[1].detail
         if due_ns != lib.LG_NEVER:
-            text = f"{_name(rival)} was not due until {milliseconds(due_ns / NS_PER_MS)}"
+            text = f"{named(rival)} was not due until {milliseconds(due_ns / NS_PER_MS)}"
             is_floored = rival.queue == "timer" and self._scheduling(rival)[1].group == 1
             is_floored &= self._trace.rules.values.get("least_delay") == 1
             return text + (" (Node's shortest delay is 1 ms)" if is_floored else "")
-        return f"{_name(rival)} was still waiting, until {milliseconds(rival.ready_at)}"
+        return f"{named(rival)} was still waiting, until {milliseconds(rival.ready_at)}"
 
     def _same_queue(self, first: Step, rival: Step, rule: str) -> list[str]:
         (_, ours), (_, theirs) = self._scheduling(first), self._scheduling(rival)
@@ -286,15 +275,13 @@ def why(trace: BaseTrace, a: int | str | Step, b: int | str | Step) -> str:
 
 def _why_within(trace: BaseTrace, one: Step, other: Step) -> str:
     if one.index == other.index:
-        return f"Both are {_name(one)}, whose code runs in the order written, with no interruption."
+        return f"Both are {named(one)}, whose code runs in the order written, with no interruption."
     first, second = sorted((one, other))
     if "ready" in trace.traits.queues:
-        from .why_ready import explain
-
-        lines = explain(trace, first, second, _name)
+        lines = ReadyQueueExplainer(trace).explain(first, second)
     else:
         lines = _Pair(trace, first, second).explain()
-    return "\n".join([f"{_name(first)} ran before {_name(second)}.", *lines])
+    return "\n".join([f"{named(first)} ran before {named(second)}.", *lines])
 
 
 _Place = tuple[int, Step]  # a loop's number, and one of its steps

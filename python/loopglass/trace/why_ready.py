@@ -6,19 +6,18 @@ from typing import TYPE_CHECKING
 
 from .events import NS_PER_MS
 from .table import milliseconds
+from .why_rules import by_chance, named
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from .steps import Step
     from .trace import BaseTrace
 
 _NO_OVERTAKING = "asyncio has one ready queue, which runs oldest first, and no microtasks"
 
 
-class _Explainer:
-    def __init__(self, trace: BaseTrace, name: Callable[[Step], str]) -> None:
-        self._trace, self._name = trace, name
+class ReadyQueueExplainer:
+    def __init__(self, trace: BaseTrace) -> None:
+        self._trace = trace
 
     def _scheduled(self, step: Step) -> int:
         return self._trace.events[self._trace.steps.begins[step.index]].id
@@ -45,15 +44,15 @@ class _Explainer:
             else:
                 break
         pairs = ((first, early), (second, late))
-        back = [f"{self._name(a)} goes back to {self._name(b)}" for a, b in pairs if a != b]
+        back = [f"{named(a)} goes back to {named(b)}" for a, b in pairs if a != b]
         lines = [", and ".join(back) + "."] if back else []
         if lead and late.parent != early.index and late.started_at == early.started_at:
             steps = f"{lead:,} more step{'s' * (lead > 1)}"
-            lines.append(f"The way to {self._name(second)} takes {steps}, and each waits a turn.")
-        return [*lines, self._rule(early, late), *self._chance(early, late)]
+            lines.append(f"The way to {named(second)} takes {steps}, and each waits a turn.")
+        return [*lines, self._rule(early, late), *by_chance(self._trace, early, late, "loop")]
 
     def _rule(self, early: Step, late: Step) -> str:
-        one, other = self._name(early), self._name(late)
+        one, other = named(early), named(late)
         if late.parent == early.index:
             return f"{one} scheduled {other}, and a step runs to its end before another begins."
         if late.reason == "ready_timer" and self._due(late) > early.started_at:
@@ -86,18 +85,6 @@ class _Explainer:
         if late.parent is not None and late.parent == early.parent == getattr(
             self._cause(early), "index", None
         ):
-            both = self._name(self._trace.steps[late.parent])
+            both = named(self._trace.steps[late.parent])
             return f"{both} queued both, in this order. {_NO_OVERTAKING}."
         return f"{one} had joined the ready queue before {other} did. {_NO_OVERTAKING}."
-
-    def _chance(self, early: Step, late: Step) -> list[str]:
-        if not self._trace.steps.race(early.index, late.index):
-            return []
-        return [
-            f"But {self._name(early)} was first by chance, not by rule: "
-            f"on a real loop {self._name(late)} may come first."
-        ]
-
-
-def explain(trace: BaseTrace, first: Step, second: Step, name: Callable[[Step], str]) -> list[str]:
-    return _Explainer(trace, name).explain(first, second)

@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .sentences import sentence
+from .table import printable
 
 if TYPE_CHECKING:
     from ..binding.rules import Rules
     from .steps import Step
+    from .trace import BaseTrace
 
 _TIMERS = ("timeout", "interval")
 # What holds when a rule is on or has a value, and what holds otherwise.
@@ -75,6 +77,20 @@ _WORDS = {
         "or error listener once a promise's job has run.",
     ),
 }
+
+
+def named(step: Step) -> str:
+    return f"{printable(step.label)} (step {step.index})"
+
+
+def by_chance(trace: BaseTrace, first: Step, rival: Step, real_one: str) -> list[str]:
+    """A line that says so, if the host finds that the two raced."""
+    if not (lucky := trace.steps.race(first.index, rival.index)):
+        return []
+    return [
+        f"But {named(lucky)} was first by chance, not by rule: "
+        f"on a real {real_one} {named(rival)} may come first."
+    ]
 
 
 def rule_in_words(rules: Rules, name: str) -> str:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sys
 
-from ..binding import Promise, Resolver, check, lib
-from ..binding.hooks import name_of, not_callable
+from ..binding import Promise, Resolver, check, checks, lib
+from ..binding.hooks import name_of
 from ..errors import LoopError
 from ..loop.listeners import label_of
 from . import WorkerLoop
@@ -51,8 +51,7 @@ class Worker(Endpoint):
         args: tuple[object, ...],
         name: str | None,
     ) -> None:
-        if not callable(fn):
-            raise not_callable("Worker", fn)
+        checks.function("Worker", fn)
         if not isinstance(name, str | None):
             raise TypeError(f"a worker's name must be a string, not {name!r}")
         check(lib.lg_loop_check(loop.core))
