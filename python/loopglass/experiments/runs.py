@@ -11,7 +11,6 @@ from ..api import Loop
 from ..api.simulation import drive, simulate
 from ..api.trace import Trace
 from ..binding import checks, lib
-from ..binding.hooks import not_callable
 from ..binding.hosts import traits_of
 from ..errors import Nondeterministic, ProgramError, Runaway
 from ..running import DEFAULT_MAX_STEPS, Program
@@ -121,8 +120,7 @@ class Subject:
         options: dict[str, Any],
         check: Callable[[Trace], object] | None = None,
     ) -> None:
-        if not callable(main):
-            raise not_callable(caller, main)
+        checks.function(caller, main)
         if check is not None and not callable(check):
             raise TypeError(f"check needs a function of the trace, not {check!r}")
         if "schedule" in options:
