@@ -31,6 +31,10 @@ int lg_promise_mark_handled(lg_promise *promise) {
   return lg_track_handled(promise);
 }
 
+bool lg_promise_is_reported(const lg_promise *promise) {
+  return promise->flags & LG_PROMISE_REPORTED;
+}
+
 int lg_promise_observe(lg_promise *promise, lg_callback callback) {
   int status = lg_check(promise->loop);
   if (status) return lg_refuse(promise->loop, &callback, status);

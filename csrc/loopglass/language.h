@@ -17,6 +17,9 @@ int lg_queue_promise_job(lg_loop *loop, lg_role role, uint8_t inheritance, lg_ca
  * this when that gets its first handler. The loop lets go of a stand-in once it is reported: a
  * new, pending promise then takes its place here. */
 int lg_promise_mark_handled(lg_promise *promise);
+/* False for a stand-in that the loop let go of without a report, as Node does with those behind
+ * one whose listener threw. Its first handler is then no event. */
+bool lg_promise_is_reported(const lg_promise *promise);
 
 /* Calls the callback at the moment when the promise is settled, or now if it is, and not in a job.
  * So a language's promise can follow one of the core's with no tick in between. It counts as a

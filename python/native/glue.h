@@ -37,6 +37,8 @@ void lgpy_abort(uintptr_t loop, uintptr_t exception);
 bool lgpy_call_apart(uintptr_t loop, uintptr_t function);
 /* Whether the log of the loop's watcher hears of the core's promises. */
 void lgpy_mark_promises(lg_loop *core, bool is_on);
+/* lg_promise_is_reported. It may be asked while the promise's weak references are cleared. */
+bool lgpy_is_reported(uintptr_t promise);
 /* An lg_switch. */
 bool lgpy_switch(lg_loop *caller, lg_loop *worker);
 

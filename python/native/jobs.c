@@ -130,6 +130,10 @@ static PyObject *mark_handled(PyObject *module, PyObject *args) {
   return lgpy_unless_failed(Py_NewRef(Py_None), lg_promise_mark_handled(&promise->core), NULL);
 }
 
+bool lgpy_is_reported(uintptr_t promise) {
+  return lg_promise_is_reported(&((lgpy_promise *)promise)->core);
+}
+
 PyMethodDef lgpy_job_functions[] = {
     {"queue_job", LGPY_METHOD(queue_job), METH_FASTCALL, NULL},
     {"queue_tick", LGPY_METHOD(queue_tick), METH_FASTCALL, NULL},

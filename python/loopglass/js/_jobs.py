@@ -5,14 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
-from weakref import WeakKeyDictionary, WeakValueDictionary
+from weakref import WeakKeyDictionary, ref
 
 from .. import _native
-from ..binding import Promise
+from ..binding import Promise, lib
 from ._engine import RESERVE_BYTES, Held
 
 if TYPE_CHECKING:
     from ._realm import Realm
+
+
+def _forget_if_reported(stand_ins: dict[int, Any], number: int, address: int, _: object) -> None:
+    if lib.lgpy_is_reported(address):
+        stand_ins.pop(number, None)
 
 
 class Jobs:
@@ -20,7 +25,8 @@ class Jobs:
         self._realm = realm
         self._engine: list[object] = []  # in the order that python/native/jobs.c expects
         # The core tracks a rejection through a promise of its own, for as long as it needs to.
-        self._stand_ins: WeakValueDictionary[int, Promise[Any]] = WeakValueDictionary()
+        # A dead reference stays only for one that it dropped without a report.
+        self._stand_ins: dict[int, ref[Promise[Any]]] = {}
         self._stands_for: WeakKeyDictionary[Promise[Any], Held] = WeakKeyDictionary()
 
     def natives(self) -> dict[str, Callable[..., object]]:
@@ -49,15 +55,18 @@ class Jobs:
 
     def _track_rejection(self, number: int, promise: object, reason: object) -> None:
         stand_in = self._realm.loop.Promise.reject(self._realm.error(reason, is_rejection=True))
-        self._stand_ins[number] = stand_in
+        forget = partial(_forget_if_reported, self._stand_ins, number, id(stand_in))
+        self._stand_ins[number] = ref(stand_in, forget)
         self._stands_for[stand_in] = Held(self._realm.engine, promise)
 
     def _track_handled(self, number: int, promise: object) -> None:
-        stand_in = self._stand_ins.pop(number, None)
-        if stand_in is None:
+        if reference := self._stand_ins.pop(number, None):
+            stand_in = reference()
+        else:
             stand_in = self._realm.loop.Promise.with_resolvers()[0]
             self._stands_for[stand_in] = Held(self._realm.engine, promise)
-        _native.mark_handled(stand_in)
+        if stand_in is not None:
+            _native.mark_handled(stand_in)
 
     def promise_for(self, promise: Promise[Any]) -> object:
         """A JavaScript promise that is settled at the same moment as one of the core's."""
