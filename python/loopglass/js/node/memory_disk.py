@@ -68,6 +68,22 @@ class _MemoryFile(OpenFile):
         return _made_up_stat(stat.S_IFREG | 0o644, len(self.orphaned), 0)
 
 
+class _OpenFolder(OpenFile):
+    """As on POSIX, a folder can be opened for reading, and it is the read that fails."""
+
+    def __init__(self, found: Stat) -> None:
+        self._found = found
+
+    def read(self, size: int, position: int | None = None) -> bytes:
+        raise failure(errno.EISDIR)
+
+    def write(self, data: bytes, position: int | None = None) -> None:
+        raise failure(errno.EBADF)
+
+    def stat(self) -> Stat:
+        return self._found
+
+
 class MemoryDisk(Disk):
     def __init__(self, loop: Loop) -> None:
         self._loop = loop
@@ -137,7 +153,9 @@ class MemoryDisk(Disk):
         elif flags & os.O_EXCL:
             raise failure(errno.EEXIST, path)
         elif stat.S_ISDIR(found := self.stat(path).st_mode):
-            raise failure(errno.EISDIR, path if writes else None)
+            if writes:
+                raise failure(errno.EISDIR, path)
+            return _OpenFolder(self.stat(path))
         elif writes and (flags & os.O_TRUNC or not stat.S_ISREG(found)):
             self.write(path, b"")
         elif writes and self.contents(path) is None:
