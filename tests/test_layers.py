@@ -1,6 +1,7 @@
 """The Python package's layers, as docs/architecture.md draws them."""
 
 import ast
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -27,7 +28,6 @@ HEIGHT = {part: height for height, row in enumerate(LAYERS) for part in row.spli
 # For an annotation alone: ProgramError carries the public Trace.
 ALLOWED_IMPORTS = {("errors", "api")}
 # Public in spite of the underscore: a named tuple's, IPython's and os._exit.
-# Also a server's lg_stream, which is hidden from users but which a cluster needs.
 SHARED_NAMES = {
     "_replace",
     "_make",
@@ -35,7 +35,6 @@ SHARED_NAMES = {
     "_fields",
     "_repr_html_",
     "_ipython_display_",
-    "_slot",
     "_exit",
 }
 HOSTS = {"node", "node10", "browser", "firefox"}
@@ -80,6 +79,9 @@ def private_uses(nodes):
         elif isinstance(getattr(node, "ctx", None), ast.Store):
             owners[last_name(node)].add(part_of(path))
     for path, node in nodes:
+        if isinstance(node, ast.ImportFrom) and node.level > 1 and node.module:
+            private = [alias.name for alias in node.names if re.match("_[^_]", alias.name)]
+            yield from (f"{path}:{node.lineno} imports {name}" for name in private)
         if not isinstance(node, ast.Attribute) or node.attr[0] != "_" or node.attr[-2:] == "__":
             continue
         holder, known = last_name(node.value), owners[node.attr]
@@ -121,6 +123,7 @@ def test_the_package_keeps_its_layers():
         (upward_imports, "import loopglass.api"),
         (private_uses, "self._loop._running"),
         (private_uses, "trace._secret"),
+        (private_uses, "from ..trace.x import _secret"),
         (host_tests, "loop.host in ('node', 'other')"),
     ],
 )

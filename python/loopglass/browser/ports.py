@@ -8,7 +8,7 @@ from typing import Any
 
 from .._native import PortOwner
 from ..binding import Label, check, checks, ffi, lib
-from ..events.target import Event, EventTarget, Handler, Listener, _key
+from ..events.target import Event, EventTarget, Handler, Listener, listener_key
 from ..events.target import continue_after_checkpoint as continue_later
 from ..loop.listeners import call_reporting
 from . import BrowserLoop
@@ -122,7 +122,9 @@ class MessagePort(EventTarget):
     def _on(self, event: str, fn: Handler, once: bool, label: Label) -> MessagePort:
         checks.one_of("the event", event, ("message", "messageerror", "close"))
         checks.function("on", fn)
-        self._add(event, _key(fn, False), Listener(fn, False, once, label, event == "message"))
+        self._add(
+            event, listener_key(fn, False), Listener(fn, False, once, label, event == "message")
+        )
         if event == "message" and not self._keeps_alive:
             self.start()
         return self

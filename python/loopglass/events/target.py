@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
-from ..binding import Label, call_trimmed, check, lib
-from ..binding.hooks import not_callable
+from ..binding import Label, call_trimmed, check, checks, lib
 from ..loop import BaseLoop
 from ..loop.listeners import call_reporting, label_of
 
@@ -84,7 +83,7 @@ class Listener:
         return call_trimmed(self.fn, event.data if self.bare else event)
 
 
-def _key(fn: Handler | None, capture: bool) -> object:
+def listener_key(fn: Handler | None, capture: bool) -> object:
     """Equal functions, such as two reads of one method, count as one listener.
 
     None stands for the target's handler property, such as `onclick`.
@@ -116,19 +115,22 @@ class EventTarget:
         capture: hear it on its way down to the target, not on its way up.
         once: only the first time. signal: until that AbortSignal is aborted.
         """
-        if not callable(fn):
-            raise not_callable("add_event_listener", fn)
+        checks.function("add_event_listener", fn)
         if not isinstance(capture, int):
             raise TypeError("options are keywords here: add_event_listener(type, fn, once=True)")
         if signal is not None:
             if signal.aborted:
                 return
-            signal.add_event_listener("abort", lambda *_: self._remove(type, _key(fn, capture)))
-        self._add(type, _key(fn, capture), Listener(fn, bool(capture), once, label, bare=False))
+            signal.add_event_listener(
+                "abort", lambda *_: self._remove(type, listener_key(fn, capture))
+            )
+        self._add(
+            type, listener_key(fn, capture), Listener(fn, bool(capture), once, label, bare=False)
+        )
 
     def remove_event_listener(self, type: str, fn: Handler, capture: bool = False) -> None:
         """Removes the listener, even from a dispatch that is under way."""
-        self._remove(type, _key(fn, capture))
+        self._remove(type, listener_key(fn, capture))
 
     def dispatch_event(self, event: Event) -> bool:
         """Calls the listeners now, with no microtask in between. False if one prevented default.
@@ -156,12 +158,12 @@ class EventTarget:
         return self._listeners.get(type, {}) if self._listeners else {}
 
     def _handler(self, type: str) -> Handler | None:
-        listener = self._listeners_for(type).get(_key(None, False))
+        listener = self._listeners_for(type).get(listener_key(None, False))
         return listener.fn if listener else None
 
     def _set_handler(self, type: str, fn: Handler | None) -> None:
         """A new handler takes the old one's place among the listeners."""
-        key = _key(None, False)
+        key = listener_key(None, False)
         if fn is None:
             self._remove(type, key)
         elif not callable(fn):

@@ -109,3 +109,8 @@ class Handle(EventEmitter):
 
     def _soon(self, fn: Callable[[], object], event: str) -> None:
         soon(self._loop, fn, sys.intern(f"{self._NAME} {event}"))
+
+
+def descriptor_of(handle: Handle) -> int:
+    """For a cluster, which lends a server's socket to its other processes."""
+    return int(lib.lg_stream_fd(handle._slot[0]))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from ..binding import Label, Promise, lib
-from ..binding.hooks import io_error, not_callable
+from ..binding import Label, Promise, checks, lib
+from ..binding.hooks import io_error
 from . import IoLoop
 from .handle import Handle
 from .stream import Stream
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _MAX_PORT = 65535
 
 
-def _c_address(host: Any, port: Any) -> tuple[bytes, int]:
+def c_address(host: Any, port: Any) -> tuple[bytes, int]:
     if not isinstance(host, str) or not host or "\0" in host:
         raise TypeError(f"the host must be a name or an address, as a string, not {host!r}")
     if not hasattr(port, "__index__") or isinstance(port, bool):
@@ -185,11 +185,10 @@ class Network:
         reuse_port: share the port with other servers that say so too.
         fd: use this listening socket: a number, which is taken over, or an object with fileno().
         """
-        if not callable(on_socket):
-            raise not_callable("listen", on_socket)
+        checks.function("listen", on_socket)
         server = Server(self._loop, allow_half_open)
         if fd is None:
-            address = _c_address(host, port)
+            address = c_address(host, port)
             if reuse_port and os.name == "nt" and self._loop.clock == "real":
                 raise ValueError("reuse_port: Windows can't share a port between servers")
             server._subject = _text_of(host, port)
@@ -211,7 +210,7 @@ class Network:
         self, host: str, port: int, *, allow_half_open: bool | None = None, label: Label = None
     ) -> Socket:
         """As connect(), but gives the socket at once. It emits "connect"; writes wait for that."""
-        address = _c_address(host, port)
+        address = c_address(host, port)
         socket = Socket(self._loop)
         socket._subject = _text_of(host, port)
         socket.allow_half_open = allow_half_open

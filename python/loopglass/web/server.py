@@ -8,7 +8,7 @@ from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..binding import Label, Promise, Timer, checks, lib
-from ..binding.hooks import name_of, not_callable
+from ..binding.hooks import name_of
 from ..events.emitter import EventEmitter
 from . import WebLoop
 from .connection import Connection
@@ -205,8 +205,7 @@ class Http:
 
         On the virtual clock there are only the timeouts that are given.
         """
-        if not callable(handler):
-            raise not_callable("listen", handler)
+        checks.function("listen", handler)
         if ssl is not None:
             from .tls import checked_context
 

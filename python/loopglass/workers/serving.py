@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from ..binding import lib
-from ..io.net import Network, Server, _c_address
+from ..io.handle import descriptor_of
+from ..io.net import Network, Server, c_address
 from . import WorkerLoop
 from .ports import lend_listener, settled_ports
 
@@ -61,14 +61,14 @@ class _SharedNetwork(Network):
         self, on_socket: Callable[..., object], host: str, port: int, options: dict[str, Any]
     ) -> Server:
         """The first process to get here settles the port, which matters when that is 0."""
-        _c_address(host, port)
+        c_address(host, port)
         self._calls[host, port] += 1
         call = f"{host} {port} {port or self._calls[host, port]}"
         with settled_ports(self._folder) as settled:
             settled[call] = settled.get(call) or _free_port(host, port)
             server = super().listen(on_socket, host, settled[call], reuse_port=True, **options)
         if self._loop.backend == "io_uring":
-            lend_listener(self._folder, lib.lg_stream_fd(server._slot[0]))
+            lend_listener(self._folder, descriptor_of(server))
         return server
 
     def _count(self) -> None:
