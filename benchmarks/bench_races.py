@@ -7,7 +7,6 @@ more, to time its whole answer and to replay the schedule that it gives.
 
 import json
 import re
-import time
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
@@ -16,7 +15,7 @@ from typing import NamedTuple
 
 import loopglass as lg
 
-from .harness import BUILD, HERE, Report, node, output_of
+from .harness import BUILD, HERE, Report, cpu_ns, node, output_of
 from .races.planted import RACES
 
 SEEDS, MOST_RUNS = 5, 1000
@@ -39,7 +38,7 @@ class Found(BaseException):
 
 
 def cpu_ms():
-    return time.process_time() * 1000
+    return cpu_ns() / 1e6
 
 
 def with_explore(main, seed, **options):
