@@ -169,7 +169,7 @@ def test_a_terminal_is_told_of_a_busy_line(is_terminal, monkeypatch):
     monkeypatch.setattr(timeouts, "_NOTICE_SECONDS", 1e-9)
 
     def main(loop):
-        end = time.process_time() + 2 * SOON
+        end = time.process_time() + 0.5  # The watchdog may be in an earlier test's long sleep.
         while time.process_time() < end:
             pass
 
