@@ -115,7 +115,7 @@ def virtual_clock(report):
     for tasks, count in (1, 100_000), (100, 100_000), (100, 5000):
         times = cpu_ns_per_operation(simulators(partial(sleepers, tasks)), count, rounds=2)
         rates = {name: 1e9 / ns for name, ns in times.items()}
-        report.row(f"{count:,} sleeps in {tasks} tasks", rates, against="async-solipsism")
+        report.row(f"{count:,} sleeps, {tasks} at once", rates, against="async-solipsism")
 
 
 def servers(style):
