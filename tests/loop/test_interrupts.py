@@ -113,3 +113,8 @@ def test_ctrl_c_at_any_call_of_a_run_leaves_the_interpreter_as_it_was():
         assert state() == before, moment
         moment += 1
     assert moment > 20
+    # No lock is left held either, which would stop a simulation on another thread.
+    other = threading.Thread(target=lg.simulate, args=[print], daemon=True)
+    other.start()
+    other.join(30)
+    assert not other.is_alive()

@@ -149,6 +149,7 @@ def test_a_replay_knows_the_new_priority_of_a_delayed_task():
         "use(class { p\n[Symbol.iterator]() {} q // c\n*then() {} ñ = () => {}\n*get() {} })",
         "use(function () { use(async () => ({ [arguments[0]]() {}, [this.p]() {} })) }, 1)",
         "a++\n[a, b] = [b, a]\nfor (;;) { log(a, b); break\n(0) }",
+        "use(() => { return a++ // c\n* b })",
         "use(async () => { await a++\n(log(a)) })",
         "use(() => { let\nx = 1; return x })",
     ],

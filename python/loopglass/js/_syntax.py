@@ -48,7 +48,7 @@ _STAND_INS = {
 _LONE_KEYWORD = re.compile(rb"(export|let)((?:%s{0,9}(?://.{0,300})?\n)+)" % _GAP)
 # The end of a line, if the next could go on with it. Blank lines and comments may lie between.
 _OPEN_END = re.compile(
-    rb"[\w$\x80-\xff}+-](?=%s{0,9}(?://.{0,300})?\n(?:\s|//.*\n|%s){0,300}[(\[`*])"
+    rb"[\w$\x80-\xff}+-](?=%s{0,9}(?://.{0,300})?\n(?:\s|//.*\n|%s){0,300}([(\[`*]))"
     % (_GAP, _COMMENT)
 )
 
@@ -89,8 +89,8 @@ def _with_semicolons(code: bytes, cuts: list[int]) -> bytes:
     return b";".join(code[start:end] for start, end in pairwise([0, *cuts, len(code)]))
 
 
-def _cannot_go_on(root: Node, end: int) -> bool:
-    """Whether the token that ends there is the last of something that no bracket can continue."""
+def _cannot_go_on(root: Node, end: int, following: bytes) -> bool:
+    """Whether the token that ends there closes something that `following` can't continue."""
     last = root.descendant_for_byte_range(end - 1, end)
     if not last or not (owner := last.parent):
         return False
@@ -100,16 +100,17 @@ def _cannot_go_on(root: Node, end: int) -> bool:
     if owner.type == "field_definition":
         return not token(owner, "=") and last.text not in (b"static", b"get", b"set")
     if owner.type == "update_expression":
-        return last.type in ("++", "--") and last != owner.children[0]
+        return last.type in ("++", "--") and last != owner.children[0] and following != b"*"
     return owner.type in ("break_statement", "continue_statement")
 
 
 def _implied_semicolons(code: bytes, root: Node) -> list[int]:
-    ends = [match.end() for match in _OPEN_END.finditer(code)]
+    ends = {match.end(): match[1] for match in _OPEN_END.finditer(code)}
     if not root.has_error:
-        return [end for end in ends if code[end - 1] in b"}+-" and _cannot_go_on(root, end)]
-    tried = _tree_of(_with_semicolons(code, ends), "kept")
-    return [end for earlier, end in enumerate(ends) if _cannot_go_on(tried, end + earlier)]
+        closed = (end for end in ends if code[end - 1] in b"}+-")
+        return [end for end in closed if _cannot_go_on(root, end, ends[end])]
+    tried = _tree_of(_with_semicolons(code, list(ends)), "kept")
+    return [end for added, end in enumerate(ends) if _cannot_go_on(tried, end + added, ends[end])]
 
 
 @lru_cache(maxsize=8)

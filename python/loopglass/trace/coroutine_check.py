@@ -46,9 +46,9 @@ _GENERATOR_ADVICE = (
 )
 _CO_ASYNC_GENERATOR = 0x200  # inspect has it, but is slow to import
 
-_lock = threading.RLock()
 _checks: dict[int, list[CoroutineCheck]] = {}  # by thread, innermost last
-_warn_unawaited = vars(warnings)["_warn_unawaited_coroutine"]
+_warnings = vars(warnings)
+_warn_unawaited = _warnings["_warn_unawaited_coroutine"]
 
 
 def _on_unawaited(coroutine: _Coroutine) -> None:
@@ -56,6 +56,11 @@ def _on_unawaited(coroutine: _Coroutine) -> None:
     checks = _checks.get(threading.get_ident())
     if not checks or not checks[-1].note_unstarted(coroutine):
         _warn_unawaited(coroutine)
+
+
+def _set_hook() -> None:
+    """With no call or jump, no thread can cut in. Ctrl-C can leave a lock held on Python 3.14."""
+    _warnings["_warn_unawaited_coroutine"] = (_on_unawaited, _warn_unawaited)[not _checks]
 
 
 def _collections() -> list[int]:
@@ -89,22 +94,19 @@ class CoroutineCheck:
 
     def begin(self) -> None:
         self._earlier_depth = sys.get_coroutine_origin_tracking_depth()
-        with _lock:
-            _checks.setdefault(threading.get_ident(), []).append(self)
-            vars(warnings)["_warn_unawaited_coroutine"] = _on_unawaited
+        _checks.setdefault(threading.get_ident(), []).append(self)
+        _set_hook()
         sys.set_coroutine_origin_tracking_depth(self._earlier_depth or 1)
 
     def end(self, raises: bool) -> None:
         """After Ctrl-C it may be called again, or with no begin()."""
-        with _lock:
-            own = _checks.get(threading.get_ident(), [])
-            if self in own:
-                sys.set_coroutine_origin_tracking_depth(self._earlier_depth)
-                own.remove(self)
-            if not own:
-                _checks.pop(threading.get_ident(), None)
-            if not _checks:
-                vars(warnings)["_warn_unawaited_coroutine"] = _warn_unawaited
+        own = _checks.get(threading.get_ident(), [])
+        if self in own:
+            sys.set_coroutine_origin_tracking_depth(self._earlier_depth)
+            own.remove(self)
+        if not own:
+            _checks.pop(threading.get_ident(), None)
+        _set_hook()
         if self._finding and raises:
             self._close_unstarted()
             raise CoroutineOrderError(self._finding)
