@@ -75,7 +75,8 @@ static bool read_begin(reader *state, const lg_event *event, uint32_t index) {
 static bool read_event(reader *state, const lg_event *event, uint32_t index) {
   const lg_bounds *bounds = state->bounds;
   if (event->kind >= bounds->kinds || event->queue >= bounds->queues) return false;
-  if (event->time_ns < 0) return false;
+  /* A run may pass the end of its clock by a little, but views need room to round. */
+  if (event->time_ns < 0 || event->time_ns / 2 > LG_MAX_TIME_MS * LG_NS_PER_MS) return false;
   switch (event->kind) {
     case LG_EVENT_SCHEDULED:
       state->pending[index] = true;

@@ -44,7 +44,8 @@ def test_a_rewritten_program_does_what_it_does_on_plain_quickjs():
 
 
 def test_a_damaged_trace_is_refused_or_can_be_viewed():
-    assert [fault for seed in range(72) if (fault := traces.fault_of(seed))] == []
+    seeds = [*range(72), 6838]  # The last has a time at the very end of 64 bits.
+    assert [fault for seed in seeds if (fault := traces.fault_of(seed))] == []
     assert min(traces.counts["refused"], traces.counts["opened"]) > 15
 
 
