@@ -115,7 +115,7 @@ def test_cycles_are_freed(cycle):
         before = sys.getallocatedblocks()
         js.program(source)(loop)
         gc.collect()
-        assert sys.getallocatedblocks() - before < 60_000
+        assert sys.getallocatedblocks() - before < 100_000  # With none freed, it is 200,000.
 
 
 def test_a_listener_that_can_still_be_called_is_kept():

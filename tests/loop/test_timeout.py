@@ -105,6 +105,12 @@ def test_javascript_is_stopped_at_its_line(line):
     assert "at program.js:3." in text and text.endswith(line)
 
 
+def test_a_library_that_works_for_javascript_is_not_taken_for_its_line():
+    source = "const { realpathSync } = require('fs');\nfor (;;) realpathSync('.');"
+    for _ in range(5):
+        assert "at program.js:" in complaint(lg.simulate, lg.js.program(source))
+
+
 def test_a_javascript_worker_is_stopped():
     source = "new (require('worker_threads').Worker)('while (true) {}', { eval: true });"
     # Starting the worker's engine is part of the step, and must not be what takes too long.

@@ -42,10 +42,12 @@ def programs_frames(frame: FrameType | None) -> list[FrameType]:
 def _place(loop: BaseLoop, limit: StepLimit, frame: FrameType | None) -> tuple[str, str]:
     """Words for the innermost line of the user's own, and its text on a line to itself."""
     frames = programs_frames(frame)
-    if own := [one for one in frames if not is_library(one.f_code.co_filename)] or frames:
-        file, line = own[0].f_code.co_filename, own[0].f_lineno or own[0].f_code.co_firstlineno
-    elif found := limit.where and limit.where():
+    own = [one for one in frames if not is_library(one.f_code.co_filename)]
+    # Under another language, a library's frame only does the runtime's chores.
+    if found := not own and limit.where and limit.where():
         file, line = found
+    elif frame := next(iter(own or frames), None):
+        file, line = frame.f_code.co_filename, frame.f_lineno or frame.f_code.co_firstlineno
     else:
         return "", ""
     source = loop.recording and loop.recording.sources.get(file)

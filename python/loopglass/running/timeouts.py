@@ -118,6 +118,8 @@ class _Lookout:
             return False
         from . import busy
 
+        if not hasattr(busy, "complaint"):  # The signal has cut into that very import.
+            return False
         if limit.busy_seconds < limit.seconds:
             if not limit.is_announced:
                 limit.is_announced = True
