@@ -111,6 +111,14 @@ def test_a_library_that_works_for_javascript_is_not_taken_for_its_line():
         assert "at program.js:" in complaint(lg.simulate, lg.js.program(source))
 
 
+def test_a_few_slow_calls_are_stopped_without_a_signal_or_the_engines_hook(monkeypatch):
+    monkeypatch.setattr(timeouts, "_SIGNAL", None)
+    monkeypatch.setattr("loopglass.js._interrupts._hook_setter", lambda: None)
+    line = "for (let i = 0; i < 200; i++) pbkdf2Sync('a', `${i}`, 100000, 8, 'sha256');"
+    program = lg.js.program(f"const {{ pbkdf2Sync }} = require('crypto');\n{line}")
+    assert "at program.js:" in complaint(lg.simulate, program)
+
+
 def test_a_javascript_worker_is_stopped():
     source = "new (require('worker_threads').Worker)('while (true) {}', { eval: true });"
     # Starting the worker's engine is part of the step, and must not be what takes too long.

@@ -78,6 +78,11 @@ def compile_essentials() -> None:
         _runtime_bytecode(name)
 
 
+def _poll_and_call(native: Callable[..., object], *arguments: object) -> object:
+    poll()
+    return native(*arguments)
+
+
 class Overhead:
     """Keeps the time that goes on loading and compiling from marking a program's step as slow."""
 
@@ -121,6 +126,9 @@ class Engine:
         self._polling = start_polling(context, loop, poll)
         self.collect_garbage = context.gc
         context.eval(_PRELUDE)
+        if loop.step_limit and not self._polling:
+            # Else only counted turns would poll, and a loop of slow calls has few of them.
+            natives = {name: partial(_poll_and_call, one) for name, one in natives.items()}
         for name, function in {**natives, "load": self._load}.items():
             context.add_callable(f"python {name}", partial(loop.call_keeping_error, function))
         for name, function in quick_natives.items():
