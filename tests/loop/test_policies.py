@@ -130,3 +130,18 @@ def test_explore_keeps_to_the_policy():
 def test_a_priority_must_be_a_number(loop):
     with pytest.raises(TypeError, match="number as its priority"):
         loop.set_immediate(print, priority="high")
+
+
+def test_a_timer_refreshed_after_node_has_picked_it_still_runs():
+    def main(loop):
+        def first():
+            print("A")
+            loop.next_tick(second.refresh)
+
+        loop.set_timeout(first, 3)
+        second = loop.set_timeout(print, 3, "B")
+        loop.set_timeout(print, 4, "C")
+        loop.block(5)
+
+    # Node 26's order.
+    assert lg.simulate(main, policy=lambda ready: ready[0]).output == ["A", "B", "C"]

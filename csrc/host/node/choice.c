@@ -31,11 +31,16 @@ int lg_node_add_ready(lg_loop *loop, lg_entries *entries) {
   return status;
 }
 
-/* A port hands out its own messages, and a private list is gone once its timer has been taken. */
+/* A port hands out its own messages, and a private list is gone once its timer has been taken.
+ * Node also runs a timer that it has picked even if the drain before it refreshes it. */
 bool lg_node_give_back(lg_loop *loop, lg_job *job) {
-  (void)loop;
-  return job->queue >= LG_QUEUE_NEXT_TICK && job->role != LG_ROLE_MESSAGE &&
-         !(job->queue == LG_QUEUE_TIMER && (job->host_state & HAS_HANDLE));
+  if (job->queue != LG_QUEUE_TIMER) {
+    return job->queue >= LG_QUEUE_NEXT_TICK && job->role != LG_ROLE_MESSAGE;
+  }
+  bool is_due = node_due_ms(job) <= lg_now_ns(loop) / LG_NS_PER_MS;
+  if (!is_due || (job->host_state & HAS_HANDLE)) return false;
+  job->host_state &= ~HAS_FIRED;
+  return true;
 }
 
 static lg_phase phase_for(const lg_loop *loop, const lg_job *job) {

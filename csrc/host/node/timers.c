@@ -142,7 +142,7 @@ static lg_job *take_due(lg_loop *loop, node_state *node) {
     lg_clock_sleep_until(loop, exact_due_ns(timer));
   }
   lg_timer_unlink(loop, timer);
-  if (!loop->is_steered) timer->host_state |= HAS_FIRED; /* a policy may yet pass it over */
+  timer->host_state |= HAS_FIRED;
   if (timer->host_state & HAS_PRIVATE_LIST) lg_node_leave_handle(node, timer);
   if (timer->role == LG_ROLE_INTERVAL) node->round_start_ns = node_read_clock(loop, node);
   node_give_reason(loop, node, reason);
