@@ -247,3 +247,31 @@ def test_a_socket_of_a_subclass_is_taken_over_and_closed(run):
         return await delivered(near, far), given.fileno()
 
     assert run(main()) == (b"hello", -1)
+
+
+def test_sendfile_after_the_peer_has_gone_is_an_error(run, tmp_path):
+    async def main():
+        near, far = await connect()
+        near.transport.write(LARGE)
+        far.transport.abort()
+        with (tmp_path / "body").open("rb") as file, pytest.raises(ConnectionError):
+            await asyncio.get_running_loop().sendfile(near.transport, file)
+        near.transport.abort()
+        await near.lost
+
+    (tmp_path / "body").write_bytes(b"body")
+    run(main())
+
+
+def test_a_protocol_may_abort_when_it_is_told_to_resume(run):
+    class Quitter(End):
+        def resume_writing(self):
+            self.transport.abort()
+
+    async def main():
+        near, far = await connect(Quitter)
+        near.transport.write(LARGE)
+        await far.lost
+        return await near.lost, near.flow, LARGE.startswith(far.received)
+
+    assert run(main()) == (None, ["pause"], True)

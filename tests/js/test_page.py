@@ -11,6 +11,18 @@ RECORDED = Path(__file__).with_name("pages")
 # What Chromium prints for each.
 PAGES = {
     """
+    const script = document.createElement("script");
+    script.textContent = 'console.log("ran")';
+    const early = script.cloneNode(true);
+    document.body.append(script);
+    document.body.append(script.cloneNode(true));
+    console.log("between");
+    document.body.append(early);
+    const fragment = document.createDocumentFragment();
+    fragment.append("text");
+    console.log(fragment.cloneNode().childNodes.length, fragment.cloneNode(true).textContent);
+    """: ["ran", "between", "ran", "0 text"],
+    """
     const list = document.body.appendChild(document.createElement("ul"));
     list.append("text", document.createElement("li"));
     list.lastChild.className = "a b";

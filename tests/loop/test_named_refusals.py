@@ -78,3 +78,16 @@ def test_a_damaged_trace_says_what_is_wrong(tmp_path, damage, message):
     path.write_text(json.dumps(document))
     with pytest.raises(lg.TraceFileError, match=message):
         lg.Trace.load(path)
+
+
+def test_a_comparison_refuses_a_plain_coroutine_that_changes_the_order():
+    async def helper():
+        print("helper")
+
+    async def main(loop):
+        started = helper()
+        print("after")
+        await started
+
+    with pytest.raises(lg.CoroutineOrderError, match="helper"):
+        lg.compare(main, hosts=["node", "browser"])
