@@ -72,6 +72,28 @@ async def test_a_connection_is_not_used_near_the_servers_timeout(loop, idle_ms, 
 
 @simulated
 @on_loop
+async def test_the_longest_idle_connection_makes_room_for_a_new_one(loop, monkeypatch):
+    monkeypatch.setattr(fetch, "_MAX_IDLE_LINKS", 2)
+
+    def tell_address(request, response):
+        response.end(str(request.remote_address))
+
+    async def connection_to(server):
+        return await (await loop.fetch(server.url)).text()
+
+    with (
+        loop.http.listen(tell_address) as oldest,
+        loop.http.listen(tell_address) as middle,
+        loop.http.listen(tell_address) as newest,
+    ):
+        first = {server: await connection_to(server) for server in (oldest, middle, newest)}
+        assert await connection_to(middle) == first[middle]
+        assert await connection_to(newest) == first[newest]
+        assert await connection_to(oldest) != first[oldest]
+
+
+@simulated
+@on_loop
 async def test_head_states_only_a_length_that_is_known(loop):
     head = b"HEAD /%b HTTP/1.1\r\nHost: x\r\n\r\n"
     with loop.http.listen(lambda request, response: response.end(request.path[1:])) as server:
