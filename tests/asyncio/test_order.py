@@ -141,6 +141,51 @@ def test_why_gives_asyncios_rules():
     assert not verdict and "ready queue" in str(verdict)
 
 
+def tied_timers(loop, first, second):
+    when = loop.time() + 0.001
+    loop.call_at(when, first)
+    loop.call_at(when, second)
+
+
+def timer_and_later_callback(loop, first, second):
+    loop.call_soon(loop.call_soon, second)
+    loop.call_later(0, first)
+
+
+def callback_and_its_child(loop, first, second):
+    loop.call_soon(first, lambda: loop.call_soon(second))
+
+
+@pytest.mark.parametrize(
+    ("schedule", "reason"),
+    [
+        (tied_timers, "was set first"),
+        (timer_and_later_callback, "joined the ready queue when a turn began"),
+        (callback_and_its_child, "a step runs to its end before another begins"),
+    ],
+)
+def test_why_gives_the_rule_behind_cpythons_order(schedule, reason):
+    ran = []
+
+    async def main():
+        done = asyncio.Event()
+
+        def first(then=lambda: None):
+            then()
+            ran.append("first")
+
+        def second():
+            ran.append("second")
+            done.set()
+
+        schedule(asyncio.get_running_loop(), first, second)
+        await done.wait()
+
+    asyncio.run(main())
+    assert reason in simulate(main).why("first", "second")
+    assert ran == ["first", "second"] * 2
+
+
 def test_explore_varies_close_timers_and_never_the_ready_queue():
     def racing(first, second):
         def main(loop):
