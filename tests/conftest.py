@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 import loopglass as lg
+from loopglass.cli import main
 from tests.chromium.firefox import find_firefox
 from tests.oracle.real_node import find_node, find_node10
 
@@ -29,3 +30,15 @@ def loop():
     """A Node loop on the virtual clock."""
     with lg.Loop(clock="virtual") as loop:
         yield loop
+
+
+@pytest.fixture
+def refusal(capsys):
+    """Runs the command, which must end with status 2, and gives what it wrote to stderr."""
+
+    def run(words):
+        with pytest.raises(SystemExit, match="2"):
+            main(words.split())
+        return capsys.readouterr().err
+
+    return run

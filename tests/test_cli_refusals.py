@@ -14,10 +14,8 @@ from loopglass.cli import main
         ("a.py --real --seed 1", "can't go with --real"),
     ],
 )
-def test_refused(capsys, words, message):
-    with pytest.raises(SystemExit, match="2"):
-        main(words.split())
-    assert message in capsys.readouterr().err
+def test_refused(refusal, words, message):
+    assert message in refusal(words)
 
 
 def test_a_saved_trace_can_be_shown_quietly(tmp_path, capsys):

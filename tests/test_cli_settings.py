@@ -21,12 +21,6 @@ def program(tmp_path, monkeypatch):
     Path("a.py").write_text(PROGRAM)
 
 
-def refusal(capsys, words):
-    with pytest.raises(SystemExit, match="2"):
-        main(words.split())
-    return capsys.readouterr().err
-
-
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -39,13 +33,13 @@ def refusal(capsys, words):
         ("--click button@5", "a Python program calls loop.user.click()"),
     ],
 )
-def test_a_bad_setting_is_named(capsys, words, message):
-    assert message in refusal(capsys, f"a.py {words}")
+def test_a_bad_setting_is_named(refusal, words, message):
+    assert message in refusal(f"a.py {words}")
 
 
-def test_a_bad_pool_size_in_the_environment_is_named(capsys, monkeypatch):
+def test_a_bad_pool_size_in_the_environment_is_named(refusal, monkeypatch):
     monkeypatch.setenv("UV_THREADPOOL_SIZE", "many")
-    assert "UV_THREADPOOL_SIZE must be a whole number, not 'many'" in refusal(capsys, "a.py")
+    assert "UV_THREADPOOL_SIZE must be a whole number, not 'many'" in refusal("a.py")
 
 
 def test_a_number_in_a_rule_reaches_the_trace():

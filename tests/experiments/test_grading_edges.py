@@ -21,12 +21,6 @@ def classroom(tmp_path, monkeypatch):
     Path("class").mkdir()
 
 
-def refusal(capsys, words):
-    with pytest.raises(SystemExit, match="2"):
-        main(["grade", "question.py", *words.split()])
-    return capsys.readouterr().err
-
-
 def marks(capsys, *words):
     assert main(["grade", *words]) == 0
     rows = csv.DictReader(io.StringIO(capsys.readouterr().out))
@@ -44,8 +38,8 @@ def marks(capsys, *words):
         ("class", "there are no answers in class"),
     ],
 )
-def test_bad_options_are_named(capsys, words, message):
-    assert message in refusal(capsys, words)
+def test_bad_options_are_named(refusal, words, message):
+    assert message in refusal(f"grade question.py {words}")
 
 
 @pytest.mark.parametrize(
@@ -55,26 +49,26 @@ def test_bad_options_are_named(capsys, words, message):
         ("name,answer\n".encode("utf-16"), "or pass --encoding"),
     ],
 )
-def test_a_table_is_not_guessed_at(capsys, content, message):
+def test_a_table_is_not_guessed_at(refusal, content, message):
     Path("class.csv").write_bytes(content)
-    assert message in refusal(capsys, "class.csv")
+    assert message in refusal("grade question.py class.csv")
 
 
-def test_a_question_that_cannot_run_marks_nobody(capsys):
+def test_a_question_that_cannot_run_marks_nobody(refusal):
     Path("question.py").write_text("def main(loop:\n")
     Path("class/ada.txt").write_text("script")
-    assert "the question can't be run" in refusal(capsys, "class")
+    assert "the question can't be run" in refusal("grade question.py class")
 
 
 @pytest.mark.parametrize(
     ("limit", "message"),
     [("MAX_ANSWERS", "over 1 answers: mark them in parts"), ("MAX_TABLE_BYTES", "bytes in all")],
 )
-def test_too_large_a_class_is_refused(capsys, monkeypatch, limit, message):
+def test_too_large_a_class_is_refused(refusal, monkeypatch, limit, message):
     monkeypatch.setattr(answers, limit, 1)
     for name in "ab":
         Path(f"class/{name}.txt").write_text("script")
-    assert message in refusal(capsys, "class")
+    assert message in refusal("grade question.py class")
 
 
 def test_without_fork_predictions_are_still_marked(capsys, monkeypatch):
@@ -90,10 +84,10 @@ def test_without_fork_predictions_are_still_marked(capsys, monkeypatch):
     assert found["huge"][1] == "Not marked: huge.txt is over 1,000,000 bytes."
 
 
-def test_without_fork_programs_are_refused(capsys, monkeypatch):
+def test_without_fork_programs_are_refused(refusal, monkeypatch):
     monkeypatch.setattr(grade, "CAN_FORK", False)
     Path("class/ada.py").write_text(QUESTION)
-    assert "programs need fork()" in refusal(capsys, "class")
+    assert "programs need fork()" in refusal("grade question.py class")
 
 
 def test_programs_in_cells_and_in_files_are_marked_alike(capsys, monkeypatch):
