@@ -140,7 +140,10 @@ def test_a_simulation_opens_no_descriptor():
         await asyncio.open_connection(*server.sockets[0].getsockname())
         print(len(os.listdir("/proc/self/fd")))
 
-    assert simulate(main).output == [str(len(os.listdir("/proc/self/fd")))]
+    before = len(os.listdir("/proc/self/fd"))
+    # On Windows a timeout starts a thread, for which Wine opens descriptors.
+    [during] = simulate(main, timeout=None).output
+    assert int(during) <= before
 
 
 def test_a_deadlock_names_each_task_its_line_and_its_wait(capsys):
