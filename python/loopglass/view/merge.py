@@ -3,24 +3,15 @@
 from __future__ import annotations
 
 from itertools import pairwise
-from typing import NamedTuple
 
+from ..trace.events import NS_PER_MS
+from ..trace.messages import messages_of
 from .rows import END, Message, Moment, Tables
 from .walk import Walk
 
 # The tables whose rows have a first and a last moment, and those whose rows have one.
 _PERIODS = "jobs", "placements", "crowds", "calls", "spans", "promises", "handlers"
 _INSTANTS = "output", "ranks", "sleeps"
-
-
-class Delivery(NamedTuple):
-    """A message, in the numbering of its two loops' own tables."""
-
-    from_loop: int
-    from_moment: int
-    sent_at: int
-    to_loop: int
-    to_job: int
 
 
 def _interleave(walks: list[Walk]) -> list[list[int]]:
@@ -64,7 +55,7 @@ def _move(tables: Tables, places: list[int], merged: Tables) -> None:
         getattr(merged, name).extend(getattr(tables, name))
 
 
-def merge(walks: list[Walk], deliveries: list[Delivery]) -> Tables:
+def merge(walks: list[Walk]) -> Tables:
     """The tables of all the loops as one; the given ones are used up."""
     loops, places = [walk.tables for walk in walks], _interleave(walks)
     ended_at = max(tables.moments[-1].time for tables in loops)
@@ -79,11 +70,14 @@ def merge(walks: list[Walk], deliveries: list[Delivery]) -> Tables:
     for moment, following in pairwise(merged.moments):
         following.time = max(following.time, moment.time)
         moment.clock = max(moment.time, min(moment.clock, following.time))
-    for delivery in deliveries:
-        place = places[delivery.from_loop][delivery.from_moment]
-        receiver = first_jobs[delivery.to_loop] + delivery.to_job
-        sender = merged.moments[place].job
-        if sender >= 0:
+    for message in messages_of(walks[0].recording.trace):
+        sent = walks[message.sender].moment_of(message.sent_event)
+        job = walks[message.receiver].job_of_event.get(message.scheduled_event)
+        if sent < 0 or job is None:  # One of its ends is outside these steps.
+            continue
+        place, receiver = places[message.sender][sent], first_jobs[message.receiver] + job
+        if (sender := merged.moments[place].job) >= 0:
             merged.jobs[receiver].parent = sender
-            merged.messages.append(Message(sender, receiver, place, delivery.sent_at))
+            sent_at = round(message.sent_at * NS_PER_MS)
+            merged.messages.append(Message(sender, receiver, place, sent_at))
     return merged

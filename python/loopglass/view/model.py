@@ -10,9 +10,7 @@ from itertools import count
 from typing import Any, get_args, get_type_hints
 
 from .._native import column
-from ..trace.events import NS_PER_MS
-from ..trace.messages import messages_of
-from .merge import Delivery, merge
+from .merge import merge
 from .names import shortened
 from .order import WAITING, arrange_placements, count_unnamed, rank_timers
 from .promises import add_promises
@@ -59,20 +57,6 @@ def _add_spans(walk: Walk, recording: Recording, loop: int, max_rows: int) -> No
             start = moment_of(span.first_event), max(since, span.since_ns)
             end = moment_of(span.last_event), min(until, span.until_ns)
             walk.tables.spans.append(Span(loop, span.lane, span.label, span.warning, *start, *end))
-
-
-def _deliveries(recording: Recording, walks: list[Walk]) -> list[Delivery]:
-    found = []
-    for message in messages_of(recording.trace):
-        from_loop, to_loop = message.sender, message.receiver
-        sender, job = walks[from_loop], walks[to_loop].job_of_event.get(message.scheduled_event)
-        index = message.sent_event - sender.first_event
-        if job is not None and 0 <= index < len(sender.moment_of_event):
-            moment = sender.moment_of_event[index]
-            if moment < len(sender.tables.moments) - 1:
-                sent_at = round(message.sent_at * NS_PER_MS)
-                found.append(Delivery(from_loop, moment, sent_at, to_loop, job))
-    return found
 
 
 def _steps_meanwhile(worker: Recording, main: Recording, steps: range) -> range:
@@ -127,7 +111,7 @@ def open_window(main: Recording, start: int, size: int, max_rows: int) -> Window
         notes.append(f"The last {left_out:,} lines of output are left out.")
     tables = walks[0].tables
     if len(walks) > 1:
-        tables = merge(walks, _deliveries(main, walks))
+        tables = merge(walks)
         if _is_reordered(tables.output, main.trace.output):
             notes.append(_REORDERED)
     if main.trace.stopped and not is_at_end:

@@ -36,9 +36,9 @@ class Walk:
         self.lines_left_out = 0
         self.rejection_lines: list[tuple[Line, int]] = []  # each with its index in the errors
         self.is_stack_cut = False
-        self._recording, self._loop = recording, loop
+        self.recording, self.loop = recording, loop
         self._moments, self._jobs = self.tables.moments, self.tables.jobs
-        self._max_rows = self._stack_rows_left = max_rows
+        self.max_rows = self._stack_rows_left = max_rows
         self._job_rows_left = 0
         self._in_sight = recording.jobs_in_sight(steps, max_rows // 10)
         self._readied: dict[int, Event] = {}  # for jobs with no row
@@ -67,7 +67,7 @@ class Walk:
     def moment_of_throw(self, event: int) -> int:
         """For a mark of an error: the last line of the function that has just ended, if one has."""
         for index in range(event - 1, self.first_event - 1, -1):
-            before = self._recording.event(index)
+            before = self.recording.event(index)
             if before.kind == lib.LG_EVENT_MARK and before.code == _RETURN:
                 return self.moment_of(index)
             if before.kind != lib.LG_EVENT_SCHEDULED:
@@ -75,7 +75,7 @@ class Walk:
         return self.moment_of(event)
 
     def _walk(self, end_event: int) -> None:
-        recording = self._recording
+        recording = self.recording
         handlers = {
             lib.LG_EVENT_SCHEDULED: self._scheduled,
             lib.LG_EVENT_READY: self._ready,
@@ -89,7 +89,7 @@ class Walk:
         for index in recording.pending_before(self.first_event):
             event = recording.event(index)
             handlers[event.kind](index, event)
-        self._job_rows_left = self._max_rows
+        self._job_rows_left = self.max_rows
         moments, note = self._moments, self.moment_of_event.append
         events = recording.events(self.first_event, end_event)
         for index, event in enumerate(events, self.first_event):
@@ -101,7 +101,7 @@ class Walk:
         now = recording.time_before(end_event)
         if self._running >= 0:
             self._finish_step(now)
-        moments.append(Moment(END, self._loop, -1, now, now))
+        moments.append(Moment(END, self.loop, -1, now, now))
         for placement in self._open_placements.values():
             placement.last, placement.until = len(moments) - 1, now
 
@@ -109,7 +109,7 @@ class Walk:
         previous = self._moments[-1]
         previous.clock = now if previous.kind == RUN else previous.clock
         call, line = self._frames[-1] if self._frames else (-1, 0)
-        self._moments.append(Moment(RUN, self._loop, self._running, now, now, call, line))
+        self._moments.append(Moment(RUN, self.loop, self._running, now, now, call, line))
         self._is_moment_over = False
 
     def _moment_showing(self, event: Event) -> int:
@@ -120,13 +120,13 @@ class Walk:
             return len(self._moments) - 1
         since = self._idle_since
         if since is not None and event.time_ns - since >= _SLEEP_NS:
-            self._moments.append(Moment(SLEEP, self._loop, -1, since, since))
+            self._moments.append(Moment(SLEEP, self.loop, -1, since, since))
             self._idle_since = None
         return len(self._moments)
 
     def _enter(self, job: int, event: Event, due: int, moment: int) -> None:
         queue = QUEUES[event.queue]
-        placement = Placement(self._loop, job, queue, event.group, due, moment, event.time_ns)
+        placement = Placement(self.loop, job, queue, event.group, due, moment, event.time_ns)
         self._jobs[job].queue = queue
         self._open_placements[job] = placement
         self.tables.placements.append(placement)
@@ -141,13 +141,13 @@ class Walk:
                 self.unnamed[event.queue, event.detail, self._moment_showing(event)] += 1
                 return
             self._job_rows_left -= 1
-        name = self._recording.names.of_job(event.site, event.code, event.queue)
+        name = self.recording.names.of_job(event.site, event.code, event.queue)
         label, source, line, package, _ = name
         self._names.append(name)
         job = self.job_of_event[index] = len(self._jobs)
         parent = self.job_of_event.get(event.id, -1)
         role = ROLES[event.code]
-        self._jobs.append(Job(self._loop, label, role, "", parent, source, line, package))
+        self._jobs.append(Job(self.loop, label, role, "", parent, source, line, package))
         self._enter(job, event, event.detail, self._moment_showing(event))
 
     def _ready(self, index: int, event: Event) -> None:
@@ -164,22 +164,22 @@ class Walk:
         if event.id in self.job_of_event:
             self._leave(self.job_of_event[event.id], moment - 1, event.time_ns)
         else:
-            placed = self._readied.pop(event.id, None) or self._recording.event(event.id)
+            placed = self._readied.pop(event.id, None) or self.recording.event(event.id)
             self.unnamed[placed.queue, placed.detail, moment] -= 1
 
     def _begin(self, index: int, event: Event) -> None:
         moment = self._moment_showing(event)
         self._running = self.job_of_event[index] = self.job_of_event[event.id]
         self._leave(self._running, moment, event.time_ns)
-        self._moments.append(Moment(PICK, self._loop, self._running, event.time_ns, event.time_ns))
+        self._moments.append(Moment(PICK, self.loop, self._running, event.time_ns, event.time_ns))
         self._is_moment_over = True
         job = self._jobs[self._running]
         job.step, job.first, job.started_at = event.site, moment, event.time_ns
         job.phase = PHASES[event.code]
-        job.why, job.badge = self._recording.why_and_badge(event, job.role)
+        job.why, job.badge = self.recording.why_and_badge(event, job.role)
 
     def _end(self, _: int, event: Event) -> None:
-        if event.detail > SLOW_NS and self._recording.trace.clock == "virtual":
+        if event.detail > SLOW_NS and self.recording.trace.clock == "virtual":
             job = self._jobs[self._running]
             slow = f"really took {event.detail / 1e6:,.0f} ms"
             job.badge = f"{job.badge}; {slow}" if job.badge else slow
@@ -207,7 +207,7 @@ class Walk:
     def _frame(self, _: int, event: Event) -> None:
         drawing_from = event.time_ns - event.site * 1000
         self._moment_showing(event._replace(time_ns=drawing_from))
-        self._moments.append(Moment(DRAW, self._loop, -1, drawing_from, event.time_ns))
+        self._moments.append(Moment(DRAW, self.loop, -1, drawing_from, event.time_ns))
         self._idle_since = event.time_ns
 
     def _mark(self, index: int, event: Event) -> None:
@@ -239,7 +239,7 @@ class Walk:
         # What is said between steps, such as an uncaught error, belongs to the step before.
         is_between = self._running < 0 and self._moments
         moment = len(self._moments) - 1 if is_between else self._moment_showing(event)
-        if len(self.tables.output) >= self._max_rows:
+        if len(self.tables.output) >= self.max_rows:
             self.lines_left_out += event.code != _TEXT
             return None
         self.tables.output.append(line := Line(moment, moment, shortened(text)))
@@ -248,7 +248,7 @@ class Walk:
     def _print(self, index: int, event: Event) -> None:
         is_piece, continues = event.code == _TEXT, self._is_line_shown
         stop = self._written + event.detail if is_piece else None
-        recording = self._recording
+        recording = self.recording
         whole = recording.line_written_at(index) if is_piece else recording.trace.output[event.site]
         text = whole[self._written * continues : stop]
         self._written, self._is_line_shown = stop or 0, is_piece
@@ -256,18 +256,18 @@ class Walk:
             line.continues = continues
 
     def _error(self, index: int, event: Event) -> None:
-        line = self._add_line(event, error_text(self._recording.trace.errors[event.site]))
+        line = self._add_line(event, error_text(self.recording.trace.errors[event.site]))
         if not line:
             return
         line.is_error = True
-        before = self._recording.event(max(index - 1, 0))
+        before = self.recording.event(max(index - 1, 0))
         if self._running >= 0:
             line.origin = self.moment_of_throw(index)
         elif (before.kind, before.code) != (lib.LG_EVENT_END, lib.LG_THROW):
             self.rejection_lines.append((line, event.site))
 
     def _call(self, event: Event) -> None:
-        function = self._recording.names.of_function(event.site)
+        function = self.recording.names.of_function(event.site)
         name, source, line, _, _ = function
         job = self._names[self._running]
         is_first = not self.tables.calls or self.tables.calls[-1].job != self._running
