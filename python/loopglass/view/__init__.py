@@ -1,1 +1,1 @@
-"""Pictures of a trace: the player, a still image, tables and the notebook magic."""
+"""Pictures of a trace: the player and a still image."""

@@ -10,10 +10,11 @@ from itertools import count
 from typing import Any, get_args, get_type_hints
 
 from .._native import column
+from ..trace.rendering import spans
 from .merge import merge
 from .names import shortened
 from .order import WAITING, arrange_placements, count_unnamed, rank_timers
-from .promises import add_promises
+from .promises import add_promises, add_tasks
 from .recording import Recording
 from .rows import Line, Span, Tables
 from .sources import listings
@@ -44,30 +45,25 @@ class Window:
         return next(filter(None, (loop.trace.sources.get(file) for loop in self.loops)), "")
 
 
-def _add_spans(walk: Walk, recording: Recording, loop: int, max_rows: int) -> None:
-    moments = walk.tables.moments
-    since, until = moments[0].time, moments[-1].time
-
-    def moment_of(event: int) -> int:
-        return max(0, walk.moment_of(event))
-
-    for span in recording.spans():
+def _add_spans(walk: Walk) -> None:
+    tables = walk.tables
+    since, until = tables.moments[0].time, tables.moments[-1].time
+    for span in spans(walk.recording.trace):
         is_inside = span.last_event >= walk.first_event and span.since_ns <= until
-        if is_inside and len(walk.tables.spans) < max_rows:
-            start = moment_of(span.first_event), max(since, span.since_ns)
-            end = moment_of(span.last_event), min(until, span.until_ns)
-            walk.tables.spans.append(Span(loop, span.lane, span.label, span.warning, *start, *end))
+        if is_inside and len(tables.spans) < walk.max_rows:
+            start = max(0, walk.moment_of(span.first_event)), max(since, span.since_ns)
+            end = walk.moment_of(span.last_event), min(until, span.until_ns)
+            tables.spans.append(Span(walk.loop, span.lane, span.label, span.warning, *start, *end))
 
 
 def _steps_meanwhile(worker: Recording, main: Recording, steps: range) -> range:
     every = range(worker.step_count)
-    start, stop = (
-        bisect_left(every, main.step_time(step), key=worker.step_time) if is_cut else uncut
-        for step, is_cut, uncut in (
-            (steps.start, steps.start > 0, 0),
-            (steps.stop, steps.stop < main.step_count, len(every)),
-        )
-    )
+
+    def first_from(step: int) -> int:
+        return bisect_left(every, main.step_time(step), key=worker.step_time)
+
+    start = first_from(steps.start) if steps.start else 0
+    stop = first_from(steps.stop) if steps.stop < main.step_count else None
     return every[start:stop]
 
 
@@ -91,10 +87,11 @@ def open_window(main: Recording, start: int, size: int, max_rows: int) -> Window
         own = _steps_meanwhile(recording, main, steps)[:size] if loop else steps
         walk = Walk(recording, loop, own, max_rows)
         arrange_placements(walk.tables, recording)
-        rank_timers(walk, recording)
-        count_unnamed(walk, loop)
-        _add_spans(walk, recording, loop, max_rows)
-        add_promises(walk, recording, loop, max_rows)
+        rank_timers(walk)
+        count_unnamed(walk)
+        if recording.trace.traits.has_page:
+            _add_spans(walk)
+        (add_tasks if recording.has_tasks else add_promises)(walk)
         walks.append(walk)
         is_at_end &= own.stop >= recording.step_count
         if len(own) < recording.step_count:
@@ -103,9 +100,7 @@ def open_window(main: Recording, start: int, size: int, max_rows: int) -> Window
             notes.append(f"Showing {shown} of {recording.step_count:,}{whose}.")
     if any(walk.is_stack_cut for walk in walks):
         notes.append(f"Only the first {max_rows:,} lines and calls are shown one by one.")
-    if earlier := sum(
-        loop.lines_before(walk.first_event) for loop, walk in zip(loops, walks, strict=True)
-    ):
+    if earlier := sum(walk.recording.lines_before(walk.first_event) for walk in walks):
         notes.append(f"The first {earlier:,} lines of output belong to earlier steps.")
     if left_out := sum(walk.lines_left_out for walk in walks):
         notes.append(f"The last {left_out:,} lines of output are left out.")

@@ -33,9 +33,7 @@ class Name(NamedTuple):
     source: str
     line: int
     package: str
-    gist: (
-        str | None
-    )  # the start of a nameless function's code, "" if unknown; None if it has a name
+    gist: str | None  # how a nameless function's code starts, or ""; None if it has a name
 
 
 class Names:

@@ -69,11 +69,11 @@ def _sizes(placements: list[Placement]) -> Iterator[int]:
     return (bisect_right(firsts, moment) - bisect_left(lasts, moment) for moment in count())
 
 
-def rank_timers(walk: Walk, recording: Recording) -> None:
+def rank_timers(walk: Walk) -> None:
     """Replays each moment at which timers compete, and notes where their order departs."""
     if walk.unnamed:  # tens of thousands of jobs: one replay would use up the budget
         return
-    tables = walk.tables
+    tables, recording = walk.tables, walk.recording
     timers = [placement for placement in tables.placements if 0 <= placement.due < _NEVER]
     counts = zip(tables.moments, _sizes(timers), _sizes(tables.placements), strict=False)
     places: dict[str, dict[int, int]] = {}  # of each queue's jobs
@@ -97,7 +97,7 @@ def rank_timers(walk: Walk, recording: Recording) -> None:
                 tables.ranks += [Rank(index, job) for job in jobs[:_MAX_RANKS]]
 
 
-def count_unnamed(walk: Walk, loop: int) -> None:
+def count_unnamed(walk: Walk) -> None:
     """Turns the changes in the number of jobs that have no row into crowds."""
     if not walk.unnamed:
         return
@@ -109,7 +109,7 @@ def count_unnamed(walk: Walk, loop: int) -> None:
         changes[WAITING, due_moment] -= change
         changes[QUEUES[queue], due_moment] += change
     walk.tables.crowds = [
-        Crowd(loop, queue, first, len(clocks) - 1, change)
+        Crowd(walk.loop, queue, first, len(clocks) - 1, change)
         for (queue, first), change in changes.items()
         if change and first < len(clocks)
     ]

@@ -8,7 +8,6 @@ from ..binding import lib
 from ..trace.events import ROLES, Event
 from ..trace.failures import error_text
 from .names import Name, shortened
-from .recording import Recording
 from .rows import Handler, Promise
 from .walk import Walk
 
@@ -37,13 +36,13 @@ class _Life:
 
 
 class _Lives:
-    def __init__(self, walk: Walk, recording: Recording) -> None:
-        self._walk, self._recording = walk, recording
+    def __init__(self, walk: Walk) -> None:
+        self._walk, self._recording = walk, walk.recording
         self.by_number: dict[int, _Life] = {}
         self.rejected: list[_Life] = []
         self.cut_at = _NOT_YET  # from this moment on, nothing is known
-        for index in recording.marks(_MARKS, walk.end_event):
-            mark, moment = recording.event(index), walk.moment_of(index)
+        for index in walk.recording.marks(_MARKS, walk.end_event):
+            mark, moment = walk.recording.events[index], walk.moment_of(index)
             life = self.by_number.get(mark.group)
             if not mark.group:
                 self.cut_at = moment
@@ -93,11 +92,11 @@ class _Lives:
             self.rejected.append(life)
 
 
-def _point_errors_at_throws(walk: Walk, recording: Recording, rejected: list[_Life]) -> None:
+def _point_errors_at_throws(walk: Walk, rejected: list[_Life]) -> None:
     """A rejection is reported long after its throw. They are reported in order."""
     unhandled = [life for life in rejected if not life.is_handled]
     for line, number in walk.rejection_lines:
-        text = error_text(recording.trace.errors[number])
+        text = error_text(walk.recording.trace.errors[number])
         for place, life in enumerate(unhandled[:100]):
             # The two texts may differ in quotes, in the error's class and in length.
             if life.value.split(": ", 1)[-1].strip("…'\"") in text:
@@ -116,9 +115,9 @@ def _unknown(loop: int, first: int) -> Promise:
     return Promise(loop, 0, "", "", "", "", 0, False, first)
 
 
-def _add_promises(walk: Walk, recording: Recording, loop: int) -> None:
-    lives, end = _Lives(walk, recording), len(walk.tables.moments) - 1
-    _point_errors_at_throws(walk, recording, lives.rejected)
+def add_promises(walk: Walk) -> None:
+    lives, loop, end = _Lives(walk), walk.loop, len(walk.tables.moments) - 1
+    _point_errors_at_throws(walk, lives.rejected)
     if lives.cut_at != _NOT_YET:
         _add_periods(walk, _unknown(loop, lives.cut_at), end)
         end = lives.cut_at - 1
@@ -143,14 +142,14 @@ def _add_promises(walk: Walk, recording: Recording, loop: int) -> None:
                 )
 
 
-def _add_tasks(walk: Walk, recording: Recording, loop: int, max_rows: int) -> None:
+def add_tasks(walk: Walk) -> None:
     rows: dict[int, Promise] = {}  # the latest of each task
-    end = len(walk.tables.moments) - 1
-    for index, task in recording.trace.task_changes:
+    loop, end = walk.loop, len(walk.tables.moments) - 1
+    for index, task in walk.recording.trace.task_changes:
         if index >= walk.end_event:
             break
         moment = walk.moment_of(index)
-        if len(walk.tables.promises) + len(rows) >= max_rows:
+        if len(walk.tables.promises) + len(rows) >= walk.max_rows:
             _add_periods(walk, _unknown(loop, moment), end)
             end = moment - 1
             break
@@ -167,10 +166,3 @@ def _add_tasks(walk: Walk, recording: Recording, loop: int, max_rows: int) -> No
     for row in rows.values():
         _add_periods(walk, row, end)
     walk.tables.promises.sort(key=lambda row: row.number)
-
-
-def add_promises(walk: Walk, recording: Recording, loop: int, max_rows: int) -> None:
-    if recording.has_tasks:
-        _add_tasks(walk, recording, loop, max_rows)
-    else:
-        _add_promises(walk, recording, loop)

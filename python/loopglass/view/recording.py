@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 from ..binding import lib
 from ..trace.entries import Replay
 from ..trace.events import LAYOUT, QUEUES, REASONS, Event, Events, column
-from ..trace.rendering import Span, spans
 from ..trace.sentences import sentence
 from .names import Names, shortened
 
@@ -58,51 +57,47 @@ class Recording:
         self.name = shortened(trace.name)
         self.step_count = len(trace.steps)
         self.names = Names(trace.sites)
-        self._events = trace.events
+        self.events = trace.events
 
-    def events(self, start: int, stop: int) -> Iterator[Event]:
-        data = memoryview(self._events.data)[start * LAYOUT.size : stop * LAYOUT.size]
+    def events_between(self, start: int, stop: int) -> Iterator[Event]:
+        data = memoryview(self.events.data)[start * LAYOUT.size : stop * LAYOUT.size]
         return map(_as_event, LAYOUT.iter_unpack(data))
 
     def events_of(self, steps: range) -> tuple[int, int]:
         """The first event of these steps, and the one after their last."""
         begins = self.trace.steps.begins
         start, stop = (
-            begins[step] if step < len(begins) else len(self._events)
+            begins[step] if step < len(begins) else len(self.events)
             for step in (steps.start, steps.stop)
         )
         return start if steps.start else 0, stop
 
     def step_time(self, step: int) -> int:
-        return self._events[self.trace.steps.begins[step]].time_ns
+        return self.events[self.trace.steps.begins[step]].time_ns
 
     def time_before(self, event: int) -> int:
-        if event == len(self._events) and not self.trace.dropped_steps:
+        if event == len(self.events) and not self.trace.dropped_steps:
             return self.trace.ended_ns
-        return self._events[event - 1].time_ns if event else 0
+        return self.events[event - 1].time_ns if event else 0
 
     def turn_at(self, event: int) -> int:
         """How many turns the loops of a simulation had taken by then."""
-        turn = self._events.kinds.rfind(lib.LG_EVENT_TURN, 0, event)
-        return self._events[turn].detail if turn >= 0 else 0
-
-    def event(self, index: int) -> Event:
-        return self._events[index]
+        turn = self.events.kinds.rfind(lib.LG_EVENT_TURN, 0, event)
+        return self.events[turn].detail if turn >= 0 else 0
 
     def queues_after(self, count: int, now_ns: int, limit: int) -> dict[str, list[int]]:
         return _replayed(self.trace.replay, count, now_ns, limit)
 
     def pending_before(self, event: int) -> list[int]:
         """The events that scheduled and readied the jobs that are pending then."""
-        events = self._events
         pending = set(chain.from_iterable(_replayed(self.trace.replay, event, 0).values()))
-        readied = takewhile(event.__gt__, events.indices(lib.LG_EVENT_READY))
-        return sorted([*pending, *(at for at in readied if events[at].id in pending)])
+        readied = takewhile(event.__gt__, self.events.indices(lib.LG_EVENT_READY))
+        return sorted([*pending, *(at for at in readied if self.events[at].id in pending)])
 
     def jobs_in_sight(self, steps: range, limit: int) -> set[int]:
         """The SCHEDULED events of these steps, and of the queues' heads before and after them."""
         begins = self.trace.steps.begins[steps.start : steps.stop]
-        jobs = set(map(column(memoryview(self._events.data), "id").__getitem__, begins))
+        jobs = set(map(column(memoryview(self.events.data), "id").__getitem__, begins))
         for count in self.events_of(steps):
             jobs.update(*self.queues_after(count, self.time_before(count), limit).values())
         return jobs
@@ -110,9 +105,9 @@ class Recording:
     @cached_property
     def _mark_codes(self) -> bytes:
         """For each event, its code if it is a mark. Large integers do this without a loop."""
-        codes = int.from_bytes(bytes(column(memoryview(self._events.data), "code")), "big")
-        others = int.from_bytes(self._events.kinds.translate(_ALL_BUT_MARKS), "big")
-        return (codes | others).to_bytes(len(self._events), "big")
+        codes = int.from_bytes(bytes(column(memoryview(self.events.data), "code")), "big")
+        others = int.from_bytes(self.events.kinds.translate(_ALL_BUT_MARKS), "big")
+        return (codes | others).to_bytes(len(self.events), "big")
 
     def marks(self, codes: Iterable[int], stop: int, start: int = 0) -> Iterator[int]:
         """The indices of the marks with these codes."""
@@ -132,14 +127,14 @@ class Recording:
         """How many characters the unfinished line of output had then."""
         start = self._mark_codes.rfind(lib.LG_MARK_OUTPUT, 0, event) + 1
         pieces = self.marks([lib.LG_MARK_TEXT], event, start)
-        return sum(self._events[at].detail for at in pieces)
+        return sum(self.events[at].detail for at in pieces)
 
     def line_written_at(self, event: int) -> str:
         """The whole of the line that is unfinished at this event."""
         output = self.trace.output
         event = self._mark_codes.find(lib.LG_MARK_OUTPUT, event)
         if event >= 0:
-            return output[self._events[event].site]
+            return output[self.events[event].site]
         return output[-1] if output and not self.trace.dropped_steps else "…"
 
     def lines_before(self, event: int) -> int:
@@ -150,6 +145,3 @@ class Recording:
         if mark := self.trace.steps.speed_marks.get(begin.site):
             return sentence(reason, role, by_chance, mark.words), "by speed"
         return sentence(reason, role, by_chance), "by chance" if by_chance else ""
-
-    def spans(self) -> list[Span]:
-        return spans(self.trace) if self.trace.traits.has_page else []

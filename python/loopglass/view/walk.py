@@ -50,7 +50,7 @@ class Walk:
         self._frames: list[list[int]] = []  # each a call and the line that it has reached
         self._is_moment_over = True  # the next effect needs a moment of its own
         self._idle_since: int | None = None
-        self._walk(self.end_event)
+        self._walk()
         self.tables.sleeps = [
             Sleep(index, moment.time, self._moments[index + 1].time)
             for index, moment in enumerate(self._moments)
@@ -67,15 +67,15 @@ class Walk:
     def moment_of_throw(self, event: int) -> int:
         """For a mark of an error: the last line of the function that has just ended, if one has."""
         for index in range(event - 1, self.first_event - 1, -1):
-            before = self.recording.event(index)
+            before = self.recording.events[index]
             if before.kind == lib.LG_EVENT_MARK and before.code == _RETURN:
                 return self.moment_of(index)
             if before.kind != lib.LG_EVENT_SCHEDULED:
                 break
         return self.moment_of(event)
 
-    def _walk(self, end_event: int) -> None:
-        recording = self.recording
+    def _walk(self) -> None:
+        recording, end_event = self.recording, self.end_event
         handlers = {
             lib.LG_EVENT_SCHEDULED: self._scheduled,
             lib.LG_EVENT_READY: self._ready,
@@ -87,11 +87,11 @@ class Walk:
             lib.LG_EVENT_TURN: self._turn,
         }
         for index in recording.pending_before(self.first_event):
-            event = recording.event(index)
+            event = recording.events[index]
             handlers[event.kind](index, event)
         self._job_rows_left = self.max_rows
         moments, note = self._moments, self.moment_of_event.append
-        events = recording.events(self.first_event, end_event)
+        events = recording.events_between(self.first_event, end_event)
         for index, event in enumerate(events, self.first_event):
             if handler := handlers.get(event.kind):
                 handler(index, event)
@@ -164,7 +164,7 @@ class Walk:
         if event.id in self.job_of_event:
             self._leave(self.job_of_event[event.id], moment - 1, event.time_ns)
         else:
-            placed = self._readied.pop(event.id, None) or self.recording.event(event.id)
+            placed = self._readied.pop(event.id, None) or self.recording.events[event.id]
             self.unnamed[placed.queue, placed.detail, moment] -= 1
 
     def _begin(self, index: int, event: Event) -> None:
@@ -260,7 +260,7 @@ class Walk:
         if not line:
             return
         line.is_error = True
-        before = self.recording.event(max(index - 1, 0))
+        before = self.recording.events[max(index - 1, 0)]
         if self._running >= 0:
             line.origin = self.moment_of_throw(index)
         elif (before.kind, before.code) != (lib.LG_EVENT_END, lib.LG_THROW):
