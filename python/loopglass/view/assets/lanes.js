@@ -4,6 +4,7 @@ import { clamp, formatMs, formatNumber } from "./dom.js";
 import {
   callName,
   calls,
+  deepestCall,
   firstIndex,
   isFolded,
   jobs,
@@ -90,24 +91,16 @@ function addJobBars(loops, place) {
     return { style: "running", job, left: start, start, right };
   });
   const waits = [];
+  const { first, last, since, until, due } = placements;
   placements.job.forEach((job, placement) => {
     if (isFolded(job)) return;
-    const left = place(placements.first[placement] + 0.25, placements.since[placement]);
-    const right = Math.max(
-      left,
-      place(placements.last[placement] + 0.5, placements.until[placement]),
-    );
+    const left = place(first[placement] + 0.25, since[placement]);
+    const right = Math.max(left, place(last[placement] + 0.5, until[placement]));
     if (strings[placements.queue[placement]] === "waiting") {
-      if (
-        placements.last[placement] < placements.first[placement] &&
-        placements.until[placement] === placements.since[placement]
-      )
-        return;
-      const bar = { style: "waiting", job, placement, left, right };
-      waits[job] = bar;
-      loops[jobs.loop[job]]
-        .get(placements.due[placement] < 0 ? "I/O in flight" : "not yet due")
-        .bars.push(bar);
+      if (last[placement] < first[placement] && until[placement] === since[placement]) return;
+      const lane = loops[jobs.loop[job]].get(due[placement] < 0 ? "I/O in flight" : "not yet due");
+      waits[job] = { style: "waiting", job, placement, left, right };
+      lane.bars.push(waits[job]);
       return;
     }
     bars[job] ??= { style: "queued", job, left, start: right, right };
@@ -135,8 +128,7 @@ function addSpanBars(loops, place) {
 
 function addCallBars(loops, place) {
   // Deep recursion shares rows, or no row would be thick enough to see.
-  const deepest = calls.depth.reduce((a, b) => Math.max(a, b), 0);
-  const squeeze = Math.max(1, (deepest + 1 - OWN_ROW_DEPTH) / OWN_ROW_DEPTH);
+  const squeeze = Math.max(1, (deepestCall + 1 - OWN_ROW_DEPTH) / OWN_ROW_DEPTH);
   const rowOf = (depth) =>
     Math.min(depth, OWN_ROW_DEPTH + Math.floor((depth - OWN_ROW_DEPTH) / squeeze));
   calls.job.forEach((job, call) => {

@@ -31,6 +31,7 @@ export const SLEEP = 2;
 export const DRAW = 3;
 export const END = 4;
 export const lastMoment = moments.kind.length - 1;
+export const deepestCall = calls.depth.reduce((a, b) => Math.max(a, b), 0);
 
 export const labelOf = (job) => strings[jobs.label[job]];
 export const callName = (call) => strings[calls.name[call]];
@@ -83,13 +84,9 @@ export function queuesAt(moment, limit) {
     for (let row = 0; row < first.length; row++) {
       if (first[row] > moment || last[row] < moment || loop[row] !== moments.loop[moment]) continue;
       if (entry?.queue !== queue[row]) {
-        entry = found.get(strings[queue[row]]) ?? {
-          queue: queue[row],
-          size: 0,
-          head: [],
-          ranked: [],
-        };
-        found.set(strings[queue[row]], entry);
+        const name = strings[queue[row]];
+        entry = found.get(name) ?? { queue: queue[row], size: 0, head: [], ranked: [] };
+        found.set(name, entry);
       }
       if (table === crowds) entry.size += crowds.size[row];
       else if (entry.size++ < limit) entry.head.push(row);

@@ -37,6 +37,7 @@ const MAX_FRAMES = 40;
 const MAX_WAITING = 24;
 const MAX_QUEUED = 8;
 const FLIGHT_MS = 320;
+const DRAWING = "Only now do the changes to the page reach the screen.";
 const ROLES = {
   await: "resumes after await",
   fulfilled: "a then handler",
@@ -74,32 +75,22 @@ function whyAsleep(moment, loop, queues) {
   return `${cause[0].toUpperCase()}${cause.slice(1)}, so ${effect}.`;
 }
 
+function tell(headline, why, details = []) {
+  const spaced = details.flatMap((detail) => [" ", detail]);
+  byId("headline").replaceChildren(element("b", "", headline), ...spaced);
+  byId("why").textContent = why;
+}
+
 function showStory(moment, queues) {
   const job = moments.job[moment];
   const kind = moments.kind[moment];
   tinted(byId("story"), queueOf(job));
   byId("clock").textContent = formatMs(moments.clock[moment]);
-  if (kind === END) {
-    byId("headline").replaceChildren(element("b", "", model.ending.headline));
-    byId("why").textContent = model.ending.sentence;
-    return;
-  }
-  if (kind === DRAW) {
-    byId("headline").replaceChildren(element("b", "", "Drawing a frame"));
-    byId("why").textContent = "Only now do the changes to the page reach the screen.";
-    return;
-  }
   const loop = model.loops[moments.loop[moment]];
-  if (kind === SLEEP) {
-    byId("headline").replaceChildren(element("b", "", "Asleep"));
-    byId("why").textContent = whyAsleep(moment, loop, queues);
-    return;
-  }
-  const parts = [
-    element("b", "", `Step ${formatNumber(jobs.step[job])}`),
-    kind === PICK ? "next up:" : "running:",
-    chip("span", labelOf(job), queueOf(job)),
-  ];
+  if (kind === END) return tell(model.ending.headline, model.ending.sentence);
+  if (kind === DRAW) return tell("Drawing a frame", DRAWING);
+  if (kind === SLEEP) return tell("Asleep", whyAsleep(moment, loop, queues));
+  const parts = [kind === PICK ? "next up:" : "running:", chip("span", labelOf(job), queueOf(job))];
   const badge = strings[jobs.badge[job]];
   if (badge) parts.push(element("span", "badge", badge));
   const words = [
@@ -109,8 +100,7 @@ function showStory(moment, queues) {
     moment === 0 && "press play, or step with the arrow keys",
   ];
   parts.push(element("small", "", words.filter(Boolean).join(" · ")));
-  byId("headline").replaceChildren(...parts.flatMap((part) => [part, " "]));
-  byId("why").textContent = strings[jobs.why[job]];
+  tell(`Step ${formatNumber(jobs.step[job])}`, strings[jobs.why[job]], parts);
 }
 
 function showStack(moment, frames) {

@@ -3,7 +3,7 @@
 import { byId, clamp, element } from "./dom.js";
 import { listenToKeys } from "./keys.js";
 import {
-  calls,
+  deepestCall,
   foldable,
   jobs,
   lastMoment,
@@ -104,8 +104,7 @@ byId("longest").textContent = [...new Set(jobs.why)]
   .map((why) => strings[why])
   .reduce((longest, why) => (why.length > longest.length ? why : longest), "");
 // A panel gets room for the most that it will hold, and none if it will stay empty.
-const deepest = calls.depth.reduce((a, b) => Math.max(a, b), 0);
-byId("state").style.setProperty("--stack-rows", Math.min(deepest + 1, 3));
+byId("state").style.setProperty("--stack-rows", Math.min(deepestCall + 1, 3));
 byId("state").style.setProperty("--output-rows", clamp(output.text.length, 2, 12));
 byId("state").style.setProperty("--promise-rows", clamp(new Set(promises.number).size, 1, 7));
 byId("promises-panel").hidden = !promises.number.length;
