@@ -8,13 +8,11 @@ import itertools
 import linecache
 from collections.abc import Callable, Iterator
 from types import CodeType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..api import Loop
 from ..binding.hosts import traits_of
 from ..errors import HostError
-
-if TYPE_CHECKING:
-    from ..api import Loop
 
 _ASYNC_FUNCTION = "__async_function__"
 # A script's own `close` or `step` is likelier than a wish to drive the loop from inside.

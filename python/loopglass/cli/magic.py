@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from IPython.core.error import UsageError
 from IPython.display import display
 
+from ..api import Loop
 from ..api.simulation import simulate
+from ..api.trace import Trace
 from ..binding.hosts import HOSTS
 from ..errors import HostError, ProgramError, Runaway
 from ..running.diagnosis import users_frames
@@ -23,8 +25,6 @@ from .program_files import host_for
 from .settings import add_run_options, hosts_to_compare, with_rules
 
 if TYPE_CHECKING:
-    from ..api import Loop
-    from ..api.trace import Trace
     from ..experiments.comparison import Comparison
 
 _JAVASCRIPT = re.compile(r"\bconsole\.log\(|=>|\bfunction\s*\w*\(|^\s*(const|let) \w", re.M)

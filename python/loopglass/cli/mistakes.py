@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import re
 import traceback
-from typing import TYPE_CHECKING
 
 from ..api import Loop
+from ..api.trace import Trace
 from ..errors import ProgramError
 from ..running.diagnosis import advice_for, python_spelling
 from ..trace.failures import error_text
 from ..trace.watch import is_library
 from .advice import with_flags
-
-if TYPE_CHECKING:
-    from ..api.trace import Trace
 
 _LINES_SHOWN = 4
 _LONGEST_LINE = 200

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import argparse
 import os
-from typing import TYPE_CHECKING
 
 from ..api import Loop
 from ..api.simulation import record, simulate
+from ..api.trace import Trace
 from ..binding import lib
 from ..binding.hosts import traits_of
 from ..errors import CoroutineOrderError, ProgramError
@@ -17,9 +17,6 @@ from .options import given
 from .program_files import Main, NotAProgram, host_for, load_program
 from .settings import hosts_to_compare, with_rules
 from .showing import show, show_error, show_notes
-
-if TYPE_CHECKING:
-    from ..api.trace import Trace
 
 # The keywords that `simulate` and `explore` share.
 SIMULATION_KEYWORDS = (

@@ -4,18 +4,14 @@ from __future__ import annotations
 
 import argparse
 import sys
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
+from ..api.trace import Trace
 from ..errors import Runaway
 from ..running.diagnosis import users_frames
 from ..trace.table import printable
 from .advice import with_flags
 from .program_files import NotAProgram
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from ..api.trace import Trace
 
 
 def show(trace: Trace, options: argparse.Namespace) -> None:
@@ -27,8 +23,6 @@ def show(trace: Trace, options: argparse.Namespace) -> None:
 
 def show_saved(options: argparse.Namespace) -> None:
     """A saved trace may be anybody's, so its output can't steer the terminal."""
-    from ..api.trace import Trace
-
     try:
         trace = Trace.load(options.file)
     except OSError as error:

@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from html import escape
 from itertools import islice, zip_longest
+from textwrap import fill
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..api import Loop
 from ..api.simulation import simulate
 from ..api.trace import Trace
 from ..binding import checks
@@ -22,7 +24,6 @@ from ..trace.why_rules import rule_in_words
 from .runs import error_text
 
 if TYPE_CHECKING:
-    from ..api import Loop
     from ..binding.hosts import Host
 
 _MOST_HOSTS = 100
@@ -210,8 +211,6 @@ class Comparison:
         return verdicts or ["Every host prints the same."]
 
     def __repr__(self) -> str:
-        from textwrap import fill
-
         width = shutil.get_terminal_size().columns
         most = max(12, (width - 8) // len(self._results) - 2)
         first = self.first_difference and f"{self.first_difference.line:,}"

@@ -7,6 +7,7 @@ from functools import cached_property
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Literal
 
+from ..api import Loop
 from ..api.trace import Trace
 from ..binding import checks, lib
 from ..running.schedule import checked_seed
@@ -19,8 +20,6 @@ from .search import DEFAULT_MAX_RUNS, MOST_RUNS, Search
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
-
-    from ..api import Loop
 
 # A program that tosses a coin passes this many replays once in 65,536 searches.
 _REPLAYS = 16

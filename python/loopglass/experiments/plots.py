@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .intervals import mean_and_margin
-
-if TYPE_CHECKING:
-    from .sweeps import Row, Sweep
+from .sweeps import Row, Sweep
 
 _PANEL_INCHES = (4.4, 3.2)
 _PANELS_ABREAST = 3

@@ -11,8 +11,9 @@ from html import escape
 from itertools import count
 from textwrap import dedent
 from types import FrameType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..api import Loop
 from ..api.trace import Trace
 from ..binding import checks, lib
 from ..trace.live import trace_of
@@ -21,9 +22,6 @@ from .comparison import other_engines, printing_step, rule_between, shared_lengt
 from .readings import Ambiguous, tidied
 from .runs import Attempt, Run, Subject
 from .search import DEFAULT_MAX_RUNS, MOST_RUNS, branches, draws_random, other_series
-
-if TYPE_CHECKING:
-    from ..api import Loop
 
 _BOX = "padding:6px 12px;white-space:pre-wrap;border-left:4px solid {0};background:{0}22"
 _TIMER_ROLES = ("timeout", "interval")

@@ -5,13 +5,11 @@ from __future__ import annotations
 import shutil
 from html import escape
 from itertools import zip_longest
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..trace.table import aligned, counted, printable
 from .causes import cause_of
-
-if TYPE_CHECKING:
-    from .exploration import Exploration, Outcome
+from .exploration import Exploration, Outcome
 
 _MOST_OUTCOMES = 12
 _MOST_LINES = 24

@@ -28,13 +28,12 @@ from ..running.schedule import CHOICE
 from ..running.steady import in_turn, turns
 from .batches import in_order
 from .coverage import Coverage
+from .progress import Progress
 from .runs import Attempt, Run
 from .simplifying import simplify, weight
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
-
-    from .progress import Progress
 
 DEFAULT_MAX_RUNS = 10_000
 MOST_RUNS = 10**9

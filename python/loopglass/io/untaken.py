@@ -6,10 +6,7 @@ import weakref
 from contextlib import suppress
 
 from ..errors import LoopError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ..loop import BaseLoop
+from ..loop import BaseLoop
 
 
 class UntakenErrors:

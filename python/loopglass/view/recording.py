@@ -7,17 +7,14 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import chain, takewhile
-from typing import TYPE_CHECKING
 
 from ..binding import lib
 from ..trace.entries import Replay
 from ..trace.events import LAYOUT, QUEUES, REASONS, Event, Events, column
 from ..trace.sentences import sentence
+from ..trace.trace import BaseTrace
 from .names import Names, shortened
-
-if TYPE_CHECKING:
-    from ..trace.trace import BaseTrace
-    from .rows import Placement
+from .rows import Placement
 
 _as_event = partial(tuple.__new__, Event)  # as Event._make, with no Python code to run
 _NO_MARK = 255

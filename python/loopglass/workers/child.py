@@ -7,6 +7,7 @@ import os
 import pickle
 import sys
 from _thread import RLock
+from collections.abc import Callable
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
 
 # It loads while the parent is still copying the function.
@@ -17,10 +18,6 @@ from . import WorkerLoop
 from .copying import home_modules
 from .endpoint import BYTES, Parent
 from .inside import FAILED, run_worker
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 
 class _ParentStream(io.TextIOBase):

@@ -13,7 +13,9 @@ import socket
 import subprocess
 import sys
 import weakref
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from io import IOBase
 from threading import Thread
 
 from ..binding import check, ffi, lib
@@ -21,11 +23,6 @@ from . import WorkerLoop
 from .copying import home_modules
 from .endpoint import BYTES
 from .inside import FAILED
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import BinaryIO
 
 # Imports make no garbage, so the collector is off until they are done.
 _BOOT = (
@@ -36,7 +33,7 @@ _BOOT = (
 _INHERITED_KEYWORDS = ("backend", "pool_size", "refresh_rate", "frame_cost")
 
 
-def _overflow_file() -> BinaryIO:
+def _overflow_file() -> IOBase:
     """Holds what the socket has no room for: see lg_peer_open."""
     if hasattr(os, "memfd_create"):
         return open(os.memfd_create("loopglass"), "rb+", 0)

@@ -8,16 +8,12 @@ from __future__ import annotations
 import dis
 from bisect import bisect
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from types import CodeType, FrameType
 
 from ..binding.hooks import PACKAGE_PATH
 from ..running import timeouts
-
-if TYPE_CHECKING:
-    from types import CodeType, FrameType
-
-    from ..trace.watch import Watcher
-    from . import WorkerLoop
+from ..trace.watch import Watcher
+from . import WorkerLoop
 
 _LINES_BETWEEN_LOOKS = 20_000
 _LONGEST_BLOCK_MS = 60_000
