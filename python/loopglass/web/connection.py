@@ -102,7 +102,6 @@ class Connection(HeadCollector):
             self._incoming._receive(chunk)
 
     def on_message_complete(self) -> None:
-        self._silent_bytes = 0
         self._forget_head()
         if request := self._incoming:
             request._complete = True

@@ -101,9 +101,9 @@ class Fetch:
     ) -> None:
         checks.one_of("redirect", redirect, ("follow", "manual", "error"))
         if ssl is not None:
-            from .tls import checked_context
+            from .tls import check_context
 
-            checked_context(ssl)
+            check_context(ssl)
         self.client, self.loop, self.target = client, client.loop, target
         self._label = label
         self.signal = None if signal is None else checked_signal(signal)

@@ -31,17 +31,16 @@ class HeadCollector:
 
     def __init__(self, parser_class: Any) -> None:
         self._parser = parser_class(self)
-        self._silent_bytes = 0
         self._forget_head()
 
     def _forget_head(self) -> None:
         self._line = b""
         self._fields: list[tuple[bytes, bytes]] = []
-        self._head_bytes = 0
+        self._head_bytes = self._silent_bytes = 0
 
     def _feed(self, data: bytes, limit: int) -> None:
-        # The parser hoards a line until it ends. So subclasses zero this count whenever a head,
-        # a piece of body or a message has come out.
+        # The parser keeps a line to itself until that ends, however long it gets. So this counts
+        # the bytes that went in since a head, a piece of body or a message last came out.
         self._silent_bytes += len(data)
         self._parser.feed_data(data)
         if self._silent_bytes > limit:

@@ -137,7 +137,6 @@ class Link(HeadCollector):
             self._reusable = False
 
     def on_message_complete(self) -> None:
-        self._silent_bytes = 0
         self._forget_head()
         if response := self._held or self._response:
             response._complete = True

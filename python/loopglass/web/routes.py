@@ -20,7 +20,6 @@ from .target import is_data_url
 
 if TYPE_CHECKING:
     from .fetch import Fetch
-    from .site import Site
 
 _Answer = tuple[int, Headers, bytes]
 
@@ -46,7 +45,9 @@ def send(fetch: Fetch) -> None:
         return fetch.after(None, respond)
     site = loop.served_folder
     url = site.resolve(url) if site else url
-    from_folder = partial(_serve_file, fetch, site, url) if site and site.has(url) else None
+    from_folder = None
+    if site and site.has(url):
+        from_folder = partial(_serve, fetch, lambda: site.answer(fetch.target.method, url))
     if fetch.client.is_real:
         return fetch.after(None, from_folder) if from_folder else fetch.send()
     spellings = zip(_names_of(fetch.target.written_url), _names_of(url), strict=True)
@@ -118,10 +119,6 @@ def _serve(fetch: Fetch, route: Any) -> None:
         fetch.fail(error)
     else:
         _respond(fetch, answer)
-
-
-def _serve_file(fetch: Fetch, site: Site, url: str) -> None:
-    _respond(fetch, site.answer(fetch.target.method, url))
 
 
 def _respond(fetch: Fetch, answer: _Answer) -> None:

@@ -207,9 +207,9 @@ class Http:
         """
         checks.function("listen", handler)
         if ssl is not None:
-            from .tls import checked_context
+            from .tls import check_context
 
-            checked_context(ssl)
+            check_context(ssl)
         stall_ms = self._timeout("stall_timeout", stall_timeout, 60_000)
         limits = Limits(
             checks.count("max_header_bytes", max_header_bytes, _MOST_BYTES),

@@ -12,8 +12,6 @@ from urllib.parse import quote, unquote, urlsplit
 if TYPE_CHECKING:
     from mimetypes import MimeTypes
 
-    from .headers import Headers
-
 ORIGIN = "http://site.localhost"
 
 
@@ -70,9 +68,8 @@ class Site:
             path = os.path.join(path, "index.html")
         return os.path.realpath(path) if os.path.isfile(path) and self.contains(path) else None
 
-    def answer(self, method: str, url: str) -> tuple[int, Headers, bytes]:
-        from .headers import Headers
-
+    def answer(self, method: str, url: str) -> tuple[int, bytes, dict[str, object]]:
+        """The status, body and headers, as a function in `routes=` gives them."""
         file = self.file_for(url)
         status, content_type = 404, "text/html;charset=utf-8"
         if file is None:
@@ -83,5 +80,4 @@ class Site:
         else:
             status, body = 200, Path(file).read_bytes()
             content_type = _types().guess_type(file)[0] or "application/octet-stream"
-        headers = Headers({"content-type": content_type, "content-length": str(len(body))})
-        return status, headers, body
+        return status, body, {"content-type": content_type, "content-length": len(body)}

@@ -12,10 +12,9 @@ from . import WebLoop
 _RECORD_BYTES = 16384
 
 
-def checked_context(context: object) -> ssl.SSLContext:
+def check_context(context: object) -> None:
     if not isinstance(context, ssl.SSLContext):
         raise TypeError(f"ssl= needs an ssl.SSLContext, not {context!r}")
-    return context
 
 
 class TlsSocket(EventEmitter):
