@@ -118,15 +118,12 @@ class EventTarget:
         checks.function("add_event_listener", fn)
         if not isinstance(capture, int):
             raise TypeError("options are keywords here: add_event_listener(type, fn, once=True)")
+        key = listener_key(fn, capture)
         if signal is not None:
             if signal.aborted:
                 return
-            signal.add_event_listener(
-                "abort", lambda *_: self._remove(type, listener_key(fn, capture))
-            )
-        self._add(
-            type, listener_key(fn, capture), Listener(fn, bool(capture), once, label, bare=False)
-        )
+            signal.add_event_listener("abort", lambda *_: self._remove(type, key))
+        self._add(type, key, Listener(fn, bool(capture), once, label, bare=False))
 
     def remove_event_listener(self, type: str, fn: Handler, capture: bool = False) -> None:
         """Removes the listener, even from a dispatch that is under way."""
@@ -187,10 +184,8 @@ class EventTarget:
         while (parent := path[-1]._event_parent()) is not None:
             path.append(parent)
         try:
-            for capture, targets in (
-                (True, path[::-1]),
-                (False, path if event.bubbles else [self]),
-            ):
+            way_up = path if event.bubbles else [self]
+            for capture, targets in (True, path[::-1]), (False, way_up):
                 for target in targets:
                     if target._listeners and not event._stopped:
                         yield from target._reached_by(event, capture)

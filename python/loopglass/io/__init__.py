@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from .._native import simulate_at, submit_work
+import time
+
+from .._native import is_pool_thread, simulate_at, submit_work
 from ..binding import Label, Promise, check, checks, ffi, lib
 from ..binding.hooks import name_of, ranked
 from ..loop import BaseLoop
@@ -163,9 +165,10 @@ class IoLoop(BaseLoop):
         self._net = network
 
     def _block_off_thread(self, ms: float) -> bool:
-        from .pool import block
-
-        return block(ms)
+        if not is_pool_thread():
+            return False
+        time.sleep(ms / 1000)
+        return True
 
     def _io_info(self) -> Any:
         info = ffi.new("lg_io_info *")

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import time
-
-from .._native import is_pool_thread, submit_work
+from .._native import submit_work
 from ..binding import Label, call_trimmed
 from ..binding.hooks import name_of
 from .options import latency_of
@@ -14,13 +12,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from . import IoLoop, Latency
-
-
-def block(ms: float) -> bool:
-    if not is_pool_thread():
-        return False
-    time.sleep(ms / 1000)
-    return True
 
 
 def checked_duration(loop: IoLoop, duration: object) -> tuple[float, float]:
