@@ -6,13 +6,11 @@ import argparse
 import keyword
 import re
 import shlex
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from IPython.core.error import UsageError
 from IPython.display import display
 
-from ..api import Loop
 from ..api.simulation import simulate
 from ..api.trace import Trace
 from ..binding.hosts import HOSTS
@@ -21,7 +19,7 @@ from ..running.diagnosis import users_frames
 from .advice import with_flags
 from .cells import python_program
 from .mistakes import explained
-from .program_files import host_for
+from .program_files import Main, NotAProgram, host_for
 from .settings import add_run_options, hosts_to_compare, with_rules
 
 if TYPE_CHECKING:
@@ -94,7 +92,7 @@ def _goes_on(error: Runaway) -> bool:
     return not error.timed_out and any(step.role == "interval" for step in recent)
 
 
-def _simulate(main: Callable[[Loop], Any], source: str, options: dict[str, Any]) -> Trace:
+def _simulate(main: Main, source: str, options: dict[str, Any]) -> Trace:
     if options.keys() & {"until", "max_steps"} or not _INTERVAL.search(source):
         return simulate(main, **options)
     try:
@@ -111,7 +109,7 @@ def _simulate(main: Callable[[Loop], Any], source: str, options: dict[str, Any])
 
 
 def _run(
-    main: Callable[[Loop], Any], source: str, rivals: list[str] | None, options: dict[str, Any]
+    main: Main, source: str, rivals: list[str] | None, options: dict[str, Any]
 ) -> Trace | Comparison:
     if rivals is None:
         return _fit_to_cell(_simulate(main, source, options))
@@ -152,7 +150,7 @@ def register(shell: Any) -> None:
         if not isinstance(more, dict):
             raise UsageError(f"--options needs the name of a dict, and {options_name} is not one")
         options = more | {key: value for key, value in given.items() if value is not None}
-        main: Callable[[Loop], Any]
+        main: Main
         if suffix == "py":
             main = python_program(source, shell.user_ns, host=options.get("host"))
         else:
@@ -165,10 +163,7 @@ def register(shell: Any) -> None:
             return None
         if "host" not in options:
             options["host"] = host_for(main, has_routes="routes" in options)
-        try:
-            options["host"] = with_rules(options["host"], rules)
-        except (TypeError, ValueError) as error:
-            raise UsageError(f"--rule: {error}") from None
+        options["host"] = with_rules(options["host"], rules)
         return _run(main, source, rivals, options)
 
     def loopglass(line: str, cell: str) -> Trace | Comparison | None:
@@ -180,7 +175,8 @@ def register(shell: Any) -> None:
             return run_cell(given, source, suffix)
         except (ProgramError, SyntaxError, KeyboardInterrupt) as error:
             failure = error
-        except (ImportError, TypeError, ValueError) as error:  # The program's own are ProgramError.
+        # These are about the cell's options: the program's own errors come as ProgramError.
+        except (NotAProgram, ImportError, TypeError, ValueError) as error:
             raise UsageError(with_flags(error)) from None
         raise _shown(failure, source, suffix == "py")
 

@@ -114,7 +114,7 @@ def _report(error: BaseException, source: str, is_python: bool, trace: Trace | N
 
 
 def explained(
-    error: BaseException, source: str, is_python: bool, trace: Trace | None = None
+    error: BaseException, source: str, is_python: bool, trace: Trace | None
 ) -> BaseException:
     """The error to raise from the cell. IPython shows it as a few lines, with no traceback."""
     lines = _report(error, source, is_python, trace)

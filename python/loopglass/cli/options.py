@@ -12,15 +12,9 @@ from .program_files import KINDS, is_saved_trace
 from .settings import add_run_options
 
 # Only these apply to a saved trace, which is shown and not run.
-_FOR_SHOWING = ("file", "quiet", "fold", "html", "json", "perfetto")
+_FOR_SHOWING = ("quiet", "fold", "html", "json", "perfetto")
 # Options that only steer or describe a simulation.
-_SIMULATED = {
-    "schedule": "--schedule",
-    "seed": "--seed",
-    "latency": "--latency",
-    "routes": "--route",
-    "max_steps": "--max-steps",
-}
+_SIMULATED = ("schedule", "seed", "latency", "routes", "max_steps")
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -93,20 +87,22 @@ def _conflict(parser: argparse.ArgumentParser, options: argparse.Namespace) -> s
     if options.file is None:
         return "which FILE should it run?"
     written = [path for path in (options.html, options.json, options.perfetto) if path]
-    if options.explore and (options.real or options.schedule or options.fold or written):
+    is_for_one_run = options.real or options.schedule or options.fold or written
+    if options.explore and is_for_one_run:
         return "--explore can't go with --real, --schedule, --fold or an OUT, which are for one run"
-    is_for_one = options.explore or options.real or options.schedule or options.fold or written
-    if options.compare is not None and is_for_one:
+    if options.compare is not None and (options.explore or is_for_one_run):
         return "--compare can't go with --explore, --real, --schedule, --fold or an OUT"
     if len({os.path.realpath(path) for path in [options.file, *written]}) <= len(written):
         return "FILE and each OUT must be different files"
+    flags = _flags_given(parser, options)
     if is_saved_trace(options.file, options.kind):
-        flag = _flag_for_running(parser, options)
+        for_running = (flags[name] for name in flags if name not in _FOR_SHOWING)
+        flag = next(for_running, "--" if options.arguments else None)
         return flag and f"{flag} is for running a program, but a saved trace is only shown"
     if not options.explore and given(options, "only", "max_runs", "stop_at_failure"):
         return "--only, --max-runs and --stop-at-failure go with --explore"
-    if options.real and (names := given(options, *_SIMULATED)):
-        return f"{_SIMULATED[next(iter(names))]} is for a simulation, so it can't go with --real"
+    if options.real and (simulated := [flags[name] for name in _SIMULATED if name in flags]):
+        return f"{simulated[0]} is for a simulation, so it can't go with --real"
     if options.real and options.costs is False:
         return "--no-costs is for a simulation: with --real, code takes the time it takes"
     if options.timeout is not None and (options.real or not options.timeout > 0):
@@ -116,9 +112,10 @@ def _conflict(parser: argparse.ArgumentParser, options: argparse.Namespace) -> s
     return None
 
 
-def _flag_for_running(parser: argparse.ArgumentParser, options: argparse.Namespace) -> str | None:
-    for action in parser._actions:
-        value = getattr(options, action.dest, action.default)
-        if action.dest not in _FOR_SHOWING and value != action.default:
-            return action.option_strings[0]
-    return "--" if options.arguments else None
+def _flags_given(parser: argparse.ArgumentParser, options: argparse.Namespace) -> dict[str, str]:
+    """The flags that set an option to something other than its default, by the option's name."""
+    return {
+        action.dest: action.option_strings[0]
+        for action in parser._actions
+        if action.option_strings and getattr(options, action.dest, action.default) != action.default
+    }

@@ -59,13 +59,13 @@ def _kind_of(path: str, source: bytes) -> str:
 
 
 def _load_javascript(path: str, source: bytes, kind: str, **options: Any) -> Main:
-    from .. import js
-
     name = "stdin" if path == STANDARD_INPUT else os.path.realpath(path)
     filename = name if _suffix(name) == kind else f"{name}.{kind}"
     try:
+        from .. import js
+
         return js.program(source.decode("utf-8-sig", "replace"), filename=filename, **options)
-    except ValueError as error:
+    except (ImportError, ValueError) as error:
         raise NotAProgram(error) from None
 
 
@@ -106,10 +106,7 @@ def load_program(
         raise NotAProgram("--click is for a page: a Python program calls loop.user.click()")
     if kind == "py":
         return _load_python(path, source, arguments)
-    try:
-        return _load_javascript(path, source, kind, args=arguments, click=clicks)
-    except ImportError as error:
-        raise NotAProgram(error) from None
+    return _load_javascript(path, source, kind, args=arguments, click=clicks)
 
 
 def host_for(main: Main, has_routes: bool) -> str:

@@ -68,10 +68,7 @@ def complete_options(main: Main, options: argparse.Namespace) -> None:
     """Fills in the host, with its rules, and the size of the pool."""
     options.host = options.host or host_for(main, has_routes=bool(options.routes))
     options.pool_size = options.pool_size or _pool_size_in_environment()
-    try:
-        options.host = with_rules(options.host, options.rules)
-    except (TypeError, ValueError) as error:
-        raise NotAProgram(f"--rule: {error}") from None
+    options.host = with_rules(options.host, options.rules)
 
 
 def run_file(options: argparse.Namespace) -> int:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..binding.hosts import HOSTS
+from .program_files import NotAProgram
 
 _MILLISECONDS = re.compile(r"(\d+(?:\.\d+)?)(?:-(\d+(?:\.\d+)?))?(?:ms)?")
 
@@ -94,12 +95,14 @@ def add_run_options(add: Callable[..., object]) -> None:
 
 
 def with_rules(host: Any, rules: dict[str, Any] | None) -> Any:
-    """Raises TypeError or ValueError for a rule that the host can't have."""
     if not rules:
         return host
     from ..binding.rules import Rules
 
-    return Rules(host, **rules)
+    try:
+        return Rules(host, **rules)
+    except (TypeError, ValueError) as error:
+        raise NotAProgram(f"--rule: {error}") from None
 
 
 def hosts_to_compare(names: list[str], host: Any) -> list[Any] | None:
