@@ -41,22 +41,19 @@ def _named(trace: Trace, step: Step) -> str:
     name = printable(step.label)
     if step.label in NAMELESS:
         lines = trace.output_of(step.index)
-        name = f"the {step.queue} callback" + (
-            f" that prints {printable(lines[0])!r}" if lines else ""
-        )
+        prints = f" that prints {printable(lines[0])!r}" if lines else ""
+        name = f"the {step.queue} callback{prints}"
     return name + (f" ({printable(str(step.location))})" if step.location else "")
 
 
 def _timer_being_set(trace: Trace, ordinal: int) -> str:
     """Which timer this clock reading started, if it started one."""
-    events = trace.events
+    events, kinds = trace.events, trace.events.kinds
     for at in events.indices(lib.LG_EVENT_CHOICE):
         if (events[at].code, events[at].id) != (lib.LG_CHOICE_SLIP, ordinal):
             continue
-        in_step = events.kinds.rfind(lib.LG_EVENT_BEGIN, 0, at) > events.kinds.rfind(
-            lib.LG_EVENT_END, 0, at
-        )
-        following = events.kinds.find(lib.LG_EVENT_SCHEDULED, at)
+        in_step = kinds.rfind(lib.LG_EVENT_BEGIN, 0, at) > kinds.rfind(lib.LG_EVENT_END, 0, at)
+        following = kinds.find(lib.LG_EVENT_SCHEDULED, at)
         if not in_step or following < 0:
             return " before the loop looked at its timers"
         site = trace.sites[events[following].site]

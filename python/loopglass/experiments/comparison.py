@@ -162,7 +162,8 @@ def other_engines(
     for host in ENGINES:
         if traits_of(host).rules != trace.rules:
             with suppress(HostError, CoroutineOrderError):  # An option or a call may be foreign.
-                found += [result for result in [result_on(main, host, options)] if fits(result)]
+                if fits(result := result_on(main, host, options)):
+                    found.append(result)
     if not found:
         return (), ""
     engines = " and ".join(result.trace.traits.engine for result in found)
@@ -269,8 +270,8 @@ def compare(
     """Simulates main(loop) under each host, and finds the first difference and its rule.
 
     hosts: names or Rules; by default those of Node, Node 10, Chromium and Firefox that have the
-    calls that the program makes. Other keywords go to
-    `simulate`. Each host runs its default schedule: `explore` shows whether it has others.
+    calls that the program makes. Other keywords go to `simulate`. Each host runs its default
+    schedule: `explore` shows whether it has others.
     """
     checks.function("compare", main)
     if "host" in options:

@@ -24,6 +24,7 @@ from .runs import Attempt, Run, Subject
 from .search import DEFAULT_MAX_RUNS, MOST_RUNS, branches, draws_random, other_series
 
 _BOX = "padding:6px 12px;white-space:pre-wrap;border-left:4px solid {0};background:{0}22"
+_AMBIGUOUS = "That can be read in several ways: put each printed line on a line of its own."
 _TIMER_ROLES = ("timeout", "interval")
 _LOADS_ASSERTION_ERROR = ("LOAD_ASSERTION_ERROR", "LOAD_COMMON_CONSTANT")
 
@@ -182,20 +183,15 @@ def check_prediction(
         try:
             reading = tidied(predicted, run.output)
         except Ambiguous:
-            message = (
-                "That can be read in several ways: put each printed line on a line of its own."
-            )
-            return Verdict(message, 1, None, False, assumed)
+            return Verdict(_AMBIGUOUS, 1, None, False, assumed)
         if reading != predicted:
             predicted = reading
             run, length, doubt = subject.steady.call(_closest, subject, predicted, max_runs)
     trace, _ = subject.replay(run)
     if length == len(predicted) == len(run.output):
-        by_chance = " This program has a race, and that is one way it can go." * bool(
-            run.departures
-        )
+        race = " This program has a race, and that is one way it can go." if run.departures else ""
         ending = f" The run ends with {run.error}." if run.error else ""
-        return Verdict(f"Correct.{by_chance}{ending}", None, run.schedule, True, assumed)
+        return Verdict(f"Correct.{race}{ending}", None, run.schedule, True, assumed)
     right = ("", "The first line is right. ", f"The first {length:,} lines are right. ")
     state = "missing" if length == len(predicted) else "wrong"
     message = (
@@ -206,7 +202,5 @@ def check_prediction(
         message += f" (This is not certain: {doubt})"
     elif _is_about_a_timer(trace, predicted, length):
         message += f"\n(No schedule prints that, assuming {assumed}.)"
-    verdict = Verdict(message, length + 1, None, not doubt, assumed)
-    verdict.right_for, remark = other_engines(main, trace, predicted, options)
-    verdict.message += remark
-    return verdict
+    right_for, remark = other_engines(main, trace, predicted, options)
+    return Verdict(message + remark, length + 1, None, not doubt, assumed, right_for)

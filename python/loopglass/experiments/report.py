@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..trace.table import aligned, counted, printable
 from .causes import cause_of
+from .comparison import shared_length
 from .exploration import Exploration, Outcome
 
 _MOST_OUTCOMES = 12
@@ -64,11 +65,6 @@ def _lines_of(outcome: Outcome, only: str | None) -> list[str]:
     return [*output, f"✗ {error}"] if error else output
 
 
-def _first_difference(lines: list[str], others: list[str]) -> int:
-    pairs = enumerate(zip_longest(lines, others))
-    return next((at for at, (line, other) in pairs if line != other), -1)
-
-
 def _column(title: str, outcome: Outcome, usual: Outcome, lines: list[str], marked: int) -> _Column:
     if marked == len(lines) or not lines:
         lines = [*lines, "(nothing more)" if lines else "(nothing printed)"]
@@ -92,7 +88,7 @@ def _columns(result: Exploration) -> list[_Column]:
         shown["failure"] = result.failure
     usual = result.outcomes[0]
     texts = [_lines_of(outcome, result.only) for outcome in shown.values()]
-    marks = [_first_difference(lines, texts[0]) for lines in texts]
+    marks = [-1 if lines == texts[0] else shared_length(lines, texts[0]) for lines in texts]
     marks[0] = min((mark for mark in marks if mark >= 0), default=-1)
     return [
         _column(title, outcome, usual, lines, mark)

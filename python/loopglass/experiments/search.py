@@ -57,10 +57,8 @@ def branches(attempt: Attempt, run: Run, before_event: int = lib.LG_NO_ID) -> It
             yield Attempt((*departures, (kind, ordinal, option)), position, history)
         if kind == _COST:
             for is_faster, percent in _turning_points(run, ordinal).items():
-                departure = kind, ordinal, percent
-                costs.append(
-                    Attempt((*departures, departure), position, history, is_faster=is_faster)
-                )
+                longer = *departures, (kind, ordinal, percent)
+                costs.append(Attempt(longer, position, history, is_faster=is_faster))
     # These come last, because a slip of a millisecond is a simpler cause than a slow machine.
     yield from costs
 

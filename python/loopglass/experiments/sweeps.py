@@ -44,11 +44,9 @@ def _needs(module: str, purpose: str) -> Any:
 
 
 def _cell(value: object) -> str:
-    return (
-        ""
-        if value is None
-        else printable(f"{value:.6g}" if isinstance(value, float) else str(value))
-    )
+    if value is None:
+        return ""
+    return printable(f"{value:.6g}" if isinstance(value, float) else str(value))
 
 
 def _figure(row: Row, name: str) -> str:
