@@ -86,7 +86,7 @@ def deciding_rules(
     wanted: Callable[[Result], bool],
     options: dict[str, Any],
 ) -> tuple[str, ...]:
-    """Those of their rules that ours need for that result, found by leaving out each in turn."""
+    """Those of their rules that ours need for that result, found by leaving out one at a time."""
     if ours.traits.number != theirs.traits.number:
         return ()
     needed = {name: value for name, value in theirs.values.items() if value != ours.values[name]}

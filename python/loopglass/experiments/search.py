@@ -120,7 +120,7 @@ class Search:
         self._run = run
         self._max_runs = max_runs
         self._stops_at_failure = stop_at_failure
-        # A search inside a run that has the turn would wait for ever for other threads.
+        # Runs on threads wait for one lock. A search inside the run that holds it can't use them.
         self._executor = None if turns.is_mine else executor
         if self._executor and not getattr(getattr(run, "main", None), "traces_itself", False):
             self._run = partial(in_turn, run)

@@ -48,7 +48,7 @@ class Stats:
 
     steps, duration: how many callbacks ran, and when the recording ends.
     waiting, running: for each queue, a `Summary` of how long its callbacks were ready before
-        their turn, and of how long they ran.
+        they began, and of how long they ran.
     loop_delay: a Summary of how long each turn of the loop kept new work waiting.
     timer_lateness: a Summary of how long after its time each timer ran.
     pool_waiting: a Summary of how long each job waited for a thread of the pool.

@@ -106,7 +106,7 @@ class Starvation(NamedTuple):
     """A callback that was ready while others ran.
 
     duration: for how many milliseconds they did. steps: how many they were.
-    ran: whether its turn came at all.
+    ran: whether it got to run at all.
     cause: the label of the one that took most of that time, or else most of those steps.
     """
 

@@ -1,4 +1,4 @@
-"""Interleaves the moments of several loops in the order in which they took turns."""
+"""Interleaves the moments of several loops in the order in which they ran."""
 
 from __future__ import annotations
 
@@ -16,14 +16,14 @@ _INSTANTS = "output", "ranks", "sleeps"
 
 def _interleave(walks: list[Walk]) -> list[list[int]]:
     """For each loop, the index that each of its moments gets. All share the last index."""
-    turns = []
+    stretches = []
     for loop, walk in enumerate(walks):
-        stops = [*(first for _, first in walk.turns[1:]), len(walk.tables.moments) - 1]
-        for (turn, first), stop in zip(walk.turns, stops, strict=True):
-            turns.append((turn, loop, stop - first))
+        stops = [*(first for _, first in walk.switches[1:]), len(walk.tables.moments) - 1]
+        for (switch, first), stop in zip(walk.switches, stops, strict=True):
+            stretches.append((switch, loop, stop - first))
     places: list[list[int]] = [[] for _ in walks]
     total = 0
-    for _, loop, size in sorted(turns):
+    for _, loop, size in sorted(stretches):
         places[loop] += range(total, total + size)
         total += size
     return [[*own, total] for own in places]

@@ -98,7 +98,7 @@ def rank_timers(walk: Walk) -> None:
 
 
 def count_unnamed(walk: Walk) -> None:
-    """Turns the changes in the number of jobs that have no row into crowds."""
+    """Makes a crowd of each change in the number of jobs that have no row."""
     if not walk.unnamed:
         return
     clocks = [moment.clock for moment in walk.tables.moments]

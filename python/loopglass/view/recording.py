@@ -77,10 +77,10 @@ class Recording:
             return self.trace.ended_ns
         return self.events[event - 1].time_ns if event else 0
 
-    def turn_at(self, event: int) -> int:
-        """How many turns the loops of a simulation had taken by then."""
-        turn = self.events.kinds.rfind(lib.LG_EVENT_TURN, 0, event)
-        return self.events[turn].detail if turn >= 0 else 0
+    def switches_before(self, event: int) -> int:
+        """How often a simulation had switched from one of its loops to another by then."""
+        last = self.events.kinds.rfind(lib.LG_EVENT_TURN, 0, event)
+        return self.events[last].detail if last >= 0 else 0
 
     def queues_after(self, count: int, now_ns: int, limit: int) -> dict[str, list[int]]:
         return _replayed(self.trace.replay, count, now_ns, limit)

@@ -1,4 +1,4 @@
-"""Turns a stretch of one loop's recorded events into the player's tables."""
+"""Makes the player's tables from a stretch of one loop's recorded events."""
 
 from __future__ import annotations
 
@@ -32,7 +32,8 @@ class Walk:
         self.unnamed: defaultdict[tuple[int, int, int], int] = defaultdict(int)
         self.job_of_event: dict[int, int] = {}  # for SCHEDULED and BEGIN events
         self.moment_of_event: list[int] = []  # counted from first_event
-        self.turns = [(recording.turn_at(self.first_event), 0)]  # each with its first moment
+        # Each switch to this loop: its number among all loops' switches, and the first moment.
+        self.switches = [(recording.switches_before(self.first_event), 0)]
         self.lines_left_out = 0
         self.rejection_lines: list[tuple[Line, int]] = []  # each with its index in the errors
         self.is_stack_cut = False
@@ -84,7 +85,7 @@ class Walk:
             lib.LG_EVENT_END: self._end,
             lib.LG_EVENT_MARK: self._mark,
             lib.LG_EVENT_FRAME: self._frame,
-            lib.LG_EVENT_TURN: self._turn,
+            lib.LG_EVENT_TURN: self._switch,
         }
         for index in recording.pending_before(self.first_event):
             event = recording.events[index]
@@ -195,14 +196,14 @@ class Walk:
         job.last, job.ended_at = len(self._moments) - 1, now
         self._running, self._idle_since = -1, now
 
-    def _turn(self, _: int, event: Event) -> None:
+    def _switch(self, _: int, event: Event) -> None:
         """Other loops have run, while this one slept or blocked."""
         if self._running < 0:
             self._moment_showing(event)
         elif self._moments[-1].kind == PICK:
             self._add_moment(self._moments[-1].time)
         self._is_moment_over = True
-        self.turns.append((event.detail, len(self._moments)))
+        self.switches.append((event.detail, len(self._moments)))
 
     def _frame(self, _: int, event: Event) -> None:
         drawing_from = event.time_ns - event.site * 1000

@@ -52,7 +52,7 @@ class Connection(HeadCollector):
         self.congested = False  # the client has yet to take what was written
         self.deadline = inf
         self._incoming: Request | None = None  # its body is still coming
-        self._waiting: list[Request] = []  # for their turn
+        self._waiting: list[Request] = []  # for the ones before them to be answered
         self._refusal: int | None = None  # the status that follows them; 0 to close without one
         self._plain_head = b""
         self._head_deadline: float | None = self.loop.now + server.limits.headers_timeout
@@ -189,7 +189,7 @@ class Connection(HeadCollector):
     # ---- Answering ----
 
     def serve(self) -> None:
-        """Starts on the requests whose turn has come."""
+        """Starts on each waiting request once the one before it has been answered."""
         self._serving = True
         try:
             while self._waiting and not (self.response or self.congested):

@@ -1,4 +1,4 @@
-"""Turns a value into the bytes from which another loop makes its copy."""
+"""Serializes a value to the bytes from which another loop makes its copy."""
 
 from __future__ import annotations
 

@@ -37,7 +37,7 @@ class _WorkerOutput(Output):
         self._may_be_late = not loop.traits.has_page
 
     def __enter__(self) -> None:
-        """It is entered for each of the worker's turns, and not for each run of its loop."""
+        """Simulation enters it whenever the worker is resumed, so a run of its loop must not."""
 
     def __exit__(self, *_: object) -> None:
         pass
@@ -105,17 +105,17 @@ class Simulation:
 
     # ---- On the worker's stack ----
 
-    def _begin_turn(self, inner: BaseLoop | None = None) -> None:
-        """The loops share a thread, so each turn borrows what the thread has only one of."""
+    def _take_thread(self, inner: BaseLoop | None = None) -> None:
+        """The loops share a thread, which has only one running loop and one place for prints."""
         self._outer, running.loop = running.loop, inner
         Output.__enter__(self._output)
 
-    def _end_turn(self) -> None:
+    def _leave_thread(self) -> None:
         running.loop, self._outer = self._outer, None
         Output.__exit__(self._output)
 
     def _run(self) -> None:
-        self._begin_turn()
+        self._take_thread()
         try:
             check(lib.lg_peer_join(self._loop.core))
             max_steps = getattr(self._parent(), "max_steps", 0)
@@ -128,18 +128,18 @@ class Simulation:
         finally:
             self._output.end()
             self._when_abandoned.detach()
-            self._loop.close()  # This hands on the turn, and tells the parent.
-            self._end_turn()
+            self._loop.close()  # This tells the parent, and lets another loop go on.
+            self._leave_thread()
 
     def _pause(self) -> None:
         inner = running.loop  # It is None before the loop has begun to run, and afterwards.
         if coroutine_check := inner and self._watcher.check:
             coroutine_check.end(raises=False)
-        self._end_turn()
+        self._leave_thread()
         try:
             self._stack.pause()
         finally:
-            self._begin_turn(inner)
+            self._take_thread(inner)
             if coroutine_check:
                 coroutine_check.begin()
 

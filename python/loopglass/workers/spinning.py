@@ -1,4 +1,4 @@
-"""Makes time pass in a simulated worker's `while True:`, so that its parent gets a turn.
+"""Makes time pass in a simulated worker's `while True:`, so that its parent gets to run.
 
 Lines are counted, not seconds, so every run is the same. Code that can end stays free.
 """
