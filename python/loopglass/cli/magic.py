@@ -78,7 +78,7 @@ def _check_naming(name: str | None, no_run: bool, others: dict[str, Any]) -> Non
 
 
 def _fit_to_cell(trace: Trace) -> Trace:
-    """The player and the table give advice too."""
+    """Makes the advice in the player and the table name the cell's flags, and not keywords."""
     if trace.stopped:
         trace.stopped = re.sub("^(It was stopped at )until=", r"\1--until ", trace.stopped)
         trace.stopped = with_flags(trace.stopped)

@@ -49,7 +49,7 @@ class Attempt(NamedTuple):
     is_faster: bool = False
 
 
-# The core gives no I/O this name.
+# Delays an operation that doesn't exist. I/O then comes as in a run with late I/O, yet on time.
 NOTHING_LATE = Attempt(((lib.LG_CHOICE_LATE, lib.LG_NO_ID, 1),))
 
 
@@ -80,7 +80,7 @@ def nondeterministic(departures: Departures, difference: str) -> Nondeterministi
 
 
 def choices_made(loop: Loop, attempt: Attempt) -> tuple[Departures, bytes, bytes, bool]:
-    """The first fields of the Run."""
+    """The Run's `departures`, `rest`, `turning_points` and `timed`."""
     choices = choices_of(loop)
     departures, position, history, seed, _, _ = attempt
     if position < 0 and (departures or seed is not None):

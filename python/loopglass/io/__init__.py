@@ -29,7 +29,8 @@ if TYPE_CHECKING:
     Files: TypeAlias = Mapping[Any, str | bytes]
 
 BACKENDS = ("auto", "io_uring", "epoll", "poll", "simulated")
-# Each run of a search would spend 4% on import statements, although their modules are loaded.
+# An imported submodule is one of these globals. Looking here first spares an import statement,
+# which costs each run of a search 4% even if the module is loaded.
 _loaded = globals()
 _LAST_MS = float(lib.LG_MAX_TIME_MS)
 

@@ -1,4 +1,4 @@
-"""loop.net"""
+"""`loop.net`: TCP servers and sockets."""
 
 from __future__ import annotations
 

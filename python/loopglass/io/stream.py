@@ -40,7 +40,7 @@ class Stream(Handle):
     _OPEN_EVENT = "open"
 
     # Class attributes stand for state that seldom changes, which keeps an idle connection small.
-    _owes_error = False  # nobody has heard of it yet
+    _owes_error = False  # it has failed, and nobody has heard of that yet
     _later_readers: deque[Promise[bytes]] | None = None
     _ending = _was_drained = False
     _targets: dict[object, bool] | None = None  # whether each of pipe()'s is full

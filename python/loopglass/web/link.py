@@ -38,8 +38,8 @@ class Link(HeadCollector):
         self._fetch: Fetch | None = None
         self.max_idle_ms = _MAX_IDLE_MS
         self._held: Response | None = None
-        self._unread: ref[Response] | None = None  # in its place, while nobody reads it
-        self._patience: Timer | None = None
+        self._unread: ref[Response] | None = None  # replaces _held while nobody reads the body
+        self._patience: Timer | None = None  # makes that change after _UNREAD_MS
         self._heard = self._paused = self._reusable = self._ends_with_socket = False
         socket.on("data", self.http_response).on("end", self.http_end)
         socket.on("error", self.http_error).on("close", self.http_close)
@@ -82,7 +82,7 @@ class Link(HeadCollector):
                 ).unref()
 
     def _loosen(self) -> None:
-        """A response that the program has dropped must not keep its socket for ever."""
+        """Holds the response only weakly, so that its socket closes if the program drops it."""
         response = self._response
         if response and not response._is_awaited():
             self._held, self._unread = None, ref(response, self._dropped)

@@ -40,7 +40,7 @@ class Message(EventEmitter):
     _paused = False
     _over = False  # "end" or "error" has been emitted
     _buffered = 0
-    _has_more = False  # of a compressed piece, which unpacks to several
+    _has_more = False  # a compressed piece is only partly unpacked
     _had_data = False
     _headers: Headers | None = None
     # One buffer that grows, and becomes the result. Joining pieces would need twice the memory.
