@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from ..trace.events import QUEUES, ROLES
@@ -41,7 +41,7 @@ class Names:
         self._sites = sites
         self._places: dict[str, tuple[str, int]] = {}  # where each text was first given
         self.of_job = cache(self._of_job)
-        self.of_function = cache(self._of_function)
+        self.of_function = cache(partial(self._name, role="call", verb="λ"))
 
     def _name(self, site: int, role: str, verb: str) -> Name:
         known = self._sites[site]
@@ -66,9 +66,6 @@ class Names:
         if name.gist and role != "await" and self._places.setdefault(name.text, place) != place:
             return name._replace(text=f"{name.text} (line {name.line})")
         return name
-
-    def _of_function(self, site: int) -> Name:
-        return self._name(site, "call", "λ")
 
 
 def is_own_call(job: Name, function: Name) -> bool:
