@@ -140,6 +140,16 @@ def test_it_returns_when_its_workers_have_ended(capsys):
         lg.cluster(main, workers=0)
 
 
+def test_a_worker_may_pass_both_a_socket_and_reuse_port(capsys):
+    def main(loop):
+        with socket.create_server(("127.0.0.1", 0)) as own:
+            server = loop.net.listen(print, fd=own, reuse_port=True)
+            print(server.close().port == own.getsockname()[1])
+
+    lg.cluster(main, workers=1)
+    assert capsys.readouterr().out == "True\n"
+
+
 def listen(loop):
     loop.http.listen(lambda request, response: response.end(str(os.getpid())))
 

@@ -48,7 +48,7 @@ class _SharedNetwork(Network):
         port: int = 0,
         **options: Any,
     ) -> Server:
-        if options.get("fd") is not None or options.pop("reuse_port", False):
+        if options.pop("reuse_port", False) or options.get("fd") is not None:
             server = super().listen(on_socket, host, port, reuse_port=True, **options)
         else:
             server = self._listen_together(on_socket, host, port, options)
