@@ -260,6 +260,7 @@ struct lg_promise {
   union {
     size_t references;
     lg_promise *next_to_free;
+    uint32_t number; /* with an owner: its number in a recording, which the binding sets; or 0 */
   };
   union {
     lg_job *reactions; /* while it is pending */

@@ -4,7 +4,7 @@
 #include "core/events.h"
 
 void lg_promise_init(lg_promise *promise, lg_loop *loop, void *owner) {
-  *promise = (lg_promise){.loop = loop, .owner = owner, .references = 1};
+  *promise = (lg_promise){.loop = loop, .owner = owner, .references = !owner};
 }
 
 lg_promise *lg_promise_new(lg_loop *loop) { return loop->binding.new_promise(loop); }

@@ -11,8 +11,7 @@ A program is a function of the loop:
 `Trace` of every step. `explore(main)` finds every order that a real engine may produce.
 """
 
-from .api import Loop
-from .api.simulation import run, simulate
+from .api import Loop, run
 from .binding import Promise, Timer
 from .errors import (
     AbortError,
@@ -36,6 +35,7 @@ if TYPE_CHECKING:
     from . import asyncio as asyncio
     from . import js as js
     from .api.cluster import cluster
+    from .api.simulation import simulate
     from .api.trace import Trace
     from .binding.rules import Rules
     from .binding.settlement import Settlement
@@ -63,6 +63,7 @@ __all__ = [
 # Each module is imported at the first use of one of its names.
 _LAZY = {
     ".api.cluster": ["cluster"],
+    ".api.simulation": ["simulate"],
     ".api.trace": ["Trace"],
     ".binding.rules": ["Rules"],
     ".binding.settlement": ["Settlement"],

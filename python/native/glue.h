@@ -35,8 +35,14 @@ void *lgpy_bytes(size_t size, char **room);
 void lgpy_abort(uintptr_t loop, uintptr_t exception);
 /* Calls a function that may switch stacks. If it raises, this aborts the loop and gives false. */
 bool lgpy_call_apart(uintptr_t loop, uintptr_t function);
-/* Whether the log of the loop's watcher hears of the core's promises. */
-void lgpy_mark_promises(lg_loop *core, bool is_on);
+typedef struct lgpy_promise_marks {
+  uint32_t left, last_number;
+  bool of_core; /* the core's promises are marked, as they are not under JavaScript */
+} lgpy_promise_marks;
+lgpy_promise_marks *lgpy_promise_marks_of(lg_loop *core);
+/* lg_record_promise, while marks are left. Gives the number, new for LG_MARK_PROMISE; or else 0. */
+uint32_t lgpy_mark_promise(lg_loop *core, lg_mark code, uint32_t number, uint32_t site,
+                           lg_role role, uint32_t follower);
 /* lg_promise_is_reported. It may be asked while the promise's weak references are cleared. */
 bool lgpy_is_reported(uintptr_t promise);
 /* An lg_switch. */

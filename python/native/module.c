@@ -47,7 +47,20 @@ static PyObject *raise_in_thread(PyObject *module, PyObject *args) {
   Py_RETURN_NONE;
 }
 
+/* Each simulation ends with a look through hundreds of objects, which is a fifth of a short run if
+ * Python does it. */
+static PyObject *coroutines_among(PyObject *module, PyObject *objects) {
+  if (!PyList_Check(objects)) return PyErr_Format(PyExc_TypeError, "it needs a list");
+  PyObject *found = PyList_New(0);
+  for (Py_ssize_t i = 0; found && i < PyList_GET_SIZE(objects); i++) {
+    PyObject *object = PyList_GET_ITEM(objects, i);
+    if (PyCoro_CheckExact(object) && PyList_Append(found, object)) Py_CLEAR(found);
+  }
+  return found;
+}
+
 static PyMethodDef functions[] = {
+    {"coroutines_among", coroutines_among, METH_O, NULL},
     {"raise_in_thread", raise_in_thread, METH_VARARGS,
      "Raises an exception class in the Python code that the thread with this id is running."},
     {"take_object", take_object, METH_O, NULL},
@@ -90,7 +103,8 @@ static bool install(PyObject *module) {
          intern(&lgpy_text.label, "label") && intern(&lgpy_text.resolve, "resolve") &&
          intern(&lgpy_text.reject, "reject") && intern(&lgpy_text.sleep, "sleep") &&
          intern(&lgpy_text.drive, "_drive") && intern(&lgpy_text.cr_frame, "cr_frame") &&
-         intern(&lgpy_text.cr_await, "cr_await") && intern(&lgpy_text.write, "write");
+         intern(&lgpy_text.cr_await, "cr_await") && intern(&lgpy_text.write, "write") &&
+         intern(&lgpy_text.none, "None");
 }
 
 int lgpy_install(void) {

@@ -45,7 +45,7 @@ typedef struct lgpy_loop {
   lgpy_site_table sites;
   lgpy_readings readings;
   bool is_virtual;
-  bool marks_promises;
+  lgpy_promise_marks marks;
   lgpy_watcher *watcher; /* while the loop runs and its code is followed */
   bool suspending;       /* the running coroutine is pausing at an `await` */
   bool spawned;          /* some coroutine has been started */
@@ -95,7 +95,7 @@ PyObject *lgpy_hook(const char *name, const char *format, ...);
 
 typedef struct lgpy_strings {
   PyObject *name, *then, *label, *resolve, *reject, *sleep, *drive, *cr_frame, *cr_await, *write,
-      *package_path;
+      *none, *package_path;
 } lgpy_strings;
 extern lgpy_strings lgpy_text;
 
@@ -197,7 +197,7 @@ typedef bool (*lgpy_advance)(lgpy_loop *loop, const lg_callback *task, PyObject 
 bool lgpy_watch_task(lgpy_loop *loop, const lg_callback *task, PyObject *context,
                      lgpy_advance advance);
 
-/* ---- promise_marks.c; only for a loop with marks_promises ---- */
+/* ---- promise_marks.c; only for a loop with marks.of_core ---- */
 
 void lgpy_mark_made(lgpy_promise *promise, PyObject *maker);
 

@@ -8,7 +8,7 @@ lgpy_promise *lgpy_promise_by(lgpy_loop *loop, PyObject *maker) {
   lg_promise_init(&promise->core, loop->core, promise);
   promise->weak_references = NULL;
   PyObject_GC_Track(promise);
-  if (loop->marks_promises) lgpy_mark_made(promise, maker);
+  if (loop->marks.of_core) lgpy_mark_made(promise, maker);
   return promise;
 }
 

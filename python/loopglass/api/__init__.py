@@ -1,18 +1,20 @@
-"""The public Loop, assembled from the features. Each imports its folder's files at first use."""
+"""run() and the public Loop, assembled from features that import their files at first use."""
 
 from __future__ import annotations
 
 from .. import running
+from ..binding import checks
 from ..browser import BrowserLoop
 from ..events import EventsLoop
 from ..loop import BaseLoop
+from ..running import Program
 from ..web import WebLoop
 from ..workers import WorkerLoop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Literal
+    from collections.abc import Callable, Mapping
+    from typing import Any, Literal
 
     from ..binding.hosts import Host
     from ..io import Backend, Files, Latencies
@@ -123,3 +125,21 @@ class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
         from .trace import Trace
 
         return trace_of(self, Trace) if self.recording else None
+
+
+def run(
+    main: Callable[[Loop], Any],
+    *,
+    host: Host = "node",
+    until: float | None = None,
+    **options: Any,
+) -> Any:
+    """Runs main(loop) on the real clock with real I/O, and returns its (awaited) result.
+
+    until: stop after this many milliseconds. Other keywords go to `Loop`.
+    """
+    checks.function("run", main)
+    with Loop(host, **options) as loop:
+        program = Program(main, loop)
+        program.run(until)
+        return program.result()

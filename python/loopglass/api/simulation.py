@@ -1,37 +1,19 @@
-"""run() and simulate(): a program on a loop of its own, from start to end."""
+"""simulate(): a program on a virtual loop of its own, from its start to its trace."""
 
 from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from ..binding import checks, lib
 from ..errors import CoroutineOrderError, ProgramError, Runaway
 from ..running import DEFAULT_MAX_STEPS, Program
+from ..trace.live import final_trace_of
 from . import Loop
+from .trace import Trace
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
     from ..binding.hosts import Host
-    from .trace import Trace
-
-
-def run(
-    main: Callable[[Loop], Any],
-    *,
-    host: Host = "node",
-    until: float | None = None,
-    **options: Any,
-) -> Any:
-    """Runs main(loop) on the real clock with real I/O, and returns its (awaited) result.
-
-    until: stop after this many milliseconds. Other keywords go to `Loop`.
-    """
-    checks.function("run", main)
-    with Loop(host, **options) as loop:
-        program = Program(main, loop)
-        program.run(until)
-        return program.result()
 
 
 def simulate(
@@ -92,9 +74,6 @@ def simulate(
 
 
 def record(program: Program, until: float | None, max_steps: int = 0) -> Trace:
-    from ..trace.live import final_trace_of
-    from .trace import Trace
-
     drive(program, until, max_steps)
     return final_trace_of(program.loop, Trace)
 
@@ -108,8 +87,6 @@ def drive(program: Program, until: float | None, max_steps: int = 0) -> None:
     except BaseException as cause:
         from ..running.diagnosis import advice_for
         from ..trace.failures import error_text
-        from ..trace.live import final_trace_of
-        from .trace import Trace
 
         assert program.loop.recording
         recording = program.loop.recording

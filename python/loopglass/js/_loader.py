@@ -61,7 +61,7 @@ class Loader:
         watcher, recording = self._loop.watcher, self._loop.recording
         marks = {}
         if watcher and recording and self._detail >= Detail.MARKS:
-            marks = _promise_marks.natives(watcher.promises, recording.sources)
+            marks = _promise_marks.natives(watcher, recording.sources)
         return marks | {
             "callee": self._callee,
             "isFollowed": self._is_followed,

@@ -1,27 +1,22 @@
-"""The natives of runtime/promise-marks.js. Those that mark say whether any more is recorded."""
+"""The natives of runtime/promise-marks.js. Those that mark give 0 once no more is recorded."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping
+from functools import partial
 
-from ..trace.promises import PromiseLog
+from ..binding import lib
+from ..trace.watch import Watcher
 
 
-def natives(log: PromiseLog, sources: Mapping[str, str]) -> dict[str, Callable[..., object]]:
+def natives(watcher: Watcher, sources: Mapping[str, str]) -> dict[str, Callable[..., object]]:
+    mark = partial(lib.lgpy_mark_promise, watcher.core)
     mentions: dict[int, bool] = {}  # by how many files have been loaded
 
-    def made(key: int, site: int) -> bool:
-        log.hear_made((key, site))
-        return log.is_on
-
-    def handler(key: int, site: int, role: int, follower: int) -> bool:
-        log.hear_handler((key, site, role, follower))
-        return log.is_on
-
-    def settled(key: int, is_rejected: bool, text: str) -> bool:
-        log.settled(key, is_rejected, json.loads(text))
-        return log.is_on
+    def settled(number: int, is_rejected: bool, text: str) -> object:
+        code = lib.LG_MARK_REJECTED if is_rejected else lib.LG_MARK_FULFILLED
+        return mark(code, number, watcher.site_of_text(json.loads(text)), 0, 0)
 
     def mentions_proxy() -> bool:
         if len(sources) not in mentions:
@@ -29,8 +24,8 @@ def natives(log: PromiseLog, sources: Mapping[str, str]) -> dict[str, Callable[.
         return mentions[len(sources)]
 
     return {
-        "markMade": made,
-        "markHandler": handler,
+        "markMade": lambda site: mark(lib.LG_MARK_PROMISE, 0, site, 0, 0),
+        "markHandler": partial(mark, lib.LG_MARK_HANDLER),
         "markSettled": settled,
         "mentionsProxy": mentions_proxy,
     }

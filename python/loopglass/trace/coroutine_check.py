@@ -8,10 +8,10 @@ import operator
 import sys
 import threading
 import warnings
-from itertools import compress, repeat
 from types import CoroutineType, FrameType
 from typing import TYPE_CHECKING, Any
 
+from .._native import coroutines_among
 from ..binding import Promise
 from ..errors import CoroutineOrderError
 from .activity import History
@@ -161,8 +161,7 @@ class CoroutineCheck:
         young, *older = map(operator.ne, _collections(), self._collections)
         objects = gc.get_objects() if any(older) else gc.get_objects(0)
         objects += gc.get_objects(1) if young and not any(older) else ()
-        is_coroutine = map(operator.is_, map(type, objects), repeat(CoroutineType))
-        for coroutine in compress(objects, is_coroutine):
+        for coroutine in coroutines_among(objects):
             is_waiting = coroutine.cr_frame and not coroutine.cr_running and not coroutine.cr_await
             if is_waiting and self.note_unstarted(coroutine):
                 coroutine.close()

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ..binding import checks, ffi, lib
 from ..binding.hooks import PACKAGE_PATH
 from .bytecode import has_silent_loop, shape_of
-from .promises import PromiseLog
+from .coroutine_check import CoroutineCheck
+from .gists import clipped, value_gist
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -18,10 +19,9 @@ if TYPE_CHECKING:
 
     from .._native import RawSite
     from . import TraceLoop
-    from .coroutine_check import CoroutineCheck
 
 DEFAULT_STACK_EVENTS = 100_000
-_STACK_EVENTS_A_PROMISE_EVENT = 20  # which costs about that many times as much
+_STACK_EVENTS_A_PROMISE_EVENT = 20  # The player lists each promise, so it can take fewer.
 
 
 def library_paths() -> tuple[str, ...]:
@@ -76,6 +76,7 @@ class Watcher:
         self.sites: list[RawSite] = loop.sites
         self._addresses: dict[int, int] = {}
         self._kept: list[object] = []  # so that no id in _addresses is ever reused
+        self._text_sites: dict[str, int] = {}
         self._program_file = ""
         self._follows_python = True
         self._was_blind = False
@@ -84,15 +85,12 @@ class Watcher:
         self.state.owner = _pointer(self)
         self.state.functions = _pointer(self._addresses)
         self.state.marks_left = max_marks or -1
-        promise_marks = -(-max_marks // _STACK_EVENTS_A_PROMISE_EVENT)
-        self.promises = PromiseLog(loop.core, loop.sites, promise_marks)
         if max_marks:
-            lib.lgpy_mark_promises(loop.core, True)
+            promise_marks = -(-max_marks // _STACK_EVENTS_A_PROMISE_EVENT)
+            lib.lgpy_promise_marks_of(loop.core)[0] = promise_marks, 0, True
         self.check: CoroutineCheck | None = None
         if checks_coroutines:
-            from . import coroutine_check
-
-            self.check = coroutine_check.CoroutineCheck(self)
+            self.check = CoroutineCheck(self)
             self.state.check = _pointer(self.check)
 
     def expect(self, main: object) -> None:
@@ -101,7 +99,7 @@ class Watcher:
         self._program_file = "" if file.startswith(PACKAGE_PATH) else file
         if getattr(main, "traces_itself", False):
             self._follows_python = False
-            lib.lgpy_mark_promises(self.core, False)
+            lib.lgpy_promise_marks_of(self.core).of_core = False
             self.stop_checking()
 
     def stop_checking(self) -> None:
@@ -135,6 +133,16 @@ class Watcher:
                 "for more, pass a larger number as stack=."
             )
         return notes
+
+    def site_of_text(self, text: str) -> int:
+        """A site whose name is the start of the text, for a promise's outcome."""
+        if text not in self._text_sites:
+            self.sites.append((clipped(text), None, None, 0))
+            self._text_sites[text] = len(self.sites)
+        return self._text_sites[text]
+
+    def site_of_value(self, value: object) -> int:
+        return self.site_of_text(value_gist(value))
 
     def _new_site(self, code: CodeType) -> int:
         name = code if code.co_name == "<lambda>" else code.co_name

@@ -1,4 +1,4 @@
-// Tells the log in trace/promises.py what becomes of each promise. It is loaded only while calls and
+// Records what becomes of each promise, through _promise_marks.py. It is loaded only while calls and
 // lines are recorded, and it never runs the program's code: no getter, trap or `toString`.
 
 const { native } = require("./boot");
@@ -16,7 +16,6 @@ const { isView } = ArrayBuffer;
 const { stringify } = JSON;
 const slice = uncurry(String.prototype.slice);
 let isOn = true;
-let lastKey = 0;
 let nextFollower;
 
 class Marked extends Existing {
@@ -79,8 +78,9 @@ function gistOf(value, depth) {
 // A promise that nothing has announced is marked when it is first used, with no name.
 function made(promise, name = "", place = undefined) {
   if (!isOn || keyOf(promise) !== undefined) return;
-  new Marked(promise, ++lastKey);
-  isOn = native.markMade(lastKey, siteAt(place || currentPlace(), name));
+  const key = native.markMade(siteAt(place || currentPlace(), name));
+  new Marked(promise, key);
+  isOn = key;
 }
 
 function started(promise, functions) {
@@ -113,12 +113,8 @@ function markHandler(promise, reaction, isPromise) {
   }
   made(promise, "", reaction.place);
   const follower = followerOf(reaction, isPromise) ?? UNSEEN;
-  isOn = native.markHandler(
-    keyOf(promise) ?? UNSEEN,
-    siteAt(reaction.place, subject),
-    role,
-    follower,
-  );
+  const key = keyOf(promise);
+  if (key) isOn = native.markHandler(key, siteAt(reaction.place, subject), role, follower);
 }
 
 const settling = (settle) => (promise, failed, value) => {
