@@ -117,7 +117,8 @@ int lg_io_poll(lg_loop *loop, int64_t until_ns) {
   size_t holds = loop->holds;
   if (!lg_list_empty(&io->stalled)) lg_listeners_retry(loop);
   lg_streams_submit(loop);
-  if (!lg_list_empty(&io->waiting_work) && !lg_work_queue_dispatch(loop)) until_ns = 0;
+  if (lg_work_may_start(io) && !loop->clock.is_virtual && !lg_work_queue_dispatch(loop))
+    until_ns = 0;
   if (!lg_list_empty(&io->stalled)) until_ns = earlier(until_ns, io->retry_ns);
   /* Submitting may have queued a job, or finished the last thing that there was to wait for. */
   if (loop->touched || (holds && !loop->holds)) until_ns = 0;
@@ -172,7 +173,7 @@ void lg_io_close(lg_loop *loop, bool waits_for_work) {
       if (op) lg_op_cancel(loop, op);
     }
   }
-  lg_work_queue_close(&io->waiting_work);
+  lg_pool_hand_back(NULL, &io->waiting_work);
   lg_pool_stop(loop, &io->file_pool, LG_POOL_WAIT);
   io->backend->close(loop);
   while (!lg_list_empty(&io->streams)) lg_stream_free((lg_stream *)io->streams.next);

@@ -18,7 +18,7 @@ static _Thread_local struct {
   lg_pool_item *item;
 } this_thread;
 
-static void hand_back(lg_loop *loop, lg_link *items) {
+void lg_pool_hand_back(lg_loop *loop, lg_link *items) {
   for (lg_pool_item *item; (item = (lg_pool_item *)lg_list_pop(items));) item->done(loop, item);
 }
 
@@ -27,7 +27,7 @@ static void leave(lg_pool *pool) {
   bool last = --pool->users == 0;
   lg_lock_release(&pool->lock);
   if (!last) return;
-  hand_back(NULL, &pool->finished);
+  lg_pool_hand_back(NULL, &pool->finished);
   lg_condition_destroy(&pool->has_work);
   lg_lock_destroy(&pool->lock);
   free(pool);
@@ -125,7 +125,7 @@ void lg_pool_deliver(lg_loop *loop, lg_pool *pool) {
   lg_list_splice(&finished, &pool->finished);
   atomic_store(&pool->has_finished, false);
   lg_lock_release(&pool->lock);
-  hand_back(loop, &finished);
+  lg_pool_hand_back(loop, &finished);
 }
 
 void lg_pool_stop(lg_loop *loop, lg_pool **slot, lg_pool_ending ending) {
@@ -152,7 +152,7 @@ void lg_pool_stop(lg_loop *loop, lg_pool **slot, lg_pool_ending ending) {
     }
   }
   if (unlocks) loop->binding.after_wait(loop);
-  hand_back(NULL, &dropped);
+  lg_pool_hand_back(NULL, &dropped);
   lg_lock_acquire(&pool->lock);
   leave(pool);
 }

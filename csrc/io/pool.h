@@ -12,8 +12,6 @@ typedef struct lg_pool_item {
   /* Is called on the loop's thread after `run`. If the pool is stopped first, it is called on any
    * thread with a NULL loop, whether or not the item has run. */
   void (*done)(lg_loop *loop, struct lg_pool_item *item);
-  int64_t started_ns; /* when the user's work began, by the loop's clock */
-  lg_job *job;        /* for the user's work: what shows it to a policy */
 } lg_pool_item;
 
 /* What lg_pool_stop does about items that are running. */
@@ -30,6 +28,8 @@ int lg_pool_submit(lg_loop *loop, lg_pool **pool, uint32_t size, lg_pool_item *i
 lg_pool_item *lg_pool_continue(bool (*suits)(const lg_pool_item *running,
                                              const lg_pool_item *next));
 bool lg_pool_has_finished(const lg_pool *pool);
+/* Empties a list of items, and calls `done` for each. */
+void lg_pool_hand_back(lg_loop *loop, lg_link *items);
 /* Calls `done` for what has run. The pool wakes the loop through the mailbox's pipe. */
 void lg_pool_deliver(lg_loop *loop, lg_pool *pool);
 void lg_pool_stop(lg_loop *loop, lg_pool **pool, lg_pool_ending ending);

@@ -27,8 +27,8 @@ typedef struct lg_io {
   void *backend_state;
   /* Files have threads of their own, so that they never wait behind the user's work. */
   lg_pool *work_pool, *file_pool;
-  lg_link waiting_work;     /* see work_queue.h */
-  uint32_t dispatched_work; /* how much of that the real pool has now */
+  lg_link waiting_work;  /* see work_queue.h */
+  uint32_t busy_threads; /* how many threads, real or simulated, have work from there */
   lg_link requests, streams;
   lg_link changed; /* streams that may have something to submit */
   char *scratch;   /* LG_CHUNK_BYTES, for reads that bring no buffer */

@@ -3,50 +3,40 @@
 #include "io/simulated/simulation.h"
 #include "io/work_queue.h"
 
-/* This is no part of its request, because it may outlive a loop that was abandoned. */
-typedef struct work_item {
-  lg_pool_item item;
-  lg_work work;
-  void *data;
-  lg_request *request;
-  int64_t origin_ns; /* of the loop's clock */
-  bool ran;
-} work_item;
-
 /* For how long one call of a work function may go on taking more work. */
 #define MAX_STREAK_NS (LG_NS_PER_MS / 4)
 
 static _Thread_local int64_t streak_began_ns;
 
-static void *begin(work_item *self, int64_t now_ns) {
+static void *begin(lg_work_item *self, int64_t now_ns) {
   self->ran = true;
-  self->item.started_ns = now_ns - self->origin_ns; /* A simulation overwrites it. */
+  self->started_ns = now_ns - self->origin_ns; /* A simulation overwrites it. */
   return self->data;
 }
 
 static void run(lg_pool_item *item) {
-  work_item *self = (work_item *)item;
+  lg_work_item *self = (lg_work_item *)item;
   streak_began_ns = lg_monotonic_ns();
   self->work(begin(self, streak_began_ns), false);
 }
 
 static bool is_same_work(const lg_pool_item *running, const lg_pool_item *next) {
   return running->run == run && next->run == run &&
-         ((const work_item *)running)->work == ((const work_item *)next)->work;
+         ((const lg_work_item *)running)->work == ((const lg_work_item *)next)->work;
 }
 
 bool lg_take_next_work(void **data) {
   int64_t now_ns = lg_monotonic_ns();
   if (now_ns - streak_began_ns > MAX_STREAK_NS) return false;
-  work_item *next = (work_item *)lg_pool_continue(is_same_work);
+  lg_work_item *next = (lg_work_item *)lg_pool_continue(is_same_work);
   if (next) *data = begin(next, now_ns);
   return next;
 }
 
 int lg_visit_waiting_work(lg_loop *loop, lg_work work, lg_visitor visit, void *state) {
-  if (!loop->io) return 0;
+  if (!loop->io || loop->clock.is_virtual) return 0;
   LG_LIST_EACH(link, &loop->io->waiting_work) {
-    const work_item *self = (work_item *)((lg_waiting_work *)link)->item;
+    const lg_work_item *self = (lg_work_item *)link;
     int stop = self->work == work ? visit(self->data, state) : 0;
     if (stop) return stop;
   }
@@ -54,47 +44,45 @@ int lg_visit_waiting_work(lg_loop *loop, lg_work work, lg_visitor visit, void *s
 }
 
 static void done(lg_loop *loop, lg_pool_item *item) {
-  work_item *self = (work_item *)item;
+  lg_work_item *self = (lg_work_item *)item;
   if (!self->ran) self->work(self->data, true);
   if (loop) {
-    loop->io->dispatched_work -= loop->io->dispatched_work > 0;
+    loop->io->busy_threads -= loop->io->busy_threads > 0;
     uint32_t id = self->request->job.job.id;
     if (id != LG_NO_ID) {
-      lg_record(loop, (lg_event){.kind = LG_EVENT_WORK, .id = id, .detail = item->started_ns});
+      lg_record(loop, (lg_event){.kind = LG_EVENT_WORK, .id = id, .detail = self->started_ns});
     }
     lg_request_complete(loop, self->request);
   }
   free(self);
 }
 
-static int submit(lg_loop *loop, const work_item *wanted, const lg_latency *duration) {
-  work_item *self = malloc(sizeof *self);
+static int submit(lg_loop *loop, const lg_work_item *wanted) {
+  lg_work_item *self = malloc(sizeof *self);
   if (!self) return -ENOMEM;
   *self = *wanted;
   self->origin_ns = loop->clock.origin_ns;
   lg_io *io = loop->io;
-  self->item.job = &self->request->job.job;
-  int status = 0;
-  if (loop->clock.is_virtual) {
-    status = lg_simulated_pool_submit(loop, &self->item, duration);
-  } else if (lg_has_policy(loop, LG_POLICY_POOL)) {
-    status = lg_work_queue_add(loop, &io->waiting_work, &self->item, duration);
-  } else {
-    status = lg_pool_submit(loop, &io->work_pool, io->options.pool_size, &self->item);
+  if (loop->clock.is_virtual || lg_has_policy(loop, LG_POLICY_POOL)) {
+    self->queued_ns = lg_clock_now(&loop->clock);
+    if (loop->clock.is_virtual) self->name = lg_arrival_name(loop);
+    lg_list_push(&io->waiting_work, &self->item.link);
+    return 0;
   }
+  int status = lg_pool_submit(loop, &io->work_pool, io->options.pool_size, &self->item);
   if (status) free(self);
   return status;
 }
 
 int lg_queue_work(lg_loop *loop, lg_work work, void *data, const lg_latency *duration,
                   lg_callback callback) {
-  work_item wanted = {.item = {.run = run, .done = done}, .work = work, .data = data};
+  lg_work_item wanted = {.item = {.run = run, .done = done}, .work = work, .data = data};
+  wanted.has_duration = duration;
+  if (duration) wanted.duration = *duration;
   int status = lg_latency_is_valid(duration)
                    ? lg_request_new(loop, sizeof(lg_request), &callback, &wanted.request)
                    : lg_refuse(loop, &callback, -EINVAL);
-  if (!status && (status = submit(loop, &wanted, duration))) {
-    lg_request_drop(loop, wanted.request, status);
-  }
+  if (!status && (status = submit(loop, &wanted))) lg_request_drop(loop, wanted.request, status);
   if (status) work(data, true);
   return status;
 }

@@ -7,6 +7,7 @@
  */
 #include "io/simulated/simulation.h"
 #include "io/stream.h"
+#include "io/work_queue.h"
 
 lg_window lg_window_from(int64_t start_ns, const lg_latency *latency) {
   if (!latency) return (lg_window){start_ns, LG_NEVER};
@@ -90,11 +91,8 @@ static uint64_t moment(const lg_loop *loop) {
 
 /* Returns when the next arrival that is not possible yet may come, or LG_NEVER. */
 static int64_t first_future_ns(const lg_loop *loop) {
-  const lg_simulation *simulation = lg_simulation_of(loop);
-  bool work_starts = !lg_list_empty(&simulation->queued_work) &&
-                     simulation->busy_threads < loop->io->options.pool_size;
-  if (work_starts || lg_streams_will_send(loop)) return loop->clock.now_ns;
-  const lg_heap_node *next = lg_heap_first(&simulation->future);
+  if (lg_work_may_start(loop->io) || lg_streams_will_send(loop)) return loop->clock.now_ns;
+  const lg_heap_node *next = lg_heap_first(&lg_simulation_of(loop)->future);
   return next ? next->key : LG_NEVER;
 }
 

@@ -4,7 +4,7 @@
 
 /* A channel that lg_simulate_io was given by number. */
 typedef struct lg_channel {
-  struct lg_channel *next;
+  lg_link link;
   uint64_t number;
   lg_arrival *last;
 } lg_channel;
@@ -18,7 +18,7 @@ static int open_simulation(lg_loop *loop) {
   if (!simulation) return -ENOMEM;
   lg_list_init(&simulation->possible);
   lg_list_init(&simulation->listeners);
-  lg_list_init(&simulation->queued_work);
+  lg_list_init(&simulation->channels);
   simulation->first_unused = -1;
   return 0;
 }
@@ -98,13 +98,10 @@ static void cancel(lg_loop *loop, lg_op *op) {
 static void close_simulation(lg_loop *loop) {
   lg_simulation *simulation = lg_simulation_of(loop);
   lg_arrivals_close(loop);
-  lg_simulated_pool_close(loop);
   for (size_t fd = 0; fd < simulation->descriptor_count; fd++) {
     if (simulation->descriptors[fd].is_open) close_descriptor(loop, (int)fd);
   }
-  for (lg_channel *channel; (channel = simulation->channels); free(channel)) {
-    simulation->channels = channel->next;
-  }
+  lg_list_free(&simulation->channels);
   free(simulation->descriptors);
   free(simulation);
   loop->io->backend_state = NULL;
@@ -126,14 +123,14 @@ const lg_backend lg_simulated_backend = {.system = &simulated_system,
 
 static lg_arrival **find_channel(lg_simulation *simulation, uint64_t number) {
   lg_channel *idle = NULL;
-  for (lg_channel *channel = simulation->channels; channel; channel = channel->next) {
+  LG_LIST_EACH(link, &simulation->channels) {
+    lg_channel *channel = (lg_channel *)link;
     if (channel->number == number) return &channel->last;
     if (!channel->last) idle = channel;
   }
   if (!idle) {
     if (!(idle = calloc(1, sizeof *idle))) return NULL;
-    idle->next = simulation->channels;
-    simulation->channels = idle;
+    lg_list_push(&simulation->channels, &idle->link);
   }
   idle->number = number;
   return &idle->last;

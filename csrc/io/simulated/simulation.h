@@ -68,10 +68,7 @@ typedef struct lg_simulation {
   int first_unused; /* a descriptor, or -1 */
   lg_link listeners;
   uint16_t last_port;
-
-  lg_link queued_work;
-  uint32_t busy_threads;
-  struct lg_channel *channels;
+  lg_link channels; /* those of lg_simulate_io */
 } lg_simulation;
 
 static inline lg_simulation *lg_simulation_of(const lg_loop *loop) {
@@ -126,9 +123,7 @@ void lg_simulated_socket_cancel(lg_loop *loop, lg_op *op);
 void lg_simulated_socket_close(lg_loop *loop, struct lg_simulated_socket *socket);
 
 /* pool.c */
-int lg_simulated_pool_submit(lg_loop *loop, lg_pool_item *item, const lg_latency *duration);
 /* Runs the work for which a thread is free. */
 void lg_simulated_pool_start(lg_loop *loop);
-void lg_simulated_pool_close(lg_loop *loop);
 
 #endif
