@@ -18,22 +18,37 @@ static table *table_of(lg_loop *loop) {
 
 static bool is(const entry *file, lg_name_kind kind) { return file && file->name.kind == kind; }
 
-static int append(entry *file, const char *bytes, size_t size) {
+static entry *find(const lg_loop *loop, const char *path) {
+  return loop->io ? lg_file_table_find(loop->io->files, path) : NULL;
+}
+
+/* Checks the path and the caller, and finds the name or adds it. */
+static int add(lg_loop *loop, const char *path, entry **file) {
+  int status = strlen(path) < LG_MAX_PATH_BYTES ? lg_simulation_start(loop) : -ENAMETOOLONG;
+  if (status) return status;
+  return (*file = lg_file_table_add(table_of(loop), path)) ? 0 : -ENOMEM;
+}
+
+/* A gap before `start` is filled with zeros. */
+static int write_at(entry *file, size_t start, const char *bytes, size_t size) {
   lg_written_file *contents = &file->contents;
-  char *grown =
-      lg_array_reserve((char *)contents->bytes, contents->size + size, &file->capacity, 1);
+  char *grown = lg_array_reserve((char *)contents->bytes, start + size, &file->capacity, 1);
   if (!grown) return -ENOMEM;
-  if (size) memcpy(grown + contents->size, bytes, size);
+  if (start > contents->size) memset(grown + contents->size, 0, start - contents->size);
+  if (size) memcpy(grown + start, bytes, size);
   contents->bytes = grown;
-  contents->size += size;
+  if (start + size > contents->size) contents->size = start + size;
   return 0;
 }
 
+static int append(entry *file, const char *bytes, size_t size) {
+  return write_at(file, file->contents.size, bytes, size);
+}
+
 int lg_simulate_file(lg_loop *loop, const char *path, const char *bytes, size_t size) {
-  int status = strlen(path) < LG_MAX_PATH_BYTES ? lg_simulation_start(loop) : -ENAMETOOLONG;
+  entry *file = NULL;
+  int status = add(loop, path, &file);
   if (status) return status;
-  entry *file = lg_file_table_add(table_of(loop), path);
-  if (!file) return -ENOMEM;
   file->contents.size = 0;
   status = append(file, bytes, size);
   return status ? status : lg_file_table_mark(loop->io->files, file, LG_NAME_FILE);
@@ -68,7 +83,7 @@ const lg_stated_latency *lg_simulated_latency(lg_loop *loop, const char *name) {
 }
 
 const lg_written_file *lg_simulated_contents(const lg_loop *loop, const char *path) {
-  const entry *file = loop->io ? lg_file_table_find(loop->io->files, path) : NULL;
+  const entry *file = find(loop, path);
   return is(file, LG_NAME_FILE) ? &file->contents : NULL;
 }
 
@@ -86,25 +101,20 @@ int lg_simulated_files_share(lg_loop *loop, lg_loop *other) {
   return 0;
 }
 
-static bool holds_files(lg_loop *loop, const char *path) {
-  const entry *folder = lg_file_table_find(loop->io->files, path);
-  return is(folder, LG_NAME_FOLDER);
-}
-
 static void describe(const entry *file, lg_stat *stat) {
   *stat = (lg_stat){.size = file->contents.size, .links = 1, .mode = FILE_MODE};
   stat->accessed_ns = stat->modified_ns = stat->changed_ns = file->name.modified_ns;
 }
 
 static int stat_path(lg_loop *loop, const char *path, lg_stat *stat) {
-  const entry *file = lg_file_table_find(loop->io->files, path);
+  const entry *file = find(loop, path);
   if (is(file, LG_NAME_FILE)) {
     describe(file, stat);
     return 0;
   }
   if (is(file, LG_NAME_REMOVED)) return -ENOENT;
   int status = strlen(path) < LG_MAX_PATH_BYTES ? lg_path_describe(path, stat) : -ENAMETOOLONG;
-  if (status != -ENOENT || !holds_files(loop, path)) return status;
+  if (status != -ENOENT || !is(file, LG_NAME_FOLDER)) return status;
   *stat = (lg_stat){.links = 1, .mode = DIRECTORY_MODE};
   return 0;
 }
@@ -174,15 +184,14 @@ static void unlist(table *files, entry *file) {
 }
 
 const lg_simulated_name *lg_simulated_name_of(const lg_loop *loop, const char *path) {
-  const entry *file = loop->io ? lg_file_table_find(loop->io->files, path) : NULL;
+  const entry *file = find(loop, path);
   return file ? &file->name : NULL;
 }
 
 static int change(lg_loop *loop, const char *path, lg_name_kind kind, entry **changed) {
-  int status = strlen(path) < LG_MAX_PATH_BYTES ? lg_simulation_start(loop) : -ENAMETOOLONG;
+  int status = add(loop, path, changed);
   if (status) return status;
-  entry *file = *changed = lg_file_table_add(table_of(loop), path);
-  if (!file) return -ENOMEM;
+  entry *file = *changed;
   if (!is(file, kind)) file->contents.size = 0;
   file->name.modified_ns = loop->clock.now_ns;
   status = kind == LG_NAME_FILE ? append(file, NULL, 0) : 0;
@@ -201,14 +210,8 @@ int lg_simulate_write(lg_loop *loop, const char *path, size_t start, const char 
                       bool ends_there) {
   entry *file = NULL;
   int status = start < SIZE_MAX / 2 - size ? change(loop, path, LG_NAME_FILE, &file) : -EFBIG;
-  if (status) return status;
-  lg_written_file *contents = &file->contents;
-  char *grown = lg_array_reserve((char *)contents->bytes, start + size, &file->capacity, 1);
-  if (!grown) return -ENOMEM;
-  if (start > contents->size) memset(grown + contents->size, 0, start - contents->size);
-  if (size) memcpy(grown + start, bytes, size);
-  contents->bytes = grown;
-  if (ends_there || start + size > contents->size) contents->size = start + size;
+  if (status || (status = write_at(file, start, bytes, size))) return status;
+  if (ends_there) file->contents.size = start + size;
   return list_as_written(loop->io->files, file, path);
 }
 
@@ -230,7 +233,7 @@ static int begin_writing(lg_loop *loop, lg_op *op, entry **opened) {
 }
 
 static int open_path(lg_loop *loop, lg_op *op) {
-  entry *file = lg_file_table_find(loop->io->files, op->path);
+  entry *file = find(loop, op->path);
   int status = 0;
   if (op->file_mode != LG_FILE_READ) {
     status = begin_writing(loop, op, &file);
@@ -241,7 +244,7 @@ static int open_path(lg_loop *loop, lg_op *op) {
   } else {
     file = NULL;
     status = lg_op_opened(op, open_on_disk(loop, op->path));
-    if (status == -ENOENT && holds_files(loop, op->path)) status = -EISDIR;
+    if (status == -ENOENT && is(find(loop, op->path), LG_NAME_FOLDER)) status = -EISDIR;
   }
   lg_descriptor opened = {.file = file,
                           .disk_fd = op->fd,
