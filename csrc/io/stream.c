@@ -97,9 +97,8 @@ static void close_if_inactive(lg_stream *stream) {
 
 static void destroy(lg_stream *stream) {
   lg_loop *loop = stream->loop;
+  LG_ASSERT(!stream->destroyed);
   lg_stream_stop(stream);
-  LG_ASSERT(stream->close_state == LG_STREAM_IDLE);
-  stream->close_state = LG_STREAM_QUEUED;
   reset_job(stream, &stream->close_job, LG_IO_CLOSE);
   loop->host->deliver_close(loop, &stream->close_job.job);
 }
@@ -143,7 +142,7 @@ void lg_streams_submit(lg_loop *loop) {
   for (lg_link *link; (link = lg_list_pop(changed));) {
     lg_stream *stream = LG_CONTAINER(link, lg_stream, changed);
     if (stream->destroyed) {
-      if (stream->close_state == LG_STREAM_OVER && !stream->holding) lg_stream_free(stream);
+      if (stream->close_reported && !stream->holding) lg_stream_free(stream);
     } else if (!stream->opening && !stream->error) {
       lg_stream_submit_output(stream, batches);
       lg_stream_submit_input(stream);
@@ -211,7 +210,6 @@ static void after_event(lg_loop *loop, lg_io_job *job) {
 static lg_result run_close(lg_loop *loop, lg_io_job *job) {
   (void)loop;
   lg_stream *stream = LG_CONTAINER(job, lg_stream, close_job);
-  stream->close_state = LG_STREAM_RUNNING;
   return call(stream,
               &(lg_io_event){.kind = LG_IO_CLOSE, .error = stream->error, .stream = stream});
 }
@@ -226,7 +224,7 @@ static void release_callbacks(lg_stream *stream) {
 
 static void after_close(lg_loop *loop, lg_io_job *job) {
   lg_stream *stream = LG_CONTAINER(job, lg_stream, close_job);
-  stream->close_state = LG_STREAM_OVER;
+  stream->close_reported = true;
   release_callbacks(stream);
   if (!stream->holding && !lg_is_forked(loop)) lg_stream_free(stream);
 }

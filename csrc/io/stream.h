@@ -24,7 +24,6 @@ typedef enum lg_stream_job_state {
   LG_STREAM_WAITING,
   LG_STREAM_QUEUED,
   LG_STREAM_RUNNING,
-  LG_STREAM_OVER,
 } lg_stream_job_state;
 
 struct lg_stream {
@@ -34,11 +33,11 @@ struct lg_stream {
   int fd;
   int error; /* the first one, which will close the stream */
   uint8_t medium;
-  uint8_t job_kind;               /* the lg_io_kind that `job` stands for */
-  uint8_t job_state, close_state; /* of `job` and of `close_job` */
+  uint8_t job_kind;  /* the lg_io_kind that `job` stands for */
+  uint8_t job_state; /* its lg_stream_job_state */
   bool opening, listening, paused, destroyed, unref;
   bool owes_open, owes_drain; /* that event is still to be reported */
-  bool input_ended, end_reported;
+  bool input_ended, end_reported, close_reported;
   bool ending, output_ended; /* the user has ended the output; the system has been told so */
   bool holding;              /* it is counted in loop->holds */
   bool stall_reported;       /* a listener has told its callback why it can't accept */
@@ -60,7 +59,7 @@ struct lg_stream {
   lg_callback callbacks[LG_STREAM_EVENT_COUNT];
   uint32_t sites[LG_STREAM_EVENT_COUNT];
   struct lg_file_opener *opener;    /* the path of a file */
-  struct lg_candidates *candidates; /* the addresses to connect to */
+  struct lg_candidates *candidates; /* the addresses to connect to, once they are known */
   lg_stream **lookup_stream;        /* where a name lookup keeps it; destroying clears that */
 };
 

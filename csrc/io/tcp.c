@@ -5,21 +5,16 @@
 
 enum { MAX_ADDRESSES = 8 };
 
-/* The addresses of a host, which are tried in turn. */
+/* The addresses of a host, which are tried one after another. While its name is looked up this is
+ * the pool's and not the stream's, because a lookup can't be cancelled and may outlive it. */
 typedef struct lg_candidates {
-  size_t count, tried;
-  lg_address addresses[MAX_ADDRESSES];
-} candidates;
-
-/* This is no part of its stream, because a lookup can't be cancelled and may outlive it. */
-typedef struct lookup {
   lg_pool_item item;
-  lg_stream *stream; /* NULL once that is destroyed */
-  int status;
+  lg_stream *stream; /* NULL if that is destroyed during the lookup */
+  int count, tried;  /* `count` is a negative error if the lookup failed */
+  lg_address addresses[MAX_ADDRESSES];
   uint16_t port;
-  candidates found;
   char name[];
-} lookup;
+} candidates;
 
 int lg_address_set(lg_address *address, const char *host, uint16_t port) {
   size_t size = strlen(host) + 1;
@@ -41,7 +36,7 @@ static void connect_done(lg_loop *loop, lg_op *op);
 static void connect_next(lg_stream *stream, int status) {
   lg_loop *loop = stream->loop;
   candidates *list = stream->candidates;
-  while (list && list->tried < list->count && !stream->destroyed) {
+  while (list->tried < list->count && !stream->destroyed) {
     if (stream->fd >= 0) lg_io_close_fd(loop, stream->fd);
     status = loop->io->backend->system->connect(loop, &list->addresses[list->tried++]);
     stream->fd = status < 0 ? -1 : status;
@@ -65,34 +60,41 @@ static void connect_done(lg_loop *loop, lg_op *op) {
 }
 
 static void look_up(lg_pool_item *item) {
-  lookup *self = (lookup *)item;
-  int count = lg_resolve_host(self->name, self->port, self->found.addresses, MAX_ADDRESSES);
-  self->status = count < 0 ? count : 0;
-  self->found.count = count < 0 ? 0 : (size_t)count;
+  candidates *list = (candidates *)item;
+  list->count = lg_resolve_host(list->name, list->port, list->addresses, MAX_ADDRESSES);
 }
 
+/* The stream takes the addresses over and begins to try them, unless it has gone meanwhile. */
 static void lookup_done(lg_loop *loop, lg_pool_item *item) {
-  lookup *self = (lookup *)item;
-  if (loop && self->stream) {
-    self->stream->lookup_stream = NULL;
-    *self->stream->candidates = self->found;
-    connect_next(self->stream, self->status);
+  candidates *list = (candidates *)item;
+  if (!loop || !list->stream) {
+    free(list);
+    return;
   }
-  free(self);
+  list->stream->lookup_stream = NULL;
+  list->stream->candidates = list;
+  connect_next(list->stream, list->count < 0 ? list->count : 0);
 }
 
-static int start_lookup(lg_stream *stream, const char *name, uint16_t port) {
-  lg_io *io = stream->loop->io;
+static int find_addresses(lg_stream *stream, const char *name, uint16_t port) {
+  lg_loop *loop = stream->loop;
   size_t name_size = strlen(name) + 1;
-  lookup *self = malloc(sizeof *self + name_size);
-  if (!self) return -ENOMEM;
-  *self = (lookup){.item = {.run = look_up, .done = lookup_done}, .stream = stream, .port = port};
-  memcpy(self->name, name, name_size);
-  int status = lg_pool_submit(stream->loop, &io->work_pool, io->options.pool_size, &self->item);
+  candidates *list = malloc(sizeof *list + name_size);
+  if (!list) return -ENOMEM;
+  *list =
+      (candidates){.item = {.run = look_up, .done = lookup_done}, .stream = stream, .port = port};
+  memcpy(list->name, name, name_size);
+  if (loop->clock.is_virtual || lg_is_numeric_host(name)) { /* It is its own address. */
+    int status = lg_address_set(list->addresses, name, port);
+    list->count = status ? status : 1;
+    lookup_done(loop, &list->item);
+    return 0;
+  }
+  int status = lg_pool_submit(loop, &loop->io->work_pool, loop->io->options.pool_size, &list->item);
   if (status) {
-    free(self);
+    free(list);
   } else {
-    stream->lookup_stream = &self->stream;
+    stream->lookup_stream = &list->stream;
   }
   return status;
 }
@@ -101,18 +103,9 @@ int lg_connect(lg_loop *loop, const char *host, uint16_t port, lg_callback callb
                lg_stream **made) {
   int status = lg_stream_new(loop, &callback, made);
   if (status) return status;
-  lg_stream *stream = *made;
-  stream->opening = true;
-  candidates *list = stream->candidates = calloc(1, sizeof *list);
-  if (!list) {
-    status = -ENOMEM;
-  } else if (!loop->clock.is_virtual && !lg_is_numeric_host(host)) {
-    status = start_lookup(stream, host, port);
-  } else if (!(status = lg_address_set(&list->addresses[list->count++], host, port))) {
-    connect_next(stream, 0);
-  }
-  if (status) end_connecting(stream, status);
-  lg_stream_update(stream);
+  (*made)->opening = true;
+  if ((status = find_addresses(*made, host, port))) lg_stream_opened(*made, status);
+  lg_stream_update(*made);
   return 0;
 }
 
