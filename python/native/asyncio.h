@@ -43,7 +43,7 @@ extern PyTypeObject aio_loop_type, aio_stream_type;
 
 /* ---- asyncio_handle.c ---- */
 
-bool aio_make_handle_types(PyObject *plain_handle, PyObject *plain_timer);
+bool aio_make_handle_types(PyObject *plain_timer);
 /* Takes `when`, which is NULL for a handle that is no timer. The context may be NULL or None. */
 PyObject *aio_handle_new(aio_loop *loop, PyObject *when, PyObject *const *call, Py_ssize_t count,
                          PyObject *context);

@@ -213,9 +213,7 @@ static void dealloc(PyObject *self) {
   if (has_weak_references(self)) PyObject_ClearWeakRefs(self);
   for (int i = 0; i < CONTEXT; i++) Py_XDECREF(SLOT(self, i));
   release_context(SLOT(self, CONTEXT));
-  for (int i = HANDLE_SLOTS; type == aio.timer_type && i < TIMER_SLOTS; i++) {
-    Py_XDECREF(SLOT(self, i));
-  }
+  for (int i = HANDLE_SLOTS; i < slot_count(self); i++) Py_XDECREF(SLOT(self, i));
   Py_DECREF(tail_of(self)->loop);
   spares *spare = type == aio.timer_type ? &spare_timers : &spare_handles;
   if (spare->count < MOST_SPARE) {
@@ -239,7 +237,7 @@ static PyTypeObject *subclass(PyObject *base, const char *name) {
   return (PyTypeObject *)PyType_FromSpecWithBases(&spec, base);
 }
 
-bool aio_make_handle_types(PyObject *plain_handle, PyObject *plain_timer) {
+bool aio_make_handle_types(PyObject *plain_timer) {
   static const char *const names[TIMER_SLOTS] = {
       "_callback", "_args",    "_cancelled", "_loop", "_source_traceback",
       "_repr",     "_context", "_scheduled", "_when"};
@@ -252,8 +250,7 @@ bool aio_make_handle_types(PyObject *plain_handle, PyObject *plain_timer) {
   }
   if (!(empty_context = PyContext_New())) return false;
   tail_offset = ((PyTypeObject *)plain_timer)->tp_basicsize;
-  aio.plain_handle_type = (PyTypeObject *)Py_NewRef(plain_handle);
-  aio.handle_type = subclass(plain_handle, "loopglass.asyncio.Handle");
+  aio.handle_type = subclass((PyObject *)aio.plain_handle_type, "loopglass.asyncio.Handle");
   aio.timer_type = aio.handle_type ? subclass(plain_timer, "loopglass.asyncio.TimerHandle") : NULL;
   return aio.timer_type != NULL;
 }

@@ -301,18 +301,15 @@ PyTypeObject aio_loop_type = {
 };
 
 static PyObject *set_up(PyObject *module, PyObject *args) {
-  aio_world given = {0};
-  PyObject *handle = NULL;
   PyObject *timer = NULL;
   if (aio.timer_type) Py_RETURN_NONE;
-  if (!PyArg_ParseTuple(args, "O!O!O!O!O!OO", &PyType_Type, &handle, &PyType_Type, &timer,
-                        &PyType_Type, &given.future_type, &PyType_Type, &given.task_type,
-                        &PyTuple_Type, &given.library_paths, &given.hooks, &given.expiry_check)) {
+  if (!PyArg_ParseTuple(args, "O!O!O!O!O!OO", &PyType_Type, &aio.plain_handle_type, &PyType_Type,
+                        &timer, &PyType_Type, &aio.future_type, &PyType_Type, &aio.task_type,
+                        &PyTuple_Type, &aio.library_paths, &aio.hooks, &aio.expiry_check)) {
     return NULL;
   }
   Py_INCREF(args); /* It keeps them all, for good. */
-  aio = given;
-  return aio_make_handle_types(handle, timer) ? Py_NewRef(Py_None) : NULL;
+  return aio_make_handle_types(timer) ? Py_NewRef(Py_None) : NULL;
 }
 
 /* The interpreter calls a C method by a short cut only on an object of the method's very class. */

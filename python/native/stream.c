@@ -104,8 +104,7 @@ static PyObject *read_(handle *self, PyObject *unused) {
   return PyObject_CallMethod(self->owner, "_read", "(N)", promise);
 }
 
-/* ---- read() and write() are methods of the owner's class, so that no frame stands between. ----
- */
+/* ---- read() and write(), lent to the owner's class so that no Python frame is between ---- */
 
 static PyObject *call_on_handle(PyObject *(*method)(handle *, PyObject *), PyObject *owner,
                                 PyObject *argument) {
@@ -154,15 +153,14 @@ static bool may_call(const handle *self, int *status) {
   return false;
 }
 
-static PyObject *result_of(int status) {
-  return status < 0 ? lgpy_raise_status(status, NULL) : PyLong_FromLong(status);
+static PyObject *result_of(Py_ssize_t status) {
+  return status < 0 ? lgpy_raise_status((int)status, NULL) : PyLong_FromSsize_t(status);
 }
 
-#define FORWARD(name, call)                                 \
-  static PyObject *name(handle *self, PyObject *argument) { \
-    int status = 0;                                         \
-    if (may_call(self, &status)) status = (call);           \
-    return result_of(status);                               \
+#define FORWARD(name, call)                                      \
+  static PyObject *name(handle *self, PyObject *argument) {      \
+    int status = 0;                                              \
+    return result_of(may_call(self, &status) ? (call) : status); \
   }
 
 FORWARD(destroy, lg_stream_destroy(self->core))
@@ -171,12 +169,7 @@ FORWARD(flush, lg_stream_flush(self->core))
 FORWARD(needs_drain, lg_stream_needs_drain(self->core))
 FORWARD(pause_, lg_stream_pause(self->core, argument == Py_True))
 FORWARD(set_ref, lg_stream_set_ref(self->core, argument == Py_True))
-
-static PyObject *unsent(handle *self, PyObject *unused) {
-  int status = 0;
-  return may_call(self, &status) ? PyLong_FromSize_t(lg_stream_unsent(self->core))
-                                 : result_of(status);
-}
+FORWARD(unsent, (Py_ssize_t)lg_stream_unsent(self->core))
 
 /* Making a callback may run the collector, and so any code. So it comes before the checks. */
 static PyObject *name_steps(handle *self, PyObject *const *args, Py_ssize_t count) {

@@ -24,7 +24,7 @@ static void work_dealloc(work *self) {
   PyObject_GC_UnTrack(self);
   Py_DECREF(self->function);
   Py_DECREF(self->args);
-  Py_DECREF(self->context);
+  Py_XDECREF(self->context);
   Py_XDECREF(self->outcome);
   PyObject_GC_Del(self);
 }
@@ -97,27 +97,18 @@ static lg_result work_done(lg_loop *core, const lg_callback *self, lg_result inp
   lg_result outcome = value ? LG_OK(value) : lgpy_catch(loop);
   if (outcome.kind == LG_ABORT) return outcome;
   PyObject *settle = PyTuple_GET_ITEM((PyObject *)self->data, done->raised);
-  PyObject *context = lgpy_context_enter(loop, self->context);
-  lg_result result =
-      lgpy_finish_call(loop, context ? PyObject_CallOneArg(settle, outcome.value) : NULL);
-  if (context) lgpy_context_leave(loop, context);
+  lg_callback call = {.data = settle, .args = outcome.value, .context = self->context};
+  lg_result result = lgpy_call_with_one_or_none(core, &call, input);
   Py_DECREF((PyObject *)outcome.value);
   return result;
 }
 
 static work *work_new(PyObject *function, PyObject *args) {
-  PyObject *context = PyContext_CopyCurrent();
-  work *self = context ? PyObject_GC_New(work, &lgpy_work_type) : NULL;
-  if (!self) {
-    Py_XDECREF(context);
-    return NULL;
-  }
+  work *self = (work *)PyType_GenericAlloc(&lgpy_work_type, 0);
+  if (!self) return NULL;
   self->function = Py_NewRef(function);
   self->args = Py_NewRef(args);
-  self->context = context;
-  self->outcome = NULL;
-  self->raised = false;
-  PyObject_GC_Track(self);
+  if (!(self->context = PyContext_CopyCurrent())) Py_CLEAR(self);
   return self;
 }
 
