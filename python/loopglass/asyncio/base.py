@@ -102,9 +102,6 @@ class CoreLoop(AsyncioBase):
     def _write_to_self(self) -> None:
         lib.lg_asyncio_wake(self.engine.core)
 
-    def _timer_handle_cancelled(self, handle: asyncio.TimerHandle) -> None:
-        """Our timers leave the core by themselves."""
-
     def _check_call(self, callback: object, method: str) -> None:
         if method != "call_soon_threadsafe":
             self._check_thread()
@@ -142,23 +139,13 @@ class CoreLoop(AsyncioBase):
         rawsock: Any,
         protocol: asyncio.BaseProtocol,
         sslcontext: Any,
-        waiter: asyncio.Future[None] | None = None,
+        waiter: Any = None,
         *,
-        server_side: bool = False,
-        server_hostname: str | None = None,
         extra: dict[str, Any] | None = None,
         server: Any = None,
-        **timeouts: Any,
+        **options: Any,
     ) -> Any:
-        secure: Any = sslproto.SSLProtocol(
-            self,  # type: ignore[arg-type]
-            protocol,
-            sslcontext,
-            waiter,  # type: ignore[arg-type]
-            server_side,
-            server_hostname,
-            **timeouts,
-        )
+        secure: Any = sslproto.SSLProtocol(self, protocol, sslcontext, waiter, **options)  # type: ignore[arg-type]
         self._make_socket_transport(rawsock, secure, extra=extra, server=server)
         return secure._app_transport
 

@@ -111,10 +111,7 @@ class _Accepting:
         if kind != lib.LG_IO_DATA:
             return
         listener, (factory, context, server, timeouts) = self._sock.stream, self._serving
-        stream = Stream(
-            self._loop, lambda *rest: listener.call(lib.lg_stream_accept, *rest), "data_received"
-        )
-        stream.call(lib.lg_stream_pause, True)
+        stream = Stream(self._loop, "data_received", listener.call, lib.lg_stream_accept)
         sock = SimulatedSocket(stream, self._sock.name, "127.0.0.1")
         # It makes the protocol and the transport in a task, as for a real connection.
         accept = asyncio.selector_events.BaseSelectorEventLoop._accept_connection2  # type: ignore[attr-defined]
@@ -221,13 +218,10 @@ class SimulatedNetwork(CoreLoop):
             raise ConnectionRefusedError(errno.ECONNREFUSED, f"Connect call failed {address}")
         # A loopback address has a name too, but only one of the two will have been given a latency.
         name = names[self.engine.latency_for(names[0]) is None and host == "127.0.0.1"]
-        core, given = self.engine.core, name.rpartition(":")[0].encode()
-        stream = Stream(
-            self, lambda *rest: lib.lg_connect(core, given, port, *rest), "data_received"
-        )
+        given = name.rpartition(":")[0].encode()
+        stream = Stream(self, "data_received", lib.lg_connect, self.engine.core, given, port)
         opened = self.create_future()
         stream.native.set_owner(_Connecting(opened, address))
-        stream.call(lib.lg_stream_pause, True)
         try:
             await opened
         except BaseException:
@@ -273,16 +267,8 @@ class SimulatedNetwork(CoreLoop):
             simulated, protocol_factory, ssl, hostname, **timeouts
         )
 
-    def _make_socket_transport(
-        self,
-        sock: SimulatedSocket,
-        protocol: asyncio.BaseProtocol,
-        waiter: asyncio.Future[None] | None = None,
-        *,
-        extra: dict[str, Any] | None = None,
-        server: Any = None,
-    ) -> StreamTransport:
-        transport = _Transport(self, sock.stream, sock, protocol, waiter, extra, server)
+    def _make_socket_transport(self, sock: SimulatedSocket, *args: Any, **options: Any) -> Any:
+        transport = _Transport(self, sock.stream, sock, *args, **options)
         self.connections[transport] = sock
         return transport
 
@@ -311,18 +297,17 @@ class SimulatedNetwork(CoreLoop):
             with sock:
                 host, port = sock.getsockname()[:2]
         first = host if host is None or isinstance(host, str) else next(iter(host))
-        # asyncio looks the hosts up with gather, which takes its turns even for a numeric one.
+        # asyncio looks the hosts up with gather, which costs loop turns even for a numeric one.
         resolving = self._resolve(first, port, socket.AI_PASSIVE)
         address, port = await resolving if sock else (await asyncio.gather(resolving))[0]
         where = self.engine.core, address.encode(), port, bool(reuse_port)
         try:
-            stream = Stream(self, lambda *rest: lib.lg_listen(*where, *rest), "accept")
+            stream = Stream(self, "accept", lib.lg_listen, *where)
         except OSError as error:
             reason = (
                 f"error while attempting to bind on address {(address, port)}: {error.strerror}"
             )
             raise OSError(error.errno, reason) from None
-        stream.call(lib.lg_stream_pause, True)
         listener = SimulatedSocket(stream, "")
         listener.name = f"{first or address}:{listener.getsockname()[1]}"
         timeouts = [options.get(name) for name in _TLS_TIMEOUTS]

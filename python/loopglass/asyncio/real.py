@@ -104,17 +104,9 @@ class EventLoop(CoreLoop, asyncio.SelectorEventLoop):  # type: ignore[misc]
 
     # ---- Connections ----
 
-    def _make_socket_transport(
-        self,
-        sock: socket.socket,
-        protocol: asyncio.BaseProtocol,
-        waiter: asyncio.Future[None] | None = None,
-        *,
-        extra: dict[str, Any] | None = None,
-        server: Any = None,
-    ) -> SocketTransport:
+    def _make_socket_transport(self, sock: socket.socket, *args: Any, **options: Any) -> Any:
         self._ensure_fd_no_transport(sock)
-        transport = SocketTransport(self, sock, protocol, waiter, extra, server)
+        transport = SocketTransport(self, sock, *args, **options)
         self._transports[transport.fileno] = transport
         return transport
 

@@ -41,13 +41,11 @@ class Task(asyncio.Task):  # type: ignore[type-arg]
 class SimulatedLoop(SimulatedNetwork, asyncio.BaseEventLoop):  # type: ignore[misc]
     """What asyncio.get_running_loop() gives under host="asyncio"."""
 
-    _all_done: asyncio.Future[None] | None = None
-
     def __init__(self, engine: Loop) -> None:
         super().__init__(engine)
         self.made_tasks: list[Task] = []  # Only those that ended well are ever left out.
         self._made_count, self._sweep_at = 0, _LEAST_TASKS_SWEPT
-        self.threads = Threads(self, self._threads_ended)
+        self.threads = Threads(self)
         self._own_executor = Executor(engine.keywords.get("pool_size", _DEFAULT_THREADS))
         self._executors: weakref.WeakKeyDictionary[Any, Executor] = weakref.WeakKeyDictionary()
 
@@ -132,10 +130,6 @@ class SimulatedLoop(SimulatedNetwork, asyncio.BaseEventLoop):  # type: ignore[mi
             self.threads.wait_for(simulated)
         type(executor).shutdown(executor, wait, **options)
 
-    def _threads_ended(self) -> None:
-        if self._all_done and not self._all_done.done():
-            self._all_done.set_result(None)
-
     def close(self) -> None:
         """Threads that are still running get to their end first."""
         if not self.is_running():
@@ -151,8 +145,8 @@ class SimulatedLoop(SimulatedNetwork, asyncio.BaseEventLoop):  # type: ignore[mi
         """Waits for the functions that are still running."""
         self._executor_shutdown_called = True
         if self.threads.busy:
-            self._all_done = self.create_future()
-            await asyncio.wait([self._all_done], timeout=timeout)
+            self.threads.all_done = self.create_future()
+            await asyncio.wait([self.threads.all_done], timeout=timeout)
 
     def remove_reader(self, fd: Any) -> bool:
         """There is never one."""

@@ -75,9 +75,10 @@ def _patience(blocking: bool = True, timeout: float = -1) -> float:
 class Threads:
     """Those of one loop. `busy` has each from its start until its future is settled."""
 
-    def __init__(self, loop: Any, on_idle: Callable[[], None]) -> None:
-        self._loop, self._engine, self._on_idle = loop, loop.engine, on_idle
+    def __init__(self, loop: Any) -> None:
+        self._loop, self._engine = loop, loop.engine
         self.busy: list[Thread] = []
+        self.all_done: asyncio.Future[None] | None = None  # is settled once none is busy
         self.current: Thread | None = None
         self._waiters: list[Thread] = []
         # To an RLock they are all one thread. None stands for the loop's side.
@@ -133,8 +134,8 @@ class Threads:
         self._give_place(thread)
         if not thread.future.done():
             thread.settle()
-        if not self.busy:
-            self._on_idle()
+        if not self.busy and self.all_done and not self.all_done.done():
+            self.all_done.set_result(None)
 
     def _give_place(self, thread: Thread) -> None:
         if thread.has_place:

@@ -35,16 +35,20 @@ def _label(name: str) -> tuple[str, str, int]:
 
 
 class Stream:
-    """An lg_stream, whose events go to an owner's _heard(kind, error, chunk)."""
+    """An lg_stream, whose events go to an owner's _heard(kind, error, chunk). It starts paused.
 
-    def __init__(self, loop: CoreLoop, open_it: Callable[..., int], name: str) -> None:
+    open_it(*args, callback, slot) makes it. `name` is for the steps that bring its data.
+    """
+
+    def __init__(self, loop: CoreLoop, name: str, open_it: Callable[..., int], *args: Any) -> None:
         self.native = AsyncioStream(loop.engine)
         self._engine = loop.engine
         self._slot = lib.lgpy_asyncio_stream_slot(id(self.native))
         check(lib.lg_asyncio_adopt(loop.engine.core))
-        check(open_it(self._callback(name), self._slot))
+        check(open_it(*args, self._callback(name), self._slot))
         for kind, event in _EVENT_NAMES.items() if loop.engine.recording else ():
             check(lib.lg_stream_on(self._slot[0], kind, self._callback(event)))
+        self.call(lib.lg_stream_pause, True)
 
     def _callback(self, name: str) -> Any:
         return lib.lgpy_asyncio_stream_callback(id(self.native), id(_label(name)))
@@ -83,9 +87,9 @@ class StreamTransport(transports._FlowControlMixin, asyncio.Transport):
         stream: Stream,
         sock: Any,
         protocol: asyncio.BaseProtocol,
-        waiter: asyncio.Future[None] | None,
-        extra: dict[str, Any] | None,
-        server: Any,
+        waiter: asyncio.Future[None] | None = None,
+        extra: dict[str, Any] | None = None,
+        server: Any = None,
     ) -> None:
         super().__init__(extra, loop)  # type: ignore[arg-type]
         self._stream, self._sock, self._server = stream, sock, server
@@ -96,7 +100,6 @@ class StreamTransport(transports._FlowControlMixin, asyncio.Transport):
             except OSError:
                 self._extra[name] = None
         stream.native.set_owner(self)
-        stream.call(lib.lg_stream_pause, True)
         self.write = stream.native.write  # type: ignore[assignment]
         self.set_protocol(protocol)
         if server:
@@ -189,9 +192,6 @@ class StreamTransport(transports._FlowControlMixin, asyncio.Transport):
     def write(self, data: Any) -> None:
         """Sends the bytes. Each transport has a faster copy of this method, in C."""
         self._write(data)
-
-    def writelines(self, list_of_data: Any) -> None:
-        self.write(b"".join(list_of_data))
 
     def get_write_buffer_size(self) -> int:
         """What the system doesn't take now. If there is any, _drained() follows."""
@@ -297,22 +297,12 @@ class SocketTransport(StreamTransport):
 
     _sendfile_compatible = constants._SendfileMode.TRY_NATIVE
 
-    def __init__(
-        self,
-        loop: CoreLoop,
-        given: socket.socket,
-        protocol: asyncio.BaseProtocol,
-        waiter: asyncio.Future[None] | None,
-        extra: dict[str, Any] | None,
-        server: Any,
-    ) -> None:
+    def __init__(self, loop: CoreLoop, given: socket.socket, *args: Any, **options: Any) -> None:
         if given.family in (socket.AF_INET, socket.AF_INET6):
             with suppress(OSError):
                 given.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        core, self.fileno = loop.engine.core, given.fileno()
-        stream = Stream(
-            loop, lambda *rest: lib.lg_stream_open(core, self.fileno, *rest), "data_received"
-        )
+        self.fileno = given.fileno()
+        stream = Stream(loop, "data_received", lib.lg_stream_open, loop.engine.core, self.fileno)
         sock = _Lent(given.family, given.type, given.proto, self.fileno)
         self._given = given
         if type(given) is socket.socket:
@@ -320,7 +310,7 @@ class SocketTransport(StreamTransport):
         else:
             given.detach()
         sock.setblocking(False)
-        super().__init__(loop, stream, sock, protocol, waiter, extra, server)
+        super().__init__(loop, stream, sock, *args, **options)
 
     def drop(self) -> None:
         """The loop is closing, and its streams with it."""
