@@ -140,7 +140,7 @@ class Engine:
 
     def _load(self, name: str) -> object:
         with self._overhead.discounted():
-            return self.call(self._context.eval_bytecode, _runtime_bytecode(name))
+            return self.evaluate(_runtime_bytecode(name))
 
     def heap_bytes(self) -> tuple[int, int]:
         """What the engine has allocated, and what of that is in use."""

@@ -31,11 +31,10 @@ class Helpers(System):
         self._program = program
         super().__init__(loop)
         self.overhead = Overhead(loop)
-        since_ns = self.overhead.now_ns()
-        self._main = program.source_for(loop.traits.has_page)
-        self.loader = self.loader_class(self._main, loop, self)
-        self.realm = Realm(loop, self)
-        self.overhead.discount_since(since_ns)
+        with self.overhead.discounted():
+            self._main = program.source_for(loop.traits.has_page)
+            self.loader = self.loader_class(self._main, loop, self)
+            self.realm = Realm(loop, self)
 
     def natives(self) -> dict[str, Callable[..., object]]:
         return {"settings": self._settings, "exit": self._exit}

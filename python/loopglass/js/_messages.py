@@ -141,7 +141,7 @@ class Messages:
     def invoke(self, function: object, arguments: tuple[object, ...]) -> object:
         token = self._token(arguments[0] if len(arguments) == 1 else arguments or None)
         result = self._enter("invoke", function, len(arguments), token)
-        return self._realm.resolution(result, rejects=False) if type(result) is str else result
+        return self._realm.resolution(result) if type(result) is str else result
 
     def build(self, value: object) -> object:
         """The JavaScript value for a Python one."""

@@ -28,10 +28,6 @@ if TYPE_CHECKING:
 _MAX_NOTES = 100
 
 
-def _plain(actives: list[markup.Active]) -> list[tuple[Element, dict[str, int]]]:
-    return [(element, handlers) for element, handlers in actives]
-
-
 class PageHelpers(Helpers):
     """`helpers` in the runtime's files, on a host that has a page."""
 
@@ -90,12 +86,13 @@ class PageHelpers(Helpers):
     html_of = staticmethod(markup.html_of)
 
     def copy_of(self, node: Node, deep: bool) -> tuple[Node, object]:
+        """With its active elements, as plain tuples: a named one would cross as a handle."""
         copy = markup.copy_of(node, deep)
-        return copy, _plain(markup.active_in(copy))
+        return copy, [*map(tuple, markup.active_in(copy))]
 
     def fragment_of(self, html: str, context: Node) -> tuple[Node, object]:
         fragment = markup.fragment_of(html, context)
-        return fragment, _plain(markup.active_in(fragment))
+        return fragment, [*map(tuple, markup.active_in(fragment))]
 
     def declarations(self, style: str) -> list[tuple[str, str]]:
         import tinycss2

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from quickjs import JSException, Object
@@ -122,9 +122,9 @@ class Realm:
     def thrown(self, is_rejection: bool) -> JavaScriptError:
         return self.error(self._take(), is_rejection)
 
-    def resolution(self, instruction: str, rejects: bool = True) -> object:
+    def resolution(self, instruction: str) -> object:
         if instruction == "throw":
-            raise self.thrown(rejects)
+            raise self.thrown(is_rejection=False)
         return _Thenable(self, self._take())
 
     def wire(self, value: object) -> object:
@@ -137,7 +137,7 @@ class Realm:
             return value.held.wired
         return self.messages.build(value)
 
-    def error(self, wired: object, is_rejection: bool = True) -> JavaScriptError:
+    def error(self, wired: object, is_rejection: bool) -> JavaScriptError:
         self.engine.dropped.clear()
         error = JavaScriptError()
         error.held = Held(self.engine, wired)
@@ -146,12 +146,8 @@ class Realm:
         return error
 
     def _describe(self, wired: object) -> str:
-        text: str = json.loads(self.engine.call(self._describe_entry, wired))
+        text: str = json.loads(self.engine.call(self.engine.entry("reports", "describe"), wired))
         return text
-
-    @cached_property
-    def _describe_entry(self) -> object:
-        return self.engine.entry("reports", "describe")
 
     def _locate(self, name: object) -> object:
         """The recorder tells labels apart by identity, so each is made once."""

@@ -45,7 +45,6 @@ def clean(text: str) -> str:
 
 class _Fault(NamedTuple):
     line: int
-    column: int
     message: str
 
 
@@ -61,9 +60,8 @@ def _fault_in(source: Source) -> _Fault | None:
     except quickjs.JSException as error:
         message, _, stack = str(error).partition("\n")
         if message.startswith("SyntaxError"):
-            place = re.search(r"<input>:(\d+):(\d+)", stack)
-            line, column = (int(place[1]), int(place[2])) if place else (1, 1)
-            return _Fault(line, column, message.partition(": ")[2])
+            place = re.search(r"<input>:(\d+):\d+", stack)
+            return _Fault(int(place[1]) if place else 1, message.partition(": ")[2])
     return None
 
 
@@ -109,7 +107,7 @@ def checked(text: str, filename: str, kinds: tuple[Kind, ...]) -> Source:
             return source
         faults.append(_explained(source, fault))
     # The reading that got furthest is the one that was meant.
-    line, _, message = max(faults, key=lambda fault: fault.line)
+    line, message = max(faults, key=lambda fault: fault.line)
     raise source.syntax_error(message, line)
 
 

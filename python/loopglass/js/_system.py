@@ -51,18 +51,13 @@ class System:
         self._loop = loop
         self._signals: weakref.WeakValueDictionary[str, object] = weakref.WeakValueDictionary()
 
-    def encode(self, text: str) -> bytes:
-        return text.encode()
-
-    def decode(self, data: bytes, codec: str, errors: str) -> str:
-        return data.decode(codec, errors)
+    encode = staticmethod(str.encode)
+    decode = staticmethod(bytes.decode)
+    cwd = staticmethod(os.getcwd)
 
     def decoder(self, codec: str, errors: str) -> codecs.IncrementalDecoder:
         errors = "loopglass.keep" if codec == "windows-1252" else errors
         return codecs.getincrementaldecoder(codec)(errors)
-
-    def cwd(self) -> str:
-        return os.getcwd()
 
     def environment(self) -> dict[str, str]:
         """A simulation has none, so that it runs the same for everyone."""
