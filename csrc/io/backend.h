@@ -34,7 +34,7 @@ typedef struct lg_op {
   /* Takes the result, and runs no code of the user's. A read or an accept may give many results:
    * it stays active until its last. */
   void (*done)(lg_loop *loop, struct lg_op *op);
-  /* For a series: turns the operation into the next one, or returns false at the end. It uses
+  /* For a series: makes the operation into the next one, or returns false at the end. It uses
    * nothing but the operation, so that a pool thread can go through the whole series. */
   bool (*advance)(struct lg_op *op);
   int fd;
@@ -46,7 +46,7 @@ typedef struct lg_op {
   uint8_t kind, medium, file_mode; /* an lg_op_kind, an lg_medium and an lg_file_mode */
   bool active;                     /* it was submitted, and its last result has not come */
   bool pooled;                     /* a pool thread has it, and not the back end */
-  bool accepts_one;                /* other processes share the listener, and get their turn */
+  bool accepts_one;                /* other processes share the listener, and must get some too */
   bool may_skip; /* a read may give LG_OP_SKIPPED, if the back end knows that bytes are waiting */
   atomic_bool cancelled;
 

@@ -55,7 +55,7 @@ struct lg_stream {
   size_t sent_bytes; /* of `sending` */
 
   lg_op input, output;
-  lg_io_job job, close_job; /* one for LG_IO_CLOSE, and one for each other event in turn */
+  lg_io_job job, close_job; /* the second for LG_IO_CLOSE, the first for all the rest */
   lg_callback callbacks[LG_STREAM_EVENT_COUNT];
   uint32_t sites[LG_STREAM_EVENT_COUNT];
   struct lg_file_opener *opener;    /* the path of a file */

@@ -8,10 +8,10 @@
 
 typedef struct timeline {
   lg_link members;          /* by number */
-  struct lg_member *runner; /* has the turn */
+  struct lg_member *runner; /* the one member whose code may run */
   lg_switch switch_stack;
-  int64_t now_ns; /* when the latest turn began */
-  int64_t turns;
+  int64_t now_ns;            /* when the latest runner took over */
+  int64_t switches;          /* how often the runner has changed */
   uint32_t numbered, latest; /* how many loops there have been, and which ran last */
 } timeline;
 
@@ -22,7 +22,7 @@ typedef struct lg_member {
   lg_link inbox; /* its notes, by time of arrival */
   uint32_t number;
   lg_event start;
-  int64_t wake_ns; /* when it wants the turn */
+  int64_t wake_ns; /* when it wants to run */
   bool sleeps;     /* a note wakes it sooner */
   bool cancelled;
 } member;
@@ -44,7 +44,7 @@ typedef struct note {
   char bytes[];
 } note;
 
-/* ---- Taking turns ---- */
+/* ---- Choosing the runner ---- */
 
 static int64_t due_ns(const member *one) {
   if (one->cancelled) return LG_NEVER;
@@ -53,8 +53,8 @@ static int64_t due_ns(const member *one) {
   return earlier(later(arrival_ns, one->loop->clock.now_ns), one->wake_ns);
 }
 
-/* One plan covers every loop, so the chooser moves with the turn. */
-static void give_turn(timeline *line, member *next) {
+/* One plan covers every loop, so the chooser moves to each new runner. */
+static void set_runner(timeline *line, member *next) {
   lg_chooser unused = next->loop->chooser;
   next->loop->chooser = line->runner->loop->chooser;
   line->runner->loop->chooser = unused;
@@ -63,12 +63,12 @@ static void give_turn(timeline *line, member *next) {
 
 /* The loop that is furthest behind goes next. In a tie that is `eager`, if it isn't NULL, or else
  * the lowest number, unless the plan picks another. */
-static void pass_turn(timeline *line, member *eager) {
+static void choose_runner(timeline *line, member *eager) {
   int64_t first_ns = LG_NEVER;
   uint32_t count = 0;
   LG_LIST_EACH(link, &line->members) first_ns = earlier(first_ns, due_ns((member *)link));
   if (first_ns == LG_NEVER) { /* Nothing more can happen, which the first loop must find out. */
-    give_turn(line, (member *)line->members.next);
+    set_runner(line, (member *)line->members.next);
     return;
   }
   LG_LIST_EACH(link, &line->members) count += due_ns((member *)link) == first_ns;
@@ -81,7 +81,7 @@ static void pass_turn(timeline *line, member *eager) {
     if (one != eager && due_ns(one) == first_ns && !skip--) chosen = one;
   }
   chosen->loop->by_chance |= count > 1;
-  give_turn(line, chosen);
+  set_runner(line, chosen);
 }
 
 /* A paused loop belongs to no thread, so the code that runs meanwhile can't use or close it. The
@@ -95,7 +95,7 @@ static int switch_stack(lg_loop *loop, lg_loop *worker) {
   return went_well ? 0 : -EINTR;
 }
 
-static int await_turn(member *self) {
+static int wait_to_run(member *self) {
   timeline *line = self->line;
   lg_loop *loop = self->loop;
   int status = 0;
@@ -105,33 +105,33 @@ static int await_turn(member *self) {
   if (status && self->number) self->cancelled = true;
   if (due_ns(self) == LG_NEVER) lg_clock_advance(loop, line->now_ns);
   if (self->cancelled) return -ECANCELED;
-  give_turn(line, self); /* After Ctrl-C, this leaves the others where they are. */
+  set_runner(line, self); /* After Ctrl-C, this leaves the others where they are. */
   if (line->latest != self->number) {
-    lg_record(loop, (lg_event){.kind = LG_EVENT_TURN, .detail = ++line->turns});
+    lg_record(loop, (lg_event){.kind = LG_EVENT_TURN, .detail = ++line->switches});
   }
   line->latest = self->number;
   return status;
 }
 
-static int take_turns(member *self, int64_t wake_ns, bool sleeps) {
+static int let_others_run(member *self, int64_t wake_ns, bool sleeps) {
   if (self->cancelled) return -ECANCELED;
   self->wake_ns = wake_ns;
   self->sleeps = sleeps;
-  pass_turn(self->line, wake_ns == self->loop->clock.now_ns ? self : NULL);
-  return await_turn(self);
+  choose_runner(self->line, wake_ns == self->loop->clock.now_ns ? self : NULL);
+  return wait_to_run(self);
 }
 
 int lg_timeline_reach(lg_loop *loop, int64_t until_ns) {
-  /* Time passes here, so the next turn is not one of a series that takes none: see wait.c. */
+  /* Time passes here, so core/wait.c need not charge the next turn for spinning. */
   if (until_ns > loop->clock.now_ns) loop->spun = false;
-  return take_turns(loop->member, until_ns, false);
+  return let_others_run(loop->member, until_ns, false);
 }
 
 int lg_timeline_sleep(lg_loop *loop, bool sleeps, int64_t *until_ns) {
   int64_t wake_ns = earlier(*until_ns, sleeps ? lg_io_next_ns(loop) : 0);
   /* What the others have due at the very deadline still runs. */
   if (wake_ns > loop->limits.deadline_ns) wake_ns = loop->limits.deadline_ns + 1;
-  int status = take_turns(loop->member, later(wake_ns, loop->clock.now_ns), true);
+  int status = let_others_run(loop->member, later(wake_ns, loop->clock.now_ns), true);
   *until_ns = earlier(*until_ns, due_ns(loop->member));
   return status;
 }
@@ -303,7 +303,7 @@ int lg_peer_branch(lg_loop *loop, lg_loop *worker, lg_wrap wrap, lg_switch switc
 }
 
 int lg_peer_join(lg_loop *worker) {
-  int status = worker->member ? await_turn(worker->member) : -EINVAL;
+  int status = worker->member ? wait_to_run(worker->member) : -EINVAL;
   if (!status) lg_record(worker, worker->member->start);
   return status;
 }
@@ -327,7 +327,7 @@ void lg_timeline_leave(lg_loop *loop) {
     LG_LIST_EACH(link, &line->members)((member *)link)->cancelled = true;
     line->runner = NULL;
   }
-  if (line->runner == self) pass_turn(line, NULL);
+  if (line->runner == self) choose_runner(line, NULL);
   if (lg_list_empty(&line->members)) free(line);
   loop->member = NULL;
   free(self);

@@ -1,9 +1,9 @@
 /* Simulated workers. A timeline is the virtual time that a program's loops share, and each loop is
- * a member of it. One member has the turn. It gives that up wherever its clock is about to pass
- * another's, so no note is ever due in the past.
+ * a member of it. One member at a time is the runner. It gives way wherever its clock is about to
+ * pass another's, so no note is ever due in the past.
  *
- * The first loop is the hub: while a worker has the turn, the first loop runs that worker's stack,
- * and a worker that loses the turn pauses its stack, which goes back to the first loop. */
+ * The first loop is the hub: while a worker is the runner, the first loop runs that worker's stack,
+ * and a worker that gives way pauses its stack, which goes back to the first loop. */
 #ifndef LG_TIMELINE_H
 #define LG_TIMELINE_H
 

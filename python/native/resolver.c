@@ -6,7 +6,7 @@ typedef struct resolver {
   PyObject_HEAD
   lgpy_promise *promise;
   vectorcallfunc call;
-  uint32_t turn;
+  uint32_t pair; /* which of the promise's pairs it belongs to: see lg_promise_turn */
   bool rejects;
 } resolver;
 
@@ -15,28 +15,28 @@ static PyObject *settle(PyObject *object, PyObject *const *args, size_t count, P
   if (PyVectorcall_NARGS(count) > 1 || keywords) {
     return PyErr_Format(PyExc_TypeError, "%R takes at most one value", object);
   }
-  if (!self->rejects && lg_promise_turn(&self->promise->core) != self->turn) Py_RETURN_NONE;
+  if (!self->rejects && lg_promise_turn(&self->promise->core) != self->pair) Py_RETURN_NONE;
   PyObject *value = Py_NewRef(PyVectorcall_NARGS(count) ? args[0] : Py_None);
   lg_result result = self->rejects ? LG_FAIL(value)
                                    : lgpy_resolution(lgpy_loop_of(self->promise->core.loop), value);
-  return lgpy_resolve(self->promise, self->turn, result) ? Py_NewRef(Py_None) : NULL;
+  return lgpy_resolve(self->promise, self->pair, result) ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyObject *resolver_new(lgpy_promise *promise, uint32_t turn, bool rejects) {
+static PyObject *resolver_new(lgpy_promise *promise, uint32_t pair, bool rejects) {
   resolver *self = PyObject_GC_New(resolver, &lgpy_resolver_type);
   if (!self) return NULL;
   self->call = settle;
   self->rejects = rejects;
   self->promise = (lgpy_promise *)Py_NewRef((PyObject *)promise);
-  self->turn = turn;
+  self->pair = pair;
   PyObject_GC_Track(self);
   return (PyObject *)self;
 }
 
 bool lgpy_make_resolvers(lgpy_promise *promise, PyObject *resolvers[2]) {
-  uint32_t turn = lg_promise_turn(&promise->core);
-  resolvers[0] = resolver_new(promise, turn, false);
-  resolvers[1] = resolvers[0] ? resolver_new(promise, turn, true) : NULL;
+  uint32_t pair = lg_promise_turn(&promise->core);
+  resolvers[0] = resolver_new(promise, pair, false);
+  resolvers[1] = resolvers[0] ? resolver_new(promise, pair, true) : NULL;
   if (!resolvers[1]) Py_CLEAR(resolvers[0]);
   return resolvers[1] != NULL;
 }

@@ -51,7 +51,7 @@ static int attempt_until_ready(lg_op *op) {
   }
 }
 
-/* If the path turns out to be a pipe, the rest of the series is left to the back end. */
+/* If the path proves to be a pipe, the rest of the series is left to the back end. */
 static void run_series(lg_pool_item *item) {
   lg_op *op = (lg_op *)item;
   do {

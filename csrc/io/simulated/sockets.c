@@ -196,7 +196,7 @@ static int reach_listener(lg_loop *loop, endpoint *self) {
   self->peer->peer_address = self->address;
   lg_list_push(&listener->received, &accepted->link);
   serve_reader(loop, listener);
-  /* Listeners that share a port take turns. */
+  /* Listeners that share a port get its connections in rotation. */
   lg_list_move(&lg_simulation_of(loop)->listeners, &listener->link);
   return 0;
 }

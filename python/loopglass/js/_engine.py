@@ -127,7 +127,7 @@ class Engine:
         self.collect_garbage = context.gc
         context.eval(_PRELUDE)
         if loop.step_limit and not self._polling:
-            # Else only counted turns would poll, and a loop of slow calls has few of them.
+            # Else only counted iterations would poll, and a loop of slow calls has few of them.
             natives = {name: partial(_poll_and_call, one) for name, one in natives.items()}
         for name, function in {**natives, "load": self._load}.items():
             context.add_callable(f"python {name}", partial(loop.call_keeping_error, function))

@@ -26,9 +26,9 @@ if TYPE_CHECKING:
 # What crosses unchanged: see runtime/values.js. A string from there is an instruction.
 _WIRED = frozenset({type(None), bool, float, Object})
 _CLOCK_READING_MS = 0.001
-# What V8 takes for a turn of a plain loop, and how much more until it has compiled the code.
-_TURN_MS = 2e-6
-_COLD_TURNS, _COLD_TURN_MS = 100_000, 15e-6
+# What V8 takes for one iteration of a plain loop, and how much more until it has compiled it.
+_ITERATION_MS = 2e-6
+_COLD_ITERATIONS, _COLD_ITERATION_MS = 100_000, 15e-6
 
 
 class Handles:
@@ -85,7 +85,7 @@ class Realm:
         self.messages = Messages(self)
         self._objects = self.handles.objects
         self._labels: dict[tuple[object, ...], object] = {}
-        self._cold_turns_left = _COLD_TURNS
+        self._cold_left = _COLD_ITERATIONS
         self._is_virtual = loop.clock == "virtual"
         natives = {name: getattr(self, method) for name, method in _NATIVES.items()}
         natives.update(self.messages.natives(), release=self.handles.release, block=loop.block)
@@ -195,11 +195,11 @@ class Realm:
             lib.lg_block(self.loop.core, _CLOCK_READING_MS)
         return self.loop.now
 
-    def native_poll(self, turns: int) -> None:
+    def native_poll(self, iterations: int) -> None:
         """Charges the clock for computing. Python runs its signal handlers on the way in."""
-        cold_turns = min(turns, self._cold_turns_left)
-        self._cold_turns_left -= cold_turns
-        usual_ms = turns * _TURN_MS + cold_turns * _COLD_TURN_MS
+        cold = min(iterations, self._cold_left)
+        self._cold_left -= cold
+        usual_ms = iterations * _ITERATION_MS + cold * _COLD_ITERATION_MS
         check(lib.lg_charge(self.loop.core, lib.LG_COST_COMPUTATION, usual_ms))
         timeouts.poll()
 

@@ -19,9 +19,9 @@ from ._rewriting import Detail, Rewriting, Scope, Visitor
 from ._source import Source
 from ._syntax import OWN_THIS, directives, parse, says_use_strict
 
-# Work is counted in turns of a plain loop. V8 takes about this many turns' time for a call.
-_CALL_TURNS = 2
-_TURNS_PER_BATCH = 1000
+# Work is counted in iterations of a plain loop. To V8, a call costs about this many.
+_CALL_ITERATIONS = 2
+_ITERATIONS_PER_BATCH = 1000
 _UNMARKED = frozenset(
     {*_async.DECLARATIONS, "import_statement", "empty_statement", "statement_block"}
     | {"hash_bang_line"}
@@ -82,8 +82,8 @@ def nameless_label(source: Source, start: int, end: int) -> str | None:
     return node and rewriting.nameless_label(node)
 
 
-def _count(rewriting: Rewriting, turns: int | str) -> str:
-    return f"($lgFuel-={turns})<0&&$lg.poll();" if rewriting.detail else ""
+def _count(rewriting: Rewriting, iterations: int | str) -> str:
+    return f"($lgFuel-={iterations})<0&&$lg.poll();" if rewriting.detail else ""
 
 
 # ---- Statements ----
@@ -144,7 +144,7 @@ def _loop(rewriting: Rewriting, node: Node, parent: Node, scope: Scope) -> Scope
     _async.loop_resources(rewriting, node, scope)
     body = field(node, "body")
     suspends = _SUSPENDS.search(rewriting.code, node.start_byte, node.end_byte)
-    if scope.counts_turns or (rewriting.detail and not suspends):
+    if scope.counts_locally or (rewriting.detail and not suspends):
         return _count_locally(rewriting, node, body, scope)
     mark = "" if body.type in _UNMARKED else rewriting.mark(body, scope)
     rewriting.edits.wrap(body, "{" + _count(rewriting, 1) + mark, "}")
@@ -152,12 +152,12 @@ def _loop(rewriting: Rewriting, node: Node, parent: Node, scope: Scope) -> Scope
 
 
 def _count_locally(rewriting: Rewriting, loop: Node, body: Node, scope: Scope) -> Scope:
-    """Counts a batch of turns down in a local variable, which the engine does almost for free.
+    """Counts a batch of iterations down in a local variable, which the engine does almost for free.
 
-    While marks are recorded a batch is one turn, so the body's first mark can wait for its end.
+    While marks are recorded a batch has just one, so the body's first mark can wait for its end.
     """
-    refill = f"$lgBatch=$lgLeft=($lgMarks=$lgMarking)?1:{_TURNS_PER_BATCH}"
-    if not scope.counts_turns:
+    refill = f"$lgBatch=$lgLeft=($lgMarks=$lgMarking)?1:{_ITERATIONS_PER_BATCH}"
+    if not scope.counts_locally:
         # `var` is the quicker, but outside a function it would make global variables.
         is_global = scope.is_top and rewriting.source.kind in ("script", "eval")
         rewriting.edits.wrap(
@@ -165,11 +165,11 @@ def _count_locally(rewriting: Rewriting, loop: Node, body: Node, scope: Scope) -
             f"{{{'let' if is_global else 'var'} $lgLeft,$lgBatch,$lgMarks;{refill};try{{",
             f"}}finally{{{_count(rewriting, '$lgBatch-$lgLeft')}}}}}",
         )
-    scope = scope._replace(counts_turns=True)
+    scope = scope._replace(counts_locally=True)
     first = next(iter(parts(body)), body) if body.type == "statement_block" else body
     rewriting.marked_already.add(first.id)
     mark = "" if first.type in _UNMARKED else rewriting.mark(first, scope)
-    # If the poll throws and the program catches that, the next turn polls again.
+    # If the poll throws and the program catches that, the next iteration polls again.
     spend = f"$lgFuel-=$lgBatch;$lgBatch=$lgLeft=1;$lgFuel<0&&$lg.poll();{refill};"
     rewriting.edits.wrap(body, f"{{$lgLeft--;if($lgLeft);else{{{spend}{mark}}}", "}")
     return scope
@@ -247,7 +247,7 @@ def _meta_property(rewriting: Rewriting, node: Node, parent: Node, scope: Scope)
 def _function(rewriting: Rewriting, node: Node, parent: Node, scope: Scope) -> Scope:
     edits, body = rewriting.edits, field(node, "body")
     flavour, is_generator = _async.flavour_of(node), bool(token(node, "*"))
-    prologue, epilogue = _count(rewriting, _CALL_TURNS), rewriting.origin(node, flavour)
+    prologue, epilogue = _count(rewriting, _CALL_ITERATIONS), rewriting.origin(node, flavour)
     if flavour:
         _async.function(rewriting, node, scope)
     elif rewriting.detail == Detail.MARKS and not is_generator and not _redeclares(body):

@@ -30,7 +30,7 @@ class Detail(IntEnum):
     """How much the rewritten code tells the runtime. Each level includes those before it."""
 
     NONE = 0  # for the runtime's own files
-    WORK = 1  # a count of loop turns and calls
+    WORK = 1  # a count of loop iterations and calls
     PLACES = 2  # the line of each `await` and `then`
     MARKS = 3  # each call and statement
 
@@ -43,7 +43,7 @@ class Scope(NamedTuple):
     is_top: bool = False  # in no function
     # In an arrow that became a generator, which has an `arguments` and `new.target` of its own.
     borrows: bool = False
-    counts_turns: bool = False  # in a loop that keeps its count in local variables
+    counts_locally: bool = False  # in a loop that keeps its count in local variables
     is_strict: bool = False
     hoisted: str = ""  # in a `switch`: what each case starts with
 
@@ -78,7 +78,7 @@ class Rewriting:
     def mark(self, node: Node, scope: Scope) -> str:
         if self.detail < Detail.MARKS:
             return ""
-        flag = "$lgMarks" if scope.counts_turns else "$lgMarking"
+        flag = "$lgMarks" if scope.counts_locally else "$lgMarking"
         return f"{flag}&&$lg.at({node.start_point[0] + 1});"
 
     def origin(self, node: Node, flavour: str = "") -> str:
