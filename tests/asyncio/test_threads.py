@@ -180,6 +180,17 @@ async def shutting_down_an_executor():
     print("shut")
 
 
+@prints("a", "cannot schedule new futures after shutdown")
+async def using_an_executor_after_its_shutdown():
+    loop = asyncio.get_running_loop()
+    with ThreadPoolExecutor(1) as pool:
+        await loop.run_in_executor(pool, print, "a")
+    try:
+        await loop.run_in_executor(pool, print, "b")
+    except RuntimeError as error:
+        print(error)
+
+
 @prints("late")
 async def an_executor_that_nobody_awaits():
     asyncio.get_running_loop().run_in_executor(ThreadPoolExecutor(1), say_after, 0.1, "late")

@@ -113,6 +113,8 @@ class SimulatedLoop(SimulatedNetwork, asyncio.BaseEventLoop):  # type: ignore[mi
             simulated = self._executors.setdefault(executor, Executor(count))
             if isinstance(executor, futures.Executor):
                 vars(executor)["shutdown"] = partial(self._shut_down, executor)
+        if simulated.is_shut_down:
+            raise RuntimeError("cannot schedule new futures after shutdown")
         # to_thread wraps its function in partial(context.run, function).
         is_wrapped = name_of(func) == "run" and getattr(func, "args", None)
         name = name_of(func.args[0] if is_wrapped else func)
@@ -124,6 +126,7 @@ class SimulatedLoop(SimulatedNetwork, asyncio.BaseEventLoop):  # type: ignore[mi
     def _shut_down(self, executor: Any, wait: bool = True, **options: bool) -> None:
         """Stands in for the executor's shutdown(), which knows nothing of simulated threads."""
         simulated = self._executors[executor]
+        simulated.is_shut_down = True
         for thread in simulated.waiting if options.get("cancel_futures") else ():
             thread.future.cancel()
         if wait:

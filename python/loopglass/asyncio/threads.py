@@ -43,6 +43,7 @@ class _Dropped(BaseException):
 class Executor:
     def __init__(self, count: int) -> None:
         self.free = count
+        self.is_shut_down = False  # in this run: a search may use the real one in many
         self.waiting: deque[Thread] = deque()
 
 
