@@ -14,8 +14,9 @@ int lgpy_open(uintptr_t loop, lg_options *options, lg_loop **core);
 int lgpy_run(lg_loop *core, int64_t deadline_ns, uint64_t max_steps, bool until_deadline);
 /* Calls function(*args), followed by the job's input if it has one. Its fn is NULL on failure. */
 lg_callback lgpy_callback(uintptr_t loop, uintptr_t function, uintptr_t args, uintptr_t label);
-/* A new reference to (name, rejection handler's name), or NULL. */
-void *lgpy_names(lg_loop *core, const lg_callback *callback);
+/* A new list, or NULL. It has (name, rejection handler's name) for each entry, or None for one
+ * that the recording knows. */
+void *lgpy_names(lg_loop *core, const lg_entries *entries);
 /* For a StreamHandle: a callback for its events, and where it keeps its stream. */
 lg_callback lgpy_stream_callback(uintptr_t handle, uintptr_t label);
 lg_stream **lgpy_stream_slot(uintptr_t handle);

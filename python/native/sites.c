@@ -42,14 +42,25 @@ static bool find_names(const lg_callback *callback, lgpy_site *site) {
   return site->rejection_name != NULL;
 }
 
-void *lgpy_names(lg_loop *core, const lg_callback *callback) {
+static PyObject *names_of(const lg_callback *callback) {
   lgpy_site site = {0};
   PyObject *names =
       find_names(callback, &site) ? PyTuple_Pack(2, site.name, site.rejection_name) : NULL;
   Py_XDECREF(site.name);
   Py_XDECREF(site.rejection_name);
-  if (!names) lgpy_interrupt(lgpy_loop_of(core));
   return names;
+}
+
+void *lgpy_names(lg_loop *core, const lg_entries *entries) {
+  PyObject *list = PyList_New(0);
+  for (size_t i = 0; list && i < entries->count; i++) {
+    const lg_entry *entry = &entries->items[i];
+    PyObject *names = entry->id == LG_NO_ID ? names_of(&entry->callback) : Py_NewRef(Py_None);
+    if (!names || PyList_Append(list, names)) Py_CLEAR(list);
+    Py_XDECREF(names);
+  }
+  if (!list) lgpy_interrupt(lgpy_loop_of(core));
+  return list;
 }
 
 /* Stores the frame's line in the site, if it is the user's. False means: try the caller. */

@@ -18,6 +18,15 @@ class HierarchyError(ValueError):
     """A change would leave the document something other than a tree."""
 
 
+def checked_name(name: object) -> str:
+    """The name of a tag or attribute in lower case, as HTML compares it."""
+    if not isinstance(name, str):
+        raise TypeError(f"a tag or attribute name is a str, not {type(name).__name__}")
+    if not name or " " in name or "<" in name:
+        raise ValueError(f"{name!r} is not a name for a tag or attribute; HTML is not parsed")
+    return name.lower()
+
+
 class Node(EventTarget):
     """A place in the tree: the document, an element or a piece of text."""
 
@@ -116,11 +125,14 @@ class Node(EventTarget):
             if reference is child:
                 reference = child._next
         page = self._page
-        added = child._leave()
-        for node in added:
-            self._link(node, reference)
-        if page.observers.registered and added:
-            page.observers.children_changed(self, added, [])
+        if page.observers.registered or child._parent or type(child) is Fragment:
+            added = child._leave()
+            for node in added:
+                self._link(node, reference)
+            if added:
+                page.observers.children_changed(self, added, [])
+        else:
+            self._link(child, reference)
         if page.index.new_scripts:
             page.index.start_scripts()
 
@@ -159,7 +171,7 @@ class Node(EventTarget):
         self._page.index.start_scripts()
 
     def _check_insertion(self, child: object) -> None:
-        if not isinstance(child, (Element, CharacterData, Fragment)):
+        if not isinstance(child, _CHILDREN):
             raise TypeError(
                 f"a child must come from document.create_element() or create_text_node(), "
                 f"but this is {child!r}"
@@ -176,14 +188,16 @@ class Node(EventTarget):
             raise HierarchyError(f"{child!r} is not a child of {self!r}")
 
     def _link(self, child: Node, following: Node | None) -> None:
-        inside = child._descendants() if self._connected and child._first else ()
-        page = self._page
-        page.change(self._connected, 1 + len(inside))
-        if self._connected:
-            for node in (child, *inside):
+        if self._connected and (child._first or child._is_indexed):
+            nodes = child, *child._descendants()
+            self._page.change(True, len(nodes))
+            for node in nodes:
                 node._connected = True
                 if node._is_indexed:
-                    page.index.add(node)
+                    self._page.index.add(node)
+        else:
+            self._page.change(self._connected, 1)
+            child._connected = self._connected
         previous = self._last if following is None else following._previous
         child._parent, child._previous, child._next = self, previous, following
         if previous is None:
@@ -283,14 +297,12 @@ class Element(Node):
     """An element, from `document.create_element`. It has attributes, but no style or layout."""
 
     __slots__ = ("_attributes", "_clicking", "_tag_name")
+    _name = staticmethod(checked_name)
 
     def __init__(self, page: Page, tag_name: str) -> None:
         Node.__init__(self, page)
         self._tag_name, self._clicking = self._name(tag_name), False
         self._attributes: dict[str, str] = {}
-
-    def _name(self, name: str) -> str:
-        return checked_name(name)
 
     @property
     def tag_name(self) -> str:
@@ -378,6 +390,9 @@ class Element(Node):
         return f"<{self._tag_name}#{self.id}>" if self.id else f"<{self._tag_name}>"
 
 
+_CHILDREN = Element, CharacterData, Fragment
+
+
 class Document(Node):
     """The root of the page, `loop.document`. It starts as `<html><head><body>`."""
 
@@ -415,12 +430,3 @@ class Document(Node):
 
     def __repr__(self) -> str:
         return "<document>"
-
-
-def checked_name(name: object) -> str:
-    """The name of a tag or attribute in lower case, as HTML compares it."""
-    if not isinstance(name, str):
-        raise TypeError(f"a tag or attribute name is a str, not {type(name).__name__}")
-    if not name or " " in name or "<" in name:
-        raise ValueError(f"{name!r} is not a name for a tag or attribute; HTML is not parsed")
-    return name.lower()

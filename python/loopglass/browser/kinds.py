@@ -39,7 +39,8 @@ class Foreign(Element):
     def tag_name(self) -> str:
         return self._tag_name
 
-    def _name(self, name: str) -> str:
+    @staticmethod
+    def _name(name: str) -> str:
         checked_name(name)
         return name
 

@@ -19,6 +19,8 @@ from .index import Index
 from .observers import Observers
 from .requests import Requests
 
+_note_change = lib.lg_page_change
+
 
 class Page:
     """What a browser loop has beside its queues."""
@@ -40,7 +42,7 @@ class Page:
 
     def change(self, visible: bool, added_nodes: int = 0) -> None:
         """Accounts for a change, before it is made."""
-        if status := lib.lg_page_change(self.core, visible, added_nodes):
+        if status := _note_change(self.core, visible, added_nodes):
             check(status)
         self.changes += 1
         if visible and self.on_visible_change:

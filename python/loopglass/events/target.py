@@ -10,6 +10,7 @@ from ..loop import BaseLoop
 from ..loop.listeners import call_reporting, label_of
 
 Handler = Callable[..., object]
+_now_ns = lib.lg_tell_time_ns
 
 
 class Event:
@@ -179,7 +180,8 @@ class EventTarget:
             raise RuntimeError(f"{event!r} is being dispatched already; make a new one")
         event.target = self
         event.is_trusted = trusted_at is not None
-        event.time_stamp = self._loop.now if trusted_at is None else trusted_at
+        # Not loop.now, which takes many readings for a sign that the program waits for the clock.
+        event.time_stamp = _now_ns(self._loop.core) / 1e6 if trusted_at is None else trusted_at
         path: list[EventTarget] = [self]
         while (parent := path[-1]._event_parent()) is not None:
             path.append(parent)

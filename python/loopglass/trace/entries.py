@@ -15,6 +15,7 @@ from .sites import Location, Site
 from .table import printable
 
 _LABELS_SHOWN = 8
+_NEVER: int = lib.LG_NEVER
 
 
 class _Fields(NamedTuple):
@@ -53,8 +54,9 @@ class Entry(_Fields):
 def entry_from(item: Any, site: Site, queue: str = "") -> Entry:
     """From an lg_entry."""
     role = ROLES[item.role]
-    due_at = item.due_ns / NS_PER_MS if 0 <= item.due_ns < lib.LG_NEVER else None
-    entry = Entry(site.label(role), queue or QUEUES[item.queue], role, due_at, site.location)
+    due_at = item.due_ns / NS_PER_MS if 0 <= item.due_ns < _NEVER else None
+    fields = site.label(role), queue or QUEUES[item.queue], role, due_at, site.location
+    entry = tuple.__new__(Entry, fields)
     if item.priority:
         entry.priority = item.priority
     if isinstance(site.name, RankedLabel):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..binding import check, ffi, lib, take
 from . import TraceLoop
@@ -11,6 +11,9 @@ from .entries import Entry, Queues, entry_from
 from .events import LAYOUT, NS_PER_MS, Events
 from .sites import Site, Sites, site_from, sources_of
 from .trace import BaseTrace
+
+if TYPE_CHECKING:
+    from .._native import RawName
 
 _Trace = TypeVar("_Trace", bound=BaseTrace)
 _MAX_EVENTS_COPIED = 100_000
@@ -21,18 +24,20 @@ def entries_of(
 ) -> list[Entry]:
     """From an lg_entries. `queue` replaces the name of theirs. `known` lasts from call to call."""
     sites = known or Sites(loop.sites)
-
-    def site_of(item: Any) -> Site:
-        if item.id != lib.LG_NO_ID:
-            return sites[lib.lg_loop_recording(loop.core).events[item.id].site]
-        names = take(lib.lgpy_names(loop.core, ffi.addressof(item, "callback")))
-        loop.raise_interrupt()
-        return site_from((names[0], names[1], None, 0))
-
     core, now_ns = int(ffi.cast("uintptr_t", loop.core)), lib.lg_now_ns(loop.core)
+    all_names = take(lib.lgpy_names(loop.core, entries))
+    loop.raise_interrupt()
+    unrecorded: dict[tuple[int, int], Site] = {}  # by identity: equal labels may differ in rank
 
-    def live_entry(item: Any) -> Entry:
-        entry = entry_from(item, site_of(item), queue)
+    def site_of(item: Any, names: tuple[RawName, RawName] | None) -> Site:
+        if not names:
+            return sites[lib.lg_loop_recording(loop.core).events[item.id].site]
+        if (key := (id(names[0]), id(names[1]))) not in unrecorded:
+            unrecorded[key] = site_from((*names, None, 0))
+        return unrecorded[key]
+
+    def live_entry(item: Any, names: tuple[RawName, RawName] | None) -> Entry:
+        entry = entry_from(item, site_of(item, names), queue)
         entry.core, entry.ticket = core, item.ticket
         if 0 <= item.ready_ns <= now_ns:
             entry.waited = (now_ns - item.ready_ns) / NS_PER_MS
@@ -40,7 +45,7 @@ def entries_of(
             entry.duration = item.work_ns / NS_PER_MS
         return entry
 
-    return [live_entry(entries.items[index]) for index in range(entries.count)]
+    return list(map(live_entry, entries.items[0 : entries.count], all_names)) if all_names else []
 
 
 def queues_of(loop: TraceLoop) -> Queues:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import copy
 import os
 import re
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache, partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING, TypeVar
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _Trace = TypeVar("_Trace", bound="BaseTrace")
 
 
+@lru_cache(maxsize=256)
 def _short_name(file: str) -> str:
     """Keeps the folders that say whose code it is: a package's, or a notebook kernel's."""
     parts = PurePath(file).parts
@@ -48,25 +49,28 @@ class _Paths:
         self.files = _distinct(
             {file: _short_name(file) if os.path.isabs(file) else file for file in files}
         )
+
+    @cached_property
+    def _shorten(self) -> Callable[[str], str]:
+        """Made only for a trace that has a slash somewhere in its text."""
         absolute = {old: new for old, new in self.files.items() if old != new}
         folders = {os.path.abspath(old[: -len(_short_name(old))]) for old in absolute}
         # A folder at the top, such as /app, tells nothing, and may as well be a URL's path.
-        self._short = {
+        shorts = {
             folder: "." for folder in (*folders, *_working()) if len(PurePath(folder).parts) > 2
         }
         if len(PurePath(home := os.path.expanduser("~")).parts) > 1:
-            self._short[home] = "~"
-        self._short |= absolute
+            shorts[home] = "~"
+        shorts |= absolute
         if os.name == "nt":  # A repr() doubles each backslash, and a URL has slashes.
-            for path, short in list(self._short.items()):
-                self._short |= {path.replace("\\", other): short for other in ("\\\\", "/")}
-        known = "|".join(map(re.escape, sorted(self._short, key=len, reverse=True))) or "(?!)"
-        self._known = re.compile(rf"(?<![\w.~-])(?:{known})(?![\w-])")
+            for path, short in list(shorts.items()):
+                shorts |= {path.replace("\\", other): short for other in ("\\\\", "/")}
+        known = "|".join(map(re.escape, sorted(shorts, key=len, reverse=True))) or "(?!)"
+        pattern = re.compile(rf"(?<![\w.~-])(?:{known})(?![\w-])")
+        return partial(pattern.sub, lambda found: shorts[found[0]])
 
     def text(self, text: str) -> str:
-        if os.sep not in text and "/" not in text:
-            return text
-        return self._known.sub(lambda found: self._short[found[0]], text)
+        return self._shorten(text) if os.sep in text or "/" in text else text
 
     def site(self, site: Site) -> Site:
         name, rejection_name, location = site

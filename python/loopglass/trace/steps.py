@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import compress, pairwise
 from typing import Any, Literal, NamedTuple, overload
@@ -115,16 +115,19 @@ class Steps(Sequence[Step]):
         return None if lucky == _NO_ID else self[int(lucky)]
 
     def labels(self) -> list[str]:
-        label = cache(lambda site, role: self._sites[site].label(ROLES[role]))
-        return list(map(label, self._column("site", "I"), self._column("role", "B")))
+        return list(map(self._label, self._column("site", "I"), self._column("role", "B")))
+
+    @cached_property
+    def _label(self) -> Callable[[int, int], str]:
+        sites = self._sites
+        return cache(lambda site, role: sites[site].label(ROLES[role]))
 
     def _step(self, index: int, row: tuple[Any, ...]) -> Step:
         enqueued, ready, started, ended, _, _, parent, number, queue, phase, role, *rest = row
         reason, by_chance, slow, _ = rest
-        site = self._sites[number]
-        return Step(
+        fields = (
             index,
-            site.label(ROLES[role]),
+            self._label(number, role),
             QUEUES[queue],
             PHASES[phase],
             ROLES[role],
@@ -133,12 +136,13 @@ class Steps(Sequence[Step]):
             started / NS_PER_MS,
             ended / NS_PER_MS,
             None if parent == _NO_ID else parent,
-            site.location,
+            self._sites[number].location,
             REASONS[reason],
             by_chance,
             slow and self._is_virtual,
             mark.words if (mark := self.speed_marks.get(index)) else "",
         )
+        return tuple.__new__(Step, fields)  # Step() itself is written in Python, and slow.
 
     @cached_property
     def _count(self) -> int:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import base64
 import functools
 import gc
-import gzip
 import html
 import json
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,6 +30,7 @@ MAX_CELL_HEIGHT_PX = 600  # what JupyterLab leaves of a window 720 px high
 MAX_PAGE_STEPS = 250_000
 MAX_PAGE_ROWS = 500_000
 
+_GZIP = 16 + zlib.MAX_WBITS
 _ASSETS = Path(__file__).with_name("assets")
 # Each module comes after those that it imports.
 _MODULES = (
@@ -72,18 +73,23 @@ def _asset(name: str) -> str:
 
 
 @functools.cache
-def _player() -> str:
+def _packed_player() -> tuple[bytes, Any]:
+    """It is most of a short run's page, so each page goes on from a copy of this compressor."""
     script = "".join(_IMPORT.sub("", _asset(f"{name}.js")) for name in _MODULES)
     style = "".join(_asset(f"{name}.css") for name in _STYLES)
     body = _asset("player.html")
-    return f'<style>{style}</style>{body}<script type="module">{script}</script>'
+    player = f'{_HEAD}<style>{style}</style>{body}<script type="module">{script}</script>'
+    packer = zlib.compressobj(level=5, wbits=_GZIP)
+    return packer.compress(player.encode()) + packer.flush(zlib.Z_SYNC_FLUSH), packer
 
 
 def _page(model: dict[str, Any]) -> str:
     # With no "<" in it, nothing that a program printed can end the script element.
     data = json.dumps(model, separators=(",", ":")).replace("<", "\\u003c")
-    page = f'{_HEAD}<script type="application/json" id="model">{data}</script>{_player()}</html>'
-    return _HEAD + _UNPACKER % _base64(gzip.compress(page.encode(), compresslevel=5, mtime=0))
+    rest = f'<script type="application/json" id="model">{data}</script></html>'
+    start, packer = _packed_player()
+    packer = packer.copy()
+    return _HEAD + _UNPACKER % _base64(start + packer.compress(rest.encode()) + packer.flush())
 
 
 def _base64(data: bytes) -> str:
