@@ -4,7 +4,7 @@ import asyncio
 import queue
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
 
@@ -265,3 +265,12 @@ def test_a_thread_that_never_ends_is_stopped():
     assert simulate(lambda: asyncio.to_thread(sleep_for_ever), until=5500).ended_at == 5500
     with pytest.raises(lg.Runaway, match="one step was still running"):
         simulate(lambda: asyncio.to_thread(spin), timeout=0.05)
+
+
+@pytest.mark.parametrize("kind", [ThreadPoolExecutor, ProcessPoolExecutor])
+def test_an_executor_s_initializer_is_refused_by_name(kind):
+    async def main():
+        await asyncio.get_running_loop().run_in_executor(pool, print, "ran")
+
+    with kind(1, initializer=print) as pool, pytest.raises(lg.ProgramError, match="initializer="):
+        lg.simulate(main, host="asyncio")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..binding import lib
 from ..binding.hooks import name_of
+from ..errors import LoopError
 from ..loop import virtual_time
 from .network import SimulatedNetwork, refusal
 from .threads import Executor, Thread, Threads
@@ -36,6 +37,12 @@ class Task(asyncio.Task):  # type: ignore[type-arg]
 
     def __hash__(self) -> int:
         return self.number
+
+
+def _has_initializer(executor: Any) -> bool:
+    """From Python 3.14, a pool of threads or interpreters keeps it in each worker's context."""
+    holder = getattr(executor, "_create_worker_context", lambda: executor)()
+    return any(getattr(holder, name, None) for name in ("_initializer", "initializer", "initdata"))
 
 
 class SimulatedLoop(SimulatedNetwork, asyncio.BaseEventLoop):  # type: ignore[misc]
@@ -109,6 +116,11 @@ class SimulatedLoop(SimulatedNetwork, asyncio.BaseEventLoop):  # type: ignore[mi
             executor = self._default_executor
         simulated = self._own_executor
         if executor is not None:
+            if _has_initializer(executor):
+                raise LoopError(
+                    "a simulation can't honour an executor's initializer=, since its threads are "
+                    "all one real thread: call it at the start of the function instead"
+                )
             count = getattr(executor, "_max_workers", _DEFAULT_THREADS)
             simulated = self._executors.setdefault(executor, Executor(count))
             if isinstance(executor, futures.Executor):
