@@ -11,7 +11,7 @@ SETUP = "const crypto = require('crypto'), fib = (n) => (n < 2 ? n : fib(n - 1) 
 WORK = {
     "The first print": "console.log('first')",
     "That and 1,000 more": "for (let n = 0; n <= 1000; n++) console.log(n)",
-    "A loop of 5 million turns": "let sum = 0; for (let n = 0; n < 5e6; n++) sum += n",
+    "A loop of 5 million iterations": "let sum = 0; for (let n = 0; n < 5e6; n++) sum += n",
     "`fib(30)`": "fib(30)",
     "PBKDF2, 100,000 rounds of SHA-512": "crypto.pbkdf2Sync('a', 'b', 1e5, 64, 'sha512')",
     "The same with SHA-256": "crypto.pbkdf2Sync('a', 'b', 1e5, 32, 'sha256')",

@@ -50,7 +50,7 @@ JOBS = {
     "port2.postMessage(0)",
 }
 COMPUTING = {
-    "A loop of 20 million turns": "let sum = 0; for (let n = 0; n < 2e7; n++) sum += n % 3",
+    "A loop of 20 million iterations": "let sum = 0; for (let n = 0; n < 2e7; n++) sum += n % 3",
     "`fib(30)`": "const fib = (n) => (n < 2 ? n : fib(n - 1) + fib(n - 2)); fib(30)",
 }
 COUNT = 50_000

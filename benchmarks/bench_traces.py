@@ -89,7 +89,7 @@ def _recording(report):
         ("Callback", callbacks, STEPS),
         ("Awaited helper", helpers, 10_000),
         ("Coroutine in `Promise.all`", spawned, 10_000),
-        ("Turn of a `for` loop", arithmetic, 500_000),
+        ("Iteration of a `for` loop", arithmetic, 500_000),
     ]
     report.table("`simulate`, in ns of CPU time for each")
     for name, program, count in works:

@@ -13,7 +13,7 @@ static const lg_outside outside = {
     .next_ns = lg_io_next_ns,
     .by_chance = lg_io_by_chance,
     .queue_notices = lg_peers_catch_up,
-    .wait_turn = lg_timeline_sleep,
+    .wait_for_others = lg_timeline_sleep,
     .receive = lg_timeline_deliver,
     .reach = lg_timeline_reach,
 };

@@ -256,7 +256,7 @@ struct lg_promise {
   uint8_t state;
   /* private */
   uint8_t flags;
-  uint32_t turn; /* see lg_promise_turn; it has nothing to do with a turn of the loop */
+  uint32_t pair; /* see lg_promise_resolve */
   union {
     size_t references;
     lg_promise *next_to_free;
@@ -278,9 +278,11 @@ void lg_promise_init(lg_promise *promise, lg_loop *loop, void *owner);
 int lg_promise_visit(const lg_promise *promise, lg_visitor visit, void *state);
 void lg_promise_dispose(lg_promise *promise);
 
-/* Fulfils, rejects (LG_THROW) or adopts. Only the first call for a turn counts. A new promise
- * is at turn 0, and each thenable that it adopts gets a turn of its own. */
-int lg_promise_resolve(lg_promise *promise, uint32_t turn, lg_result result);
+/* Fulfils, rejects (LG_THROW) or adopts. As in JavaScript, resolve and reject come as a pair, and
+ * only the first call for a pair counts. A new promise has pair 0, and each thenable that it adopts
+ * gets a pair of its own. */
+int lg_promise_resolve(lg_promise *promise, uint32_t pair, lg_result result);
+/* The number of the pair that counts now. */
 uint32_t lg_promise_turn(const lg_promise *promise);
 /* JavaScript's Promise.resolve: a promise is handed back, anything else is wrapped. */
 int lg_promise_from(lg_loop *loop, lg_result result, lg_promise **promise);

@@ -15,7 +15,7 @@ int lg_gather_begin(lg_promise *result, lg_combinator combinator, lg_callback na
   lg_loop *loop = result->loop;
   uint32_t site = lg_describe(loop, &name);
   int status = lg_check(loop);
-  if (!status && (result->gather || result->turn || combinator > LG_RACE)) status = -EINVAL;
+  if (!status && (result->gather || result->pair || combinator > LG_RACE)) status = -EINVAL;
   if (status) return lg_refuse(loop, &name, status);
   lg_gather *gather = malloc(sizeof *gather);
   if (!gather) return lg_refuse(loop, &name, -ENOMEM);

@@ -35,8 +35,8 @@ struct lg_host {
   /* Undoes what `next` did for this job, other than taking it out of its list. False, with nothing
    * undone, if the job has to run now. */
   bool (*give_back)(lg_loop *loop, lg_job *job);
-  /* Takes one of the ready jobs out of its list. `is_in_turn`: it was just given back. */
-  void (*take)(lg_loop *loop, lg_job *job, bool is_in_turn);
+  /* Takes one of the ready jobs out of its list. `is_offered`: the host just gave it back. */
+  void (*take)(lg_loop *loop, lg_job *job, bool is_offered);
 
   /* ---- What it is given to queue. The first four are NULL without JavaScript's timers. ---- */
 

@@ -79,11 +79,7 @@ void lg_job_note_placed(lg_loop *loop, lg_job *job) {
   job->ready_ns = is_recorded ? loop->clock.now_ns : lg_clock_now(&loop->clock);
 }
 
-void lg_job_ready(lg_loop *loop, lg_job *job, lg_link *list, lg_queue queue) {
-  if (!job->link.next) {
-    lg_job_place(loop, job, list, queue, LG_READY);
-    return;
-  }
+void lg_job_move(lg_loop *loop, lg_job *job, lg_link *list, lg_queue queue) {
   lg_list_move(list, &job->link);
   if (job->queue == LG_QUEUE_WAITING) {
     job->ready_ns = (loop->recorder.on | loop->is_steered) ? lg_clock_now(&loop->clock) : LG_READY;

@@ -118,8 +118,17 @@ static inline void lg_job_wait(lg_loop *loop, lg_job *job) {
   lg_job_place(loop, job, &loop->lists[LG_LIST_WAITING], LG_QUEUE_WAITING, LG_NEVER);
 }
 
+void lg_job_move(lg_loop *loop, lg_job *job, lg_link *list, lg_queue queue);
+
 /* Queues a new job, or moves a waiting one. */
-void lg_job_ready(lg_loop *loop, lg_job *job, lg_link *list, lg_queue queue);
+static inline void lg_job_ready(lg_loop *loop, lg_job *job, lg_link *list, lg_queue queue) {
+  if (job->link.next) {
+    lg_job_move(loop, job, list, queue);
+  } else {
+    lg_job_place(loop, job, list, queue, LG_READY);
+  }
+}
+
 /* Takes the job out of its list. The caller now holds what the list held. */
 void lg_job_withdraw(lg_loop *loop, lg_job *job);
 void lg_job_cancel(lg_loop *loop, lg_job *job);

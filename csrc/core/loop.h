@@ -13,7 +13,9 @@
 #include "record/clock.h"
 #include "record/recorder.h"
 
-/* For a function that seldom runs. Inlined, it would make its caller save registers each time. */
+/* Inlined, such a function would make its caller save registers each time. A rare one seldom runs.
+ */
+#define LG_APART __attribute__((noinline))
 #define LG_RARE __attribute__((cold, noinline))
 
 /* The lists of jobs that every loop has. A pending job is in one of these or in one of its host's,

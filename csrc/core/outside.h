@@ -16,7 +16,7 @@ typedef struct lg_outside {
   bool (*queue_notices)(lg_loop *loop);
 
   /* Simulated workers, for a loop that has a `member`. workers/timeline.h describes these. */
-  int (*wait_turn)(lg_loop *loop, bool sleeps, int64_t *until_ns);
+  int (*wait_for_others)(lg_loop *loop, bool sleeps, int64_t *until_ns);
   int (*receive)(lg_loop *loop);
   int (*reach)(lg_loop *loop, int64_t until_ns);
 } lg_outside;

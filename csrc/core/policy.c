@@ -51,16 +51,16 @@ static lg_entry *with_ticket(const lg_entries *entries, uint32_t ticket) {
 }
 
 /* Looks for the job anew, since a policy may have cleared it. */
-static lg_job *take(lg_loop *loop, uint32_t ticket, bool is_in_turn) {
+static lg_job *take(lg_loop *loop, uint32_t ticket, bool is_offered) {
   lg_entries ready = {0};
   int status = loop->host->add_ready(loop, &ready);
   const lg_entry *entry = status ? NULL : with_ticket(&ready, ticket);
   lg_job *job = entry ? entry->job : NULL;
   lg_entries_free(loop, &ready);
   if (!job) return lg_stop_run(loop, status ? status : LG_EPOLICY);
-  loop->host->take(loop, job, is_in_turn);
-  loop->steering.has_departed = !is_in_turn;
-  if (!is_in_turn) {
+  loop->host->take(loop, job, is_offered);
+  loop->steering.has_departed = !is_offered;
+  if (!is_offered) {
     loop->reason = LG_REASON_CHOSEN;
     loop->by_chance = false;
   }

@@ -117,7 +117,7 @@ void lg_port_release(lg_port *port) {
   lg_loop *loop = port->loop;
   lg_job *on_close = loop->closed ? NULL : port->on_close;
   if (on_close && port->closing) {
-    port->released = true; /* the host frees it once on_close has had its turn */
+    port->released = true; /* the host frees it once on_close has run */
     return;
   }
   lg_port_shut(port);

@@ -101,7 +101,7 @@ int lg_promise_settle(lg_promise *promise, lg_result outcome) {
   }
   promise->value = outcome.value;
   promise->state = outcome.kind == LG_THROW ? LG_REJECTED : LG_FULFILLED;
-  promise->turn++;
+  promise->pair++;
   for (lg_job *job; (job = oldest);) {
     oldest = next_reaction(job);
     queue_reaction(promise, job);
@@ -149,12 +149,12 @@ int lg_promise_subscribe(lg_promise *promise, lg_job *reaction) {
 static int adopt(lg_promise *promise, lg_result source) {
   lg_loop *loop = promise->loop;
   bool is_promise = source.kind == LG_PROMISE;
-  promise->turn++;
+  promise->pair++;
   lg_callback subscribe =
       is_promise ? (lg_callback){0} : loop->binding.thenable(loop, source.value);
   lg_job *job = lg_job_new(loop, is_promise ? LG_ROLE_ADOPT : LG_ROLE_THENABLE, &subscribe);
   if (!job) {
-    promise->turn--;
+    promise->pair--;
     if (is_promise) lg_promise_release(source.value);
     return -ENOMEM;
   }
@@ -165,25 +165,25 @@ static int adopt(lg_promise *promise, lg_result source) {
   return 0;
 }
 
-int lg_promise_resolve(lg_promise *promise, uint32_t turn, lg_result result) {
+int lg_promise_resolve(lg_promise *promise, uint32_t pair, lg_result result) {
   lg_loop *loop = promise->loop;
   int status = lg_check(loop);
   if (result.kind == LG_ABORT) status = -EINVAL;
   if (result.kind == LG_PROMISE && ((lg_promise *)result.value)->loop != loop) status = LG_EFOREIGN;
-  if (status || promise->turn != turn || promise->state != LG_PENDING) {
+  if (status || promise->pair != pair || promise->state != LG_PENDING) {
     lg_result_release(loop, result);
     return status;
   }
   if (result.kind == LG_VALUE || result.kind == LG_THROW) return lg_promise_settle(promise, result);
   if (result.kind == LG_THENABLE || result.value != promise) return adopt(promise, result);
-  promise->turn++;
+  promise->pair++;
   lg_result cycle = loop->binding.make(loop, LG_MADE_CYCLE_ERROR, NULL, 0);
   status = lg_promise_settle(promise, LG_FAIL(cycle.value));
   lg_promise_release(promise);
   return status;
 }
 
-uint32_t lg_promise_turn(const lg_promise *promise) { return promise->turn; }
+uint32_t lg_promise_turn(const lg_promise *promise) { return promise->pair; }
 
 int lg_promise_from(lg_loop *loop, lg_result result, lg_promise **promise) {
   int status = 0;

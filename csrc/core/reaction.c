@@ -83,9 +83,9 @@ static int restore_after(lg_loop *loop, const lg_job *finally, lg_result result)
 
 static int run_handler(lg_loop *loop, lg_job *job, lg_result input, bool *aborted) {
   lg_promise *promise = job->promise;
-  uint32_t turn = 0;
+  uint32_t pair = 0;
   if (job->role == LG_ROLE_THENABLE) {
-    turn = ++promise->turn;
+    pair = ++promise->pair;
     input = (lg_result){LG_PROMISE, promise};
   }
   lg_result result = job->callback.fn(loop, &job->callback, input);
@@ -98,7 +98,7 @@ static int run_handler(lg_loop *loop, lg_job *job, lg_result input, bool *aborte
     return restore_after(loop, job, result);
   }
   if (job->role == LG_ROLE_TASK) return loop->host->settle_task(promise, result);
-  return lg_promise_resolve(promise, turn, result);
+  return lg_promise_resolve(promise, pair, result);
 }
 
 lg_result lg_reaction_run(lg_loop *loop, lg_job *job, lg_result input) {

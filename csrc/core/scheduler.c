@@ -62,6 +62,7 @@ static bool is_past_deadline(lg_loop *loop, int *overdue_steps) {
 static int run_jobs(lg_loop *loop, lg_entries *ran) {
   const lg_limits *limits = &loop->limits;
   uint64_t first_step = loop->steps;
+  const bool has_limits = limits->max_steps || limits->deadline_ns != LG_NEVER;
   int overdue_steps = 0;
   for (;;) {
     if (loop->binding.interrupted(loop)) return LG_STOP_INTERRUPTED;
@@ -72,6 +73,7 @@ static int run_jobs(lg_loop *loop, lg_entries *ran) {
     perform(loop, job);
     if (lg_is_forked(loop)) return LG_EFORKED;
     if (loop->pending_stop) return lg_take_pending_stop(loop);
+    if (!has_limits) continue;
     if (limits->max_steps && loop->steps - first_step >= limits->max_steps) return LG_STOP_STEPS;
     if (limits->deadline_ns != LG_NEVER && is_past_deadline(loop, &overdue_steps)) {
       return LG_STOP_DEADLINE;

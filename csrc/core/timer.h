@@ -29,7 +29,7 @@ static inline void lg_timer_unlink(lg_loop *loop, lg_timer *timer) {
 
 /* Checks the caller and gives the timer its callback. */
 int lg_timer_prepare(lg_loop *loop, lg_timer *timer, lg_role role, const lg_callback *callback);
-/* Cancels the timer's pending turn, if it has one, and returns the owner to release. */
+/* Takes the timer out of its list, if it is in one, and returns the owner to release. */
 void *lg_timer_withdraw(lg_loop *loop, lg_timer *timer);
 /* lg_timer_clear without the checks. */
 void lg_timer_cancel(lg_loop *loop, lg_timer *timer);

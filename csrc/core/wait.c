@@ -44,7 +44,7 @@ lg_job *lg_wait(lg_loop *loop, int64_t until_ns) {
 
   if (!lg_list_empty(&loop->notices) && loop->outside->queue_notices(loop)) until_ns = 0;
   bool sleeps = until_ns > now_ns && !atomic_load(&loop->mailbox.has_letters);
-  int status = loop->member ? loop->outside->wait_turn(loop, sleeps, &until_ns) : 0;
+  int status = loop->member ? loop->outside->wait_for_others(loop, sleeps, &until_ns) : 0;
   if (status) return lg_stop_run(loop, status == -EINTR ? LG_STOP_INTERRUPTED : status);
   if (until_ns > deadline_ns) until_ns = deadline_ns;
   if (until_ns > LG_MAX_TIME_NS && until_ns != LG_NEVER) return lg_stop_run(loop, -EOVERFLOW);

@@ -164,7 +164,7 @@ typedef enum lg_event_kind {
   /* The next SCHEDULED is for a note. code: lg_note_kind; group: the sending loop's number;
    * site: its SENT there */
   LG_EVENT_RECEIVED,
-  LG_EVENT_TURN, /* it goes on after another virtual loop. detail: how many turns there have been */
+  LG_EVENT_TURN, /* it goes on after another virtual loop. detail: how many such switches so far */
   /* code: lg_cost_kind; detail: the usual ns of what was charged since the last of its kind;
    * group: the percentage of that which it took; id: the BEGIN of the running step */
   LG_EVENT_COST,

@@ -2,7 +2,7 @@
  *
  * A peer is one loop's end of its connection to another loop. A note is one run of bytes that a
  * peer sends: a message, an error or a piece of output. On the real clock a socket carries the
- * notes. On the virtual clock each loop has a clock of its own, and all take turns on one thread:
+ * notes. On the virtual clock each loop has a clock of its own, and all share one thread:
  * the loop that is furthest behind goes next. The first loop's lg_plan then covers them all. */
 #ifndef LOOPGLASS_WORKERS_H
 #define LOOPGLASS_WORKERS_H

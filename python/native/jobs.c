@@ -1,5 +1,5 @@
 /* What runs for each of a JavaScript program's microtasks and recorded lines. A job is an object
- * of the engine's, which js/runtime/jobs.js hands over here and gets back when its turn comes.
+ * of the engine's, which js/runtime/jobs.js hands over here and gets back when it is to run.
  *
  * The engine calls these functions, and drops their exceptions. So each keeps its exception in
  * loop->interrupt, and fails at once while an earlier one is still unwinding the engine's stack. */

@@ -239,7 +239,7 @@ static inline lgpy_promise *lgpy_promise_new(lgpy_loop *loop) {
   return lgpy_promise_by(loop, NULL);
 }
 /* Resolves the promise for a Python caller, and takes over the result's reference. */
-bool lgpy_resolve(lgpy_promise *promise, uint32_t turn, lg_result result);
+bool lgpy_resolve(lgpy_promise *promise, uint32_t pair, lg_result result);
 PyObject *lgpy_file_call(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *lgpy_simulate_file(PyObject *module, PyObject *args);
 PyObject *lgpy_resolve_promise(PyObject *module, PyObject *const *args, Py_ssize_t count);

@@ -12,9 +12,9 @@ lgpy_promise *lgpy_promise_by(lgpy_loop *loop, PyObject *maker) {
   return promise;
 }
 
-bool lgpy_resolve(lgpy_promise *promise, uint32_t turn, lg_result result) {
+bool lgpy_resolve(lgpy_promise *promise, uint32_t pair, lg_result result) {
   if (result.kind == LG_ABORT) return lgpy_raise_interrupt(lgpy_loop_of(promise->core.loop));
-  int status = lg_promise_resolve(&promise->core, turn, result);
+  int status = lg_promise_resolve(&promise->core, pair, result);
   if (status) lgpy_raise_status(status, NULL);
   return !status;
 }

@@ -223,10 +223,13 @@ void lg_browser_report_next(lg_loop *loop);
 /* Call before queueing a task. Chromium would by now have queued the running interval's next round,
  * rejectionhandled events and a frame that is due. We put those off, so this queues them first. */
 void lg_browser_catch_up(lg_loop *loop);
-/* Queues a new job, or moves a waiting one, without lg_browser_catch_up. */
-void lg_browser_push(lg_loop *loop, lg_job *job, browser_level level);
 /* Counts a job as ready, and gives the list that it is to join. */
 lg_link *lg_browser_enter(lg_loop *loop, lg_job *job);
+/* Queues a new job, or moves a waiting one, without lg_browser_catch_up. */
+static inline void lg_browser_push(lg_loop *loop, lg_job *job, browser_level level) {
+  job->host_state = browser_level_bits(level);
+  lg_job_ready(loop, job, lg_browser_enter(loop, job), LG_QUEUE_TASK);
+}
 /* A task that is no step. NULL, with the run told to stop, when out of memory. */
 lg_job *lg_browser_push_hidden(lg_loop *loop, lg_fn fn);
 void lg_browser_deliver(lg_loop *loop, lg_job *job);

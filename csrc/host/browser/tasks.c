@@ -24,11 +24,6 @@ lg_link *lg_browser_enter(lg_loop *loop, lg_job *job) {
                                   : browser_list(loop, browser_level_of(job));
 }
 
-void lg_browser_push(lg_loop *loop, lg_job *job, browser_level level) {
-  job->host_state = browser_level_bits(level);
-  lg_job_ready(loop, job, lg_browser_enter(loop, job), LG_QUEUE_TASK);
-}
-
 lg_job *lg_browser_push_hidden(lg_loop *loop, lg_fn fn) {
   lg_job *job = lg_job_hidden(loop, fn);
   if (job) lg_browser_push(loop, job, LEVEL_VISIBLE);
@@ -46,7 +41,8 @@ static browser_level level_of(lg_priority priority) {
 }
 
 /* Takes the callback, and sets *made only on success. */
-static int make_task(lg_loop *loop, lg_role role, const lg_callback *callback, lg_job **made) {
+static inline int make_task(lg_loop *loop, lg_role role, const lg_callback *callback,
+                            lg_job **made) {
   int status = lg_browser_check(loop);
   if (status) return lg_refuse(loop, callback, status);
   lg_job *job = lg_job_new(loop, role, callback);

@@ -14,6 +14,7 @@ enum {
 
 /* JavaScript's conversion to a 32-bit integer, which wraps. */
 uint32_t lg_browser_coerce_delay(double delay_ms) {
+  if (delay_ms >= 0 && delay_ms <= LG_MAX_DELAY_MS) return (uint32_t)delay_ms;
   const double wrap = 4294967296.0;
   const double all_multiples_of_wrap = wrap * wrap * (1 << 20);
   if (!(fabs(delay_ms) < all_multiples_of_wrap)) return 0;
@@ -129,11 +130,7 @@ void lg_browser_timer_cleared(lg_loop *loop, lg_timer *timer, bool was_live) {
   leave_list(loop, timer);
 }
 
-void lg_browser_take_timer(lg_loop *loop, lg_timer *timer) {
-  browser_state *browser = browser_of(loop);
-  lg_timer_unlink(loop, timer);
-  browser->nesting = (uint8_t)nesting_of(timer);
-  if (timer->role != LG_ROLE_INTERVAL) return;
+LG_APART static void begin_round(lg_loop *loop, browser_state *browser, lg_timer *timer) {
   browser->to_repeat = timer;
   if (loop->rules.interval_drift) {
     browser->round_start_ns = lg_clock_now(&loop->clock);
@@ -148,6 +145,12 @@ void lg_browser_take_timer(lg_loop *loop, lg_timer *timer) {
     if (timer->list) timer->host_state |= HAS_LIST;
     browser->newest_interval_id = browser_of(loop)->next_list_id;
   }
+}
+
+void lg_browser_take_timer(lg_loop *loop, lg_timer *timer) {
+  lg_timer_unlink(loop, timer);
+  browser_of(loop)->nesting = (uint8_t)nesting_of(timer);
+  if (timer->role == LG_ROLE_INTERVAL) begin_round(loop, browser_of(loop), timer);
 }
 
 void lg_browser_untake_timer(lg_loop *loop, lg_timer *timer) {

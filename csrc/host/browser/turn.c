@@ -13,7 +13,7 @@ static browser_level most_urgent_level(lg_loop *loop, const browser_state *brows
 static bool begin_frame_if_next(lg_loop *loop, const browser_state *browser, browser_level level);
 static lg_job *take_task(lg_loop *loop, browser_state *browser, browser_level level);
 static lg_job *sleep_or_end(lg_loop *loop, browser_state *browser);
-static void end_task(lg_loop *loop, browser_state *browser);
+static inline void end_task(lg_loop *loop, browser_state *browser);
 
 /* Each turn does one thing. After every callback the microtasks run: see next(), below. */
 static lg_job *turn(lg_loop *loop, browser_state *browser) {
@@ -27,8 +27,9 @@ static lg_job *turn(lg_loop *loop, browser_state *browser) {
       LG_RUN(lg_browser_draw_frame(loop));
       end_task(loop, browser);
     } else if (level < LEVEL_COUNT && (level == LEVEL_INPUT || !browser->frames.answers_input)) {
-      LG_RUN(take_task(loop, browser, level));    /* a click, a timer, a message, ... */
-      LG_RUN_ALL(lg_browser_next_of_batch(loop)); /* in Firefox, one task runs all due timers */
+      LG_RUN(take_task(loop, browser, level)); /* a click, a timer, a message, ... */
+      /* In Firefox, one task runs all the due timers. */
+      if (loop->rules.timer_batch_ms) LG_RUN_ALL(lg_browser_next_of_batch(loop));
     } else if (lg_browser_may_idle(loop)) {
       LG_RUN(lg_browser_take_idle(loop)); /* requestIdleCallback */
     } else {
@@ -41,7 +42,10 @@ static lg_job *turn(lg_loop *loop, browser_state *browser) {
 /* ---- The parts of a turn ---- */
 
 /* The first level from this one on that has a task, or LEVEL_COUNT. */
-static browser_level first_level(lg_loop *loop, browser_level level) {
+static inline browser_level first_level(lg_loop *loop, browser_level level) {
+  for (; level < LEVEL_VISIBLE; level++) {
+    if (browser_has(loop, level)) return level;
+  }
   while (level < LEVEL_COUNT && lg_list_empty(browser_front_list(loop, level))) level++;
   return level;
 }
@@ -55,7 +59,7 @@ static lg_job *poll_for_io(lg_loop *loop, browser_state *browser, int64_t until_
   return NULL;
 }
 
-/* I/O is collected once the tasks that were waiting at the last poll have had their turn. */
+/* I/O is collected once the tasks that were waiting at the last poll have run. */
 static lg_job *collect_tasks(lg_loop *loop, browser_state *browser) {
   if (lg_has(loop, LG_LIST_SCRIPT)) {
     loop->phase = LG_PHASE_SCRIPT;
@@ -67,7 +71,8 @@ static lg_job *collect_tasks(lg_loop *loop, browser_state *browser) {
   bool time_passed = loop->clock.is_virtual && browser->polled_ns != loop->clock.now_ns;
   if (browser->tasks_until_poll && !time_passed) return NULL;
   /* With nothing to run, the sleep at the end of the turn is the poll. */
-  bool is_busy = first_level(loop, LEVEL_INPUT) < LEVEL_COUNT || browser_wants_idle_period(loop);
+  bool is_busy = browser_has(loop, LEVEL_VISIBLE) || browser_wants_idle_period(loop) ||
+                 first_level(loop, LEVEL_INPUT) < LEVEL_COUNT;
   return is_busy ? poll_for_io(loop, browser, 0) : NULL;
 }
 
@@ -147,7 +152,7 @@ static lg_job *sleep_or_end(lg_loop *loop, browser_state *browser) {
 
 /* The simulation offered to hold back each of the last completions of I/O. If their callbacks have
  * started nothing, that would have given the same order, so a search need not try it. */
-static void review_spare_choices(lg_loop *loop, const browser_state *browser) {
+LG_RARE static void review_spare_choices(lg_loop *loop, const browser_state *browser) {
   bool has_started_more = browser->arrivals || browser->timers.count || browser->inputs.count ||
                           browser->frames.stage || browser_wants_idle_period(loop) ||
                           loop->member || loop->outside->next_ns(loop) != LG_NEVER;
@@ -158,13 +163,14 @@ static void review_spare_choices(lg_loop *loop, const browser_state *browser) {
   }
 }
 
-static void end_task(lg_loop *loop, browser_state *browser) {
+static inline void end_task(lg_loop *loop, browser_state *browser) {
   if (browser->to_repeat) lg_browser_repeat(loop);
   if (lg_has(loop, LG_LIST_HANDLED_LATE)) lg_browser_catch_up(loop);
   if (loop->serving_port) lg_browser_message_handled(loop->serving_port);
-  /* An input that was run out of turn, in the middle of a frame, waits for no other. */
-  bool awaits_frame = browser->frames.stage && browser->frames.stage != FRAME_RUNNING;
-  if (browser->in_input && awaits_frame) browser->frames.answers_input = true;
+  /* An input that a policy ran in the middle of a frame waits for no other. */
+  if (browser->in_input && browser->frames.stage && browser->frames.stage != FRAME_RUNNING) {
+    browser->frames.answers_input = true;
+  }
   browser->in_input = false;
   if (browser->idling) browser->idling = browser_wants_idle_period(loop);
   browser->nesting = 0;
@@ -180,7 +186,7 @@ static lg_result note_checkpoint(lg_loop *loop, const lg_callback *self, lg_resu
 }
 
 /* The rest wait for the next checkpoint, which an empty task makes sure of. */
-static lg_job *put_off(lg_loop *loop, browser_state *browser) {
+LG_RARE static lg_job *put_off(lg_loop *loop, browser_state *browser) {
   lg_renew_budget(loop);
   browser->over_budget = true;
   if (browser->will_checkpoint) return NULL;
@@ -239,6 +245,14 @@ static lg_job *continue_task(lg_loop *loop, browser_state *browser) {
   return job;
 }
 
+LG_APART static lg_job *after_checkpoint(lg_loop *loop, browser_state *browser) {
+  lg_job *job = continue_task(loop, browser);
+  if (!job && browser->frames.stage != FRAME_RUNNING) end_task(loop, browser);
+  if (!job) job = turn(loop, browser);
+  browser->checkpoint_due = !lg_is_stop(loop, job);
+  return job;
+}
+
 static lg_job *next(lg_loop *loop) {
   browser_state *browser = browser_of(loop);
   if (lg_has(loop, LG_LIST_EMITTING)) { /* the listeners of an uncaught error */
@@ -247,16 +261,12 @@ static lg_job *next(lg_loop *loop) {
     return lg_next_listener(loop);
   }
   lg_job *job = browser->checkpoint_due ? checkpoint(loop, browser) : NULL;
-  if (!job) job = continue_task(loop, browser);
-  if (!job && browser->frames.stage != FRAME_RUNNING) end_task(loop, browser);
-  if (!job) job = turn(loop, browser);
-  browser->checkpoint_due = !lg_is_stop(loop, job);
-  return job;
+  return job ? job : after_checkpoint(loop, browser);
 }
 
 /* ---- The rest of the table that the core calls: core/host.h explains each member ---- */
 
-static void take(lg_loop *loop, lg_job *job, bool is_in_turn) {
+static void take(lg_loop *loop, lg_job *job, bool is_offered) {
   browser_state *browser = browser_of(loop);
   browser->checkpoint_due = true;
   if (job->queue == LG_QUEUE_MICROTASK) {
@@ -264,22 +274,29 @@ static void take(lg_loop *loop, lg_job *job, bool is_in_turn) {
     inherit_from(loop, browser, job);
     return;
   }
-  if (!is_in_turn) end_task(loop, browser);
+  if (!is_offered) end_task(loop, browser);
   begin_task(loop, browser, job, browser_level_of(job));
+}
+
+LG_APART static void end_round_and_report(lg_loop *loop, const lg_job *job, lg_result outcome) {
+  browser_state *browser = browser_of(loop);
+  if (browser->to_repeat && job->queue != LG_QUEUE_MICROTASK) lg_browser_end_round(loop);
+  if (outcome.kind == LG_THROW) lg_browser_uncaught(loop, outcome.value);
+  browser->in_error = false;
 }
 
 static void finish(lg_loop *loop, lg_job *job, lg_result outcome) {
   browser_state *browser = browser_of(loop);
   if (job->queue != LG_QUEUE_MICROTASK) {
-    if (browser->to_repeat) lg_browser_end_round(loop);
     if (job->flags & LG_JOB_HIDDEN) {
       loop->recorder.running = LG_NO_ID;
     } else if (!browser->in_error) {
       browser->task_step = loop->recorder.running;
     }
   }
-  if (outcome.kind == LG_THROW) lg_browser_uncaught(loop, outcome.value);
-  browser->in_error = false;
+  if (browser->to_repeat || browser->in_error || outcome.kind == LG_THROW) {
+    end_round_and_report(loop, job, outcome);
+  }
 }
 
 /* Code outside the loop is like a script: a checkpoint follows it. */

@@ -1,4 +1,4 @@
-/* What a policy may choose from on Node, and how a job runs out of turn. */
+/* What a policy may choose from on Node, and how it takes one that the host did not offer. */
 #include "core/timer.h"
 #include "host/node/node.h"
 #include "record/entries.h"
@@ -50,13 +50,13 @@ static lg_phase phase_for(const lg_loop *loop, const lg_job *job) {
   return job->queue == LG_QUEUE_CLOSE ? LG_PHASE_CLOSE : loop->phase;
 }
 
-void lg_node_take(lg_loop *loop, lg_job *job, bool is_in_turn) {
+void lg_node_take(lg_loop *loop, lg_job *job, bool is_offered) {
   node_state *node = node_of(loop);
   lg_list_remove(&job->link);
   if (lg_job_is_timer(job)) lg_timer_count_hold(loop, job, false);
   if (job->queue == LG_QUEUE_TIMER) job->host_state |= HAS_FIRED;
   if (job->role == LG_ROLE_INTERVAL) node->round_start_ns = lg_now_ns(loop);
-  if (is_in_turn) return;
+  if (is_offered) return;
   if (job->queue == LG_QUEUE_TIMER) lg_node_leave_handle(node, job);
   if (job->queue == LG_QUEUE_CLOSE && job->role == LG_ROLE_MESSAGE) lg_node_port_closed(job->port);
   if (node->due == job) node->due = NULL;

@@ -131,6 +131,18 @@ static lg_job *spend(lg_loop *loop, lg_link *list) {
   return job;
 }
 
+static bool has_reports(const lg_loop *loop) {
+  return lg_has(loop, LG_LIST_REJECTED) || lg_has(loop, LG_LIST_HANDLED_LATE) ||
+         lg_has(loop, LG_LIST_REPORTING);
+}
+
+/* The microtask queue is empty, and the drain goes on to this stage. */
+static void end_microtasks(lg_loop *loop, node_state *node, node_drain stage) {
+  node->drain = stage;
+  if (stage != DRAIN_TICKS) lg_renew_budget(loop);
+  node->reported = node->skipped_drain = node->over_budget = false;
+}
+
 /* Gives the drain's next job, or moves it on by one stage. */
 static lg_job *continue_drain(lg_loop *loop, node_state *node) {
   lg_job *job = NULL;
@@ -147,12 +159,8 @@ static lg_job *continue_drain(lg_loop *loop, node_state *node) {
     bool ticks_wait = node_has(node, NODE_TICKS);
     loop->reason = ticks_wait ? LG_REASON_MICROTASKS_CONTINUE : LG_REASON_MICROTASKS_FIRST;
     if ((job = spend(loop, &loop->lists[LG_LIST_MICROTASKS]))) return job;
-    bool has_reports = lg_has(loop, LG_LIST_REJECTED) || lg_has(loop, LG_LIST_HANDLED_LATE) ||
-                       lg_has(loop, LG_LIST_REPORTING);
-    node->drain = has_reports ? DRAIN_HANDLED : DRAIN_OFF;
-    if (ticks_wait) node->drain = DRAIN_TICKS;
-    if (!ticks_wait) lg_renew_budget(loop);
-    node->reported = node->skipped_drain = node->over_budget = false;
+    node_drain after_queues = has_reports(loop) ? DRAIN_HANDLED : DRAIN_OFF;
+    end_microtasks(loop, node, ticks_wait ? DRAIN_TICKS : after_queues);
   } else if (node->drain == DRAIN_HANDLED) {
     if (report(loop, node, LG_LIST_HANDLED_LATE, LG_REJECTION_HANDLED)) return NULL;
     lg_start_reporting(loop);
@@ -163,12 +171,22 @@ static lg_job *continue_drain(lg_loop *loop, node_state *node) {
   return NULL;
 }
 
-lg_job *lg_node_between_callbacks(lg_loop *loop, node_state *node) {
+LG_APART static lg_job *next_in_between(lg_loop *loop, node_state *node) {
   for (lg_job *job = NULL;;) {
     if (lg_has(loop, LG_LIST_EMITTING)) return lg_next_listener(loop);
     if (node->dying) return stop_dead(loop, node);
     if (!node->drain || (job = continue_drain(loop, node))) return job;
   }
+}
+
+lg_job *lg_node_between_callbacks(lg_loop *loop, node_state *node) {
+  /* Most callbacks leave nothing to drain, so that case takes a short cut. */
+  if (node->drain != DRAIN_TICKS || node_must_drain(loop, node) || has_reports(loop) ||
+      lg_has(loop, LG_LIST_EMITTING) || node->dying) {
+    return next_in_between(loop, node);
+  }
+  end_microtasks(loop, node, DRAIN_OFF);
+  return NULL;
 }
 
 lg_job *lg_node_drain(lg_loop *loop, node_state *node) {

@@ -144,7 +144,7 @@ static inline lg_job *node_callback(lg_loop *loop, node_state *node, lg_job *job
 
 /* Timers count whole milliseconds from a whole-millisecond start. */
 static inline int64_t node_due_ms(const lg_timer *timer) {
-  return timer->start_ns / LG_NS_PER_MS + timer->delay_ms;
+  return (int64_t)((uint64_t)timer->start_ns / LG_NS_PER_MS) + timer->delay_ms;
 }
 
 static inline int64_t node_read_clock(lg_loop *loop, node_state *node) {
@@ -231,7 +231,7 @@ bool lg_node_could_swap(const lg_event *events, const lg_step *task, const lg_st
 /* choice.c */
 int lg_node_add_ready(lg_loop *loop, lg_entries *entries);
 bool lg_node_give_back(lg_loop *loop, lg_job *job);
-void lg_node_take(lg_loop *loop, lg_job *job, bool is_in_turn);
+void lg_node_take(lg_loop *loop, lg_job *job, bool is_offered);
 
 /* snapshot.c */
 uint32_t lg_node_group_of(lg_loop *loop, const lg_job *job);

@@ -116,7 +116,7 @@ static node_timer_list *expired_list(const lg_loop *loop, node_state *node) {
 }
 
 /* The first timer of the list being run, if it is due. If not, the list goes back to wait. */
-static lg_timer *due_timer(lg_loop *loop, node_state *node) {
+static inline lg_timer *due_timer(lg_loop *loop, node_state *node) {
   lg_timer *head = node->list ? lg_job_first(&node->list->timers) : NULL;
   if (head && node_due_ms(head) <= node->pass_ms && !is_too_new(node, head)) return head;
   if (head) {
@@ -132,7 +132,7 @@ static lg_timer *due_timer(lg_loop *loop, node_state *node) {
   return NULL;
 }
 
-static lg_job *take_due(lg_loop *loop, node_state *node) {
+static inline lg_job *take_due(lg_loop *loop, node_state *node) {
   lg_timer *timer = node->due;
   lg_reason reason = node->ran_timer ? LG_REASON_TIMER_SAME_LIST : LG_REASON_TIMER_DUE;
   node->due = NULL;

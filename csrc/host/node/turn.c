@@ -177,7 +177,8 @@ void lg_node_queue_close(lg_loop *loop, lg_job *job) {
 /* The scheduler calls this for each job. The turn goes on only once any drain is over. */
 static lg_job *next(lg_loop *loop) {
   node_state *node = node_of(loop);
-  lg_job *job = lg_node_between_callbacks(loop, node);
+  bool has_interlude = node->drain || node->dying || lg_has(loop, LG_LIST_EMITTING);
+  lg_job *job = has_interlude ? lg_node_between_callbacks(loop, node) : NULL;
   if (job) return job;
   node->outside_drain = false;
   return turn(loop, node);

@@ -46,8 +46,8 @@ def _release(holder: object) -> None:
             _users_state.clear()
 
 
-class _Turns:
-    """Threads share the `random` module, so their runs of Python programs take turns."""
+class _RandomLock:
+    """Threads share the `random` module, so only one at a time runs a Python program."""
 
     def __init__(self) -> None:
         self._reset()
@@ -70,12 +70,12 @@ class _Turns:
                 self._thread = outer
 
 
-turns = _Turns()
+random_lock = _RandomLock()
 
 
-def in_turn(function: Callable[..., _T], *args: object) -> _T:
+def one_at_a_time(function: Callable[..., _T], *args: object) -> _T:
     """A plain function, so that it can be sent to another process."""
-    return turns.take(function, *args)
+    return random_lock.take(function, *args)
 
 
 class Steady:

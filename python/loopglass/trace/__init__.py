@@ -19,7 +19,7 @@ class TraceLoop(BaseLoop):
     def step(self, entry: Entry | None = None) -> Entry | None:
         """Runs exactly one callback and returns its entry; None once there is nothing left.
 
-        entry: a ready one from queues(), to run in place of the one whose turn it is.
+        entry: a ready one from queues(), to run in place of the host's choice.
         """
         from .live import entries_of
         from .policy import stepper

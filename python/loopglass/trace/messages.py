@@ -52,10 +52,12 @@ def messages_of(trace: BaseTrace) -> list[Message]:
 
 def steps_in_order(trace: BaseTrace) -> list[tuple[int, range]]:
     """All steps in order, as pairs: a loop's number, and steps that it ran without a break."""
-    turns = []
+    stretches = []
     for number, loop in enumerate((trace, *trace.workers)):
         marks = list(loop.events.indices(lib.LG_EVENT_TURN))
         counts = [0, *(loop.events[mark].detail for mark in marks)]
         cuts = [0, *(bisect(loop.steps.begins, mark) for mark in marks), len(loop.steps)]
-        turns += [(count, number, *cut) for count, cut in zip(counts, pairwise(cuts), strict=True)]
-    return [(number, range(start, stop)) for _, number, start, stop in sorted(turns)]
+        stretches += [
+            (count, number, *cut) for count, cut in zip(counts, pairwise(cuts), strict=True)
+        ]
+    return [(number, range(start, stop)) for _, number, start, stop in sorted(stretches)]

@@ -47,7 +47,7 @@ class LongTask(NamedTuple):
 
 
 class InputDelay(NamedTuple):
-    """How long the user's input waited for its turn. step: the index of the input's step."""
+    """How long the user's input waited to be handled. step: the index of the input's step."""
 
     label: str
     arrived_at: float

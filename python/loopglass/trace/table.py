@@ -71,8 +71,8 @@ def aligned(rows: Sequence[Sequence[str]], number_columns: int = 0) -> list[str]
     ]
 
 
-def _taken(turns: Iterable[tuple[int, range]], count: int) -> list[tuple[int, int]]:
-    return list(islice(((loop, step) for loop, steps in turns for step in steps), count))
+def _taken(stretches: Iterable[tuple[int, range]], count: int) -> list[tuple[int, int]]:
+    return list(islice(((loop, step) for loop, steps in stretches for step in steps), count))
 
 
 def _busy_package(trace: BaseTrace, index: int) -> str:
@@ -99,16 +99,16 @@ def _folded(loops: Sequence[BaseTrace], shown: list[tuple[int, int]]) -> list[_R
 
 def table(trace: BaseTrace, max_rows: int = MAX_ROWS, fold: bool = False) -> str:
     """A long trace shows its first and last steps. Workers' steps stand among the others."""
-    loops, turns = (trace, *trace.workers), steps_in_order(trace)
+    loops, stretches = (trace, *trace.workers), steps_in_order(trace)
     total = sum(len(loop.steps) for loop in loops)
     hidden = max(total - max_rows, 0)
     head = max_rows - max_rows // 10 if hidden else total
-    backwards = ((loop, steps[::-1]) for loop, steps in reversed(turns))
+    backwards = ((loop, steps[::-1]) for loop, steps in reversed(stretches))
     first, last = (
         _folded(loops, shown)
         if fold
         else [(at, _row(loops[at], loops[at].steps[step])) for at, step in shown]
-        for shown in (_taken(turns, head), _taken(backwards, total - head - hidden)[::-1])
+        for shown in (_taken(stretches, head), _taken(backwards, total - head - hidden)[::-1])
     )
     rows = [_HEADINGS, *(cells for _, cells in first + last)]
     if trace.workers:

@@ -309,16 +309,16 @@ def _link(loops: list[BaseTrace], first: _Place, second: _Place) -> Message | No
 
 def _why_across(trace: BaseTrace, one: _Place, other: _Place) -> str:
     """For two steps that ran on different loops."""
-    loops, turns = [trace, *trace.workers], steps_in_order(trace)
+    loops, stretches = [trace, *trace.workers], steps_in_order(trace)
     names = [printable(loop.name) for loop in loops]
 
-    def turn_of(place: _Place) -> int:
+    def stretch_of(place: _Place) -> int:
         number, step = place
         return next(
-            at for at, (its, steps) in enumerate(turns) if its == number and step.index in steps
+            at for at, (its, steps) in enumerate(stretches) if its == number and step.index in steps
         )
 
-    first, second = sorted((one, other), key=turn_of)
+    first, second = sorted((one, other), key=stretch_of)
     early, late = (
         f"{printable(step.label)} (step {step.index} of {names[number]})"
         for number, step in (first, second)

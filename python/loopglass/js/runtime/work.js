@@ -1,9 +1,9 @@
-// Rewritten code takes each loop turn and call off `$lgFuel`, and calls `poll` when that runs out.
+// Rewritten code takes each iteration and call off `$lgFuel`, and calls `poll` when that runs out.
 // The work then goes on the virtual clock, and Python gets its chance to stop the program.
 
 const { native } = require("./boot");
 
-// In turns of a plain loop. Work is charged in whole tanks, however it was counted.
+// In iterations of a plain loop. Work is charged in whole tanks, however it was counted.
 const TANK = 50000;
 
 function poll() {
