@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -23,6 +24,13 @@ def pytest_runtest_setup(item):
         if item.get_closest_marker(name) and not find():
             missing = pytest.fail if os.environ.get("CI") else pytest.skip
             missing(f"this test needs {name}")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _small_heap():
+    """Many tests call gc.collect(), which would otherwise scan every library and earlier test."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture

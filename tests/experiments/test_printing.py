@@ -33,6 +33,7 @@ def test_one_that_was_never_used_can_be_inspected():
         lg.simulate(lambda loop: depth and nest(depth - 1))
 
     nest(1)
+    gc.unfreeze()  # conftest.py has hidden older objects from get_objects()
     lists = (one for one in gc.get_objects() if type(one) is list)
     idle = [one[-1] for one in lists if one and type(one[-1]).__name__ == "PrintRouter"]
     assert idle and not any(hasattr(router, "missing") for router in idle)
