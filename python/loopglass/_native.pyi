@@ -1,5 +1,6 @@
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable
-from types import CodeType, CoroutineType
+from types import CodeType
+from types import CoroutineType as CoroutineType
 from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar, final, overload
 
 from .binding.settlement import Settlement

@@ -92,6 +92,8 @@ static bool install(PyObject *module) {
   for (size_t i = 0; i < Py_ARRAY_LENGTH(types); i++) {
     if (PyModule_AddType(module, types[i])) return false;
   }
+  /* Importing `types` for this one name would add a twentieth to importing loopglass. */
+  if (PyModule_AddObjectRef(module, "CoroutineType", (PyObject *)&PyCoro_Type)) return false;
   hooks = PyImport_ImportModule("loopglass.binding.hooks");
   lgpy_text.package_path = hooks ? PyObject_GetAttrString(hooks, "PACKAGE_PATH") : NULL;
   return lgpy_text.package_path && lgpy_context_set_up() &&

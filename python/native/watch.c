@@ -240,17 +240,22 @@ static int on_return(lgpy_watcher *watcher, lgpy_function *function, PyFrameObje
   return on_inline_return(watcher, frame, value);
 }
 
+int64_t lgpy_real_ns(void) {
+#if PY_VERSION_HEX >= 0x030D0000
+  PyTime_t now_ns = 0;
+  PyTime_PerfCounterRaw(&now_ns);
+  return now_ns;
+#else
+  return _PyTime_GetPerfCounter();
+#endif
+}
+
 /* A screen (see watch.h) is entered or left. An import's time is taken off the clock, because it is
  * mostly loopglass loading a feature at first use. */
 static void on_screen(lgpy_watcher *watcher, const lgpy_function *screen, bool is_call) {
   watcher->screens += is_call ? 1 : -1;
   if (!screen->is_import || watcher->screens != (int)is_call) return;
-#if PY_VERSION_HEX >= 0x030D0000
-  PyTime_t now_ns = 0;
-  PyTime_PerfCounterRaw(&now_ns);
-#else
-  _PyTime_t now_ns = _PyTime_GetPerfCounter();
-#endif
+  int64_t now_ns = lgpy_real_ns();
   if (!is_call) lg_discount_ns(watcher->core, now_ns - watcher->screened_ns);
   watcher->screened_ns = now_ns;
 }

@@ -63,6 +63,8 @@ void lgpy_unwatch(lgpy_watcher *watcher);
 bool lgpy_mark_stack(lgpy_watcher *watcher, lg_mark code, uint32_t site, int64_t line);
 /* How many trace functions this thread is in. In one, as at a debugger's prompt, none is called. */
 int lgpy_tracing_depth(void);
+/* time.perf_counter_ns(), without a running simulation being asked first. */
+int64_t lgpy_real_ns(void);
 bool lgpy_is_handled(uintptr_t promise);
 
 #endif

@@ -242,7 +242,7 @@ def test_the_commands_status(tmp_path, source, status):
 
 def test_without_the_extra_the_error_gives_the_install_command(tmp_path):
     (tmp_path / "a.js").write_text("")
-    script = "import sys; sys.modules['quickjs'] = None; import loopglass.__main__"
+    script = "import sys; sys.modules['_quickjs'] = None; import loopglass.__main__"
     words = [sys.executable, "-c", script, tmp_path / "a.js"]
     result = subprocess.run(words, capture_output=True, text=True)
     assert result.returncode == 2
@@ -274,6 +274,7 @@ def test_loading_the_runtime_does_not_make_a_step_slow(monkeypatch):
 
     monkeypatch.setattr(_engine, "_runtime_bytecode", slowly)
     core = SimpleNamespace(lg_discount_ns=lambda _, real_ns: discounts.append(real_ns))
+    core.lgpy_real_ns = _engine.lib.lgpy_real_ns
     monkeypatch.setattr(_engine, "lib", core)
     lg.simulate(program)
     assert max(discounts) >= 60_000_000

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 __all__ = ["Label", "LoopBase", "Promise", "Resolver", "Timer", "call_trimmed", "ffi", "lib"]
-__all__ += ["check", "checks", "enum_names", "give", "take"]
+__all__ += ["CoroutineType", "check", "checks", "enum_names", "give", "take"]
 
 Label = str | tuple[str, str, int] | None  # a step's name, or that with its file and line
 
@@ -46,4 +46,5 @@ if not getattr(sys, "_is_gil_enabled", lambda: True)():
 
 check(lib.lgpy_install())
 
-from .._native import LoopBase, Promise, Resolver, Timer, call_trimmed  # noqa: E402 (just added)
+# These have just been added.
+from .._native import CoroutineType, LoopBase, Promise, Resolver, Timer, call_trimmed  # noqa: E402

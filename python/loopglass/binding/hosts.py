@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     Host: TypeAlias = Literal["node", "node10", "browser", "firefox", "asyncio"] | Rules
 
 _SHARED_RULES = ("drain", "microtask_budget", "await_ticks", "least_delay", "timer_resolution")
+_own_rules: dict[str, Rules] = {}  # by host, each made at its first use
 
 
 class Traits:
@@ -45,9 +46,13 @@ class Traits:
 
     @property
     def rules(self) -> Rules:
-        from .rules import Rules
+        if not isinstance(self.given, str):
+            return self.given
+        if self.name not in _own_rules:
+            from .rules import Rules
 
-        return self.given if isinstance(self.given, Rules) else Rules(self.name)
+            _own_rules[self.name] = Rules(self.name)
+        return _own_rules[self.name]
 
 
 class _Node(Traits):

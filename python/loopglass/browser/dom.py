@@ -301,7 +301,7 @@ class Element(Node):
 
     def __init__(self, page: Page, tag_name: str) -> None:
         Node.__init__(self, page)
-        self._tag_name, self._clicking = self._name(tag_name), False
+        self._tag_name, self._clicking = checked_name(tag_name), False
         self._attributes: dict[str, str] = {}
 
     @property

@@ -35,14 +35,18 @@ class Foreign(Element):
 
     __slots__ = ()
 
+    def __init__(self, page: Page, tag_name: str) -> None:
+        super().__init__(page, tag_name)
+        self._tag_name = tag_name
+
     @property
     def tag_name(self) -> str:
         return self._tag_name
 
     @staticmethod
-    def _name(name: str) -> str:
+    def _name(name: object) -> str:
         checked_name(name)
-        return name
+        return str(name)
 
 
 # These differ from any other element only in JavaScript.

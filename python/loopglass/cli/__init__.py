@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -22,6 +21,8 @@ _SUBCOMMANDS = ("grade", "lessons")
 
 
 def _build_flags(cflags: bool, libs: bool) -> str:
+    import shlex
+
     package = os.path.dirname(PACKAGE_PATH)
     compiling = [f"-I{os.path.join(package, 'include')}"] if cflags else []
     linking = [f"-L{package}", "-lloopglass", f"-Wl,-rpath,{package}"] if libs else []

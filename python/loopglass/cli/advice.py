@@ -27,6 +27,8 @@ _FLAGS = {
 
 def with_flags(advice: object) -> str:
     text = str(advice)
+    if not re.search(r"=|max_runs|\.outcomes", text):  # This spares most runs compiling them all.
+        return text
     for keywords, flags in _FLAGS.items():
         text = re.sub(keywords, flags, text)
     return text

@@ -8,7 +8,6 @@ from collections.abc import Callable
 
 from ..api.trace import Trace
 from ..errors import Runaway
-from ..running.diagnosis import users_frames
 from ..trace.table import printable
 from .advice import with_flags
 from .program_files import NotAProgram
@@ -35,6 +34,8 @@ def show_saved(options: argparse.Namespace) -> None:
 def show_error(error: BaseException) -> None:
     """Prints a traceback that starts in the user's code."""
     import traceback
+
+    from ..running.diagnosis import users_frames
 
     if type(error).__name__ == "JavaScriptError":  # its text has a stack of its own
         text = f"{error}\n"

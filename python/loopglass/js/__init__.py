@@ -11,7 +11,7 @@ try:
     from ._engine import JavaScriptError
     from ._program import Program, load, program
 except ModuleNotFoundError as error:
-    if error.name not in ("quickjs", "tree_sitter", "tree_sitter_javascript"):
+    if error.name not in ("_quickjs", "tree_sitter", "tree_sitter_javascript"):
         raise
     raise ImportError(
         "running JavaScript needs more packages: "

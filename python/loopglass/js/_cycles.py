@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
-from quickjs import Object
+from _quickjs import Object
 
 from .._native import Timer
 from ._engine import Held
@@ -40,7 +40,7 @@ def _referents(value: object) -> Iterable[object]:
 
 def _explore(starts: list[object], borders: set[int]) -> tuple[dict[int, object], _Edges]:
     """Stopping early is safe: a reference from an object that is left out counts as an owner."""
-    found = {id(value): value for value in starts if value is not None and id(value) not in borders}
+    found = {id(value): value for value in starts if id(value) not in borders}
     edges: _Edges = {}
     pending = [*found.values()]
     while pending:
@@ -75,9 +75,10 @@ def _owned_elsewhere(found: dict[int, object], known: Counter[int]) -> list[int]
     return [key for key in found if counts[key] - counts[0] > known[key]]
 
 
-def _islands(table: list[object], borders: set[int]) -> Iterator[_Island]:
-    found, edges = _explore(table, borders)
-    known = Counter(map(id, table * 2))  # The handles hold each object, and so does this table.
+def _islands(table: dict[int, object], borders: set[int]) -> Iterator[_Island]:
+    found, edges = _explore([*table.values()], borders)
+    # The handles hold each object, and so does this table.
+    known = Counter([*map(id, table.values())] * 2)
     known.update(target for targets in edges.values() for target in targets)
     alive = _reached(_owned_elsewhere(found, known), edges)
     neighbours: _Edges = {key: [] for key in found if key not in alive}
@@ -86,7 +87,7 @@ def _islands(table: list[object], borders: set[int]) -> Iterator[_Island]:
             if target not in alive:
                 neighbours[key].append(target)
                 neighbours[target].append(key)
-    handles = {id(value): handle for handle, value in enumerate(table)}
+    handles = {id(value): handle for handle, value in table.items()}
     unvisited = set(neighbours)
     while unvisited:
         members = _reached([unvisited.pop()], neighbours)
@@ -96,14 +97,19 @@ def _islands(table: list[object], borders: set[int]) -> Iterator[_Island]:
             yield _Island([handles[key] for key in members if key in handles], values)
 
 
-def collect(realm: Realm) -> None:
+def collect(realm: Realm) -> bool:
+    """False if there was nothing that might be freed."""
     engine, helpers = realm.engine, realm.helpers
     shared = realm, realm.loop, realm.messages, realm.jobs, engine, helpers, helpers.loader
     # A timer holds none of the program's values, and there may be a great many.
-    table = [None if type(value) is Timer else value for value in realm.handles.objects]
+    table = {
+        handle: value
+        for handle, value in enumerate(realm.handles.objects)
+        if value is not None and type(value) is not Timer
+    }
     islands = [*_islands(table, set(map(id, shared)))]
     if not islands:
-        return
+        return False
     lend, tie, reclaim = (engine.entry("cycles", name) for name in ("lend", "tie", "reclaim"))
     try:
         for number, island in enumerate(islands):
@@ -119,3 +125,4 @@ def collect(realm: Realm) -> None:
                 if value.wired is None:
                     value.wired = engine.call(reclaim, number, index)
         engine.call(engine.entry("cycles", "untie"))
+    return True

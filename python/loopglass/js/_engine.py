@@ -8,10 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
-from time import perf_counter_ns
 from typing import TYPE_CHECKING, Any
 
-import quickjs
+import _quickjs  # The `quickjs` around it adds only a pool of threads, and 10 ms to import.
 
 from .._native import stack_room
 from ..binding import lib
@@ -46,7 +45,7 @@ class _Compiler(threading.local):
 
     @cached_property
     def context(self) -> Any:
-        return quickjs.Context()
+        return _quickjs.Context()
 
 
 _compiler = _Compiler()
@@ -92,7 +91,7 @@ class Overhead:
 
     def now_ns(self) -> int:
         """A clock that leaves out what was discounted, so that nothing counts twice."""
-        return perf_counter_ns() - self._discounted_ns
+        return int(lib.lgpy_real_ns() - self._discounted_ns)
 
     def discount_since(self, since_ns: int) -> None:
         spent_ns = self.now_ns() - since_ns
@@ -121,7 +120,7 @@ class Engine:
     ) -> None:
         self._loop = loop
         self._overhead = overhead
-        self._context = context = quickjs.Context()
+        self._context = context = _quickjs.Context()
         self.limit_stack = context.set_max_stack_size
         self._polling = start_polling(context, loop, poll)
         self.collect_garbage = context.gc
@@ -163,7 +162,7 @@ class Engine:
         self.limit_stack(stack_room(RESERVE_BYTES // 2))
         try:
             return function(*arguments)
-        except quickjs.JSException as error:
+        except _quickjs.JSException as error:
             raise self.cause_of(error) from None
         finally:
             self.limit_stack(stack_room(RESERVE_BYTES))

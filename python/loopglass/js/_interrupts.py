@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING
 
-import _quickjs  # type: ignore[import-not-found]
+import _quickjs
 
 from .. import _native
 

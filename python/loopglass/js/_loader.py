@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
-from quickjs import JSException
+from _quickjs import JSException
 
 from .. import _native
 from ..binding import enum_names, ffi, lib
@@ -85,7 +85,7 @@ class Loader:
         if not self._is_followed(source.filename):
             return None
         with self._overhead.discounted():
-            return nameless_label(source, start, end)
+            return nameless_label(source, index, start, end)
 
     def _site(self, name: str, where: str) -> int:
         line, _, file = (where or "0 ").partition(" ")

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from quickjs import Object
+from _quickjs import Object
 
 from ..binding import Promise
 from ..binding.hooks import strerror

@@ -67,7 +67,7 @@ def _uses(root: Node) -> Iterator[tuple[str, str]]:
 
 def reason_for_a_page(code: str, has_routes: bool) -> str | None:
     """What the code does that only a page can, to follow "it". None if Node can run it as it is."""
-    if not re.search(rf"\b({'|'.join(_OF_A_PAGE)}|fetch)\b", code):
+    if (_OF_A_PAGE | {"fetch"}).isdisjoint(re.findall(r"\w+", code)):
         return None
     uses = dict.fromkeys(_uses(parse(code.encode())[1]))
     free = [(name, how) for name, how in uses if (name, "declared") not in uses]

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from quickjs import JSException, Object
+from _quickjs import JSException, Object
 
 from .._native import stack_room
 from ..binding import check, lib
@@ -174,15 +174,16 @@ class Realm:
         else:
             resolve(self.resolution(value) if type(value) is str else value)
 
-    def native_collect_cycles(self) -> None:
+    def native_collect_cycles(self) -> bool:
         with self.helpers.overhead.discounted():
-            _cycles.collect(self)
+            return _cycles.collect(self)
 
     def native_start_timer(self, method: str, name: str, delay: float | None) -> int:
         start: Callable[..., object] = getattr(self.loop, method)
-        delays = () if delay is None else (delay,)
         handle = self.handles.upcoming()
-        return self.handles.add(start(self.enter, *delays, self._fire, handle, label=name))
+        if delay is None:
+            return self.handles.add(start(self.enter, self._fire, handle, label=name))
+        return self.handles.add(start(self.enter, delay, self._fire, handle, label=name))
 
     def native_clear_timer(self, handle: int) -> None:
         self.loop.clear_timeout(self._objects[handle])

@@ -32,9 +32,7 @@ _QUEUEING = frozenset({b"then", b"catch", b"finally", b"queueMicrotask", b"nextT
 _FUNCTIONS = OWN_THIS | {"arrow_function"}
 
 
-@lru_cache(maxsize=1024)
-def rewrite(source: Source, index: int, detail: Detail) -> str:
-    """The code to evaluate for a source, which the runtime knows as number `index`."""
+def _edited(source: Source, index: int, detail: Detail) -> Rewriting:
     rewriting = Rewriting(source, index, detail)
     root = rewriting.root
     if root.has_error:
@@ -54,6 +52,16 @@ def rewrite(source: Source, index: int, detail: Detail) -> str:
                 (child, node, outer if child.type == "computed_property_name" else inner)
                 for child in reversed(node.named_children)
             ]
+    return rewriting
+
+
+_edited_and_kept = lru_cache(maxsize=16)(_edited)  # for the labels that a recording asks for
+
+
+@lru_cache(maxsize=1024)
+def rewrite(source: Source, index: int, detail: Detail) -> str:
+    """The code to evaluate for a source, which the runtime knows as number `index`."""
+    rewriting = (_edited_and_kept if detail == Detail.MARKS else _edited)(source, index, detail)
     code = rewriting.edits.apply()
     return rewriting.declarations.wrap(code) if source.kind == "module" else source.wrap(code)
 
@@ -63,23 +71,12 @@ def original_text(source: Source, start: int, end: int) -> str:
     return parse(source.text.encode())[0][start:end].decode()
 
 
-@lru_cache(maxsize=16)
-def _functions_in(source: Source) -> tuple[Rewriting, dict[tuple[int, int], Node]]:
-    rewriting, functions = Rewriting(source, 0, Detail.NONE), {}
-    for parent in descendants(rewriting.root):
-        for node in parent.named_children:
-            rewriting.parents[node.id] = parent
-            if node.type in _FUNCTIONS:
-                functions[node.start_byte, end_of(node)] = node
-    return rewriting, functions
-
-
 @lru_cache(maxsize=4096)
-def nameless_label(source: Source, start: int, end: int) -> str | None:
+def nameless_label(source: Source, index: int, start: int, end: int) -> str | None:
     """The label of the function that such a comment points at."""
-    rewriting, functions = _functions_in(source)
-    node = functions.get((start, end))
-    return node and rewriting.nameless_label(node)
+    rewriting = _edited_and_kept(source, index, Detail.MARKS)
+    node = rewriting.origins.get((start, end))
+    return rewriting.nameless_label(node) if node and node.type in _FUNCTIONS else None
 
 
 def _count(rewriting: Rewriting, iterations: int | str) -> str:

@@ -60,6 +60,7 @@ class Rewriting:
         self.marked_already: set[int] = set()  # the ids of statements that their loop marks
         # By id, for the nodes met so far. The parser would search for each from the root.
         self.parents: dict[int, Node] = {}
+        self.origins: dict[tuple[int, int], Node] = {}  # by the range that origin() gave
         self._index = index
 
     def refuse(self, node: Node, message: str) -> SyntaxError:
@@ -83,6 +84,7 @@ class Rewriting:
 
     def origin(self, node: Node, flavour: str = "") -> str:
         """A comment from which `toString` recovers the text as it was written."""
+        self.origins[node.start_byte, end_of(node)] = node
         return f"/*@lg{flavour} {self._index} {node.start_byte} {end_of(node)}*/"
 
     def with_labels(self, statement: Node) -> Node:

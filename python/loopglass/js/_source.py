@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-import quickjs
+import _quickjs
 
 from ..running.sources import read_source, refuse_too_long
 from ._resolve import package_around
@@ -49,15 +49,15 @@ class _Fault(NamedTuple):
 
 
 def _fault_in(source: Source) -> _Fault | None:
-    context = quickjs.Context()
+    context = _quickjs.Context()
     try:
         if source.kind == "module":
             context.module("throw 0;" + source.text)  # parses all of it and runs none
         else:
             context.compile(source.wrap(source.text) if source.kind == "commonjs" else source.text)
-    except quickjs.StackOverflow:
+    except _quickjs.StackOverflow:
         raise source.syntax_error("the code is nested too deeply", 1) from None
-    except quickjs.JSException as error:
+    except _quickjs.JSException as error:
         message, _, stack = str(error).partition("\n")
         if message.startswith("SyntaxError"):
             place = re.search(r"<input>:(\d+):\d+", stack)

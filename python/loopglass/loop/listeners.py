@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from types import CoroutineType
-
-from ..binding import Label, call_trimmed, check, give, lib
+from ..binding import CoroutineType, Label, call_trimmed, check, give, lib
 from ..binding.hooks import name_of, reason_of
 
 TYPE_CHECKING = False

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from types import CoroutineType
-
-from ..binding import Promise, check, checks, lib
+from ..binding import CoroutineType, Promise, check, checks, lib
 from ..binding.hooks import exception_of
 from ..errors import Exit, Runaway
 from ..loop.listeners import label_of

@@ -70,23 +70,21 @@ class Replay:
     def __init__(self, traits: Traits, events: Events) -> None:
         self._host, self._events = traits.number, events
         self._index = bytearray(len(events) * ffi.sizeof("lg_event_index"))
-        with self._in_c() as replay:
-            check(lib.lg_replay_prepare(replay))
+        self._call(lib.lg_replay_prepare)
 
-    @contextmanager
-    def _in_c(self) -> Iterator[Any]:
-        """Made anew each time, so that a trace stays plain data that can be pickled."""
+    def _call(self, function: Any, *args: object) -> None:
+        """The lg_replay is made anew, so that a trace stays plain data that can be pickled."""
         events = ffi.from_buffer("lg_event[]", self._events.data)
         index = ffi.from_buffer("lg_event_index[]", self._index)
-        yield ffi.new("lg_replay *", (lib.lg_host_of(self._host), events, index, len(events)))
+        replay = ffi.new("lg_replay *", (lib.lg_host_of(self._host), events, index, len(events)))
+        check(function(replay, *args))
 
     @contextmanager
     def entries(self, count: int, now_ns: int) -> Iterator[Any]:
         """The lg_entries of what is pending after `count` events, in the host's order."""
         entries = ffi.new("lg_entries *")
         try:
-            with self._in_c() as replay:
-                check(lib.lg_replay_queues(replay, count, now_ns, entries))
+            self._call(lib.lg_replay_queues, count, now_ns, entries)
             yield entries
         finally:
             lib.lg_entries_free(ffi.NULL, entries)

@@ -23,6 +23,7 @@ from .trace import BaseTrace
 _Trace = TypeVar("_Trace", bound=BaseTrace)
 
 _T = TypeVar("_T")
+_ENUMS = enum_names("lg_event_kind"), QUEUES, PHASES, ROLES, REASONS, enum_names("lg_mark")
 _MAX_NUMBER = 2**63 - 1
 _MAX_LINE = 2**31 - 1
 _KINDS = {
@@ -79,11 +80,12 @@ def _one_of(loop: dict[str, Any], name: str, allowed: tuple[str, ...]) -> str:
     return str(loop[name])
 
 
-def _rules(loop: dict[str, Any]) -> Rules:
+def _rules(loop: dict[str, Any]) -> Rules | str:
     """A file of version 1 has none, and ran under its host's own."""
     host = _one_of(loop, "host", tuple(HOSTS))
+    values = _a(dict, loop.get("rules", {}), '"rules"')
     try:
-        return Rules(host, **_a(dict, loop.get("rules", {}), '"rules"'))
+        return host if values == HOSTS[host].rules.values else Rules(host, **values)
     except (TypeError, ValueError) as error:
         raise _Damage(f'in "rules", {printable(str(error), 200)}') from None
 
@@ -110,8 +112,7 @@ def _files(loop: dict[str, Any]) -> dict[str, bytes]:
 
 
 def _check_events(trace: BaseTrace) -> None:
-    names = (enum_names("lg_event_kind"), QUEUES, PHASES, ROLES, REASONS, enum_names("lg_mark"))
-    counts = [len(things) for things in (*names, trace.sites, trace.output, trace.errors)]
+    counts = [len(things) for things in (*_ENUMS, trace.sites, trace.output, trace.errors)]
     events = ffi.from_buffer("lg_event[]", trace.events.data)
     sound = check(lib.lg_recording_check(events, len(events), ffi.new("lg_bounds *", counts)))
     if sound < len(events):

@@ -88,14 +88,15 @@ class _Loop:
         spacing_ns = (
             max(1, min(_SPACING_NS, NS_PER_MS // (len(recorded) or 1))) if is_virtual else 1
         )
-        scheduled, begin, end, mark = (
-            getattr(lib, f"LG_EVENT_{kind}") for kind in ("SCHEDULED", "BEGIN", "END", "MARK")
-        )
+        scheduled, begin = lib.LG_EVENT_SCHEDULED, lib.LG_EVENT_BEGIN
+        end, mark, line = lib.LG_EVENT_END, lib.LG_EVENT_MARK, lib.LG_MARK_LINE
         pending: dict[int, tuple[int, int, str, bool]] = {}
         shown_ns, depth, at = -spacing_ns, 0, ""
         for index, event in enumerate(LAYOUT.iter_unpack(recorded.data)):
             time_ns, detail, link, group, site, kind, queue, code, reason = event
             shown_ns = time_ns if time_ns > shown_ns + spacing_ns else shown_ns + spacing_ns
+            if code == line and kind == mark:
+                continue
             at = f'{track},"ts":{shown_ns // 1000}.{shown_ns % 1000:03}'
             if kind == scheduled:
                 pending[index] = site, code, at, depth > 0

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..binding import checks, ffi, lib
 from ..binding.hooks import PACKAGE_PATH
-from .bytecode import has_silent_loop, shape_of
-from .coroutine_check import CoroutineCheck
 from .gists import clipped, value_gist
 
 if TYPE_CHECKING:
@@ -19,6 +17,7 @@ if TYPE_CHECKING:
 
     from .._native import RawSite
     from . import TraceLoop
+    from .coroutine_check import CoroutineCheck
 
 DEFAULT_STACK_EVENTS = 100_000
 _STACK_EVENTS_A_PROMISE_EVENT = 20  # The player lists each promise, so it can take fewer.
@@ -90,7 +89,9 @@ class Watcher:
             lib.lgpy_promise_marks_of(loop.core)[0] = promise_marks, 0, True
         self.check: CoroutineCheck | None = None
         if checks_coroutines:
-            self.check = CoroutineCheck(self)
+            from . import coroutine_check
+
+            self.check = coroutine_check.CoroutineCheck(self)
             self.state.check = _pointer(self.check)
 
     def expect(self, main: object) -> None:
@@ -153,6 +154,8 @@ class Watcher:
         """Called at the first call of each function."""
         file, state = code.co_filename, ffi.NULL
         if (file == self._program_file or not is_library(file)) and not _is_generated(code):
+            from .bytecode import has_silent_loop, shape_of  # which JavaScript never needs
+
             entry, first_line, line_count = shape_of(code)
             lines = ffi.new("lgpy_line[]", line_count)
             number = self._new_site(code)

@@ -28,6 +28,7 @@ _REORDERED = (
     "Each line appears here when it is printed. A worker's lines reach the terminal through its "
     "parent, so trace.output has them in another order."
 )
+_ROW_TYPES = {name: get_args(rows)[0] for name, rows in get_type_hints(Tables).items()}
 _BLOCK_ROWS = 1024  # few enough to stay in the processor's cache from one column to the next
 _TIME_COLUMNS = {"time", "clock", "started_at", "ended_at", "due", "since", "until", "sent_at"}
 
@@ -156,8 +157,8 @@ def page_model(window: Window, max_rows: int) -> dict[str, Any]:
     sources = defaultdict(lambda: -1, zip(shown, count(), strict=False))
     strings = defaultdict(count(1).__next__, {"": 0})
     model: dict[str, Any] = {
-        name: _columns(getattr(window.tables, name), get_args(rows)[0], strings, sources)
-        for name, rows in get_type_hints(Tables).items()
+        name: _columns(getattr(window.tables, name), row_type, strings, sources)
+        for name, row_type in _ROW_TYPES.items()
     }
     return model | {
         "strings": list(strings),

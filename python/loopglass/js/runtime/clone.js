@@ -2,6 +2,7 @@
 
 const ERRORS = { Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError };
 const UNCOPYABLE = /^(Promise|Weak\w+|Symbol|\w*Generator|MessagePort|URL|SharedArrayBuffer)$/;
+const NO_PORTS = new Map();
 
 function refuse(value, kind) {
   const what = typeof value === "object" ? `#<${kind}>` : String(value);
@@ -107,6 +108,7 @@ const deserialize = (text) => unpackWithPorts(text)[0];
 // The text of a message. Transferred buffers are copied like the rest, and then emptied.
 // Ports can be transferred where the caller has a way to number them.
 function pack(value, options, numberOf) {
+  if (options === undefined) return serialize(value, NO_PORTS);
   const listed = Array.from(options?.[Symbol.iterator] ? options : (options?.transfer ?? []));
   const isPort = (item) => numberOf && item?.[Symbol.toStringTag] === "MessagePort";
   const transfer = listed.filter((item) => !isPort(item));

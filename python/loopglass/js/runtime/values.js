@@ -65,8 +65,7 @@ function releaseDead() {
 function sweep() {
   let living = releaseDead();
   if (living >= cyclesAt) {
-    native.collectCycles();
-    living = releaseDead();
+    if (native.collectCycles()) living = releaseDead();
     cyclesAt = Math.max(MIN_FOR_CYCLES, 4 * living);
   }
   untilSweep = Math.max(MIN_SWEEP_INTERVAL, living, fronts.length >> 2);
