@@ -10,8 +10,8 @@ static int64_t ask_policy(lg_loop *loop, const lg_link *queue, int64_t free_sinc
   int64_t index = 0;
   LG_LIST_EACH(link, queue) {
     const lg_work_item *work = (lg_work_item *)link;
-    if (work->queued_ns > chosen_ns || (index = lg_entries_reserve(&ready))) break;
-    lg_entries_add(loop, &ready, &work->request->job.job);
+    if (work->queued_ns > chosen_ns) break;
+    if ((index = lg_entries_add(loop, &ready, &work->request->job.job))) break;
     lg_entry *entry = &ready.items[ready.count - 1];
     /* The wait is counted up to the choice, which may lie before the loop's own time. */
     entry->ready_ns = work->queued_ns + (loop->clock.now_ns - chosen_ns);

@@ -12,8 +12,9 @@ int lg_entries_reserve(lg_entries *entries) {
   return 0;
 }
 
-void lg_entries_add(lg_loop *loop, lg_entries *entries, lg_job *job) {
-  if (job->flags & LG_JOB_HIDDEN) return;
+int lg_entries_add(lg_loop *loop, lg_entries *entries, lg_job *job) {
+  if (job->flags & LG_JOB_HIDDEN) return 0;
+  if (lg_entries_reserve(entries)) return -ENOMEM;
   int64_t due_ns = loop->host->due_ns_of ? loop->host->due_ns_of(job) : LG_READY;
   if (job->queue == LG_QUEUE_WAITING) due_ns = LG_NEVER;
   lg_rank rank = {
@@ -28,12 +29,12 @@ void lg_entries_add(lg_loop *loop, lg_entries *entries, lg_job *job) {
                                                 .work_ns = -1,
                                                 .rank = rank,
                                                 .job = job};
+  return 0;
 }
 
 int lg_entries_add_list(lg_loop *loop, lg_entries *entries, const lg_link *list) {
   LG_LIST_EACH(link, list) {
-    if (lg_entries_reserve(entries)) return -ENOMEM;
-    lg_entries_add(loop, entries, (lg_job *)link);
+    if (lg_entries_add(loop, entries, (lg_job *)link)) return -ENOMEM;
   }
   return 0;
 }

@@ -7,8 +7,8 @@
 #include "core/host.h"
 
 int lg_entries_reserve(lg_entries *entries);
-/* Needs room. Leaves a hidden job out. The rank is the job's group, and its place in `entries`. */
-void lg_entries_add(lg_loop *loop, lg_entries *entries, lg_job *job);
+/* Leaves a hidden job out. The rank is the job's group, and its place in `entries`. */
+int lg_entries_add(lg_loop *loop, lg_entries *entries, lg_job *job);
 int lg_entries_add_list(lg_loop *loop, lg_entries *entries, const lg_link *list);
 void lg_entries_sort(lg_entries *entries);
 /* Moves what is not yet due to LG_QUEUE_WAITING, and sorts. */

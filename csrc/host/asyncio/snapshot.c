@@ -12,8 +12,7 @@ int lg_asyncio_snapshot(lg_loop *loop, lg_entries *entries, int64_t now_ns) {
     return -ENOMEM;
   }
   LG_LIST_EACH(link, &state->lists[ASYNCIO_TIMERS]) {
-    if (lg_entries_reserve(entries)) return -ENOMEM;
-    lg_entries_add(loop, entries, (lg_job *)link);
+    if (lg_entries_add(loop, entries, (lg_job *)link)) return -ENOMEM;
     lg_entry *entry = &entries->items[entries->count - 1];
     entry->due_ns = entry->rank.time = later(state->timers[((lg_job *)link)->heap_index].due_ns, 0);
   }

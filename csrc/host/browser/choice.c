@@ -13,8 +13,7 @@ static int add_tasks(lg_loop *loop, lg_entries *entries, int list) {
   LG_LIST_EACH(link, browser_list(loop, list)) {
     lg_job *job = (lg_job *)link;
     if (!may_run(loop, job) || (job->flags & LG_JOB_HIDDEN)) continue;
-    if (lg_entries_reserve(entries)) return -ENOMEM;
-    lg_entries_add(loop, entries, job);
+    if (lg_entries_add(loop, entries, job)) return -ENOMEM;
     entries->items[entries->count - 1].priority = browser_priority(browser_level_of(job));
   }
   return 0;

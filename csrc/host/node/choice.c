@@ -9,8 +9,7 @@ static int add_due_timers(lg_loop *loop, lg_entries *entries, size_t index, int6
   if (!list || list->node.key > now_ms) return 0;
   LG_LIST_EACH(link, &list->timers) {
     if (node_due_ms((lg_timer *)link) > now_ms) break;
-    if (lg_entries_reserve(entries)) return -ENOMEM;
-    lg_entries_add(loop, entries, (lg_job *)link);
+    if (lg_entries_add(loop, entries, (lg_job *)link)) return -ENOMEM;
   }
   int status = add_due_timers(loop, entries, 2 * index + 1, now_ms);
   return status ? status : add_due_timers(loop, entries, 2 * index + 2, now_ms);
