@@ -7,21 +7,14 @@
 
 const { native, undisturbed } = require("./boot");
 const { isNode } = require("./host");
-const { Existing, apply } = require("./intrinsics");
+const { Existing, apply, privateField } = require("./intrinsics");
 const { fileAt } = require("./places");
 const { resolution } = require("./thenables");
 const { attach, frontOf, nameOf, sweepIfDue, thrown, unwire, wire } = require("./values");
 
-class Front extends Existing {
-  #handle;
-
-  constructor(front, handle) {
-    super(front);
-    this.#handle = attach(front, handle);
-  }
-
-  static handleOf = (value) => (#handle in value ? value.#handle : undefined);
-}
+const Handle = privateField();
+const handleOf = Handle.of;
+const asFront = (front, handle) => new Handle(front, attach(front, handle));
 
 let lastNumber = 0;
 
@@ -68,7 +61,7 @@ function encode(value) {
   if (typeof value === "number" && !Number.isFinite(value)) return ["number", `${value}`];
   if (typeof value !== "object" || value === null) return value ?? null;
   if (value instanceof Tagged) return value.encode();
-  if (Front.handleOf(value) >= 0) return ["object", Front.handleOf(value)];
+  if (handleOf(value) >= 0) return ["object", handleOf(value)];
   if (value instanceof Uint8Array) return ["bytes", value.toBase64()];
   if (Array.isArray(value)) return ["list", ...value.map(encode)];
   const entries = Object.entries(value).filter(([, item]) => item !== undefined);
@@ -76,7 +69,7 @@ function encode(value) {
 }
 
 // Makes `front` stand for the Python object behind `plain`, a front that `call` returned.
-const adopt = (front, plain) => new Front(front, Front.handleOf(plain));
+const adopt = (front, plain) => asFront(front, handleOf(plain));
 
 // The text is a handle, and the names of the object's class and its ancestors.
 function objectFor(text) {
@@ -85,9 +78,9 @@ function objectFor(text) {
   if (known) return known;
   const names = text.split(" ");
   for (let index = 1; index < names.length; index++) {
-    if (makers.has(names[index])) return new Front(makers.get(names[index])(), handle);
+    if (makers.has(names[index])) return asFront(makers.get(names[index])(), handle);
   }
-  return new Front({}, handle);
+  return asFront({}, handle);
 }
 
 function errorFrom(name, message, properties) {
@@ -131,8 +124,8 @@ function tokenOf(value) {
     return Object.is(value | 0, value) ? value | 0 : value; // a whole float would stay a float
   } else if (Object(value) !== value) {
     return value;
-  } else if (Front.handleOf(value) >= 0) {
-    return `o${Front.handleOf(value)}`;
+  } else if (handleOf(value) >= 0) {
+    return `o${handleOf(value)}`;
   } else if (value instanceof Uint8Array) {
     return `b${value.toBase64()}`;
   }
@@ -149,7 +142,7 @@ function receive(token) {
 }
 
 function request(action, target, name, args) {
-  const handle = Front.handleOf(Object(target));
+  const handle = handleOf(Object(target));
   if (handle === undefined) throw new TypeError("Illegal invocation");
   sweepIfDue();
   const tokens = [handle, name];
@@ -197,7 +190,7 @@ module.exports = {
   build,
   call,
   get,
-  handleOf: Front.handleOf,
+  handleOf,
   helpers,
   invoke,
   keywords,

@@ -5,7 +5,6 @@ const { settings } = require("./host");
 const {
   AsyncFunctionPrototype,
   AsyncGeneratorFunctionPrototype,
-  Existing,
   GeneratorFunctionPrototype,
   apply,
   defineMembers,
@@ -17,6 +16,7 @@ const {
   getPrototypeOf,
   matchOf,
   ownKeys,
+  privateField,
   setPrototypeOf,
 } = require("./intrinsics");
 const {
@@ -119,27 +119,18 @@ function runAsync(body, self, args = []) {
 
 // ---- Shells ----
 
-class Shell extends Existing {
-  #body;
-
-  constructor(shell, body) {
-    super(shell);
-    this.#body = body;
-  }
-
-  static bodyOf = (value) => (typeof value === "function" && #body in value ? value.#body : null);
-}
-const { bodyOf } = Shell;
+const Body = privateField();
+const bodyOf = (value) => (typeof value === "function" ? Body.of(value) : undefined);
 
 function shaped(shell, body, prototype, name = body.name) {
   defineProperty(shell, "length", { __proto__: null, value: body.length });
   defineProperty(shell, "name", { __proto__: null, value: name });
-  return new Shell(setPrototypeOf(shell, prototype), body);
+  return new Body(setPrototypeOf(shell, prototype), body);
 }
 
 // An arrow function has `thisOf`, which gives the `this` of the code around it.
 function asyncFunction(body, thisOf, name) {
-  if (bodyOf(body)) return body; // each case of a `switch` wraps the functions declared in it
+  if (Body.of(body)) return body; // each case of a `switch` wraps the functions declared in it
   const { shell } = {
     shell(...args) {
       return runAsync(body, thisOf ? thisOf() : this, args);
@@ -149,7 +140,7 @@ function asyncFunction(body, thisOf, name) {
 }
 
 function asyncGeneratorFunction(body, _, name) {
-  if (bodyOf(body)) return body;
+  if (Body.of(body)) return body;
   const { startGenerator } = require("./generators");
   const { shell } = {
     shell(...args) {

@@ -7,7 +7,6 @@ const RETURN = 3; // makes the body return this value
 const { coroutineOf, resume } = require("./coroutines");
 const {
   AsyncGeneratorFunctionPrototype,
-  Existing,
   TypeError,
   apply,
   create,
@@ -17,6 +16,7 @@ const {
   generatorThrow,
   getPrototypeOf,
   isObject,
+  privateField,
 } = require("./intrinsics");
 const { asyncIteratorOf, checked, closeIterator, methodOf } = require("./iteration");
 const { awaitValue, chain, pending, rejected, resolvePromise, resolved, settle } =
@@ -107,34 +107,28 @@ class Server {
   }
 }
 
-class AsyncGenerator extends Existing {
-  #server;
+const Served = privateField();
 
-  constructor(object, server) {
-    super(object);
-    this.#server = server;
-  }
-
-  static ask(object, method, value) {
-    if (isObject(object) && #server in object) return object.#server.ask(method, value);
-    return rejected(new TypeError(`${method} method called on incompatible receiver`));
-  }
+function ask(object, method, value) {
+  const server = isObject(object) && Served.of(object);
+  if (server) return server.ask(method, value);
+  return rejected(new TypeError(`${method} method called on incompatible receiver`));
 }
 
 function startGenerator(body, generator, prototype) {
   const object = create(isObject(prototype) ? prototype : AsyncGeneratorPrototype);
-  return new AsyncGenerator(object, new Server(body, generator));
+  return new Served(object, new Server(body, generator));
 }
 
 defineMembers(AsyncGeneratorPrototype, {
   next(value) {
-    return AsyncGenerator.ask(this, "next", value);
+    return ask(this, "next", value);
   },
   return(value) {
-    return AsyncGenerator.ask(this, "return", value);
+    return ask(this, "return", value);
   },
   throw(error) {
-    return AsyncGenerator.ask(this, "throw", error);
+    return ask(this, "throw", error);
   },
 });
 

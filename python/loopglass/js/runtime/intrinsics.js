@@ -40,6 +40,20 @@ function Existing(object) {
   return object;
 }
 
+// `new Field(object, value)` gives an object a value that the program can't see, and
+// `Field.of(object)` reads it. Each class that this makes has a field of its own.
+const privateField = () =>
+  class extends Existing {
+    #value;
+
+    constructor(object, value) {
+      super(object);
+      this.#value = value;
+    }
+
+    static of = (object) => (#value in object ? object.#value : undefined);
+  };
+
 const GeneratorFunctionPrototype = getPrototypeOf(function* () {});
 const generators = GeneratorFunctionPrototype.prototype;
 
@@ -68,6 +82,7 @@ module.exports = {
   isObject,
   matchOf: uncurry(RegExp.prototype.exec),
   ownKeys,
+  privateField,
   push: uncurry(Array.prototype.push),
   setPrototypeOf,
   uncurry,

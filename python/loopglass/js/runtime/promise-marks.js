@@ -2,8 +2,15 @@
 // lines are recorded, and it never runs the program's code: no getter, trap or `toString`.
 
 const { native } = require("./boot");
-const { Existing, getOwnPropertyDescriptor, getPrototypeOf, isArray, isObject, ownKeys, uncurry } =
-  require("./intrinsics");
+const {
+  getOwnPropertyDescriptor,
+  getPrototypeOf,
+  isArray,
+  isObject,
+  ownKeys,
+  privateField,
+  uncurry,
+} = require("./intrinsics");
 const { ROLES } = require("./jobs");
 const { currentPlace, siteAt } = require("./places");
 const { Nicknamed } = require("./values");
@@ -18,17 +25,8 @@ const slice = uncurry(String.prototype.slice);
 let isOn = true;
 let nextFollower;
 
-class Marked extends Existing {
-  #key;
-
-  constructor(promise, key) {
-    super(promise);
-    this.#key = key;
-  }
-
-  static keyOf = (value) => (isObject(value) && #key in value ? value.#key : undefined);
-}
-const { keyOf } = Marked;
+const Marked = privateField();
+const keyOf = Marked.of;
 
 function dataOf(object, key) {
   const descriptor = getOwnPropertyDescriptor(object, key);
@@ -95,8 +93,8 @@ function follow(promise) {
 }
 
 function followerOf({ role, derived, owner, place }, isPromise) {
-  if (role === ROLES.await) return keyOf(owner);
-  if (!isPromise(derived)) return keyOf(derived?.promise);
+  if (role === ROLES.await) return owner && keyOf(owner);
+  if (!isPromise(derived)) return derived && keyOf(derived.promise);
   if ((role === ROLES.gather || role === ROLES.pass) && keyOf(derived) === undefined) {
     new Marked(derived, UNSEEN);
     return nextFollower;

@@ -1,8 +1,14 @@
 // How the program's values cross to Python, and how Python's objects are kept alive from here.
 
 const { native } = require("./boot");
-const { AsyncFunctionPrototype, Existing, functionText, getPrototypeOf, matchOf, uncurry } =
-  require("./intrinsics");
+const {
+  AsyncFunctionPrototype,
+  functionText,
+  getPrototypeOf,
+  matchOf,
+  privateField,
+  uncurry,
+} = require("./intrinsics");
 
 // The engine's binding would change a string, null or bigint, so these travel in a box.
 // That leaves null to mean undefined, and strings free to carry instructions for Python.
@@ -88,17 +94,8 @@ const ORIGIN = /\/\*@lg\w* (\d+) (\d+) (\d+)\*\/}$/;
 const slice = uncurry(String.prototype.slice);
 const namelessLabels = { __proto__: null };
 
-// One of the runtime's functions, which the language gives no name, with a word that stands for it.
-class Nicknamed extends Existing {
-  #nickname;
-
-  constructor(callback, nickname) {
-    super(callback);
-    this.#nickname = nickname;
-  }
-
-  static of = (callback) => #nickname in callback && callback.#nickname;
-}
+// A word that stands for one of the runtime's functions, which the language gives no name.
+const Nicknamed = privateField();
 
 // It tells a function from the others on its line, by way of the comment that ends its text.
 function namelessLabel(callback) {
