@@ -4,7 +4,6 @@ const { refuseOptions, wrongType } = require("./arguments");
 const { named } = require("./bridge");
 const { isNode, settings, unsupportedMembers } = require("./host");
 const { tagByName } = require("./members");
-const { Promise } = require("./promise");
 const { TextDecoder, isBinary, toBytes } = require("./text");
 
 const registered = new Map();

@@ -1,8 +1,7 @@
 // `Promise.all`, `allSettled`, `any` and `race`, by the steps of ECMA-262.
 
 const { settings } = require("./host");
-const { AggregateError, TypeError, apply, defineProperty, setPrototypeOf } =
-  require("./intrinsics");
+const { AggregateError, apply, defineProperty, setPrototypeOf } = require("./intrinsics");
 const { ROLES } = require("./jobs");
 const { currentPlace } = require("./places");
 const { Promise, capabilityOf, invokeThen, marks } = require("./promise");

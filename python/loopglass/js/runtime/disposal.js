@@ -2,9 +2,9 @@
 // The generators here are parts of an async function's body: see coroutines.js.
 
 const { runAsync } = require("./coroutines");
-const { TypeError, apply, defineMembers, defineProperty, isObject } = require("./intrinsics");
+const { apply, defineMembers, defineProperty, isObject } = require("./intrinsics");
 const { methodOf } = require("./iteration");
-const { pending, rejected, resolved, settle } = require("./promise");
+const { rejected, resolved } = require("./promise");
 
 const { asyncDispose: ASYNC_DISPOSE, dispose: DISPOSE } = Symbol;
 const { ReferenceError, SuppressedError } = globalThis;
@@ -12,15 +12,12 @@ const { ReferenceError, SuppressedError } = globalThis;
 // What a plain disposer returns is not awaited, and what it throws comes a tick later.
 function asAsync(dispose) {
   return function () {
-    const promise = pending();
     try {
       apply(dispose, this, []);
     } catch (error) {
-      settle(promise, true, error);
-      return promise;
+      return rejected(error);
     }
-    settle(promise, false, undefined);
-    return promise;
+    return resolved(undefined);
   };
 }
 

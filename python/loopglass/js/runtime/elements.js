@@ -6,7 +6,6 @@ const { Event } = require("./events");
 const { settings } = require("./host");
 const { accessor } = require("./members");
 const { ask, lacking, note } = require("./page");
-const { Promise } = require("./promise");
 
 const loading = () => require("./loading");
 

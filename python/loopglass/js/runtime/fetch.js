@@ -6,7 +6,6 @@ const { isBinary, toBytes } = require("./text");
 const { passThrough } = require("./fronts");
 const { define, isNode, settings, unsupported, unsupportedMembers } = require("./host");
 const { makeIterable, tagByName } = require("./members");
-const { Promise } = require("./promise");
 
 const CONTENTS = Symbol.for("loopglass.contents");
 
@@ -256,4 +255,4 @@ function fetch(input, options) {
   }
 }
 
-module.exports = { Headers, Request, Response, bodyOf, fetch };
+module.exports = { Headers, Request, Response, fetch };

@@ -7,7 +7,6 @@ const RETURN = 3; // makes the body return this value
 const { coroutineOf, resume } = require("./coroutines");
 const {
   AsyncGeneratorFunctionPrototype,
-  TypeError,
   apply,
   create,
   defineMembers,

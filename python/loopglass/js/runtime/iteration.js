@@ -1,12 +1,10 @@
 // Consuming async iterables: `for await` and `Array.fromAsync`.
 // The generators here are parts of an async function's body: see coroutines.js.
 
-const { TypeError, apply, defineItem, isConstructor, isObject } = require("./intrinsics");
+const { apply, defineItem, isConstructor, isObject } = require("./intrinsics");
 const { awaitValue, pending, resolvePromise, settle } = require("./promise");
 
 const { asyncIterator: ASYNC_ITERATOR, iterator: ITERATOR } = Symbol;
-const EngineArray = Array;
-const toObject = Object;
 const { MAX_SAFE_INTEGER } = Number;
 const { min, max, trunc } = Math;
 
@@ -160,7 +158,7 @@ function* fromAsync(items, map, self) {
     throw new TypeError("The mapping given to Array.fromAsync is not a function");
   }
   const open = tryAsyncIterator(items);
-  const Maker = isConstructor(this) ? this : EngineArray;
+  const Maker = isConstructor(this) ? this : Array;
   let results;
   let count = 0;
   function* add(item) {
@@ -186,7 +184,7 @@ function* fromAsync(items, map, self) {
       }
     }
   } else {
-    const list = toObject(items);
+    const list = Object(items);
     const length = min(max(trunc(+list.length) || 0, 0), MAX_SAFE_INTEGER);
     results = new Maker(length);
     while (count < length) yield* add(yield [list[count], ""]);

@@ -6,7 +6,6 @@
 const { native } = require("./boot");
 const { nameOf } = require("./values");
 
-const EngineError = Error;
 const { captureStackTrace } = Error;
 const places = { __proto__: null };
 const NOWHERE = { where: "", subject: null, site: 0, sites: { __proto__: null } };
@@ -30,12 +29,12 @@ function innermost(_, frames) {
 // The line of the program that is running, if any is.
 function where() {
   if (stated) return stated;
-  const { prepareStackTrace, stackTraceLimit } = EngineError;
-  EngineError.prepareStackTrace = innermost;
-  EngineError.stackTraceLimit = 32;
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  Error.prepareStackTrace = innermost;
+  Error.stackTraceLimit = 32;
   captureStackTrace(probe);
-  EngineError.prepareStackTrace = prepareStackTrace;
-  EngineError.stackTraceLimit = stackTraceLimit;
+  Error.prepareStackTrace = prepareStackTrace;
+  Error.stackTraceLimit = stackTraceLimit;
   return probe.stack;
 }
 

@@ -6,8 +6,7 @@
 
 const { native } = require("./boot");
 const { settings } = require("./host");
-const { TypeError, apply, defineMembers, defineProperty, isConstructor, isObject } =
-  require("./intrinsics");
+const { apply, defineMembers, defineProperty, isConstructor, isObject } = require("./intrinsics");
 const {
   ROLES,
   ambient,
@@ -196,14 +195,11 @@ function followThenable() {
   }
 }
 
-// NewPromiseCapability: a promise of this class, with the functions that settle it.
-function capability(Maker = Promise) {
-  if (Maker === Promise) {
-    const promise = new Promise(INTERNAL);
-    const functions = resolvingFunctions(promise);
-    return { promise, resolve: functions[0], reject: functions[1] };
-  }
-  return foreignCapability(Maker);
+// A promise, with the functions that settle it.
+function capability() {
+  const promise = new Promise(INTERNAL);
+  const functions = resolvingFunctions(promise);
+  return { promise, resolve: functions[0], reject: functions[1] };
 }
 
 function foreignCapability(Maker) {
@@ -223,7 +219,7 @@ function foreignCapability(Maker) {
   return { promise, resolve, reject };
 }
 
-// The same, for a class that the program gave as `this`, where undefined is a mistake.
+// NewPromiseCapability, for a class that the program gave as `this`.
 const capabilityOf = (Maker) => (Maker === Promise ? capability() : foreignCapability(Maker));
 
 // PromiseResolve: a promise of this very class stands for itself.
@@ -428,7 +424,6 @@ module.exports = {
   chain,
   coerce,
   invokeThen,
-  isPromise,
   marks,
   pending,
   rejected,

@@ -11,7 +11,7 @@ const REWORDED = [
   [/^(\S+) is not initialized$/, "Cannot access '$1' before initialization"],
   [/^'(\S+)' is read-only$/, "Assignment to constant variable."],
 ];
-const { ReferenceError, TypeError } = globalThis;
+const { ReferenceError } = globalThis;
 const headlineOf = uncurry(Error.prototype.toString);
 const latest = { error: undefined };
 

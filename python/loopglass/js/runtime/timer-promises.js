@@ -3,7 +3,7 @@
 const { abortError, checkSignal, checkType } = require("./arguments");
 const { named } = require("./bridge");
 const { withNamedGaps } = require("./host");
-const { Promise, capability, chain, rejected } = require("./promise");
+const { capability, chain, rejected } = require("./promise");
 const { timers } = require("./timers");
 
 function checked(delay, options) {

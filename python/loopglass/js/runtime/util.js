@@ -4,7 +4,6 @@ const { checkType, coded, refuseOptions, wrongValue } = require("./arguments");
 const { withNamedGaps } = require("./host");
 const { format, formatWithOptions, inspect } = require("./inspect");
 const { COLOR_CODES, styled, withoutStyles } = require("./layout");
-const { Promise } = require("./promise");
 const { nextTick } = require("./timers");
 
 const process = () => require("./process").process;
