@@ -9,7 +9,6 @@ const { native, undisturbed } = require("./boot");
 const { isNode } = require("./host");
 const { Existing, apply, privateField } = require("./intrinsics");
 const { fileAt } = require("./places");
-const { resolution } = require("./thenables");
 const { attach, frontOf, nameOf, sweepIfDue, thrown, unwire, wire } = require("./values");
 
 const Handle = privateField();
@@ -29,6 +28,7 @@ const makers = new Map(); // of fronts, by the name of the Python class
 const arrived = { __proto__: null }; // values that Python sent ahead of the JSON that mentions them
 let arrivals = 0;
 let buffers; // their prototype
+let resolution; // many programs give Python no callback, and need no thenables.js
 
 class Tagged {
   constructor(encode) {
@@ -167,6 +167,7 @@ const build = (token) => wire(receive(token));
 // Several arguments come as one list.
 function invoke(callback, count, token) {
   try {
+    resolution ??= require("./thenables").resolution;
     const input = receive(token);
     return resolution(count === 1 ? callback(input) : apply(callback, undefined, input ?? []));
   } catch (error) {

@@ -1,8 +1,6 @@
 // Node's built-in modules, by name.
 
-const { isNode, settings, withNamedGaps } = require("./host");
-
-const isClusterWorker = settings.isWorker && settings.workerData.includes("loopglassCluster");
+const { isClusterWorker, isNode, withNamedGaps } = require("./host");
 
 function createRequire(file) {
   const isUrl = `${file}`.startsWith("file:");
@@ -67,7 +65,4 @@ function builtIn(specifier) {
   throw Object.assign(new Error(message), { code: "ERR_UNKNOWN_BUILTIN_MODULE" });
 }
 
-// It has its environment and `process.send` even if it never asks for `cluster`.
-const prepareProcess = () => isClusterWorker && require("./cluster-worker");
-
-module.exports = { prepareProcess, builtIn };
+module.exports = { builtIn };

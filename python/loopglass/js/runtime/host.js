@@ -72,6 +72,7 @@ module.exports = {
   define,
   defineLazily,
   gapsRead,
+  isClusterWorker: settings.isWorker && settings.workerData.includes("loopglassCluster"),
   isNode: !settings.hasPage,
   placeOf,
   settings,

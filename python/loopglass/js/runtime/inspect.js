@@ -1,6 +1,5 @@
 // Values as text, the way Node's console and util.inspect show them.
 
-const { refuseOptions } = require("./arguments");
 const { arrange, styled, withoutStyles } = require("./layout");
 
 const CUSTOM = Symbol.for("nodejs.util.inspect.custom");
@@ -104,7 +103,7 @@ class Inspection {
 
   constructor(given) {
     const options = { ...inspect.defaultOptions, ...given };
-    refuseOptions("inspect", options, "showProxy");
+    if (options.showProxy) require("./arguments").refuseOptions("inspect", options, "showProxy");
     for (const limit of ["depth", "maxArrayLength", "maxStringLength"]) {
       if (options[limit] === null) options[limit] = Infinity;
     }

@@ -1,8 +1,7 @@
 // Running the program's file, and `require`. ES modules are loaded by imports.js.
 
 const { call, loader } = require("./bridge");
-const { builtIn, prepareProcess } = require("./builtins");
-const { settings } = require("./host");
+const { isClusterWorker, settings } = require("./host");
 const { apply } = require("./intrinsics");
 const { framed } = require("./places");
 
@@ -28,7 +27,9 @@ function checkedSpecifier(specifier) {
 function requireFor(filename, parent = null) {
   const load = (specifier) => requireFrom(filename, checkedSpecifier(specifier), parent);
   const resolve = (specifier) =>
-    builtIn(checkedSpecifier(specifier)) ? specifier : locate(specifier, filename, false);
+    require("./builtins").builtIn(checkedSpecifier(specifier))
+      ? specifier
+      : locate(specifier, filename, false);
   return Object.assign(load, { cache, main: mainModule, resolve });
 }
 
@@ -70,6 +71,7 @@ function exportsOf(filename, parent) {
 }
 
 function requireFrom(importer, specifier, parent) {
+  const { builtIn } = require("./builtins");
   const found = builtIn(specifier);
   if (found) return found;
   const filename = locate(specifier, importer, false);
@@ -79,7 +81,8 @@ function requireFrom(importer, specifier, parent) {
 }
 
 function runMain() {
-  prepareProcess();
+  // It has its environment and `process.send` even if it never asks for `cluster`.
+  if (isClusterWorker) require("./cluster-worker");
   for (const click of settings.clicks ?? []) require("./user").click(...click);
   if (settings.isHtml) return require("./loading").runPage();
   const file = call(loader, "load_main");
