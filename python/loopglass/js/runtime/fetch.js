@@ -4,7 +4,7 @@ const { refuseOptions, wrongType } = require("./arguments");
 const { adopt, call, get, helpers, keywords, loop, named } = require("./bridge");
 const { isBinary, toBytes } = require("./text");
 const { passThrough } = require("./fronts");
-const { define, isNode, settings, unsupported, unsupportedMembers } = require("./host");
+const { define, defineAll, isNode, settings, unsupported, unsupportedMembers } = require("./host");
 const { makeIterable, tagByName } = require("./members");
 
 const CONTENTS = Symbol.for("loopglass.contents");
@@ -99,21 +99,12 @@ for (const [name, reader] of Object.entries(READERS)) {
     if (this.bodyUsed) return Promise.reject(usedAlready());
     const type = name === "blob" ? (this.headers.get("content-type") ?? "") : "";
     const convert = (bytes) => reader(bytes, type);
-    const body = bodies.get(this);
-    if (!body) {
-      const read = call(helpers, "read_as", this, name, convert);
-      return isNode && this.url.startsWith("data:") ? read.then().then() : read;
-    }
-    body.isUsed = body.bytes !== null;
-    return readBytes(body.bytes, name, convert);
+    if (bodies.has(this)) return readBytes(takeBody(this), name, convert);
+    const read = call(helpers, "read_as", this, name, convert);
+    return isNode && this.url.startsWith("data:") ? read.then().then() : read;
   });
 }
 unsupportedMembers(Body.prototype, "response.", "body formData");
-
-function defineFields(owner, fields) {
-  for (const [name, value] of Object.entries(fields)) define(owner, name, value);
-  return owner;
-}
 
 function giveBody(owner, given) {
   const [content, type] = given == null ? [] : bodyOf(given);
@@ -128,7 +119,7 @@ function copyOf(original, fields) {
   const { bytes } = bodies.get(original);
   bodies.set(copy, { bytes, isUsed: false });
   for (const name of fields) define(copy, name, original[name]);
-  return defineFields(copy, { headers: new Headers(original.headers) });
+  return defineAll(copy, { headers: new Headers(original.headers) });
 }
 
 class Response extends Body {
@@ -141,9 +132,9 @@ class Response extends Body {
     if (body !== null && [204, 205, 304].includes(+status)) {
       throw new TypeError(`A response with the status ${status} can't have a body`);
     }
-    defineFields(this, { status: +status, statusText: `${statusText}`, ok: status < 300 });
-    defineFields(this, { headers: new Headers(headers), redirected: false, url: "" });
-    giveBody(defineFields(this, { type: "default" }), body);
+    defineAll(this, { status: +status, statusText: `${statusText}`, ok: status < 300 });
+    defineAll(this, { headers: new Headers(headers), redirected: false, url: "" });
+    giveBody(defineAll(this, { type: "default" }), body);
   }
 
   static json(value, options) {
@@ -192,7 +183,7 @@ class Request extends Body {
       (name) => name.toUpperCase(),
     );
     const signal = option("signal") ?? new AbortController().signal;
-    defineFields(this, { url, method, signal, headers: new Headers(option("headers")) });
+    defineAll(this, { url, method, signal, headers: new Headers(option("headers")) });
     for (const [name, usual] of Object.entries(SETTINGS)) define(this, name, option(name, usual));
     const body = options?.body ?? (model && takeBody(model));
     if (body != null && /^(GET|HEAD)$/.test(method)) {
@@ -211,8 +202,8 @@ class Request extends Body {
 }
 tagByName(Request, Response);
 
-function takeBody(request) {
-  const body = bodies.get(request);
+function takeBody(owner) {
+  const body = bodies.get(owner);
   if (body.isUsed) throw usedAlready();
   body.isUsed = body.bytes !== null;
   return body.bytes;

@@ -6,8 +6,6 @@ const { accessor } = require("./members");
 
 const snakeCase = (name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 const words = (names) => names.split(/\s+/).filter(Boolean);
-const inSnakeCase = (options) =>
-  Object.fromEntries(Object.entries(options).map(([name, value]) => [snakeCase(name), value]));
 
 // `python` names the class whose objects get this front. Settable properties take text.
 function passThrough(Front, { python = "", methods = "", properties = "", settable = "" }) {
@@ -36,4 +34,4 @@ function wrappers(wrap) {
   };
 }
 
-module.exports = { inSnakeCase, passThrough, wrappers };
+module.exports = { passThrough, snakeCase, wrappers };

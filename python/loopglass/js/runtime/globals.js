@@ -2,7 +2,7 @@
 
 const { keepMethods, native } = require("./boot");
 const { Date, performance } = require("./clock");
-const { define, defineLazily, isNode, settings } = require("./host");
+const { define, defineAll, defineLazily, isNode, settings } = require("./host");
 const { installLanguage } = require("./language");
 const { Promise } = require("./promise");
 const { queueMicrotask, timers } = require("./timers");
@@ -52,10 +52,6 @@ const LACKING = `Audio BroadcastChannel DOMParser EventSource FinalizationRegist
   WebAssembly WebSocket WritableStream caches confirm customElements getComputedStyle
   getSelection history indexedDB matchMedia navigator open prompt screen scrollTo`;
 
-function defineAll(values) {
-  for (const [name, value] of Object.entries(values)) define(globalThis, name, value);
-}
-
 function provide(files) {
   for (const [file, names] of Object.entries(files)) {
     for (const name of names.split(/\s+/)) {
@@ -80,15 +76,12 @@ function provideLocales() {
 }
 
 function installBrowser() {
-  defineAll(settings.isWorker ? { self: globalThis } : { self: globalThis, window: globalThis });
+  define(globalThis, "self", globalThis);
+  if (!settings.isWorker) define(globalThis, "window", globalThis);
   provide(IN_BROWSER);
   provide(settings.isWorker ? IN_PAGE_WORKER : IN_PAGE);
   for (const name of LAYOUT.split(" ")) {
-    defineLazily(globalThis, name, () =>
-      require("./page").note(
-        `The program read window.${name}, which is not supported by loopglass.`,
-      ),
-    );
+    defineLazily(globalThis, name, () => require("./page").noteRead(`window.${name}`));
   }
   Object.defineProperty(globalThis, "event", {
     get: () => require("./events").heard.event,
@@ -119,14 +112,14 @@ function start() {
   keepMethods(Promise, ["all", "race", "reject", "resolve", "withResolvers"]);
   keepMethods(Promise.prototype, ["catch", "finally", "then"]);
   const { setTimeout, setInterval, clearTimeout, clearInterval } = timers;
-  defineAll({ setTimeout, setInterval, clearTimeout, clearInterval });
-  defineAll({ Date, Promise, loopglass, performance, queueMicrotask });
+  defineAll(globalThis, { setTimeout, setInterval, clearTimeout, clearInterval });
+  defineAll(globalThis, { Date, Promise, loopglass, performance, queueMicrotask });
   delete globalThis.FinalizationRegistry; // the engine's would queue jobs that nothing runs
   provide(EVERYWHERE);
   provideLocales();
   if (isNode) {
     const { setImmediate, clearImmediate } = timers;
-    defineAll({ global: globalThis, setImmediate, clearImmediate });
+    defineAll(globalThis, { global: globalThis, setImmediate, clearImmediate });
     provide(IN_NODE);
   } else {
     installBrowser();

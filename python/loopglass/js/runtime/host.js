@@ -24,16 +24,16 @@ function noteGap(name) {
 }
 
 // For names, given with spaces between them, that the real object has. Setting one is an error.
-function unsupportedMembers(owner, prefix, names) {
+function unsupportedMembers(owner, prefix, names, onRead) {
   for (const name of names.split(/\s+/)) {
+    const get = () => {
+      noteGap(prefix + name);
+      onRead?.(prefix + name);
+    };
     const set = () => {
       throw unsupported(prefix + name);
     };
-    Object.defineProperty(owner, name, {
-      get: () => noteGap(prefix + name),
-      set,
-      configurable: true,
-    });
+    Object.defineProperty(owner, name, { get, set, configurable: true });
   }
 }
 
@@ -50,6 +50,11 @@ function withNamedGaps(name, members) {
 function define(owner, name, value) {
   Object.defineProperty(owner, name, { value, writable: true, configurable: true });
   return value;
+}
+
+function defineAll(owner, values) {
+  for (const [name, value] of Object.entries(values)) define(owner, name, value);
+  return owner;
 }
 
 function defineLazily(owner, name, make) {
@@ -70,6 +75,7 @@ function checkCallback(callback, name = "callback") {
 module.exports = {
   checkCallback,
   define,
+  defineAll,
   defineLazily,
   gapsRead,
   isClusterWorker: settings.isWorker && settings.workerData.includes("loopglassCluster"),

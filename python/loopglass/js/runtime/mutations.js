@@ -2,7 +2,7 @@
 
 const { adopt, call, get, keywords, loop, named } = require("./bridge");
 const { NodeList, fixed } = require("./collections");
-const { inSnakeCase, passThrough } = require("./fronts");
+const { passThrough, snakeCase } = require("./fronts");
 const { checkCallback } = require("./host");
 const { lacking } = require("./page");
 
@@ -29,10 +29,10 @@ class MutationObserver {
 
   observe(target, options = {}) {
     const asked = Object.entries(options).map(([name, value]) => [
-      name,
+      snakeCase(name),
       name === "attributeFilter" || value === undefined ? value : Boolean(value),
     ]);
-    call(this, "observe", target, keywords(inSnakeCase(Object.fromEntries(asked))));
+    call(this, "observe", target, keywords(Object.fromEntries(asked)));
   }
 }
 passThrough(MutationObserver, { methods: "disconnect takeRecords" });

@@ -14,20 +14,11 @@ function note(text) {
   noted.add(text);
 }
 
+const noteRead = (name) => note(`The program read ${name}, which is not supported by loopglass.`);
+
 // For members of the real object, with spaces between them. They read as undefined, and since
 // a program may go on with that value, a note says so.
-function lacking(owner, prefix, names) {
-  unsupportedMembers(owner, prefix, names);
-  for (const name of names.split(/\s+/)) {
-    const { get: noteGap } = Object.getOwnPropertyDescriptor(owner, name);
-    Object.defineProperty(owner, name, {
-      get() {
-        noteGap();
-        note(`The program read ${prefix}${name}, which is not supported by loopglass.`);
-      },
-    });
-  }
-}
+const lacking = (owner, prefix, names) => unsupportedMembers(owner, prefix, names, noteRead);
 
 // ---- Sequences ----
 // What the browser does by itself is written as a generator. It yields an event to fire, as
@@ -61,19 +52,11 @@ const step = (callback) => (resume) => {
   afterMicrotasks(resume);
 };
 
-const nextTask = (name) => (resume) =>
-  call(
-    loop,
-    "post_task",
-    named(name, () => resume()),
-  );
+const waking = (name, resume) => named(name, () => resume());
+const nextTask = (name) => (resume) => call(loop, "post_task", waking(name, resume));
 
 // Waits as for the network.
-const arrival = (name) => (resume) =>
-  ask(
-    "after_io",
-    named(name, () => resume()),
-  );
+const arrival = (name) => (resume) => ask("after_io", waking(name, resume));
 
 module.exports = {
   afterMicrotasks,
@@ -82,6 +65,7 @@ module.exports = {
   lacking,
   nextTask,
   note,
+  noteRead,
   page,
   perform,
   performNow,
