@@ -18,6 +18,11 @@ function bytesOf(data, name, encoding) {
   throw wrongType(name, `of type string or an instance of ${kinds}`, data);
 }
 
+function checkedBytes(data, name) {
+  if (isBinary(data)) return toBytes(data);
+  throw wrongType(name, "an instance of ArrayBuffer or ArrayBufferView", data);
+}
+
 function digestNamed(given, argument = "digest") {
   const name = checkType(given, "string", argument)
     .toLowerCase()
@@ -107,9 +112,7 @@ function randomBytes(size, callback) {
 
 // From `(buffer, offset, size)`: the bytes to fill.
 function spanOf(buffer, offset = 0, size = undefined) {
-  if (!isBinary(buffer))
-    throw wrongType("buf", "an instance of ArrayBuffer or ArrayBufferView", buffer);
-  const [bytes, unit] = [toBytes(buffer), buffer.BYTES_PER_ELEMENT ?? 1];
+  const [bytes, unit] = [checkedBytes(buffer, "buf"), buffer.BYTES_PER_ELEMENT ?? 1];
   const start = checkInteger(offset, "offset", 0, bytes.length / unit) * unit;
   const most = (bytes.length - start) / unit;
   return bytes.subarray(start, start + checkInteger(size ?? most, "size", 0, most) * unit);
@@ -150,16 +153,9 @@ function randomUUID() {
   return bytes.toHex().replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
 }
 
-function timingSafeEqual(left, right) {
-  for (const [name, data] of [
-    ["buf1", left],
-    ["buf2", right],
-  ]) {
-    if (!isBinary(data))
-      throw wrongType(name, "an instance of ArrayBuffer or ArrayBufferView", data);
-  }
-  if (left.byteLength === right.byteLength)
-    return call(python, "are_equal", toBytes(left), toBytes(right));
+function timingSafeEqual(first, second) {
+  const [left, right] = [checkedBytes(first, "buf1"), checkedBytes(second, "buf2")];
+  if (left.length === right.length) return call(python, "are_equal", left, right);
   const message = "Input buffers must have the same byte length";
   throw coded(RangeError, "ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH", message);
 }

@@ -29,20 +29,31 @@ function namespaceOf(getters) {
   });
 }
 
+class Module {
+  #namespace;
+
+  // It is also the getter of a name that stands for the whole module.
+  namespace = () => {
+    this.#namespace ??= namespaceOf(gettersOf(this));
+    return this.#namespace;
+  };
+}
+
 // A module with no imports that is no ES module. Its kind is "built-in", "json" or "commonjs".
-class Foreign {
+class Foreign extends Module {
   status = "linked";
   sources = [];
   #load;
   #kind;
-  #namespace;
   #getters = { __proto__: null };
-  getNamespace = () => this.namespace();
 
   constructor(load, kind) {
+    super();
     this.#load = load;
     this.#kind = kind;
   }
+
+  link() {}
 
   run() {
     if (this.status === "linked") {
@@ -68,11 +79,6 @@ class Foreign {
     this.#getters[name] ??= () => (isWhole ? this.run() : this.run()[name]);
     return this.#getters[name];
   }
-
-  namespace() {
-    this.#namespace ??= namespaceOf(gettersOf(this));
-    return this.#namespace;
-  }
 }
 
 function gettersOf(record) {
@@ -84,7 +90,7 @@ function gettersOf(record) {
   return getters;
 }
 
-class EsModule {
+class EsModule extends Module {
   scope = { __proto__: null }; // its imports, which `with` puts in scope
   sources = null; // the modules that it requests, once they are loaded
   status = "unlinked"; // then "linked", "evaluating", "evaluating-async" and "evaluated"
@@ -94,10 +100,9 @@ class EsModule {
   asyncParents = [];
   awaitedSources = 0;
   #finished = null;
-  #namespace;
-  getNamespace = () => this.namespace();
 
   constructor(factory, meta) {
+    super();
     this.meta = meta;
     this.body = factory(this)();
     this.table = this.body.next().value;
@@ -143,8 +148,7 @@ class EsModule {
 
   #getterFrom(request, name, seen) {
     const source = this.sources[request];
-    if (name !== null) return source.getterOf(name, seen);
-    return source.getNamespace;
+    return name === null ? source.namespace : source.getterOf(name, seen);
   }
 
   #stars() {
@@ -179,11 +183,6 @@ class EsModule {
       ...this.table.forwards.map((entry) => entry[2]).filter((name) => name !== null),
       ...starred.filter((name) => name !== "default"),
     ];
-  }
-
-  namespace() {
-    this.#namespace ??= namespaceOf(gettersOf(this));
-    return this.#namespace;
   }
 
   // ---- Evaluating ----

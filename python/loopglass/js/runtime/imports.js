@@ -14,13 +14,11 @@ const TICKS_TO_CRASH = 3;
 
 const records = { __proto__: null }; // by file name, followed by any query
 
+const builtInName = (specifier) => builtIn(specifier) && specifier.replace(/^(node:)?/, "node:");
+
 function define({ filename, directory, url, body }, query = "", main = false) {
-  const resolve = (specifier) => {
-    const name = `${specifier}`;
-    return builtIn(name)
-      ? name.replace(/^(node:)?/, "node:")
-      : call(loader, "url_for", name, filename);
-  };
+  const resolve = (specifier) =>
+    builtInName(`${specifier}`) ?? call(loader, "url_for", `${specifier}`, filename);
   const meta = { __proto__: null, dirname: directory, filename, main, resolve, url: url + query };
   records[filename + query] = new EsModule(body, meta);
   return records[filename + query];
@@ -28,10 +26,7 @@ function define({ filename, directory, url, body }, query = "", main = false) {
 
 // The module itself, without its imports.
 function open(specifier, importer) {
-  const isBuiltIn = builtIn(specifier) !== undefined;
-  const name = isBuiltIn
-    ? specifier.replace(/^(node:)?/, "node:")
-    : locate(specifier, importer, true);
+  const name = builtInName(specifier) ?? locate(specifier, importer, true);
   const query = /^(?:\.|\/|file:)[^?#]*(.*)/s.exec(specifier)?.[1] ?? "";
   if (name + query in records) return records[name + query];
   if (name.startsWith("node:")) {
@@ -56,10 +51,6 @@ function withSources(root) {
   return root;
 }
 
-function link(record) {
-  if (record instanceof EsModule) record.link();
-}
-
 function evaluate(record) {
   if (record instanceof EsModule) return record.evaluate();
   record.run();
@@ -81,7 +72,7 @@ function ticksToWalk(record, seen) {
 async function linkModules(record) {
   const seen = new Set();
   for (let ticks = ticksToWalk(record, seen); ticks >= 0; ticks--) await null;
-  link(record);
+  record.link();
   for (const member of seen) member.linking = resolved();
 }
 
@@ -107,7 +98,7 @@ function importInPage(specifier, importer) {
   const load = () => {
     try {
       const record = withSources(open(specifier, importer));
-      link(record);
+      record.link();
       awaitValue(evaluate(record), () => resolve(record.namespace()), reject, name);
     } catch (error) {
       reject(error);

@@ -93,10 +93,8 @@ class Socket extends Stream {
   connect(...args) {
     const [options, callback] = addressIn(args);
     refuseOptions("net.connect", options, "family hints localAddress localPort lookup");
-    if (this.#handle || this.destroyed) {
-      if (this.#handle) throw unsupported("Connecting a socket for a second time");
-      return this;
-    }
+    if (this.#handle) throw unsupported("Connecting a socket for a second time");
+    if (this.destroyed) return this;
     if (callback) this.once("connect", callback);
     const { host, port } = options;
     this.#target = { host: host || LOOPBACK, port };
@@ -313,12 +311,8 @@ class Listener extends EventEmitter {
 
   listen(...args) {
     const [options, callback] = addressIn(args);
-    refuseOptions("server.listen", options, "fd handle ipv6Only readableAll writableAll");
-    refuseOptions(
-      "server.listen",
-      { backlog: options.backlog ?? args.slice(1).find(Number.isInteger) },
-      "backlog",
-    );
+    options.backlog ??= args.slice(1).find(Number.isInteger);
+    refuseOptions("server.listen", options, "backlog fd handle ipv6Only readableAll writableAll");
     if (this.#isListening) {
       const message = "Listen method has been called more than once without closing.";
       throw coded(Error, "ERR_SERVER_ALREADY_LISTEN", message);

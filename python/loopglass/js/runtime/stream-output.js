@@ -4,7 +4,7 @@
 const { checkInteger, coded, wrongType } = require("./arguments");
 const { named } = require("./bridge");
 const { HIGH_WATER_BYTES, LIFE, mixIn, tickFor } = require("./stream-base");
-const { checkEncoding, toBytes } = require("./text");
+const { TEXT_OR_BYTES, checkEncoding, toBytes } = require("./text");
 const { nextTick } = require("./timers");
 
 const afterEnd = () => coded(Error, "ERR_STREAM_WRITE_AFTER_END", "write after end");
@@ -16,11 +16,7 @@ function chunkOf(data, encoding) {
   if (data === null) {
     throw coded(TypeError, "ERR_STREAM_NULL_VALUES", "May not write null values to stream");
   }
-  throw wrongType(
-    "chunk",
-    "of type string or an instance of Buffer, TypedArray, or DataView",
-    data,
-  );
+  throw wrongType("chunk", TEXT_OR_BYTES, data);
 }
 
 // From `(data, encoding, callback)`, where the callback may come sooner.

@@ -17,6 +17,7 @@ function checkEncoding(name) {
   throw coded(TypeError, "ERR_UNKNOWN_ENCODING", `Unknown encoding: ${name}`);
 }
 
+const TEXT_OR_BYTES = "of type string or an instance of Buffer, TypedArray, or DataView";
 const isBuffer = (data) => data instanceof ArrayBuffer || data instanceof SharedArrayBuffer;
 const isBinary = (data) => ArrayBuffer.isView(data) || isBuffer(data);
 
@@ -42,13 +43,7 @@ function toBytes(data, name) {
     return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
   }
   if (isBuffer(data)) return new Uint8Array(data);
-  if (typeof data !== "string") {
-    throw wrongType(
-      "data",
-      "of type string or an instance of Buffer, TypedArray, or DataView",
-      data,
-    );
-  }
+  if (typeof data !== "string") throw wrongType("data", TEXT_OR_BYTES, data);
   const encoding = checkEncoding(name);
   if (encoding === "utf8") return call(helpers, "encode", data.toWellFormed());
   if (encoding === "hex") {
@@ -172,6 +167,7 @@ class TextDecoder {
 
 module.exports = {
   StringDecoder,
+  TEXT_OR_BYTES,
   TextDecoder,
   TextEncoder,
   checkEncoding,
