@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ...api import Loop
-    from .files import Files
-    from .pool import Pool
 
 
 class Node:
@@ -17,18 +14,6 @@ class Node:
 
     def __init__(self, loop: Loop) -> None:
         self._loop = loop
-
-    @cached_property
-    def pool(self) -> Pool:
-        from .pool import Pool
-
-        return Pool(self._loop)
-
-    @cached_property
-    def files(self) -> Files:
-        from .files import Files
-
-        return Files(self._loop, self.pool)
 
     def make(self, module: str, kind: str, *arguments: object) -> object:
         """An object of a class in this folder, which takes the loop first."""

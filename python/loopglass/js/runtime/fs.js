@@ -1,15 +1,15 @@
 // Node's `fs` and `fs/promises`: each call in fs-calls.js with a callback, as a promise, and sync.
 
 const { abortError, coded } = require("./arguments");
-const { call, get, named } = require("./bridge");
+const { call, named } = require("./bridge");
 const { CALLS, constants } = require("./fs-calls");
 const { Dirent, Stats } = require("./fs-entries");
 const { checkCallback, withNamedGaps } = require("./host");
 const { inContext } = require("./jobs");
-const { node } = require("./pool");
+const { pool, pythonPart } = require("./pool");
 const { capability } = require("./promise");
 
-const files = get(node, "files");
+const files = pythonPart("files", "Files", pool);
 // Where Node's words for an error are not the system's.
 const WORDS = { EEXIST: "file already exists", EISDIR: "illegal operation on a directory" };
 const ON_DESCRIPTORS = /^(close|fstat|read|write)$/;

@@ -4,10 +4,10 @@ const { call, get, helpers, named } = require("./bridge");
 const { inContext } = require("./jobs");
 
 const node = get(helpers, "node");
-const pool = get(node, "pool");
 
-// One of the objects in python/loopglass/js/node/.
-const pythonPart = (file, kind) => call(node, "make", file, kind);
+// A new object of one of the classes in python/loopglass/js/node/.
+const pythonPart = (file, kind, ...args) => call(node, "make", file, kind, ...args);
+const pool = pythonPart("pool", "Pool");
 const runNow = (job) => call(pool, "now", job);
 
 // Calls `done(error, result)` in a step that is named after `model`.
@@ -18,4 +18,4 @@ function runLater(job, model, done = model) {
 
 const resize = (size) => call(pool, "resize", Math.min(Number.parseInt(size, 10) || 0, 2 ** 20));
 
-module.exports = { node, pythonPart, resize, runLater, runNow };
+module.exports = { node, pool, pythonPart, resize, runLater, runNow };
