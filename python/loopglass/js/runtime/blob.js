@@ -2,7 +2,7 @@
 
 const { refuseOptions, wrongType } = require("./arguments");
 const { named } = require("./bridge");
-const { isNode, settings, unsupportedMembers } = require("./host");
+const { CONTENTS, isNode, settings, unsupportedMembers } = require("./host");
 const { tagByName } = require("./members");
 const { TextDecoder, isBinary, toBytes } = require("./text");
 
@@ -80,7 +80,7 @@ class Blob {
     return this.#read("arrayBuffer", (bytes) => bytes.slice().buffer);
   }
 
-  [Symbol.for("loopglass.contents")](show) {
+  [CONTENTS](show) {
     return [`size: ${show(this.size)}`, `type: ${show(this.type)}`];
   }
 }

@@ -7,22 +7,17 @@
 
 const { native, undisturbed } = require("./boot");
 const { isNode } = require("./host");
-const { Existing, apply, privateField } = require("./intrinsics");
+const { apply, newField } = require("./intrinsics");
 const { fileAt } = require("./places");
 const { attach, frontOf, nameOf, sweepIfDue, thrown, unwire, wire } = require("./values");
 
-const Handle = privateField();
+const Handle = newField();
 const handleOf = Handle.of;
 const asFront = (front, handle) => new Handle(front, attach(front, handle));
 
-let lastNumber = 0;
-
 // The number lets Python recognise a listener that is being removed.
-class Numbered extends Existing {
-  #number = ++lastNumber;
-
-  static of = (callback) => (#number in callback ? callback : new Numbered(callback)).#number;
-}
+const Numbered = newField();
+let lastNumber = 0;
 
 const makers = new Map(); // of fronts, by the name of the Python class
 const arrived = { __proto__: null }; // values that Python sent ahead of the JSON that mentions them
@@ -51,6 +46,7 @@ function named(model, callback) {
 }
 
 function encodeCallback(callback) {
+  if (!Numbered.of(callback)) new Numbered(callback, ++lastNumber);
   const { fileName, lineNumber } = callback;
   const [number, file] = [Numbered.of(callback), fileAt(fileName)];
   return ["callback", native.send(callback), number, nameOf(callback), file, lineNumber];

@@ -15,8 +15,8 @@ const {
   getOwnPropertyDescriptor,
   getPrototypeOf,
   matchOf,
+  newField,
   ownKeys,
-  privateField,
   setPrototypeOf,
 } = require("./intrinsics");
 const {
@@ -119,7 +119,7 @@ function runAsync(body, self, args = []) {
 
 // ---- Shells ----
 
-const Body = privateField();
+const Body = newField();
 const bodyOf = (value) => (typeof value === "function" ? Body.of(value) : undefined);
 
 function shaped(shell, body, prototype, name = body.name) {

@@ -2,10 +2,8 @@
 
 const { adopt, call, get, helpers, keywords, loop, named, reason } = require("./bridge");
 const { passThrough, wrappers } = require("./fronts");
-const { isNode, unsupportedMembers } = require("./host");
+const { CONTENTS, isNode, unsupportedMembers } = require("./host");
 const { tagByName } = require("./members");
-
-const CONTENTS = Symbol.for("loopglass.contents");
 
 const checks = () => require("./arguments");
 let passiveEvent = null; // the one whose running listener has promised not to cancel it

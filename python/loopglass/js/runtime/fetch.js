@@ -4,10 +4,16 @@ const { refuseOptions, wrongType } = require("./arguments");
 const { adopt, call, get, helpers, keywords, loop, named } = require("./bridge");
 const { isBinary, toBytes } = require("./text");
 const { passThrough } = require("./fronts");
-const { define, defineAll, isNode, settings, unsupported, unsupportedMembers } = require("./host");
+const {
+  CONTENTS,
+  define,
+  defineAll,
+  isNode,
+  settings,
+  unsupported,
+  unsupportedMembers,
+} = require("./host");
 const { makeIterable, tagByName } = require("./members");
-
-const CONTENTS = Symbol.for("loopglass.contents");
 
 function pairsOf(fields = {}) {
   if (Object(fields) !== fields) throw wrongType("headers", "of type object", fields);

@@ -15,7 +15,7 @@ const {
   generatorThrow,
   getPrototypeOf,
   isObject,
-  privateField,
+  newField,
 } = require("./intrinsics");
 const { asyncIteratorOf, checked, closeIterator, methodOf } = require("./iteration");
 const { awaitValue, chain, pending, rejected, resolvePromise, resolved, settle } =
@@ -106,7 +106,7 @@ class Server {
   }
 }
 
-const Served = privateField();
+const Served = newField();
 
 function ask(object, method, value) {
   const server = isObject(object) && Served.of(object);

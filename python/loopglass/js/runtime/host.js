@@ -6,6 +6,9 @@ const settings = JSON.parse(native.settings());
 // What the program has lately looked for in vain, such as "fs.watch", with the latest last.
 const gapsRead = new Map(); // each with the place where it was read
 const MAX_GAPS_KEPT = 8;
+// For objects that keep their contents out of sight: a method `(show) => [text, ...]` under this
+// key gives inspect.js the entries between the braces.
+const CONTENTS = Symbol.for("loopglass.contents");
 
 function unsupported(name) {
   const error = new Error(`${name} is not supported by loopglass`);
@@ -73,6 +76,7 @@ function checkCallback(callback, name = "callback") {
 }
 
 module.exports = {
+  CONTENTS,
   checkCallback,
   define,
   defineAll,

@@ -1,11 +1,9 @@
 // Values as text, the way Node's console and util.inspect show them.
 
+const { CONTENTS } = require("./host");
 const { arrange, styled, withoutStyles } = require("./layout");
 
 const CUSTOM = Symbol.for("nodejs.util.inspect.custom");
-// For objects that keep their contents out of sight: a method `(show) => [text, ...]` under this
-// key supplies the entries between the braces.
-const CONTENTS = Symbol.for("loopglass.contents");
 const defaultOptions = {
   showHidden: false,
   depth: 2,

@@ -40,9 +40,9 @@ function Existing(object) {
   return object;
 }
 
-// `new Field(object, value)` gives an object a value that the program can't see, and
+// `new Field(object, value)` gives an object a private field, which the program can't see, and
 // `Field.of(object)` reads it. Each class that this makes has a field of its own.
-const privateField = () =>
+const newField = () =>
   class extends Existing {
     #value;
 
@@ -79,8 +79,8 @@ module.exports = {
   isConstructor,
   isObject,
   matchOf: uncurry(RegExp.prototype.exec),
+  newField,
   ownKeys,
-  privateField,
   push: uncurry(Array.prototype.push),
   setPrototypeOf,
   uncurry,

@@ -7,8 +7,8 @@ const {
   getPrototypeOf,
   isArray,
   isObject,
+  newField,
   ownKeys,
-  privateField,
   uncurry,
 } = require("./intrinsics");
 const { ROLES } = require("./jobs");
@@ -25,7 +25,7 @@ const slice = uncurry(String.prototype.slice);
 let isOn = true;
 let nextFollower;
 
-const Marked = privateField();
+const Marked = newField();
 const keyOf = Marked.of;
 
 function dataOf(object, key) {

@@ -5,7 +5,7 @@
 // Until then `next` links it to the one before it.
 
 const { native } = require("./boot");
-const { settings } = require("./host");
+const { CONTENTS, settings } = require("./host");
 const { apply, defineMembers, defineProperty, isConstructor, isObject } = require("./intrinsics");
 const {
   ROLES,
@@ -21,7 +21,6 @@ const { wire } = require("./values");
 
 const { records } = settings;
 const { fulfilled: ON_VALUE, rejected: ON_REASON, pass: PASS } = ROLES;
-const CONTENTS = Symbol.for("loopglass.contents");
 const SPECIES = Symbol.species;
 // As an executor, it makes a promise that only this runtime can settle.
 const INTERNAL = () => {};

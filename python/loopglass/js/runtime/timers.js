@@ -1,11 +1,10 @@
 // Timers, immediates, ticks and microtasks: fronts on the loop's own.
 
 const { native } = require("./boot");
-const { checkCallback, isNode, withNamedGaps } = require("./host");
+const { CONTENTS, checkCallback, isNode, withNamedGaps } = require("./host");
 const { ambient, nextTick, queueMicrotask } = require("./jobs");
 const { attach, frontOf, nameOf, sweepIfDue, thrown } = require("./values");
 
-const CONTENTS = Symbol.for("loopglass.contents");
 // By number. It keeps the fronts of pending timers alive. The engine's Map is slow with numbers.
 const pending = Object.create(null);
 let lastNumber = 0;

@@ -2,10 +2,10 @@
 
 const { coded } = require("./arguments");
 const { call, helpers } = require("./bridge");
+const { CONTENTS } = require("./host");
 const { accessor, makeIterable, tagByName } = require("./members");
 
 const urls = call(helpers, "urls");
-const CONTENTS = Symbol.for("loopglass.contents");
 const SETTABLE = "protocol username password host hostname port pathname search hash".split(" ");
 
 const text = (value) => `${value}`.toWellFormed();

@@ -6,7 +6,7 @@ const {
   functionText,
   getPrototypeOf,
   matchOf,
-  privateField,
+  newField,
   uncurry,
 } = require("./intrinsics");
 
@@ -95,7 +95,7 @@ const slice = uncurry(String.prototype.slice);
 const namelessLabels = { __proto__: null };
 
 // A word that stands for one of the runtime's functions, which the language gives no name.
-const Nicknamed = privateField();
+const Nicknamed = newField();
 
 // It tells a function from the others on its line, by way of the comment that ends its text.
 function namelessLabel(callback) {
