@@ -8,12 +8,11 @@ import os
 import sys
 import weakref
 from collections.abc import Callable
-from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ..api import Loop
 from ..loop import running
-from .node import Node
 
 if TYPE_CHECKING:
     from ..web.request import Request
@@ -80,9 +79,17 @@ class System:
             handler = self._signals[name] = _SignalHandler(self._loop, name, callback)
             self._loop.held.add(handler)
 
-    @cached_property
-    def node(self) -> Node:
-        return Node(self._loop)
+    def node_part(self, module: str, kind: str, *arguments: object) -> Any:
+        """An object of a class in node/, which takes the loop first."""
+        return getattr(import_module(f".node.{module}", __package__), kind)(self._loop, *arguments)
+
+    def print_directly(self) -> None:
+        """A cluster's worker is a process, whose output does not wait for the parent."""
+        assert self._loop.parent
+        self._loop.parent.relay = None
+
+    def has_routes(self) -> bool:
+        return bool(self._loop.routes)
 
     def head_of(self, request: Request) -> str:
         """As JSON, which is the quickest way across."""

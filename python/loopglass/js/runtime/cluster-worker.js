@@ -2,12 +2,11 @@
 //
 // A server here listens on a private port, to which the primary's connections are carried.
 
-const { call } = require("./bridge");
+const { call, helpers } = require("./bridge");
 const { Tunnels } = require("./cluster-tunnels");
 const { EventEmitter } = require("./emitter");
 const { settings, unsupported, withNamedGaps } = require("./host");
 const { Listener, addressIn, net } = require("./net");
-const { node } = require("./pool");
 const { process } = require("./process");
 const { nextTick } = require("./timers");
 const { workerThreads } = require("./workers");
@@ -121,7 +120,7 @@ const worker = Object.assign(new EventEmitter(), {
 });
 worker.isConnected = () => process.connected;
 
-call(node, "print_directly");
+call(helpers, "print_directly");
 Object.assign(workerThreads, {
   isMainThread: true,
   parentPort: null,

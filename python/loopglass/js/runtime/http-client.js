@@ -4,13 +4,13 @@
 // `fetch` carries the request whole.
 
 const { checkType, coded, refuseOptions } = require("./arguments");
-const { call, named } = require("./bridge");
+const { call, helpers, named } = require("./bridge");
 const { Buffer } = require("./buffer");
 const { WATCHED, stepName } = require("./emitter");
 const { define, settings, unsupported, unsupportedMembers } = require("./host");
 const { FIELDS, checkToken, giveHeaders } = require("./http-headers");
 const { net } = require("./net");
-const { node, pythonPart } = require("./pool");
+const { pythonPart } = require("./pool");
 const { LIFE, Stream, destroyOnAbort, tickFor } = require("./stream-base");
 const { Input, makeReadable } = require("./stream-input");
 const { Output, makeWritable, writeArguments } = require("./stream-output");
@@ -138,7 +138,7 @@ class ClientRequest extends Stream {
     if (auth && !this.hasHeader("authorization"))
       this.setHeader("Authorization", `Basic ${Buffer.from(auth).toBase64()}`);
     this[LIFE].output = new Output(this[LIFE], {});
-    const hasRoutes = settings.isSimulated && call(node, "has_routes");
+    const hasRoutes = settings.isSimulated && call(helpers, "has_routes");
     if (protocol === "http:" && !hasRoutes) this.#connect(number);
     if (timeout) this.setTimeout(timeout);
     destroyOnAbort(this, signal);

@@ -1,12 +1,10 @@
 // Node's thread pool. A job is a Python object that knows its work and how long Node takes for it.
 
-const { call, get, helpers, named } = require("./bridge");
+const { call, helpers, named } = require("./bridge");
 const { inContext } = require("./jobs");
 
-const node = get(helpers, "node");
-
 // A new object of one of the classes in python/loopglass/js/node/.
-const pythonPart = (file, kind, ...args) => call(node, "make", file, kind, ...args);
+const pythonPart = (file, kind, ...args) => call(helpers, "node_part", file, kind, ...args);
 const pool = pythonPart("pool", "Pool");
 const runNow = (job) => call(pool, "now", job);
 
@@ -18,4 +16,4 @@ function runLater(job, model, done = model) {
 
 const resize = (size) => call(pool, "resize", Math.min(Number.parseInt(size, 10) || 0, 2 ** 20));
 
-module.exports = { node, pool, pythonPart, resize, runLater, runNow };
+module.exports = { pool, pythonPart, resize, runLater, runNow };
