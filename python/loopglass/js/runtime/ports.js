@@ -4,7 +4,7 @@ const { call, get, loop, named } = require("./bridge");
 const { pack, unpackWithPorts } = require("./clone");
 const { Event, EventTarget, defineHandlers } = require("./events");
 const { passThrough, wrappers } = require("./fronts");
-const { checkCallback, define, defineAll, isNode } = require("./host");
+const { checkCallback, define, isNode } = require("./host");
 
 // ---- Transferred ports ----
 // Within one loop a message holds the port's number, and the port itself is handed over.
@@ -69,14 +69,17 @@ class Relay {
 
 // Takes a message's value, followed by its ports.
 function messageEvent([data, ...ports], options) {
-  return defineAll(new MessageEvent("message", { ...options, ports }), { data });
+  const event = new MessageEvent("message", { ...options, ports });
+  define(event, "data", data);
+  return event;
 }
 
 class MessageEvent extends Event {
   constructor(type, options) {
     super(type, options);
     const { data = null, lastEventId = "", origin = "", ports = [], source = null } = options ?? {};
-    defineAll(this, { data, ports });
+    define(this, "data", data);
+    define(this, "ports", ports);
     Object.assign(this, { lastEventId, origin, source });
   }
 
@@ -91,7 +94,9 @@ class MessageEvent extends Event {
 
 function opened(event) {
   const [data, ...ports] = unpackHere(get(event, "data"));
-  return defineAll(event, { data, ports });
+  define(event, "data", data);
+  define(event, "ports", ports);
+  return event;
 }
 passThrough(MessageEvent, { python: "MessageEvent" });
 
