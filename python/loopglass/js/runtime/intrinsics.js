@@ -75,7 +75,6 @@ module.exports = {
   generatorThrow: uncurry(generators.throw),
   getOwnPropertyDescriptor,
   getPrototypeOf,
-  isArray: Array.isArray,
   isConstructor,
   isObject,
   matchOf: uncurry(RegExp.prototype.exec),

@@ -5,7 +5,6 @@ const { native } = require("./boot");
 const {
   getOwnPropertyDescriptor,
   getPrototypeOf,
-  isArray,
   isObject,
   newField,
   ownKeys,
@@ -18,6 +17,7 @@ const { Nicknamed } = require("./values");
 const MAX_ITEMS = 6;
 const MAX_TEXT = 88;
 const UNSEEN = 0; // the key of a promise that the runtime makes and throws away
+const { isArray } = Array;
 const { isError } = Error;
 const { isView } = ArrayBuffer;
 const { stringify } = JSON;
