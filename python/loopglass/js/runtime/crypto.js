@@ -71,13 +71,8 @@ function startHash(digest, key, options) {
 function pbkdf2Job(password, salt, iterations, keylen, digest) {
   const inputs = [digestNamed(digest), bytesOf(password, "password"), bytesOf(salt, "salt")];
   checkInteger(iterations, "iterations", 1, MAX_INT32);
-  return call(
-    python,
-    "pbkdf2",
-    ...inputs,
-    iterations,
-    checkInteger(keylen, "keylen", 0, MAX_INT32),
-  );
+  checkInteger(keylen, "keylen", 0, MAX_INT32);
+  return call(python, "pbkdf2", ...inputs, iterations, keylen);
 }
 
 function scryptJob(password, salt, keylen, options = {}) {

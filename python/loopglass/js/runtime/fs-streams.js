@@ -90,18 +90,14 @@ class ReadStream extends FileStream {
     const position = (this.start ?? 0) + this.bytesRead;
     const size = Math.min(most, this.end + 1 - position);
     if (size <= 0) return life.input.receiveEnd();
-    return this[TRIP](
-      "read",
-      "data",
-      [size, this.start === undefined ? null : position],
-      (error, bytes) => {
-        if (life.isDestroyed) return;
-        this.bytesRead += bytes?.length ?? 0;
-        if (error) life.fail(error);
-        else if (bytes.length) life.input.receive(bytes);
-        else life.input.receiveEnd();
-      },
-    );
+    const from = this.start === undefined ? null : position;
+    return this[TRIP]("read", "data", [size, from], (error, bytes) => {
+      if (life.isDestroyed) return;
+      this.bytesRead += bytes?.length ?? 0;
+      if (error) life.fail(error);
+      else if (bytes.length) life.input.receive(bytes);
+      else life.input.receiveEnd();
+    });
   }
 
   close(callback) {

@@ -201,12 +201,8 @@ class ServerResponse extends EventEmitter {
         this.writableNeedDrain = false;
         this.emit("drain");
       };
-      call(
-        this.#response,
-        "once",
-        "drain",
-        named(stepName(this, "drain", "response drain"), inContext(drain)),
-      );
+      const model = stepName(this, "drain", "response drain");
+      call(this.#response, "once", "drain", named(model, inContext(drain)));
     }
     if (callback) nextTick(callback, null);
     return hasRoom;
@@ -296,14 +292,9 @@ class Server extends Listener {
       keyword,
       this[name] === 0 ? Infinity : this[name],
     ]);
-    const server = call(
-      get(loop, "http"),
-      "listen",
-      named(stepName(this, "request", "request"), serve),
-      host,
-      port,
-      keywords(Object.fromEntries(limits)),
-    );
+    const handler = named(stepName(this, "request", "request"), serve);
+    const options = keywords(Object.fromEntries(limits));
+    const server = call(get(loop, "http"), "listen", handler, host, port, options);
     forward(server, "close", stepName(this, "close", "server close"), () => this.emit("close"));
     return server;
   }

@@ -75,15 +75,10 @@ function post(callback, { priority, delay = 0, signal } = {}) {
     throw new TypeError("Chaining cycle detected for promise #<Promise>");
   });
   const ms = Math.trunc(delay);
+  const delayed = ms === 0 ? [] : [keywords({ delay: ms })];
   const promise = checkSignal(signal)
     ? postWithSignal(task, state, ms, false)
-    : call(
-        loop,
-        "post_task",
-        task,
-        state.priority ?? "user-visible",
-        ...(ms === 0 ? [] : [keywords({ delay: ms })]),
-      );
+    : call(loop, "post_task", task, state.priority ?? "user-visible", ...delayed);
   return promise;
 }
 
@@ -96,14 +91,10 @@ const scheduler = {
     }
   },
   yield() {
-    if (ambient.context)
-      return postWithSignal(
-        named("scheduler.yield", () => {}),
-        ambient.context,
-        0,
-        true,
-      );
-    return call(loop, "yield_", keywords({ label: "scheduler.yield" }));
+    const label = "scheduler.yield";
+    if (!ambient.context) return call(loop, "yield_", keywords({ label }));
+    const task = named(label, () => {});
+    return postWithSignal(task, ambient.context, 0, true);
   },
 };
 

@@ -73,6 +73,11 @@ function timeOf(mark) {
   throw new DOMException(message, "SyntaxError");
 }
 
+function mark(name, options) {
+  const start = options?.startTime ?? performance.now();
+  return add(new PerformanceMark(name, "mark", start, 0, options?.detail));
+}
+
 function measure(name, from, to) {
   const options = Object(from) === from ? from : { start: from ?? undefined };
   const [first, last] = [timeOf(options.start), timeOf(to ?? options.end)];
@@ -122,16 +127,7 @@ module.exports = {
   PerformanceObserver,
   clearMarks: clearing("mark"),
   clearMeasures: clearing("measure"),
-  mark: (name, options) =>
-    add(
-      new PerformanceMark(
-        name,
-        "mark",
-        options?.startTime ?? performance.now(),
-        0,
-        options?.detail,
-      ),
-    ),
+  mark,
   measure,
   ...gettersFor(() => entries),
 };

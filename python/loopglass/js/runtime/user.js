@@ -124,13 +124,8 @@ function click(target, at = get(loop, "now")) {
       throw new Error(`There is nothing to click: no element matches '${target}' at ${at} ms`);
     perform(pressing(found), at);
   };
-  call(
-    page,
-    "take_input",
-    arrive,
-    at,
-    `click on ${isSelector ? target : call(target, "__repr__")}`,
-  );
+  const label = `click on ${isSelector ? target : call(target, "__repr__")}`;
+  call(page, "take_input", arrive, at, label);
 }
 
 module.exports = { click, clickFromScript, dispatchClick, focusFromScript, focusStates, focused };
