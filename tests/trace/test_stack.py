@@ -118,7 +118,7 @@ def test_an_import_is_neither_followed_nor_called_slow(tmp_path, monkeypatch):
     took_ns = time.perf_counter_ns() - began
     assert [call.name for call in trace.calls_of(0)] == ["main"]
     assert trace.steps[1].slow
-    counted_ns = sum(trace.events[trace.steps.end_of(step)].detail for step in (0, 1))
+    counted_ns = sum(trace.events[trace.steps.ends[step]].detail for step in (0, 1))
     assert counted_ns <= took_ns - 60e6
 
 

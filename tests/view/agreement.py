@@ -62,7 +62,7 @@ def random_trace(seed, host, language):
 def stacks_of(trace, step):
     """The stack after each mark, innermost first; and those at which a line begins or prints."""
     frames, every, at_lines, at_prints = [], [], [], []
-    for index in range(trace.steps.begins[step], trace.steps.end_of(step)):
+    for index in range(trace.steps.begins[step], trace.steps.ends[step]):
         mark = trace.events[index]
         if mark.kind != lib.LG_EVENT_MARK:
             continue

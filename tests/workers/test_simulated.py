@@ -106,8 +106,8 @@ def test_waiting_for_a_turn_is_not_being_slow():
     trace = lg.simulate(main)
     assert trace.workers[0].steps[0].slow
     ends = (
-        trace.events[trace.steps.end_of(0)],
-        trace.workers[0].events[trace.workers[0].steps.end_of(0)],
+        trace.events[trace.steps.ends[0]],
+        trace.workers[0].events[trace.workers[0].steps.ends[0]],
     )
     assert ends[0].detail < ends[1].detail
 

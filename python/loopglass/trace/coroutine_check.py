@@ -83,7 +83,7 @@ class CoroutineCheck:
         self.has_met_any = False  # plain coroutine, even one that changed no order
         self.main: object = None  # the program's own coroutine
         self._state = watcher.state
-        history = History(watcher)
+        self._history = history = History(watcher)
         self._late = LateStarts(watcher, history)
         self._ticks = SkippedTicks(watcher.core, history)
         self._finding: str | None = None
@@ -120,7 +120,7 @@ class CoroutineCheck:
     def started(self, frame: FrameType, coroutine: _Coroutine, task: object) -> None:
         self._found(_LATE, self._late.started(frame, coroutine, task))
         self._state.wants_pauses = self._late.is_open
-        self.has_met_any |= self._late.has_met_any
+        self.has_met_any |= bool(self._history.making_lines)
 
     def returned(self, frame: FrameType, awaiter: FrameType, value: object, task: object) -> None:
         if not await_at(awaiter.f_code, awaiter.f_lasti)[0]:

@@ -35,9 +35,9 @@ _KIND_OFFSET = ffi.offsetof("lg_event", "kind")
 COLUMNS = dict(zip(Event._fields, LAYOUT.format[1:], strict=True))  # name -> struct's code
 
 
-def column(events: memoryview, name: str) -> memoryview:
+def column(events: bytes | bytearray | memoryview, name: str) -> memoryview:
     """One field of each event, in place."""
-    numbers: memoryview = events.cast(COLUMNS[name])  # type: ignore[call-overload]
+    numbers: memoryview = memoryview(events).cast(COLUMNS[name])  # type: ignore[call-overload]
     size = numbers.itemsize
     return numbers[ffi.offsetof("lg_event", name) // size :: LAYOUT.size // size]
 

@@ -64,11 +64,6 @@ class LateStarts:
     def is_open(self) -> bool:
         return bool(self._running)
 
-    @property
-    def has_met_any(self) -> bool:
-        """Whether a coroutine has started that the user's own code made."""
-        return bool(self._making_lines)
-
     def origin(self, coroutine: CoroutineType[Any, Any, Any]) -> tuple[Call, CodeType, Any] | None:
         """The call, its function and its lgpy_line, if the user's code made it in this run."""
         if coroutine.cr_origin:

@@ -57,26 +57,23 @@ def queues_of(loop: TraceLoop) -> Queues:
         lib.lg_entries_free(loop.core, entries)
 
 
-def trace_of(loop: TraceLoop, kind: type[_Trace]) -> _Trace:
-    """The steps so far."""
-    recorded = lib.lg_loop_recording(loop.core)
-    return _trace(loop, kind, ffi.buffer(recorded.events, recorded.count * LAYOUT.size)[:])
-
-
 def final_trace_of(loop: TraceLoop, kind: type[_Trace]) -> _Trace:
-    """Ends the recording. A long one is not copied: the trace keeps the loop instead."""
+    """Ends the recording, and gives all its steps."""
     lib.lg_stop_recording(loop.core)
+    return trace_of(loop, kind, is_final=True)
+
+
+def trace_of(loop: TraceLoop, kind: type[_Trace], is_final: bool = False) -> _Trace:
+    """The steps so far. A long, final recording is not copied: the trace keeps the loop instead."""
     recorded = lib.lg_loop_recording(loop.core)
-    if recorded.count <= _MAX_EVENTS_COPIED:
-        return trace_of(loop, kind)
-    events = ffi.buffer(ffi.gc(recorded.events, lambda _: loop), recorded.count * LAYOUT.size)
-    return _trace(loop, kind, memoryview(events).toreadonly())
-
-
-def _trace(loop: TraceLoop, kind: type[_Trace], events: bytes | memoryview) -> _Trace:
+    size = recorded.count * LAYOUT.size
+    if is_final and recorded.count > _MAX_EVENTS_COPIED:
+        events = memoryview(ffi.buffer(ffi.gc(recorded.events, lambda _: loop), size)).toreadonly()
+    else:
+        events = ffi.buffer(recorded.events, size)[:]
     recording = loop.recording
     assert recording
-    dropped = lib.lg_loop_recording(loop.core).dropped_steps
+    dropped = recorded.dropped_steps
     notes = loop.watcher.notes if loop.watcher else []
     notes += getattr(loop, "page_notes", ())
     if route_note := getattr(loop, "route_note", None):

@@ -46,7 +46,7 @@ def _packed(members: dict[str, Any]) -> object:
     try:
         block = bytearray(len(members["time_ns"]) * LAYOUT.size)
         for name, code in COLUMNS.items() if block else ():
-            column(memoryview(block), name)[:] = array(code, members[name])
+            column(block, name)[:] = array(code, members[name])
     except (KeyError, TypeError, ValueError, OverflowError):
         return members
     return block

@@ -125,7 +125,7 @@ def _frame_spans(trace: BaseTrace) -> Iterator[Span]:
 
 
 def _input_spans(trace: BaseTrace) -> Iterator[Span]:
-    events, reasons = trace.events, bytes(_column(trace, "reason"))
+    events, reasons = trace.events, bytes(column(trace.events.data, "reason"))
     index = -1
     while (index := reasons.find(lib.LG_REASON_INPUT, index + 1)) >= 0:
         begin = events[index]
@@ -136,13 +136,9 @@ def _input_spans(trace: BaseTrace) -> Iterator[Span]:
             yield Span("input", label, arrived_ns, begin.time_ns, begin.id, index, is_slow)
 
 
-def _column(trace: BaseTrace, field: str) -> memoryview:
-    return column(memoryview(trace.events.data), field)
-
-
 def _task_starts(trace: BaseTrace) -> Iterator[int]:
     """The first event of each task, frames aside."""
-    queues, reasons, ids = (_column(trace, field) for field in ("queue", "reason", "id"))
+    queues, reasons, ids = (column(trace.events.data, field) for field in ("queue", "reason", "id"))
     same_task, microtask, nobody = lib.LG_REASON_SAME_TASK, lib.LG_QUEUE_MICROTASK, lib.LG_NO_ID
     for begin in trace.steps.begins:
         if queues[begin] == microtask:
@@ -156,7 +152,7 @@ def _task_starts(trace: BaseTrace) -> Iterator[int]:
 
 def _long_task_spans(trace: BaseTrace) -> Iterator[Span]:
     events = trace.events
-    times = _column(trace, "time_ns")
+    times = column(trace.events.data, "time_ns")
     frame_from = {span.first_event: span for span in _frame_spans(trace)}
     for first, following in pairwise([*sorted({*_task_starts(trace), *frame_from}), len(events)]):
         if frame := frame_from.get(first):

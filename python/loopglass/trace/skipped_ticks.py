@@ -116,12 +116,10 @@ class SkippedTicks:
 
     def _judge_latest_chain(self) -> Skip | None:
         chain = self._chain
+        if not chain or not chain.left_at:
+            return None
         heard = sum(lib.lgpy_is_handled(id(promise)) for promise in self._ended)
-        return (
-            chain.skip
-            if chain and chain.left_at and self._rest_clashes(chain.left_at, heard)
-            else None
-        )
+        return chain.skip if self._rest_clashes(chain.left_at, heard) else None
 
     def _rest_clashes(self, since: Point, reactions: int) -> bool:
         """Whether the step has gone on to do what should have preceded the code that ran early.

@@ -35,11 +35,9 @@ def roughly(duration_ns: int) -> str:
 def _effect(events: Events, own: int, overtaken: int) -> str:
     if events[own].code not in _TIMER_ROLES:
         return "this came first"
-    return (
-        "this timer was due first"
-        if events[overtaken].code in _TIMER_ROLES
-        else "the timer was due"
-    )
+    if events[overtaken].code in _TIMER_ROLES:
+        return "this timer was due first"
+    return "the timer was due"
 
 
 def speed_marks(events: Events) -> dict[int, SpeedMark]:

@@ -81,7 +81,8 @@ class Steps(Sequence[Step]):
         return self._column("begin", "I")
 
     @cached_property
-    def _ends(self) -> Sequence[int]:
+    def ends(self) -> Sequence[int]:
+        """The index of each step's END event, or of the last event if it has none."""
         return self._column("end", "I")
 
     @cached_property
@@ -92,10 +93,6 @@ class Steps(Sequence[Step]):
     @cached_property
     def speed_marks(self) -> dict[int, SpeedMark]:
         return speed_marks(self._events)
-
-    def end_of(self, index: int) -> int:
-        """The index of the step's END event, or of the last event if it has none."""
-        return self._ends[index]
 
     def times_ns(self) -> tuple[Sequence[int], Sequence[int]]:
         """When each started, and when each ended."""

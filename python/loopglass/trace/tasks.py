@@ -43,9 +43,3 @@ def task_changes(trace: BaseTrace) -> list[tuple[int, Task]]:
         changes.append((at, number, state, location, awaits))
     # A task is queued before it is given its name, so its last mark has the right one.
     return [(at, Task(number, names[number], *rest)) for at, number, *rest in changes]  # type: ignore[arg-type]
-
-
-def tasks_after(trace: BaseTrace, index: int) -> list[Task]:
-    end = trace.steps.end_of(trace.steps[index].index)
-    latest = {task.number: task for at, task in trace.task_changes if at <= end}
-    return list(latest.values())

@@ -103,13 +103,13 @@ class BaseTrace:
 
     def tasks_after(self, index: int) -> list[Task]:
         """The asyncio tasks made so far, each with its state and wait, just after this step."""
-        from .tasks import tasks_after
-
-        return tasks_after(self, index)
+        end = self.steps.ends[self.steps[index].index]
+        latest = {task.number: task for at, task in self.task_changes if at <= end}
+        return list(latest.values())
 
     def output_of(self, index: int) -> list[str]:
         """The lines that this step printed."""
-        during = range(self.steps.begins[index], self.steps.end_of(index) + 1)
+        during = range(self.steps.begins[index], self.steps.ends[index] + 1)
         marks = (self.events[at] for at in during if self.events.kinds[at] == lib.LG_EVENT_MARK)
         return [self.output[mark.site] for mark in marks if mark.code == lib.LG_MARK_OUTPUT]
 
@@ -121,7 +121,7 @@ class BaseTrace:
     def calls_of(self, index: int) -> list[Call]:
         """The user's functions that ran in this step, in the order called. It needs `stack=`."""
         step = self.steps[index].index
-        during = range(self.steps.begins[step], self.steps.end_of(step) + 1)
+        during = range(self.steps.begins[step], self.steps.ends[step] + 1)
         return calls_in(self.events, during, self.sites)
 
     def why(self, a: int | str | Step, b: int | str | Step) -> str:
@@ -158,7 +158,7 @@ class BaseTrace:
 
     def queues_after(self, index: int) -> Queues:
         """What loop.queues() would have given just after this step."""
-        return self._replay(self.steps.end_of(self.steps[index].index))
+        return self._replay(self.steps.ends[self.steps[index].index])
 
     @cached_property
     def replay(self) -> Replay:

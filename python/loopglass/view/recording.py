@@ -94,7 +94,7 @@ class Recording:
     def jobs_in_sight(self, steps: range, limit: int) -> set[int]:
         """The SCHEDULED events of these steps, and of the queues' heads before and after them."""
         begins = self.trace.steps.begins[steps.start : steps.stop]
-        jobs = set(map(column(memoryview(self.events.data), "id").__getitem__, begins))
+        jobs = set(map(column(self.events.data, "id").__getitem__, begins))
         for count in self.events_of(steps):
             jobs.update(*self.queues_after(count, self.time_before(count), limit).values())
         return jobs
@@ -102,7 +102,7 @@ class Recording:
     @cached_property
     def _mark_codes(self) -> bytes:
         """For each event, its code if it is a mark. Large integers do this without a loop."""
-        codes = int.from_bytes(bytes(column(memoryview(self.events.data), "code")), "big")
+        codes = int.from_bytes(bytes(column(self.events.data, "code")), "big")
         others = int.from_bytes(self.events.kinds.translate(_ALL_BUT_MARKS), "big")
         return (codes | others).to_bytes(len(self.events), "big")
 
