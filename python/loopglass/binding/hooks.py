@@ -136,10 +136,23 @@ def name_of(function: object) -> str:
     return sys.intern(str(function.__name__))  # type: ignore[attr-defined]
 
 
-def ranked(call: str, function: object, label: object, priority: object, deadline: object) -> str:
-    from .ranks import ranked_label
+class RankedLabel(str):
+    """A label with `priority` or `deadline` as attributes, which only a policy reads."""
 
-    return ranked_label(call, label or name_of(function), priority, deadline)
+
+def ranked(call: str, function: object, text: object, priority: Any, deadline: Any) -> RankedLabel:
+    """The label for a call that has priority= or deadline=. Any of the last three may be None."""
+    text = text or name_of(function)
+    if not isinstance(text, str):
+        raise TypeError(f"{call}() needs a string as its label, not {text!r}")
+    label = RankedLabel(text)
+    for name, value in (("priority", priority), ("deadline", deadline)):
+        if value is None:
+            continue
+        if not hasattr(value, "__float__") or value != value:  # NaN would sort anywhere.
+            raise TypeError(f"{call}() needs a number as its {name}, not {value!r}")
+        setattr(label, name, value)
+    return label
 
 
 def settlements(pairs: list[object]) -> list[Settlement]:

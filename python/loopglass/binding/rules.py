@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import difflib
+from functools import partial
 from typing import Any
 
 from . import checks, enum_names, ffi, lib
@@ -21,10 +22,7 @@ _NUMBERS = {
     "clamp_after": ("clamp_after", 0, lib.LG_MAX_CLAMP_AFTER),
     "timer_batch": ("timer_batch_ms", 1, lib.LG_MAX_RULE_MS),
 }
-
-
-def _may_be_none(name: str) -> bool:
-    return name in ("microtask_budget", "timer_resolution", "timer_batch")
+_MAY_BE_NONE = ("microtask_budget", "timer_resolution", "timer_batch")
 
 
 def _read(rules: Any, name: str) -> object:
@@ -35,20 +33,20 @@ def _read(rules: Any, name: str) -> object:
         ranked = sorted(zip(rules.source_ranks, _SOURCES, strict=True), reverse=True)
         return tuple(source for rank, source in ranked if rank)
     if name in _NUMBERS:
-        return getattr(rules, _NUMBERS[name][0]) or (None if _may_be_none(name) else 0)
+        return getattr(rules, _NUMBERS[name][0]) or (None if name in _MAY_BE_NONE else 0)
     return getattr(rules, name)
 
 
 def _write_number(rules: Any, name: str, value: Any) -> None:
     member, least, most = _NUMBERS[name]
-    if value is None and _may_be_none(name):
+    if value is None and name in _MAY_BE_NONE:
         value = 0
     elif isinstance(value, bool) or not hasattr(value, "__index__"):
         raise TypeError(f"{name} needs a whole number, not {value!r}")
     elif name == "await_ticks" and value not in (1, 3):
         raise ValueError(f"await_ticks must be 1, as today, or 3, as in Node 10, not {value!r}")
     elif not least <= value <= most:
-        or_none = ", or None" if _may_be_none(name) else ""
+        or_none = ", or None" if name in _MAY_BE_NONE else ""
         raise ValueError(f"{name} must be from {least} to {most:,}{or_none}, not {value!r}")
     setattr(rules, member, int(value))
 
@@ -132,7 +130,7 @@ class Rules:
         raise AttributeError(f"rules don't change: make new ones with Rules(rules, {name}=...)")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, (self.host, self.changes)
+        return partial(Rules, **self.changes), (self.host,)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Rules) and (self.host, self.values) == (other.host, other.values)
@@ -147,7 +145,3 @@ class Rules:
     def __str__(self) -> str:
         changes = ", ".join(f"{name}={value!r}" for name, value in self.changes.items())
         return f"{self.host} ({changes})" if changes else self.host
-
-
-def _restored(host: str, changes: dict[str, Any]) -> Rules:
-    return Rules(host, **changes)

@@ -8,8 +8,8 @@ from math import inf
 from typing import Any, NamedTuple
 
 from ..binding import check, ffi, lib
+from ..binding.hooks import RankedLabel
 from ..binding.hosts import Traits
-from ..binding.ranks import RankedLabel
 from .events import NS_PER_MS, QUEUES, ROLES, Events
 from .sites import Location, Site
 from .table import printable
