@@ -25,7 +25,7 @@ from typing import TYPE_CHECKING
 from ..binding import lib
 from ..running.costs import PERCENT_RANGE
 from ..running.schedule import CHOICE
-from ..running.steady import one_at_a_time, random_lock
+from ..running.steady import is_inside_one_at_a_time, one_at_a_time
 from .batches import in_order
 from .coverage import Coverage
 from .progress import Progress
@@ -121,7 +121,7 @@ class Search:
         self._max_runs = max_runs
         self._stops_at_failure = stop_at_failure
         # Runs on threads wait for one lock. A search inside the run that holds it can't use them.
-        self._executor = None if random_lock.is_mine else executor
+        self._executor = None if is_inside_one_at_a_time() else executor
         if self._executor and not getattr(getattr(run, "main", None), "traces_itself", False):
             self._run = partial(one_at_a_time, run)
         self._slips = 0

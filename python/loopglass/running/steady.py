@@ -5,7 +5,7 @@ from __future__ import annotations
 import _random
 import os
 import random
-from _thread import RLock, get_ident
+from _thread import RLock
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -15,7 +15,8 @@ from ..loop import virtual_time
 from .timeouts import armed_once
 
 _T = TypeVar("_T")
-_lock = RLock()
+_run_lock = RLock()
+_lock = RLock()  # for the next two
 _holders: set[object] = set()  # Threads share the `random` module, so they share its restoring.
 _users_state: list[tuple[object, ...]] = []
 
@@ -46,36 +47,24 @@ def _release(holder: object) -> None:
             _users_state.clear()
 
 
-class _RandomLock:
-    """Threads share the `random` module, so only one at a time runs a Python program."""
-
-    def __init__(self) -> None:
-        self._reset()
-        if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self._reset)
-
-    def _reset(self) -> None:
-        self._lock, self._thread = RLock(), 0
-
-    @property
-    def is_mine(self) -> bool:
-        return self._thread == get_ident()
-
-    def take(self, function: Callable[..., _T], *args: object) -> _T:
-        with self._lock:
-            outer, self._thread = self._thread, get_ident()
-            try:
-                return function(*args)
-            finally:
-                self._thread = outer
+def _renew_run_lock() -> None:
+    """A child of a fork lacks the thread that may have held it."""
+    global _run_lock
+    _run_lock = RLock()
 
 
-random_lock = _RandomLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_run_lock)
 
 
 def one_at_a_time(function: Callable[..., _T], *args: object) -> _T:
-    """A plain function, so that it can be sent to another process."""
-    return random_lock.take(function, *args)
+    """Threads share the `random` module, so only one at a time runs a Python program."""
+    with _run_lock:
+        return function(*args)
+
+
+def is_inside_one_at_a_time() -> bool:
+    return _run_lock._is_owned()  # type: ignore[attr-defined,no-any-return]
 
 
 class Steady:
