@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from .dom import Document
     from .page import Page, User
 
-ALERT_MS = 1000
-
 
 class BrowserLoop(BaseLoop):
     _opened_page: Page | None = None
@@ -85,12 +83,14 @@ class BrowserLoop(BaseLoop):
         name = "cancel_idle_callback"
         self.page(name).requests.cancel(name, id)
 
-    def alert(self, text: object = "", ms: float = ALERT_MS) -> None:
+    def alert(self, text: object = "", ms: float = 1000) -> None:
         """Browser only: blocks the page for the `ms` that the user takes to dismiss the dialog.
 
         Like a dialog, it is no part of the program's output.
         """
-        self.page("alert").alert(str(text), ms)
+        self.page("alert")
+        checks.duration_ns("alert()'s ms", ms)
+        self.block(ms)
 
     def report_error(self, error: object) -> None:
         """Browser only: calls the uncaught_exception listeners now, as if `error` was raised."""

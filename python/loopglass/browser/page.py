@@ -77,10 +77,6 @@ class Page:
         checks.duration_ns("at", at)
         check(lib.lg_user_input(self.core, float(at), self.loop.callback(fn, label=label)))
 
-    def alert(self, text: str, ms: float) -> None:
-        checks.duration_ns("alert()'s ms", ms)
-        self.loop.block(ms)
-
 
 class User:
     """The person in front of the page, `loop.user`.
