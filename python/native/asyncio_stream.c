@@ -19,8 +19,8 @@ typedef struct stream {
 static lg_result deliver(stream *self, const lg_io_event *event, PyObject *chunk) {
   AIO_NAME(data_received, "data_received");
   bool is_data = PyBytes_GET_SIZE(chunk);
-  bool is_direct = is_data && self->receiver && self->receiver != Py_None;
-  PyObject *transport = Py_NewRef(self->transport);
+  bool is_direct = is_data && lgpy_is_set(self->receiver);
+  PyObject *transport = Py_NewRef(lgpy_object(self->transport));
   PyObject *receiver = Py_NewRef(is_direct ? self->receiver : transport);
   PyObject *result =
       is_direct ? PyObject_CallMethodOneArg(receiver, data_received, chunk)
@@ -38,7 +38,7 @@ static lg_result hear(lg_loop *core, const lg_callback *callback, lg_result inpu
   stream *self = callback->data;
   const lg_io_event *event = input.value;
   if (event->kind == LG_IO_CLOSE) self->core = NULL;
-  if (self->transport == Py_None) return LG_OK(NULL);
+  if (!lgpy_is_set(self->transport)) return LG_OK(NULL);
   bool expects_bytes = lg_chunk_room(event);
   PyObject *chunk = lgpy_chunk_of(event);
   if (chunk && expects_bytes && !PyBytes_GET_SIZE(chunk)) {
@@ -68,7 +68,7 @@ static PyObject *write_(stream *self, PyObject *data) {
       Py_RETURN_NONE;
     }
   }
-  if (self->transport == Py_None) Py_RETURN_NONE; /* The connection is lost. */
+  if (!lgpy_is_set(self->transport)) Py_RETURN_NONE; /* The connection is lost. */
   return PyObject_CallMethodOneArg(self->transport, slow_write, data);
 }
 
@@ -78,7 +78,6 @@ static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords) 
   stream *self = lgpy_is_open(engine) ? (stream *)type->tp_alloc(type, 0) : NULL;
   if (!self) return NULL;
   self->engine = (lgpy_loop *)Py_NewRef((PyObject *)engine);
-  self->transport = Py_NewRef(Py_None);
   self->room = -1;
   if (!(self->context = PyContext_CopyCurrent())) Py_CLEAR(self);
   return (PyObject *)self;
@@ -93,7 +92,7 @@ static int traverse(stream *self, visitproc visit, void *arg) {
 }
 
 static int clear(stream *self) {
-  Py_SETREF(self->transport, Py_NewRef(Py_None));
+  Py_CLEAR(self->transport);
   Py_CLEAR(self->receiver);
   return 0;
 }
@@ -101,24 +100,18 @@ static int clear(stream *self) {
 static void dealloc(stream *self) {
   PyObject_GC_UnTrack(self);
   clear(self);
-  Py_DECREF(self->transport);
   Py_XDECREF(self->context);
   Py_DECREF(self->engine);
   Py_TYPE(self)->tp_free(self);
 }
 
-static PyObject *set_owner(stream *self, PyObject *transport) {
-  Py_SETREF(self->transport, Py_NewRef(transport));
-  Py_RETURN_NONE;
-}
-
 static PyMethodDef methods[] = {
     {"write", LGPY_METHOD(write_), METH_O, "write($self, data, /)\n--\n\nSends the bytes."},
-    {"set_owner", LGPY_METHOD(set_owner), METH_O, NULL},
     {0},
 };
 
 static PyMemberDef members[] = {
+    {"owner", T_OBJECT, offsetof(stream, transport), 0, NULL},
     {"receiver", T_OBJECT, offsetof(stream, receiver), 0, NULL},
     {"room", T_PYSSIZET, offsetof(stream, room), 0, NULL},
     {0},

@@ -43,7 +43,7 @@ static PySendResult send(awaiter *self, PyObject *unused, PyObject **result) {
     return PYGEN_RETURN;
   }
   if (promise->state == LG_REJECTED) {
-    lgpy_raise_reason(lgpy_object(promise->value));
+    lgpy_raise(lgpy_hook("exception_of", "(O)", lgpy_object(promise->value)));
   } else {
     PyErr_SetString(PyExc_RuntimeError,
                     "this coroutine was resumed before the promise that it awaits had settled: "
@@ -111,8 +111,7 @@ static bool run_to_await(lgpy_loop *loop, const lg_callback *task, PyObject *con
     if (task->fn && loop->unfinished && PyDict_DelItem(loop->unfinished, task->data)) PyErr_Clear();
     return lgpy_resolve(task->args, 0, outcome);
   }
-  /* Keep it until the loop closes: freeing it would run `finally` blocks, as JavaScript never does.
-   */
+  /* Freeing it would run `finally` blocks, as JavaScript never does, so the loop keeps it. */
   if (!task->fn && loop->unfinished && PyDict_SetItem(loop->unfinished, task->data, Py_None)) {
     Py_DECREF(result);
     return false;
@@ -125,8 +124,7 @@ static bool run_to_await(lgpy_loop *loop, const lg_callback *task, PyObject *con
                       Py_XNewRef((PyObject *)task->label)};
   int status = lg_promise_await(&((lgpy_promise *)result)->core, rest);
   Py_DECREF(result);
-  if (status) lgpy_raise_status(status, NULL);
-  return !status;
+  return !status || lgpy_raise_status(status, NULL);
 }
 
 static bool advance(lgpy_loop *loop, const lg_callback *task, PyObject *context) {

@@ -17,8 +17,6 @@ PyObject *lgpy_unless_failed(void *object, int status, const char *function) {
   return lgpy_raise_status(status, function);
 }
 
-void lgpy_raise_reason(PyObject *reason) { lgpy_raise(lgpy_hook("exception_of", "(O)", reason)); }
-
 PyObject *lgpy_take_exception(void) {
   PyObject *type = NULL;
   PyObject *exception = NULL;

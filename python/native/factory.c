@@ -68,8 +68,7 @@ static bool add_inputs(lgpy_loop *loop, lgpy_promise *result, PyObject *iterator
   }
   if (PyErr_Occurred()) return lgpy_resolve(result, 0, lgpy_catch(loop));
   if (!status) status = lg_gather_end(&result->core);
-  if (status) lgpy_raise_status(status, NULL);
-  return !status;
+  return !status || lgpy_raise_status(status, NULL);
 }
 
 /* Starts all the coroutines of a list first: JavaScript would have, while it built the array. */

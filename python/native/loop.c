@@ -80,7 +80,8 @@ static void dealloc(lgpy_loop *self) {
   clear(self);
   lg_loop_free(self->core);
   lg_slab_destroy(&self->timers);
-  lgpy_sites_clear(&self->sites);
+  PyMem_Free(self->sites.slots);
+  Py_XDECREF(self->sites.list);
   Py_TYPE(self)->tp_free(self);
 }
 

@@ -80,6 +80,9 @@ static inline lgpy_loop *lgpy_loop_of(const lg_loop *core) { return lg_loop_data
 
 static inline PyObject *lgpy_object(void *value) { return value ? value : Py_None; }
 
+/* Python reads a member that is NULL as None, so either means that it is not set. */
+static inline bool lgpy_is_set(PyObject *member) { return member && member != Py_None; }
+
 /* ---- module.c ---- */
 
 /* The start of an object that refers to just one other. Such types share these two slots. */
@@ -107,8 +110,6 @@ PyObject *lgpy_raise(PyObject *exception);
 PyObject *lgpy_raise_status(int status, const char *function);
 /* Gives `object`, or releases it and raises the status. */
 PyObject *lgpy_unless_failed(void *object, int status, const char *function);
-/* Raises a rejection's reason. */
-void lgpy_raise_reason(PyObject *reason);
 /* The raised exception, which is then no longer raised. */
 PyObject *lgpy_take_exception(void);
 /* Keeps the raised exception for run() to raise. */
@@ -171,7 +172,6 @@ uint32_t lgpy_describe(lg_loop *core, const lg_callback *callback);
 /* The number of the site that has these names and this place; 0 with an exception raised. */
 uint32_t lgpy_site_number(lgpy_loop *loop, PyObject *name, PyObject *second_name, PyObject *code,
                           int instruction);
-void lgpy_sites_clear(lgpy_site_table *sites);
 
 /* ---- jobs.c ---- */
 

@@ -15,8 +15,7 @@ lgpy_promise *lgpy_promise_by(lgpy_loop *loop, PyObject *maker) {
 bool lgpy_resolve(lgpy_promise *promise, uint32_t pair, lg_result result) {
   if (result.kind == LG_ABORT) return lgpy_raise_interrupt(lgpy_loop_of(promise->core.loop));
   int status = lg_promise_resolve(&promise->core, pair, result);
-  if (status) lgpy_raise_status(status, NULL);
-  return !status;
+  return !status || lgpy_raise_status(status, NULL);
 }
 
 static int traverse(lgpy_promise *self, visitproc visit, void *arg) {
@@ -118,18 +117,10 @@ static PyObject *get_state(lgpy_promise *self, void *unused) {
   return PyUnicode_InternFromString(state_names[self->core.state]);
 }
 
-static PyObject *outcome_if(lgpy_promise *self, lg_promise_state state, const char *what) {
-  if (self->core.state == state) return Py_NewRef(lgpy_object(self->core.value));
+static PyObject *get_outcome(lgpy_promise *self, const lg_promise_state *needed) {
+  if (self->core.state == *needed) return Py_NewRef(lgpy_object(self->core.value));
   return PyErr_Format(PyExc_AttributeError, "a %s promise has no %s", state_names[self->core.state],
-                      what);
-}
-
-static PyObject *get_value(lgpy_promise *self, void *unused) {
-  return outcome_if(self, LG_FULFILLED, "value");
-}
-
-static PyObject *get_reason(lgpy_promise *self, void *unused) {
-  return outcome_if(self, LG_REJECTED, "reason");
+                      *needed == LG_FULFILLED ? "value" : "reason");
 }
 
 static PyObject *repr(lgpy_promise *self) {
@@ -158,8 +149,10 @@ static PyMethodDef methods[] = {
 
 static PyGetSetDef attributes[] = {
     {"state", (getter)get_state, NULL, "'pending', 'fulfilled' or 'rejected'.", NULL},
-    {"value", (getter)get_value, NULL, "What a fulfilled promise holds.", NULL},
-    {"reason", (getter)get_reason, NULL, "Why it was rejected. Reading is not handling.", NULL},
+    {"value", (getter)get_outcome, NULL, "What a fulfilled promise holds.",
+     &(lg_promise_state){LG_FULFILLED}},
+    {"reason", (getter)get_outcome, NULL, "Why it was rejected. Reading is not handling.",
+     &(lg_promise_state){LG_REJECTED}},
     {0},
 };
 

@@ -44,11 +44,8 @@ static bool find_names(const lg_callback *callback, lgpy_site *site) {
 
 static PyObject *names_of(const lg_callback *callback) {
   lgpy_site site = {0};
-  PyObject *names =
-      find_names(callback, &site) ? PyTuple_Pack(2, site.name, site.rejection_name) : NULL;
-  Py_XDECREF(site.name);
-  Py_XDECREF(site.rejection_name);
-  return names;
+  find_names(callback, &site); /* If it fails, so does the next call, which releases the rest. */
+  return Py_BuildValue("NN", site.name, site.rejection_name);
 }
 
 void *lgpy_names(lg_loop *core, const lg_entries *entries) {
@@ -163,9 +160,4 @@ uint32_t lgpy_describe(lg_loop *core, const lg_callback *callback) {
   Py_XDECREF(site.rejection_name);
   Py_XDECREF(site.code);
   return number;
-}
-
-void lgpy_sites_clear(lgpy_site_table *sites) {
-  PyMem_Free(sites->slots);
-  Py_CLEAR(sites->list);
 }

@@ -15,8 +15,6 @@ typedef struct handle {
   char may_wait;      /* read() may wait here: nothing is unread, and more may come */
 } handle;
 
-static bool is_set(PyObject *member) { return member && member != Py_None; }
-
 static PyObject *tell_owner(handle *self, const lg_io_event *event, PyObject *chunk) {
   static const char *const methods[] = {[LG_IO_OPEN] = "_got_open",   [LG_IO_DATA] = "_got_data",
                                         [LG_IO_END] = "_got_end",     [LG_IO_DRAIN] = "_got_drain",
@@ -32,7 +30,7 @@ static PyObject *tell_owner(handle *self, const lg_io_event *event, PyObject *ch
 }
 
 static PyObject *hand_over(handle *self, const lg_io_event *event, PyObject *chunk) {
-  if (!chunk || !is_set(self->listener)) return tell_owner(self, event, chunk);
+  if (!chunk || !lgpy_is_set(self->listener)) return tell_owner(self, event, chunk);
   PyObject *listener = Py_NewRef(self->listener);
   PyObject *result = lgpy_call_trimmed(listener, &chunk, 1);
   Py_DECREF(listener);
@@ -49,7 +47,7 @@ static lg_result hear(lg_loop *core, const lg_callback *callback, lg_result inpu
     Py_DECREF(chunk);
     return LG_OK(NULL);
   }
-  if (chunk && self->may_wait && is_set(self->reader) &&
+  if (chunk && self->may_wait && lgpy_is_set(self->reader) &&
       Py_IS_TYPE(self->reader, &lgpy_promise_type)) {
     lgpy_promise *reader = (lgpy_promise *)self->reader;
     self->reader = Py_NewRef(Py_None);
@@ -97,7 +95,7 @@ static PyObject *write_(handle *self, PyObject *data) {
 static PyObject *read_(handle *self, PyObject *unused) {
   PyObject *promise = (PyObject *)lgpy_promise_new(self->loop);
   if (!promise) return NULL;
-  if (self->may_wait && !is_set(self->reader) && is_usable(self)) {
+  if (self->may_wait && !lgpy_is_set(self->reader) && is_usable(self)) {
     Py_XSETREF(self->reader, Py_NewRef(promise));
     return promise;
   }

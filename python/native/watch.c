@@ -45,12 +45,11 @@ void lgpy_unwatch(lgpy_watcher *watcher) {
 
 static void set_tracing_depth(int depth) {
   PyThreadState *thread = PyThreadState_Get();
+  thread->tracing = depth; /* The rest makes the interpreter take note of it. */
 #if PY_VERSION_HEX >= 0x030B0000
-  thread->tracing = depth; /* The next two calls make the interpreter take note of it. */
   PyThreadState_EnterTracing(thread);
   PyThreadState_LeaveTracing(thread);
 #else
-  thread->tracing = depth;
   thread->cframe->use_tracing = !depth && (thread->c_tracefunc || thread->c_profilefunc);
 #endif
 }

@@ -221,7 +221,7 @@ class SimulatedNetwork(CoreLoop):
         given = name.rpartition(":")[0].encode()
         stream = Stream(self, "data_received", lib.lg_connect, self.engine.core, given, port)
         opened = self.create_future()
-        stream.native.set_owner(_Connecting(opened, address))
+        stream.native.owner = _Connecting(opened, address)
         try:
             await opened
         except BaseException:
@@ -320,7 +320,7 @@ class SimulatedNetwork(CoreLoop):
     def _start_serving(
         self, factory: Any, sock: SimulatedSocket, context: Any, server: Any, _: int, *timeouts: Any
     ) -> None:
-        sock.stream.native.set_owner(_Accepting(self, sock, factory, context, server, timeouts))
+        sock.stream.native.owner = _Accepting(self, sock, factory, context, server, timeouts)
         sock.stream.call(lib.lg_stream_pause, False)
 
     def _stop_serving(self, sock: SimulatedSocket) -> None:

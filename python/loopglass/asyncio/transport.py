@@ -62,7 +62,7 @@ class Stream:
 
     def destroy(self) -> None:
         self.call(lib.lg_stream_destroy)
-        self.native.set_owner(None)
+        self.native.owner = None
 
 
 class StreamTransport(transports._FlowControlMixin, asyncio.Transport):
@@ -99,7 +99,7 @@ class StreamTransport(transports._FlowControlMixin, asyncio.Transport):
                 self._extra[name] = self._extra.get(name) or ask()
             except OSError:
                 self._extra[name] = None
-        stream.native.set_owner(self)
+        stream.native.owner = self
         self.write = stream.native.write  # type: ignore[assignment]
         self.set_protocol(protocol)
         if server:
