@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from .dom import CharacterData, Comment, Element, Fragment, Node, Text
 from .kinds import Foreign, Script, Template, new_element
-
-if TYPE_CHECKING:
-    from .page import Page
+from .page import Page
 
 _VOID = re.compile(r"area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr")
 _RAW_TEXT = re.compile(r"iframe|noembed|noframes|noscript|plaintext|script|style|xmp")

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import random
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..binding import check, lib
-
-if TYPE_CHECKING:
-    from . import BaseLoop
+from . import BaseLoop
 
 # The core draws a program's first numbers, which a search steers one by one. They then seed a
 # generator in the program's own language, which is faster to call.

@@ -5,17 +5,13 @@ from __future__ import annotations
 import linecache
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from types import FrameType
 
 from ..binding.hooks import PACKAGE_PATH
+from ..loop import BaseLoop
 from ..trace.sites import Location
 from ..trace.watch import is_library
-
-if TYPE_CHECKING:
-    from types import FrameType
-
-    from ..loop import BaseLoop
-    from .timeouts import StepLimit
+from .timeouts import StepLimit
 
 
 def in_notebook() -> bool:

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import struct
-from typing import TYPE_CHECKING
 
 from ..binding import check, ffi, lib
+from ..binding.hosts import Traits
 from ..trace import TraceLoop
 from ..trace.table import milliseconds
-
-if TYPE_CHECKING:
-    from ..binding.hosts import Traits
 
 PERCENT_RANGE = struct.Struct("=II")  # an lg_percent_range
 _RANGES = ffi.typeof(f"lg_percent_range[{lib.LG_COST_KINDS}]")

@@ -15,15 +15,12 @@ import re
 import struct
 from collections.abc import Callable
 from itertools import starmap
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from ..binding import check, enum_names, ffi, lib
 from ..errors import ProgramError
 from ..trace import TraceLoop
-from ..trace.trace import BaseTrace
-
-if TYPE_CHECKING:
-    _Trace = TypeVar("_Trace", bound=BaseTrace)
+from ..trace.trace import AnyTrace
 
 # Each departure is (kind, ordinal, option).
 Departures = tuple[tuple[int, int, int], ...]
@@ -118,11 +115,11 @@ def steer(
 
 def steered(
     loop: TraceLoop,
-    record: Callable[[], _Trace],
+    record: Callable[[], AnyTrace],
     schedule: str | None,
     seed: int | None,
     jitter: int,
-) -> _Trace:
+) -> AnyTrace:
     """Carries out the last three arguments of simulate()."""
     if schedule is not None and seed is not None:
         raise ValueError("pass schedule= to replay a run or seed= to pick one, but not both")

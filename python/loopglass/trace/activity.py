@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..binding import lib
 from .bytecode import effects_after
 from .sites import Location, Sites
-
-if TYPE_CHECKING:
-    from .watch import Watcher
+from .watch import Watcher
 
 OUTPUT, CLOCK = "output", "clock"
 MICROTASKS = (lib.LG_QUEUE_MICROTASK, -1)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..binding import ffi, lib
 from .events import NS_PER_MS, PHASES, QUEUES, REASONS, ROLES
-
-if TYPE_CHECKING:
-    from .trace import BaseTrace
+from .trace import BaseTrace
 
 _NAMED = {"queue": QUEUES, "phase": PHASES, "role": ROLES, "reason": REASONS}
 

@@ -11,14 +11,12 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator
 from types import CodeType, CoroutineType, FrameType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from .activity import NOTHING, Activity, History, Point
 from .bytecode import await_at, is_passed_at_once, names_after
 from .sites import Location
-
-if TYPE_CHECKING:
-    from .watch import Watcher
+from .watch import Watcher
 
 _STARTS_KEPT = 8
 

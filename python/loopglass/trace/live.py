@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from ..binding import check, ffi, lib, take
 from . import TraceLoop
 from .entries import Entry, Queues, entry_from
 from .events import LAYOUT, NS_PER_MS, Events
 from .sites import Site, Sites, site_from, sources_of
-from .trace import BaseTrace
+from .trace import AnyTrace
 
 if TYPE_CHECKING:
     from .._native import RawName
 
-_Trace = TypeVar("_Trace", bound=BaseTrace)
 _MAX_EVENTS_COPIED = 100_000
 
 
@@ -57,13 +56,13 @@ def queues_of(loop: TraceLoop) -> Queues:
         lib.lg_entries_free(loop.core, entries)
 
 
-def final_trace_of(loop: TraceLoop, kind: type[_Trace]) -> _Trace:
+def final_trace_of(loop: TraceLoop, kind: type[AnyTrace]) -> AnyTrace:
     """Ends the recording, and gives all its steps."""
     lib.lg_stop_recording(loop.core)
     return trace_of(loop, kind, is_final=True)
 
 
-def trace_of(loop: TraceLoop, kind: type[_Trace], is_final: bool = False) -> _Trace:
+def trace_of(loop: TraceLoop, kind: type[AnyTrace], is_final: bool = False) -> AnyTrace:
     """The steps so far. A long, final recording is not copied: the trace keeps the loop instead."""
     recorded = lib.lg_loop_recording(loop.core)
     size = recorded.count * LAYOUT.size

@@ -18,9 +18,7 @@ from .failures import RecordedError
 from .saving import FORMAT, VERSION
 from .sites import Location, Site, Sites
 from .table import printable
-from .trace import BaseTrace
-
-_Trace = TypeVar("_Trace", bound=BaseTrace)
+from .trace import AnyTrace, BaseTrace
 
 _T = TypeVar("_T")
 _ENUMS = enum_names("lg_event_kind"), QUEUES, PHASES, ROLES, REASONS, enum_names("lg_mark")
@@ -119,7 +117,7 @@ def _check_events(trace: BaseTrace) -> None:
         raise _Damage(f"event {sound:,} doesn't fit those before it")
 
 
-def _loop(loop: dict[str, Any], kind: type[_Trace]) -> _Trace:
+def _loop(loop: dict[str, Any], kind: type[AnyTrace]) -> AnyTrace:
     trace = kind(
         Events(b"".join(_list_of(bytearray, loop, "events"))),
         Sites.of([_site(row) for row in _list_of(list, loop, "sites")]),
@@ -140,7 +138,7 @@ def _loop(loop: dict[str, Any], kind: type[_Trace]) -> _Trace:
     return trace
 
 
-def _trace(document: dict[str, Any], kind: type[_Trace]) -> _Trace:
+def _trace(document: dict[str, Any], kind: type[AnyTrace]) -> AnyTrace:
     loops = [_loop(loop, kind) for loop in _list_of(dict, document, "loops")]
     if not loops:
         raise _Damage('"loops" is empty')
@@ -165,7 +163,7 @@ def _parsed(path: str) -> dict[str, Any]:
     return document
 
 
-def load(path: str | os.PathLike[str], kind: type[_Trace]) -> _Trace:
+def load(path: str | os.PathLike[str], kind: type[AnyTrace]) -> AnyTrace:
     path = os.fspath(path)
     document = _parsed(path)
     writer = document.get("written_by")

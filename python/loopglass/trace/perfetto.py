@@ -5,15 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING
 
 from ..binding import lib
 from .events import LAYOUT, NS_PER_MS, PHASES, QUEUES, REASONS, ROLES
 from .failures import error_text
 from .sentences import sentence
-
-if TYPE_CHECKING:
-    from .trace import BaseTrace
+from .trace import BaseTrace
 
 # On the virtual clock code takes no time, and would be invisible. So each event is put this
 # long after the one before, less in a long trace, so that none moves by much over a millisecond.

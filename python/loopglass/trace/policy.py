@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from types import CoroutineType
-from typing import TYPE_CHECKING
 
 from ..binding import check, ffi, lib
 from ..errors import PolicyError
+from . import TraceLoop
 from .entries import Entry
 from .live import entries_of
 from .sites import Sites
-
-if TYPE_CHECKING:
-    from . import TraceLoop
 
 Policy = Callable[[list[Entry]], Entry]
 _MOST_READY = 10_000  # Each choice lists them all, so emptying a queue takes the square of this.

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from html import escape
-from typing import TYPE_CHECKING
 
 from . import TraceLoop
+from .entries import Entry, Queues
 from .table import printable
-
-if TYPE_CHECKING:
-    from .entries import Entry, Queues
 
 # These are the light theme's in view/assets/player.css.
 QUEUE_COLOURS = {

@@ -6,13 +6,11 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..binding import lib
 from .events import NS_PER_MS, column
-
-if TYPE_CHECKING:
-    from .trace import BaseTrace
+from .trace import BaseTrace
 
 LONG_TASK_MS = 50
 # Desktop Chromium offers to close a page that has left an input unanswered for this long.

@@ -6,16 +6,14 @@ import base64
 import json
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .. import __version__
 from .events import COLUMNS, LAYOUT, column
 from .failures import error_parts
 from .sharing import without_folders
+from .trace import BaseTrace
 from .writing import write_text
-
-if TYPE_CHECKING:
-    from .trace import BaseTrace
 
 FORMAT = "loopglass-trace"
 VERSION = 2

@@ -8,16 +8,11 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache, partial
 from pathlib import PurePath
-from typing import TYPE_CHECKING, TypeVar
 
 from .failures import RecordedError, error_parts
 from .sites import Location, Site, Sites, is_cell
 from .steps import Steps
-
-if TYPE_CHECKING:
-    from .trace import BaseTrace
-
-_Trace = TypeVar("_Trace", bound="BaseTrace")
+from .trace import AnyTrace, BaseTrace
 
 
 @lru_cache(maxsize=256)
@@ -92,7 +87,7 @@ def _working() -> list[str]:
         return []
 
 
-def _shortened(trace: _Trace, paths: _Paths) -> _Trace:
+def _shortened(trace: AnyTrace, paths: _Paths) -> AnyTrace:
     shared = copy.copy(trace)
     for name in vars(trace):
         if isinstance(getattr(type(trace), name, None), cached_property):
@@ -112,7 +107,7 @@ def _shortened(trace: _Trace, paths: _Paths) -> _Trace:
     return shared
 
 
-def without_folders(trace: _Trace) -> _Trace:
+def without_folders(trace: AnyTrace) -> AnyTrace:
     """A copy for saving or exporting. The text of sources and of written files is unchanged."""
     files: list[str] = []
     loops: list[BaseTrace] = [trace, *trace.workers]

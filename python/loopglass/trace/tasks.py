@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..binding import enum_names, lib
-
-if TYPE_CHECKING:
-    from .sites import Location
-    from .trace import BaseTrace
+from .sites import Location
+from .trace import BaseTrace
 
 _STATES = enum_names("lg_task_state")
 _ENDINGS = ("done", "failed", "cancelled")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..binding import ffi, lib
 from ..binding.hosts import traits_of
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from ..binding.rules import Rules
     from .messages import Message
     from .tasks import Task
+
+AnyTrace = TypeVar("AnyTrace", bound="BaseTrace")
 
 
 def written(text: str, path: str | os.PathLike[str] | None) -> str:

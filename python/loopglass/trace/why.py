@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import difflib
 import operator
+from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from ..binding import lib
 from .events import NS_PER_MS, Event
@@ -13,13 +13,9 @@ from .messages import Message, steps_in_order
 from .sentences import sentence
 from .steps import Step
 from .table import milliseconds, printable
+from .trace import BaseTrace
 from .why_ready import ReadyQueueExplainer
 from .why_rules import by_chance, named, overruling, remarks
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from .trace import BaseTrace
 
 _DRAINED = ("microtask", "next_tick")
 NAMELESS = ("<lambda>", "(anonymous)", "print")

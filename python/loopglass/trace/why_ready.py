@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from .events import NS_PER_MS
+from .steps import Step
 from .table import milliseconds
+from .trace import BaseTrace
 from .why_rules import by_chance, named
-
-if TYPE_CHECKING:
-    from .steps import Step
-    from .trace import BaseTrace
 
 _NO_OVERTAKING = "asyncio has one ready queue, which runs oldest first, and no microtasks"
 
