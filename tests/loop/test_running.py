@@ -129,3 +129,4 @@ def test_dir_lists_what_users_have_and_not_what_the_package_shares():
         names = set(dir(loop))
     assert names >= {"set_timeout", "fs", "host", "parent", "random", "Promise"}
     assert not names & {"core", "callback", "held", "page", "run_until", "watcher", "endpoints"}
+    assert not names & {"fetch_client", "page_notes", "route_note", "run_around", "served_folder"}

@@ -23,11 +23,11 @@ if TYPE_CHECKING:
 
 _DEFAULT_TIMEOUT = 30.0
 # What the package's own folders ask of a loop. dir() leaves it out, and so does tab completion.
-_NOT_FOR_USERS = """call_keeping_error callback core endpoints excuses_clients
-    exit_status held keywords latency latency_for listener_count locate max_steps on_unheard page
-    pause_stack raise_interrupt recorded_workers recording report_unheard resume_stack routes
-    run_until simulate_io sites spawned step_limit taken_interrupt traits untaken_errors use_network
-    virtual_time watcher"""
+_NOT_FOR_USERS = """call_keeping_error callback core endpoints excuses_clients exit_status
+    fetch_client held keywords latency latency_for listener_count locate max_steps on_unheard page
+    page_notes pause_stack raise_interrupt recorded_workers recording report_unheard resume_stack
+    route_note routes run_around run_until served_folder simulate_io sites spawned step_limit
+    taken_interrupt traits untaken_errors use_network virtual_time watcher"""
 
 
 class Loop(WorkerLoop, WebLoop, BrowserLoop, EventsLoop):
