@@ -34,7 +34,7 @@ del _fresh
 
 
 def _reseed() -> None:
-    """Seeding takes a tenth of a small run, and getstate() more, so this looks for itself."""
+    """Seeding takes a tenth of a small run and getstate() more, so this reads the memory first."""
     if _SHARED_STATE.tobytes() != _FRESH_STATE:
         random.seed(0)
 

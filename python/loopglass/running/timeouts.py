@@ -43,7 +43,7 @@ class TimedOut(BaseException):
 
 
 class _TimedOutAgain(TimedOut):
-    """The watchdog raises a class, so this is made on the thread whose tracer has to be set."""
+    """The watchdog can only raise a class. The busy thread makes it, and so sets its own tracer."""
 
     def __init__(self) -> None:
         _own.lookout.raise_at_next_line(sys._getframe(1))

@@ -59,7 +59,7 @@ def _on_unawaited(coroutine: _Coroutine) -> None:
 
 
 def _set_hook() -> None:
-    """With no call or jump, no thread can cut in. Ctrl-C can leave a lock held on Python 3.14."""
+    """Has no call or jump, so it needs no lock, which Ctrl-C could leave held on Python 3.14."""
     _warnings["_warn_unawaited_coroutine"] = (_on_unawaited, _warn_unawaited)[not _checks]
 
 
