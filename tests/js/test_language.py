@@ -95,6 +95,20 @@ def test_a_failed_call_of_then_is_named():
         simulated("const value = 1; value.then(async () => {})")
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "switch (1) { case 1: f = 5; case 2: f++; break; case 3: async function f() {} }",
+        "switch (1) { case 1: f = null; case 2: f++; break; case 3: async function* f() {} }",
+        "Set.prototype.add = () => { throw 7 }; require('events')",
+        """const target = new EventTarget(); target.addEventListener("a", () => {});
+        (function f() { try { f() } catch { target.dispatchEvent(new Event("a")) } })()""",
+    ],
+)
+def test_odd_programs_end_well_as_on_node(source):
+    assert simulated(f"{source}; console.log('end')").output == ["end"]
+
+
 def test_a_variable_named_yield_in_async_code_is_refused():
     with pytest.raises(SyntaxError, match="variable named `yield`"):
         js.program("var yield = 1; async function f() { return [yield] }")

@@ -1,9 +1,88 @@
 /* What Node does between two callbacks. It runs all the ticks, then all the microtasks, and again
- * until both queues are empty. Then it reports the rejections that are still unhandled. */
+ * until both queues are empty. Then it reports the rejections that are still unhandled.
+ *
+ * continue_drain() is the heart of it. Setting node->drain to DRAIN_TICKS asks for a drain, as
+ * node_callback() in node.h does for each callback that a phase hands out. */
 #include "core/events.h"
 #include "core/promise.h"
 #include "core/timer.h"
 #include "host/node/node.h"
+
+LG_RARE static bool report(lg_loop *loop, node_state *node, lg_list_name list, lg_loop_event event);
+LG_RARE static void put_off(lg_loop *loop, node_state *node);
+LG_RARE static lg_job *stop_dead(lg_loop *loop, node_state *node);
+
+/* ---- The drain ---- */
+
+static lg_job *spend(lg_loop *loop, lg_link *list) {
+  lg_job *job = lg_job_pop(list);
+  loop->budget_left -= job != NULL;
+  return job;
+}
+
+static bool has_reports(const lg_loop *loop) {
+  return lg_has(loop, LG_LIST_REJECTED) || lg_has(loop, LG_LIST_HANDLED_LATE) ||
+         lg_has(loop, LG_LIST_REPORTING);
+}
+
+/* The microtask queue is empty, and the drain goes on to this stage. */
+static void end_microtasks(lg_loop *loop, node_state *node, node_drain stage) {
+  node->drain = stage;
+  if (stage != DRAIN_TICKS) lg_renew_budget(loop);
+  node->reported = node->skipped_drain = node->over_budget = false;
+}
+
+/* Gives the drain's next job, or moves it on by one stage. */
+static lg_job *continue_drain(lg_loop *loop, node_state *node) {
+  lg_job *job = NULL;
+  if (!loop->budget_left && node_must_drain(loop, node)) {
+    put_off(loop, node);
+    return NULL;
+  }
+  if (node->drain == DRAIN_TICKS) {
+    loop->reason = LG_REASON_TICKS_FIRST;
+    if ((job = spend(loop, &node->lists[NODE_TICKS]))) return job;
+    node->drain = DRAIN_MICROTASKS;
+  }
+  if (node->drain == DRAIN_MICROTASKS) {
+    bool ticks_wait = node_has(node, NODE_TICKS);
+    loop->reason = ticks_wait ? LG_REASON_MICROTASKS_CONTINUE : LG_REASON_MICROTASKS_FIRST;
+    if ((job = spend(loop, &loop->lists[LG_LIST_MICROTASKS]))) return job;
+    node_drain after_queues = has_reports(loop) ? DRAIN_HANDLED : DRAIN_OFF;
+    end_microtasks(loop, node, ticks_wait ? DRAIN_TICKS : after_queues);
+  } else if (node->drain == DRAIN_HANDLED) {
+    if (report(loop, node, LG_LIST_HANDLED_LATE, LG_REJECTION_HANDLED)) return NULL;
+    lg_start_reporting(loop);
+    node->drain = DRAIN_REJECTIONS;
+  } else if (!report(loop, node, LG_LIST_REPORTING, LG_UNHANDLED_REJECTION)) {
+    node->drain = node->reported ? DRAIN_TICKS : DRAIN_OFF;
+  }
+  return NULL;
+}
+
+/* The listeners of an error come first. If nobody heard the error, the loop is `dying`. */
+LG_APART static lg_job *next_in_between(lg_loop *loop, node_state *node) {
+  for (lg_job *job = NULL;;) {
+    if (lg_has(loop, LG_LIST_EMITTING)) return lg_next_listener(loop);
+    if (node->dying) return stop_dead(loop, node);
+    if (!node->drain || (job = continue_drain(loop, node))) return job;
+  }
+}
+
+lg_job *lg_node_between_callbacks(lg_loop *loop, node_state *node) {
+  /* Most callbacks leave nothing to drain, so that case takes a short cut. */
+  if (node->drain != DRAIN_TICKS || node_must_drain(loop, node) || has_reports(loop) ||
+      lg_has(loop, LG_LIST_EMITTING) || node->dying) {
+    return next_in_between(loop, node);
+  }
+  end_microtasks(loop, node, DRAIN_OFF);
+  return NULL;
+}
+
+lg_job *lg_node_drain(lg_loop *loop, node_state *node) {
+  node->drain = DRAIN_TICKS;
+  return lg_node_between_callbacks(loop, node);
+}
 
 /* ---- Uncaught errors ---- */
 
@@ -92,7 +171,7 @@ LG_RARE void lg_node_handle_errors(lg_loop *loop, node_state *node, const lg_job
   }
 }
 
-/* ---- The drain ---- */
+/* ---- The rare parts of a drain ---- */
 
 /* Emits the event for one promise of the list. False once that is empty. */
 LG_RARE static bool report(lg_loop *loop, node_state *node, lg_list_name list,
@@ -116,80 +195,11 @@ LG_RARE static bool report(lg_loop *loop, node_state *node, lg_list_name list,
   return true;
 }
 
-/* The rest wait for the next drain, which an empty immediate makes sure of. */
+/* The budget is spent. The rest wait for the next drain, which an empty immediate makes sure of. */
 LG_RARE static void put_off(lg_loop *loop, node_state *node) {
   lg_renew_budget(loop);
   node->drain = DRAIN_OFF;
   node->over_budget = true;
   if (!node->will_drain) queue_empty_immediate(loop, node);
   node->will_drain = true;
-}
-
-static lg_job *spend(lg_loop *loop, lg_link *list) {
-  lg_job *job = lg_job_pop(list);
-  loop->budget_left -= job != NULL;
-  return job;
-}
-
-static bool has_reports(const lg_loop *loop) {
-  return lg_has(loop, LG_LIST_REJECTED) || lg_has(loop, LG_LIST_HANDLED_LATE) ||
-         lg_has(loop, LG_LIST_REPORTING);
-}
-
-/* The microtask queue is empty, and the drain goes on to this stage. */
-static void end_microtasks(lg_loop *loop, node_state *node, node_drain stage) {
-  node->drain = stage;
-  if (stage != DRAIN_TICKS) lg_renew_budget(loop);
-  node->reported = node->skipped_drain = node->over_budget = false;
-}
-
-/* Gives the drain's next job, or moves it on by one stage. */
-static lg_job *continue_drain(lg_loop *loop, node_state *node) {
-  lg_job *job = NULL;
-  if (!loop->budget_left && node_must_drain(loop, node)) {
-    put_off(loop, node);
-    return NULL;
-  }
-  if (node->drain == DRAIN_TICKS) {
-    loop->reason = LG_REASON_TICKS_FIRST;
-    if ((job = spend(loop, &node->lists[NODE_TICKS]))) return job;
-    node->drain = DRAIN_MICROTASKS;
-  }
-  if (node->drain == DRAIN_MICROTASKS) {
-    bool ticks_wait = node_has(node, NODE_TICKS);
-    loop->reason = ticks_wait ? LG_REASON_MICROTASKS_CONTINUE : LG_REASON_MICROTASKS_FIRST;
-    if ((job = spend(loop, &loop->lists[LG_LIST_MICROTASKS]))) return job;
-    node_drain after_queues = has_reports(loop) ? DRAIN_HANDLED : DRAIN_OFF;
-    end_microtasks(loop, node, ticks_wait ? DRAIN_TICKS : after_queues);
-  } else if (node->drain == DRAIN_HANDLED) {
-    if (report(loop, node, LG_LIST_HANDLED_LATE, LG_REJECTION_HANDLED)) return NULL;
-    lg_start_reporting(loop);
-    node->drain = DRAIN_REJECTIONS;
-  } else if (!report(loop, node, LG_LIST_REPORTING, LG_UNHANDLED_REJECTION)) {
-    node->drain = node->reported ? DRAIN_TICKS : DRAIN_OFF;
-  }
-  return NULL;
-}
-
-LG_APART static lg_job *next_in_between(lg_loop *loop, node_state *node) {
-  for (lg_job *job = NULL;;) {
-    if (lg_has(loop, LG_LIST_EMITTING)) return lg_next_listener(loop);
-    if (node->dying) return stop_dead(loop, node);
-    if (!node->drain || (job = continue_drain(loop, node))) return job;
-  }
-}
-
-lg_job *lg_node_between_callbacks(lg_loop *loop, node_state *node) {
-  /* Most callbacks leave nothing to drain, so that case takes a short cut. */
-  if (node->drain != DRAIN_TICKS || node_must_drain(loop, node) || has_reports(loop) ||
-      lg_has(loop, LG_LIST_EMITTING) || node->dying) {
-    return next_in_between(loop, node);
-  }
-  end_microtasks(loop, node, DRAIN_OFF);
-  return NULL;
-}
-
-lg_job *lg_node_drain(lg_loop *loop, node_state *node) {
-  node->drain = DRAIN_TICKS;
-  return lg_node_between_callbacks(loop, node);
 }

@@ -134,7 +134,7 @@ static inline void node_give_reason(lg_loop *loop, const node_state *node, lg_re
   if (node->skipped_drain) loop->reason = LG_REASON_AFTER_THROW;
 }
 
-/* The same, for a callback that a drain will follow. */
+/* The same, and asks for a drain to follow the callback. */
 static inline lg_job *node_callback(lg_loop *loop, node_state *node, lg_job *job, lg_reason why) {
   node_give_reason(loop, node, why);
   loop->by_chance |= node->timer_nearly_due;

@@ -22,7 +22,8 @@ static lg_job *run_close_callbacks(lg_loop *loop, node_state *node);
 static lg_job *emit(lg_loop *loop, node_state *node, lg_loop_event event);
 
 /* A program's whole life. Each round of the innermost loop is one turn. After every callback comes
- * a "drain", in which the ticks and then the microtasks run: see next(), below, and drain.c.
+ * a "drain", in which the ticks and then the microtasks run. A phase asks for it through
+ * node_callback(); next(), below, has it run, and continue_drain() in drain.c is the drain itself.
  *
  * Diagrams begin a turn with its timers, as Node did up to version 18. Today they run once before
  * the first turn, and then at the end of each. */
@@ -174,11 +175,12 @@ void lg_node_queue_close(lg_loop *loop, lg_job *job) {
 
 /* ---- The table that the core calls: core/host.h explains each member ---- */
 
-/* The scheduler calls this for each job. The turn goes on only once any drain is over. */
+/* The scheduler calls this for each job. The turn waits for any drain, and for the listeners of an
+ * uncaught error. */
 static lg_job *next(lg_loop *loop) {
   node_state *node = node_of(loop);
-  bool has_interlude = node->drain || node->dying || lg_has(loop, LG_LIST_EMITTING);
-  lg_job *job = has_interlude ? lg_node_between_callbacks(loop, node) : NULL;
+  bool is_between_callbacks = node->drain || node->dying || lg_has(loop, LG_LIST_EMITTING);
+  lg_job *job = is_between_callbacks ? lg_node_between_callbacks(loop, node) : NULL;
   if (job) return job;
   node->outside_drain = false;
   return turn(loop, node);

@@ -54,7 +54,7 @@ def simulate(
             raise ValueError(f"the schedule {schedule!r} was found with costs: drop costs=False")
         if made_with_costs is False and options.get("costs", True) is True:
             options["costs"] = False
-    inline = inline or hasattr(main, "traces_itself")  # Another language has no such coroutines.
+    inline = inline or getattr(main, "traces_itself", False)  # It is in another language.
     with Loop(host, "virtual", True, stack=stack, inline=inline, **options) as loop:
         assert loop.recording
         loop.recording.output.echo = False

@@ -116,7 +116,7 @@ class SimulatedLoop(SimulatedNetwork, asyncio.BaseEventLoop):  # type: ignore[mi
             executor = self._default_executor
         simulated = self._own_executor
         if executor is not None:
-            if _has_initializer(executor):
+            if isinstance(executor, futures.Executor) and _has_initializer(executor):
                 raise LoopError(
                     "a simulation can't honour an executor's initializer=, since its threads are "
                     "all one real thread: call it at the start of the function instead"

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     Host: TypeAlias = Literal["node", "node10", "browser", "firefox", "asyncio"] | Rules
 
 _SHARED_RULES = ("drain", "microtask_budget", "await_ticks", "least_delay", "timer_resolution")
-_own_rules: dict[str, Rules] = {}  # by host, each made at its first use
 
 
 class Traits:
@@ -46,13 +45,9 @@ class Traits:
 
     @property
     def rules(self) -> Rules:
-        if not isinstance(self.given, str):
-            return self.given
-        if self.name not in _own_rules:
-            from .rules import Rules
+        from .rules import Rules
 
-            _own_rules[self.name] = Rules(self.name)
-        return _own_rules[self.name]
+        return self.given if isinstance(self.given, Rules) else Rules(self.name)
 
 
 class _Node(Traits):

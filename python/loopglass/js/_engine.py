@@ -34,8 +34,8 @@ _PRELUDE = (
     f"$lg.pristine = {NAMES};"
 )
 _BOOT = "(body) => { const file = {}; body(null, file); return file.exports; }"
-_ESSENTIALS = """boot bridge clock globals host intrinsics jobs language modules places promise
-    stacks timers values work"""
+_ESSENTIALS = """boot bridge builtins clock globals host intrinsics jobs language modules places
+    promise stacks thenables timers values work"""
 _COMMENT_OR_STRING = re.compile(r'//.*|"(?:\\.|[^"\\\n])*"')
 _RUNTIME = Path(__file__).with_name("runtime")
 

@@ -6,6 +6,7 @@ import base64
 import json
 import os
 from array import array
+from functools import cache
 from typing import Any, TypeVar
 
 from .. import __version__
@@ -22,6 +23,7 @@ from .trace import AnyTrace, BaseTrace
 
 _T = TypeVar("_T")
 _ENUMS = enum_names("lg_event_kind"), QUEUES, PHASES, ROLES, REASONS, enum_names("lg_mark")
+_own_rules = cache(Rules)  # only to compare with: a trace gets Rules of its own
 _MAX_NUMBER = 2**63 - 1
 _MAX_LINE = 2**31 - 1
 _KINDS = {
@@ -83,7 +85,7 @@ def _rules(loop: dict[str, Any]) -> Rules | str:
     host = _one_of(loop, "host", tuple(HOSTS))
     values = _a(dict, loop.get("rules", {}), '"rules"')
     try:
-        return host if values == HOSTS[host].rules.values else Rules(host, **values)
+        return host if values == _own_rules(host).values else Rules(host, **values)
     except (TypeError, ValueError) as error:
         raise _Damage(f'in "rules", {printable(str(error), 200)}') from None
 

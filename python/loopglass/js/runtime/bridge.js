@@ -9,6 +9,7 @@ const { native, undisturbed } = require("./boot");
 const { isNode } = require("./host");
 const { apply, newField } = require("./intrinsics");
 const { fileAt } = require("./places");
+const { resolution } = require("./thenables");
 const { attach, frontOf, nameOf, sweepIfDue, thrown, unwire, wire } = require("./values");
 
 const Handle = newField();
@@ -23,7 +24,6 @@ const makers = new Map(); // of fronts, by the name of the Python class
 const arrived = { __proto__: null }; // values that Python sent ahead of the JSON that mentions them
 let arrivals = 0;
 let buffers; // their prototype
-let resolution; // many programs give Python no callback, and need no thenables.js
 
 class Tagged {
   constructor(encode) {
@@ -163,7 +163,6 @@ const build = (token) => wire(receive(token));
 // Several arguments come as one list.
 function invoke(callback, count, token) {
   try {
-    resolution ??= require("./thenables").resolution;
     const input = receive(token);
     return resolution(count === 1 ? callback(input) : apply(callback, undefined, input ?? []));
   } catch (error) {

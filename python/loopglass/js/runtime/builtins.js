@@ -1,6 +1,8 @@
 // Node's built-in modules, by name.
 
-const { isClusterWorker, isNode, withNamedGaps } = require("./host");
+const { isNode, settings, withNamedGaps } = require("./host");
+
+const isClusterWorker = settings.isWorker && settings.workerData.includes("loopglassCluster");
 
 function createRequire(file) {
   const isUrl = `${file}`.startsWith("file:");
@@ -65,4 +67,7 @@ function builtIn(specifier) {
   throw Object.assign(new Error(message), { code: "ERR_UNKNOWN_BUILTIN_MODULE" });
 }
 
-module.exports = { builtIn };
+// It has its environment and `process.send` even if it never asks for `cluster`.
+const prepareProcess = () => isClusterWorker && require("./cluster-worker");
+
+module.exports = { prepareProcess, builtIn };

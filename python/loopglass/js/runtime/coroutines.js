@@ -121,6 +121,8 @@ function runAsync(body, self, args = []) {
 
 const Body = newField();
 const bodyOf = (value) => (typeof value === "function" ? Body.of(value) : undefined);
+// Each case of a `switch` wraps the functions declared in it, or whatever has taken their place.
+const needsNoShell = (body) => typeof body !== "function" || Body.of(body);
 
 function shaped(shell, body, prototype, name = body.name) {
   defineProperty(shell, "length", { __proto__: null, value: body.length });
@@ -130,7 +132,7 @@ function shaped(shell, body, prototype, name = body.name) {
 
 // An arrow function has `thisOf`, which gives the `this` of the code around it.
 function asyncFunction(body, thisOf, name) {
-  if (Body.of(body)) return body; // each case of a `switch` wraps the functions declared in it
+  if (needsNoShell(body)) return body;
   const { shell } = {
     shell(...args) {
       return runAsync(body, thisOf ? thisOf() : this, args);
@@ -140,7 +142,7 @@ function asyncFunction(body, thisOf, name) {
 }
 
 function asyncGeneratorFunction(body, _, name) {
-  if (Body.of(body)) return body;
+  if (needsNoShell(body)) return body;
   const { startGenerator } = require("./generators");
   const { shell } = {
     shell(...args) {

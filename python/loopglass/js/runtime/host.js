@@ -82,7 +82,6 @@ module.exports = {
   defineAll,
   defineLazily,
   gapsRead,
-  isClusterWorker: settings.isWorker && settings.workerData.includes("loopglassCluster"),
   isNode: !settings.hasPage,
   placeOf,
   settings,

@@ -1,7 +1,8 @@
 // Running the program's file, and `require`. ES modules are loaded by imports.js.
 
 const { call, loader } = require("./bridge");
-const { isClusterWorker, settings } = require("./host");
+const { builtIn, prepareProcess } = require("./builtins");
+const { settings } = require("./host");
 const { apply } = require("./intrinsics");
 const { framed } = require("./places");
 
@@ -27,9 +28,7 @@ function checkedSpecifier(specifier) {
 function requireFor(filename, parent = null) {
   const load = (specifier) => requireFrom(filename, checkedSpecifier(specifier), parent);
   const resolve = (specifier) =>
-    require("./builtins").builtIn(checkedSpecifier(specifier))
-      ? specifier
-      : locate(specifier, filename, false);
+    builtIn(checkedSpecifier(specifier)) ? specifier : locate(specifier, filename, false);
   return Object.assign(load, { cache, main: mainModule, resolve });
 }
 
@@ -71,7 +70,6 @@ function exportsOf(filename, parent) {
 }
 
 function requireFrom(importer, specifier, parent) {
-  const { builtIn } = require("./builtins");
   const found = builtIn(specifier);
   if (found) return found;
   const filename = locate(specifier, importer, false);
@@ -81,8 +79,7 @@ function requireFrom(importer, specifier, parent) {
 }
 
 function runMain() {
-  // It has its environment and `process.send` even if it never asks for `cluster`.
-  if (isClusterWorker) require("./cluster-worker");
+  prepareProcess();
   for (const click of settings.clicks ?? []) require("./user").click(...click);
   if (settings.isHtml) return require("./loading").runPage();
   const file = call(loader, "load_main");
