@@ -100,6 +100,8 @@ def test_a_failed_call_of_then_is_named():
     [
         "switch (1) { case 1: f = 5; case 2: f++; break; case 3: async function f() {} }",
         "switch (1) { case 1: f = null; case 2: f++; break; case 3: async function* f() {} }",
+        "(async function f() { eval('f = 1') })()",
+        "async function* f() { for await (var x of []) let\n{} }",
         "Set.prototype.add = () => { throw 7 }; require('events')",
         """const target = new EventTarget(); target.addEventListener("a", () => {});
         (function f() { try { f() } catch { target.dispatchEvent(new Event("a")) } })()""",

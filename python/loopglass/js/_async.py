@@ -99,7 +99,7 @@ def _bound_to_itself(
 ) -> tuple[str, str]:
     """A function expression knows itself by its name, which can't be assigned."""
     name = rewriting.edits.original(name_node)
-    if not scope.is_strict and _may_assign(node, name_node):
+    if not scope.is_strict and ("eval" in text_of(node) or _may_assign(node, name_node)):
         # Only `with` has a binding that sloppy code may assign to in vain.
         binding = f"with({{__proto__:null,get {name}(){{return $lgSelf}}}})"
         return f"($lgSelf=>{{{binding}return $lgSelf={before}", f"{after}}})()"

@@ -72,6 +72,15 @@ def _tree_of(code: bytes, *kept: str) -> Node:
     return root if len(keywords) == len(matches) else parsed(keywords)
 
 
+def _may_declare(word: Node) -> bool:
+    """Whether it stands alone, and not as the body of a loop or an `if`."""
+    if not (statement := word.parent) or statement.type == "ERROR":
+        return True
+    above = statement.parent.type if statement.parent else ""
+    is_body = above.endswith(("_statement", "else_clause")) and above != "for_statement"
+    return statement.type == "expression_statement" and not is_body
+
+
 def _with_keywords_joined(code: bytes, root: Node) -> bytes:
     """The grammar takes an `export` or `let` that ends its line for a name, so it moves down."""
 
@@ -79,8 +88,8 @@ def _with_keywords_joined(code: bytes, root: Node) -> bytes:
         word = root.descendant_for_byte_range(*match.span(1))
         if not word or word.text != match[1] or word.type not in ("identifier", "export"):
             return match[0]
-        is_used = word.parent and word.parent.type not in ("expression_statement", "ERROR")
-        return match[0] if match[1] == b"let" and is_used else match[2] + match[1] + b" "
+        is_name = match[1] == b"let" and not _may_declare(word)
+        return match[0] if is_name else match[2] + match[1] + b" "
 
     return _LONE_KEYWORD.sub(joined, code)
 
