@@ -13,9 +13,9 @@
 #include "record/clock.h"
 #include "record/recorder.h"
 
-/* Inlined, such a function would make its caller save registers each time. A rare one seldom runs.
- */
+/* Keeps a function out of its caller, which would otherwise save registers on every call. */
 #define LG_APART __attribute__((noinline))
+/* The same, for one that seldom runs. */
 #define LG_RARE __attribute__((cold, noinline))
 
 /* The lists of jobs that every loop has. A pending job is in one of these or in one of its host's,

@@ -43,7 +43,7 @@ static lg_job *turn(lg_loop *loop, browser_state *browser) {
 
 /* The first level from this one on that has a task, or LEVEL_COUNT. */
 static inline browser_level first_level(lg_loop *loop, browser_level level) {
-  for (; level < LEVEL_VISIBLE; level++) {
+  for (; level < LEVEL_VISIBLE; level++) { /* Each of these has one list, so this is quicker. */
     if (browser_has(loop, level)) return level;
   }
   while (level < LEVEL_COUNT && lg_list_empty(browser_front_list(loop, level))) level++;
@@ -70,7 +70,8 @@ static lg_job *collect_tasks(lg_loop *loop, browser_state *browser) {
   if (browser->timers.count || browser->inputs.count) lg_browser_admit(loop);
   bool time_passed = loop->clock.is_virtual && browser->polled_ns != loop->clock.now_ns;
   if (browser->tasks_until_poll && !time_passed) return NULL;
-  /* With nothing to run, the sleep at the end of the turn is the poll. */
+  /* With nothing to run, the sleep at the end of the turn is the poll. Most tasks are visible
+   * ones, so a look there first spares the search. */
   bool is_busy = browser_has(loop, LEVEL_VISIBLE) || browser_wants_idle_period(loop) ||
                  first_level(loop, LEVEL_INPUT) < LEVEL_COUNT;
   return is_busy ? poll_for_io(loop, browser, 0) : NULL;

@@ -27,7 +27,8 @@ _FLAGS = {
 
 def with_flags(advice: object) -> str:
     text = str(advice)
-    if not re.search(r"=|max_runs|\.outcomes", text):  # This spares most runs compiling them all.
+    # Each phrase above has to hold one of these. That spares most runs compiling them all.
+    if not re.search(r"=|max_runs|\.outcomes", text):
         return text
     for keywords, flags in _FLAGS.items():
         text = re.sub(keywords, flags, text)

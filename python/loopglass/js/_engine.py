@@ -10,7 +10,7 @@ from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import _quickjs  # The `quickjs` around it adds only a pool of threads, and 10 ms to import.
+import _quickjs  # The `quickjs` around it adds only a pool of threads, which is slow to import.
 
 from .._native import stack_room
 from ..binding import lib
